@@ -1,0 +1,151 @@
+import { EMPTY, type Observable, type OperatorFunction } from 'rxjs';
+import { z } from 'zod';
+import { joinRun } from './ambient.js';
+import { UsageError } from './errors.js';
+import type { EventKind, EventOfKind, WeirEvent } from './events/index.js';
+import { guardOperator } from './operator.js';
+import { batchOptions, sinkOperator, type BatchOptions, type Writer } from './sink.js';
+import { sourceObservable, type Outlet } from './source.js';
+import type { Role, Stage } from './stage.js';
+
+/** A mistake that the option schema can't see, placed at the option that `path` leads to. */
+export interface OptionProblem {
+  path: (string | number)[];
+  message: string;
+}
+
+type Parsed<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
+type Given<Shape extends z.ZodRawShape> = z.input<z.ZodObject<Shape>>;
+/** Options may be left out when none is required. */
+type OptionsArgument<Options> = Partial<Options> extends Options ? [options?: Options] : [options: Options];
+
+interface Spec<Shape extends z.ZodRawShape> {
+  /** As pipelines write it: lower case with hyphens. */
+  name: string;
+  summary: string;
+  /** A zod schema for each option, with a description and usually a default. */
+  options: Shape;
+  /** Options as they would stand in a pipeline. */
+  example: Given<Shape>;
+  /** Checks the options against each other and against the kinds of event that arrive. It touches no network. */
+  check?(options: Parsed<Shape>, incoming: readonly EventKind[]): OptionProblem[];
+}
+
+export interface SourceSpec<Shape extends z.ZodRawShape, Gives extends EventKind> extends Spec<Shape> {
+  gives: readonly Gives[];
+  /** Narrows `gives`, where options decide it. */
+  givesWith?(options: Parsed<Shape>): readonly Gives[];
+  /** Whether it can write to the file that `--record` names. */
+  records?: boolean;
+  /** Resolves when the input has ended or `outlet.signal` has aborted. If it throws, it is called again. */
+  run(options: Parsed<Shape>, outlet: Outlet<EventOfKind<Gives>>, stage: Stage): Promise<void>;
+}
+
+export interface OperatorSpec<
+  Shape extends z.ZodRawShape,
+  Takes extends EventKind,
+  Gives extends EventKind,
+> extends Spec<Shape> {
+  takes: readonly Takes[];
+  gives: readonly Gives[];
+  /** Narrows `gives`, where the options or the input decide it. */
+  givesWith?(options: Parsed<Shape>, incoming: readonly EventKind[]): readonly EventKind[];
+  create(options: Parsed<Shape>, stage: Stage): OperatorFunction<EventOfKind<Takes>, EventOfKind<Gives>>;
+}
+
+/** An operator that only lets events pass, sooner or later, or drops them. It takes every kind. */
+export interface GateSpec<Shape extends z.ZodRawShape> extends Spec<Shape> {
+  create(options: Parsed<Shape>, stage: Stage): OperatorFunction<WeirEvent, WeirEvent>;
+}
+
+export interface SinkSpec<Shape extends z.ZodRawShape, Takes extends EventKind> extends Spec<Shape> {
+  takes: readonly Takes[];
+  open(options: Parsed<Shape>, stage: Stage): Writer<EventOfKind<Takes>> | Promise<Writer<EventOfKind<Takes>>>;
+}
+
+/** A component with its types erased: what validation, listing and wiring work from. */
+export interface Definition {
+  role: Role;
+  name: string;
+  summary: string;
+  schema: z.ZodObject;
+  example: object;
+  /** Undefined means any kind. */
+  takes?: readonly EventKind[];
+  /** Undefined means what it was given. */
+  gives?: readonly EventKind[];
+  records?: boolean;
+  givesWith?(options: object, incoming: readonly EventKind[]): readonly EventKind[];
+  check?(options: object, incoming: readonly EventKind[]): OptionProblem[];
+  /** The component at work, from options that `schema` has parsed. A source ignores its input. */
+  attach(options: object, stage: Stage, input: Observable<WeirEvent>): Observable<WeirEvent>;
+}
+
+export interface Component {
+  readonly definition: Definition;
+}
+
+export type Source<Options, Out> = Component & ((...options: OptionsArgument<Options>) => Observable<Out>);
+export type Operator<Options, In, Out> = Component &
+  ((...options: OptionsArgument<Options>) => OperatorFunction<In, Out>);
+export type Gate<Options> = Component &
+  (<Event extends WeirEvent>(...options: OptionsArgument<Options>) => OperatorFunction<Event, Event>);
+export type Sink<Options, In> = Operator<Options & z.input<z.ZodObject<typeof batchOptions>>, In, never>;
+
+export function defineSource<Shape extends z.ZodRawShape, const Gives extends EventKind>(
+  spec: SourceSpec<Shape, Gives>,
+): Source<Given<Shape>, EventOfKind<Gives>> {
+  const definition = define('source', spec, spec.options, (options, stage) =>
+    sourceObservable<EventOfKind<Gives>>(stage, (outlet) => spec.run(options as Parsed<Shape>, outlet, stage)),
+  );
+  const source = (options?: object): Observable<WeirEvent> => operatorOf(definition, options)(EMPTY);
+  const component: Component = Object.assign(source, { definition });
+  return component as Source<Given<Shape>, EventOfKind<Gives>>;
+}
+
+export function defineOperator<
+  Shape extends z.ZodRawShape,
+  const Takes extends EventKind,
+  const Gives extends EventKind,
+>(spec: OperatorSpec<Shape, Takes, Gives>): Operator<Given<Shape>, EventOfKind<Takes>, EventOfKind<Gives>>;
+export function defineOperator<Shape extends z.ZodRawShape>(spec: GateSpec<Shape>): Gate<Given<Shape>>;
+export function defineOperator(spec: GateSpec<z.ZodRawShape>): Component {
+  return componentOf(
+    define('operator', spec, spec.options, (options, stage, input) =>
+      input.pipe(guardOperator(stage, spec.create(options as Parsed<z.ZodRawShape>, stage))),
+    ),
+  );
+}
+
+export function defineSink<Shape extends z.ZodRawShape, const Takes extends EventKind>(
+  spec: SinkSpec<Shape, Takes>,
+): Sink<Given<Shape>, EventOfKind<Takes>> {
+  const definition = define('sink', spec, { ...spec.options, ...batchOptions }, (options, stage, input) => {
+    const open = (): Writer<WeirEvent> | Promise<Writer<WeirEvent>> => spec.open(options as Parsed<Shape>, stage);
+    return input.pipe(sinkOperator(stage, options as BatchOptions, open));
+  });
+  return componentOf(definition) as Sink<Given<Shape>, EventOfKind<Takes>>;
+}
+
+function define(
+  role: Role,
+  spec: Omit<Definition, 'role' | 'schema' | 'attach'>,
+  options: z.ZodRawShape,
+  attach: Definition['attach'],
+): Definition {
+  return { ...spec, role, schema: z.strictObject(options), attach };
+}
+
+function componentOf(definition: Definition): Component {
+  return Object.assign((options?: object) => operatorOf(definition, options), { definition });
+}
+
+function operatorOf(definition: Definition, options: object = {}): OperatorFunction<WeirEvent, WeirEvent> {
+  const { name, role, schema } = definition;
+  const parsed = schema.safeParse(options);
+  const problems = parsed.success ? (definition.check?.(parsed.data, []) ?? []) : parsed.error.issues;
+  if (!parsed.success || problems.length > 0) {
+    throw new UsageError(problems.map(({ path, message }) => `${[name, ...path].join('.')}: ${message}`).join('\n'));
+  }
+  return (input) => joinRun((run) => definition.attach(parsed.data, run.addStage(name, role), input));
+}

@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { RejectedError } from '../errors.js';
+import { EVENT_SCHEMAS, type WeirEvent } from './index.js';
+
+/** Goes up only when an older reader would misread the form. New optional fields leave it alone. */
+export const JSON_VERSION = 1;
+
+/** The one JSON form of an event, used by every sink and source. */
+export function toJson(event: WeirEvent, keepAddresses = false): Record<string, unknown> {
+  const json: Record<string, unknown> =
+    event.type === 'row' ? { ...event.fields } : { v: JSON_VERSION, ...event, time: formatTime(event.time) };
+  if (event.type === 'sighting' && !keepAddresses) json.address = json.port = undefined;
+  return json;
+}
+
+const envelope = z.looseObject({
+  v: z.int().max(JSON_VERSION, 'written by a newer Weir').default(JSON_VERSION),
+  type: z.enum(Object.keys(EVENT_SCHEMAS) as (keyof typeof EVENT_SCHEMAS)[]),
+  time: z.iso.datetime({ offset: true }).transform(parseTime),
+});
+
+/** Reads the JSON form, or throws a `RejectedError` that names the field at fault. */
+export function fromJson(json: unknown): WeirEvent {
+  const fields = parse(envelope, json);
+  return parse<WeirEvent>(EVENT_SCHEMAS[fields.type], fields);
+}
+
+function parse<Value>(schema: z.ZodType<Value>, json: unknown): Value {
+  const result = schema.safeParse(json);
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  throw new RejectedError(`${issue?.path.join('.') || 'event'}: ${issue?.message}`);
+}
+
+/** ISO 8601 in UTC, to the microsecond. */
+export function formatTime(microseconds: number): string {
+  const milliseconds = new Date(Math.floor(microseconds / 1000)).toISOString();
+  return `${milliseconds.slice(0, -1)}${String(microseconds % 1000).padStart(3, '0')}Z`;
+}
+
+/** Microseconds from ISO 8601. `Date` alone would stop at milliseconds. */
+export function parseTime(iso: string): number {
+  return Date.parse(iso) * 1000 + Number((/\.\d{3}(\d{1,3})/.exec(iso)?.[1] ?? '').padEnd(3, '0'));
+}

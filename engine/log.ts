@@ -1,0 +1,18 @@
+/** Messages may hold crawled text: whoever shows them makes them printable. */
+export interface Log {
+  info(message: string): void;
+  warn(message: string): void;
+}
+
+/** Shows control characters and direction overrides as escapes, so that crawled text can't drive a terminal. */
+export function printable(text: string): string {
+  return text.replace(
+    /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+export const stderrLog: Log = {
+  info: (message) => console.error('%s', printable(message)),
+  warn: (message) => console.error('warning: %s', printable(message)),
+};

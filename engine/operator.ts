@@ -1,0 +1,52 @@
+import { Observable, Subject, Subscription, type OperatorFunction } from 'rxjs';
+import { withinRun } from './ambient.js';
+import { causeOf, WeirError } from './errors.js';
+import type { WeirEvent } from './events/index.js';
+import type { Stage } from './stage.js';
+
+/**
+ * Counts what enters and leaves an operator. In RxJS one error ends a stream; here the event that caused it goes to
+ * the dead letters, and the operator is subscribed again for the rest.
+ */
+export function guardOperator<In extends WeirEvent, Out extends WeirEvent>(
+  stage: Stage,
+  operator: OperatorFunction<In, Out>,
+): OperatorFunction<In, Out> {
+  return (input) =>
+    new Observable((subscriber) => {
+      const events = new Subject<In>();
+      let delivering: In | undefined;
+      let attempt = Subscription.EMPTY;
+      const next = (event: Out): void => {
+        stage.out++;
+        subscriber.next(event);
+      };
+      const error = (cause: unknown): void => {
+        if (delivering && !(cause instanceof WeirError)) {
+          stage.fail(delivering, cause);
+          delivering = undefined;
+          return start();
+        }
+        const failure = cause instanceof WeirError ? cause : new WeirError(`${stage.id}: ${causeOf(cause)}`, { cause });
+        stage.run.fail(failure);
+        subscriber.error(failure);
+      };
+      const start = (): void => {
+        attempt = withinRun(stage.run, () =>
+          operator(events).subscribe({ next, error, complete: () => subscriber.complete() }),
+        );
+      };
+      start();
+      subscriber.add(() => attempt.unsubscribe());
+      return input.subscribe({
+        next(event) {
+          stage.in++;
+          delivering = event;
+          events.next(event);
+          delivering = undefined;
+        },
+        error: (cause) => subscriber.error(cause),
+        complete: () => events.complete(),
+      });
+    });
+}

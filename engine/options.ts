@@ -1,0 +1,49 @@
+import { z } from 'zod';
+
+const MILLISECONDS = { ms: 1, s: 1000, m: 60_000, min: 60_000, h: 3_600_000, d: 86_400_000 };
+const BYTES = { b: 1, kb: 1e3, mb: 1e6, gb: 1e9, tb: 1e12, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30, tib: 2 ** 40 };
+
+/** A number and its unit, such as `1.5 s`. Zero needs no unit. */
+function measure(text: string, units: Record<string, number>): number | undefined {
+  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?|\.\d+)\s*([a-z]*)$/.exec(text.trim().toLowerCase()) ?? [];
+  if (unit === '') return Number(amount) === 0 ? 0 : undefined;
+  const factor = Object.hasOwn(units, unit) ? units[unit] : undefined;
+  return factor && Number(amount) * factor;
+}
+
+function quantity(
+  format: string,
+  expected: string,
+  read: (value: string | number) => number | undefined,
+): z.ZodType<number, string | number> {
+  return z
+    .union([z.string(), z.number()], `expected ${expected}`)
+    .meta({ format })
+    .transform((value, context) => {
+      const amount = read(value);
+      if (amount === undefined) context.addIssue(`expected ${expected}, not "${value}"`);
+      return amount ?? z.NEVER;
+    });
+}
+
+/** Gives milliseconds. A bare number is refused, since it could mean seconds as well. Set defaults with `prefault`. */
+export const duration = quantity('duration', 'a time with its unit, such as 500ms, 4s, 10m, 2h or 30d', (value) =>
+  measure(String(value), MILLISECONDS),
+);
+
+/** Gives bytes. */
+export const byteSize = quantity('size', 'a size such as 512KiB, 8MiB or 20GB', (value) =>
+  measure(/^\d+$/.test(String(value)) ? `${value}b` : String(value), BYTES),
+);
+
+/** Gives events a second. */
+export const rate = quantity('rate', 'a rate above zero, such as 50/s, 10/m or 1/4s', (value) => {
+  const [, events, period = ''] = /^\s*(\d+(?:\.\d+)?)\s*\/\s*(.+)$/.exec(String(value)) ?? [];
+  const milliseconds = measure(/^[a-z]/i.test(period) ? `1${period}` : period, MILLISECONDS);
+  return milliseconds && Number(events) > 0 ? (Number(events) * 1000) / milliseconds : undefined;
+});
+
+export const keepAddresses = z
+  .boolean()
+  .default(false)
+  .describe("Write peers' addresses too, not only a keyed hash of them");

@@ -1,0 +1,194 @@
+import { setMaxListeners } from 'node:events';
+import { join } from 'node:path';
+import { Subject, type Observable } from 'rxjs';
+import { sleep, systemClock, type Clock } from '../protocols/clock.js';
+import { DeadLetterFile, type DeadLetters } from './dead-letters.js';
+import { causeOf } from './errors.js';
+import { stderrLog, type Log } from './log.js';
+import { Stage, type Role } from './stage.js';
+
+export interface RunSettings {
+  /** Names the run's lock, dead letters and saved state. */
+  name: string;
+  /** The folder of the embedded store and saved state. */
+  data: string;
+  /** A ClickHouse server's URL, in place of the embedded store. */
+  clickhouse?: string | undefined;
+  /** The file that sources record their traffic to. */
+  record?: string | undefined;
+  /** Nothing but sinks may open a network connection. */
+  offline: boolean;
+  /** The run leaves nothing behind: it neither reads nor writes the store or saved state. */
+  dry: boolean;
+  /** Whether dead letters keep peers' addresses. */
+  keepAddresses: boolean;
+  /** How often one source or sink may crash within an hour before the run ends. */
+  restartsPerHour: number;
+}
+
+export interface RunOptions extends Partial<RunSettings> {
+  log?: Log;
+  clock?: Clock;
+  deadLetters?: DeadLetters;
+}
+
+/** Something that several components share. It is opened on first use and closed when the run ends. */
+export interface Service<Value> {
+  open(run: Run): Value | Promise<Value>;
+  close?(value: Value): void | Promise<void>;
+}
+
+export const DEFAULT_DATA = './weir-data';
+export const DEFAULT_RESTARTS_PER_HOUR = 10;
+/** After a stop, sinks get this long to write what they have. With `CLOSE_MS` it stays under the promised 10 s. */
+const DRAIN_MS = 6000;
+const CLOSE_MS = 2500;
+
+/** One execution of a pipeline: what its stages share, and how they start and end together. */
+export class Run {
+  readonly settings: RunSettings;
+  readonly log: Log;
+  readonly clock: Clock;
+  readonly deadLetters: DeadLetters;
+  readonly stages: Stage[] = [];
+  /** A source that is about to wait asks the sinks to write what they have. */
+  readonly flushRequests = new Subject<void>();
+  /** Set once a source that waits has emitted. From then on, a sink can tell that an event has lost its ticket. */
+  usesTickets = false;
+  /** Resolves once every sink is open. Sources start after it, so every branch has subscribed by then. */
+  readonly ready: Promise<void>;
+
+  private readonly stopping = new AbortController();
+  private readonly abandoning = new AbortController();
+  private readonly givingUp = new AbortController();
+  private readonly draining = new AbortController();
+  private readonly preparations: Promise<unknown>[] = [];
+  private readonly tasks: Promise<unknown>[] = [];
+  private readonly services = new Map<Service<unknown>, Promise<unknown>>();
+  private failure: { error: unknown } | undefined;
+  private cancelGivingUp: (() => void) | undefined;
+
+  constructor(options: RunOptions = {}) {
+    const { name = 'pipeline', data = DEFAULT_DATA, keepAddresses = false, clickhouse, record } = options;
+    const { offline = false, dry = false, restartsPerHour = DEFAULT_RESTARTS_PER_HOUR } = options;
+    this.settings = { name, data, clickhouse, record, offline, dry, keepAddresses, restartsPerHour };
+    this.log = options.log ?? stderrLog;
+    this.clock = options.clock ?? systemClock;
+    this.deadLetters =
+      options.deadLetters ?? new DeadLetterFile(join(data, 'dead-letters', `${name}.jsonl`), keepAddresses);
+    setMaxListeners(0, this.stopped, this.abandoned, this.gaveUp, this.drained);
+    // Subscribing is synchronous, so all preparations are known one microtask later.
+    this.ready = Promise.resolve().then(async () => void (await Promise.all(this.preparations)));
+  }
+
+  /** Sources end on this signal. What they emit from a listener to it still reaches the sinks. */
+  get stopped(): AbortSignal {
+    return this.stopping.signal;
+  }
+
+  /** Follows `stopped` at once: operators are unsubscribed, and their queued work is left uncommitted. */
+  get abandoned(): AbortSignal {
+    return this.abandoning.signal;
+  }
+
+  /** The sinks' time to drain after a stop is over. */
+  get gaveUp(): AbortSignal {
+    return this.givingUp.signal;
+  }
+
+  /** Every sink has ended, so no further ticket will settle. */
+  get drained(): AbortSignal {
+    return this.draining.signal;
+  }
+
+  get hasFailed(): boolean {
+    return this.failure !== undefined;
+  }
+
+  addStage(name: string, role: Role, inputs: readonly string[] = []): Stage {
+    let id = name;
+    for (let copy = 2; this.stages.some((stage) => stage.id === id); copy++) id = `${name}-${copy}`;
+    const stage = new Stage(this, id, role, inputs);
+    this.stages.push(stage);
+    return stage;
+  }
+
+  use<Value>(service: Service<Value>): Promise<Value> {
+    let opened = this.services.get(service) as Promise<Value> | undefined;
+    if (!opened) {
+      opened = (async () => service.open(this))();
+      this.services.set(service, opened);
+      // Forgetting a failure lets a restarted stage try again.
+      opened.catch(() => this.services.delete(service));
+    }
+    return opened;
+  }
+
+  /** Holds the sources back until `work` is done. Call it while subscribing. */
+  prepare(work: Promise<unknown>): void {
+    const stopped = new Promise((resolve) => this.stopped.addEventListener('abort', resolve));
+    const failed = (error: unknown): void => (this.gaveUp.aborted ? undefined : this.fail(error));
+    this.preparations.push(Promise.race([work.catch(failed), stopped]));
+  }
+
+  /** Keeps the services open until `work` is done. */
+  track(work: Promise<unknown>): void {
+    this.tasks.push(work.catch((error: unknown) => this.fail(error)));
+  }
+
+  /** Ends the sources, abandons queued work and lets the sinks drain. */
+  stop(): void {
+    if (this.stopped.aborted) return;
+    this.cancelGivingUp = this.clock.after(DRAIN_MS, () => this.givingUp.abort());
+    this.stopping.abort();
+    this.abandoning.abort();
+  }
+
+  /** Stops the run, which then ends with the first such error. */
+  fail(error: unknown): void {
+    this.failure ??= { error };
+    // Not from inside a delivery: the other branches have yet to get the current event.
+    queueMicrotask(() => this.stop());
+  }
+
+  /** Subscribes to the pipeline's sinks, and resolves when they have ended and everything is closed. */
+  async execute(sinks: Observable<unknown>): Promise<void> {
+    await new Promise<void>((ended) => {
+      const error = (cause: unknown): void => {
+        this.fail(cause);
+        ended();
+      };
+      sinks.subscribe({ complete: ended, error });
+    });
+    await this.close();
+    if (this.failure) throw this.failure.error;
+  }
+
+  async close(): Promise<void> {
+    this.draining.abort();
+    const closed = new AbortController();
+    const finish = async (): Promise<void> => {
+      // A source still running has nobody left to emit to.
+      this.stopping.abort();
+      this.abandoning.abort();
+      await Promise.all(this.tasks);
+      await this.closeServices();
+    };
+    const hurried = this.cancelGivingUp !== undefined;
+    await Promise.race([finish(), ...(hurried ? [sleep(this.clock, CLOSE_MS, closed.signal)] : [])]);
+    closed.abort();
+    this.cancelGivingUp?.();
+  }
+
+  private async closeServices(): Promise<void> {
+    for (const [service, opened] of [...this.services].reverse()) {
+      try {
+        const value = await opened.catch(() => undefined);
+        if (value !== undefined) await service.close?.(value);
+      } catch (error) {
+        this.log.warn(causeOf(error));
+        this.failure ??= { error };
+      }
+    }
+  }
+}

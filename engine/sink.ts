@@ -1,0 +1,220 @@
+import Denque from 'denque';
+import { Observable, type OperatorFunction } from 'rxjs';
+import { z } from 'zod';
+import { causeOf, RejectedError, WeirError } from './errors.js';
+import { sizeOf, type WeirEvent } from './events/index.js';
+import { byteSize, duration } from './options.js';
+import { Restarts } from './restarts.js';
+import type { Stage } from './stage.js';
+import { currentTicket, sourceWaits, type Ticket } from './ticket.js';
+
+/** The particular part of a sink. The engine batches, retries and reopens around it. */
+export interface Writer<Event extends WeirEvent> {
+  /**
+   * Resolves once the events are safe. It may be given the same events again after it threw. See `RejectedError`,
+   * `UnavailableError` and `WeirError`; any other error counts as a crash.
+   */
+  write(events: readonly Event[]): Promise<void>;
+  close?(): void | Promise<void>;
+}
+
+/** The options that every sink has. */
+export const batchOptions = {
+  batch_rows: z.int().min(1).max(1_000_000).default(20_000).describe('Write once this many events wait'),
+  batch_bytes: byteSize.prefault('8MiB').describe('Write once this much waits'),
+  batch_time: duration.prefault('1s').describe('Write once an event has waited this long'),
+  queue_bytes: byteSize
+    .prefault('64MiB')
+    .describe("Room for live events while a write is slow; past it they're shed and counted"),
+};
+export type BatchOptions = z.output<z.ZodObject<typeof batchOptions>>;
+
+interface Batch<Event> {
+  events: Event[];
+  tickets: Ticket[];
+  bytes: number;
+  due: boolean;
+}
+
+/** Writes its input in batches, and completes when the last is written. */
+export function sinkOperator<Event extends WeirEvent>(
+  stage: Stage,
+  options: BatchOptions,
+  open: () => Writer<Event> | Promise<Writer<Event>>,
+): OperatorFunction<Event, never> {
+  return (input) =>
+    new Observable((subscriber) => {
+      const { run } = stage;
+      const sink = new BatchingSink(stage, options, open);
+      const events = input.subscribe({
+        next: (event) => sink.accept(event),
+        error(error) {
+          run.fail(error);
+          sink.end();
+        },
+        complete: () => sink.end(),
+      });
+      events.add(() => sink.end());
+      if (run.abandoned.aborted) events.unsubscribe();
+      run.abandoned.addEventListener('abort', () => events.unsubscribe());
+      subscriber.add(run.flushRequests.subscribe(() => sink.flush()));
+      run.track(sink.work().then(() => subscriber.complete()));
+      return events;
+    });
+}
+
+class BatchingSink<Event extends WeirEvent> {
+  private readonly batches = new Denque<Batch<Event>>();
+  private readonly restarts: Restarts;
+  private writer: Writer<Event> | undefined;
+  private writing: Batch<Event> | undefined;
+  private queuedBytes = 0;
+  private ended = false;
+  private wake: (() => void) | undefined;
+  private cancelTimer: (() => void) | undefined;
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly options: BatchOptions,
+    private readonly open: () => Writer<Event> | Promise<Writer<Event>>,
+  ) {
+    this.restarts = new Restarts(stage);
+  }
+
+  accept(event: Event): void {
+    const { stage, options } = this;
+    const ticket = currentTicket();
+    stage.in++;
+    if (!ticket && stage.run.usesTickets) return stage.run.fail(lostTicket(stage));
+    if (this.queuedBytes >= options.queue_bytes && !sourceWaits()) return stage.drop('queue full');
+    const batch = this.openBatch();
+    if (ticket && batch.tickets.at(-1) !== ticket) {
+      ticket.take();
+      batch.tickets.push(ticket);
+    }
+    const bytes = sizeOf(event);
+    batch.events.push(event);
+    batch.bytes += bytes;
+    this.queuedBytes += bytes;
+    stage.queued++;
+    if (this.isFull(batch)) this.flush();
+  }
+
+  /** Has what waits written as soon as the writer is free. Until then, the last batch can still grow. */
+  flush(): void {
+    const last = this.batches.peekBack();
+    if (last) last.due = true;
+    this.cancelTimer?.();
+    this.wake?.();
+  }
+
+  end(): void {
+    this.ended = true;
+    this.flush();
+  }
+
+  /** Writes batches until the input has ended. After a failure or a stop's deadline, the rest is set aside. */
+  async work(): Promise<void> {
+    const { run } = this.stage;
+    const gaveUp = new Promise<string>((resolve) =>
+      run.gaveUp.addEventListener('abort', () => resolve('the run stopped before the sink could write it')),
+    );
+    const failed = (error: unknown): string => {
+      if (!run.gaveUp.aborted) run.fail(error);
+      return causeOf(error);
+    };
+    const reason = await Promise.race([this.writeAll().then(() => undefined, failed), gaveUp]);
+    if (reason === undefined) return;
+    // A failure stops the run, which ends the input. Events that arrive until then are set aside too.
+    while (!this.ended) await new Promise<void>((resolve) => (this.wake = resolve));
+    this.setAside(reason);
+    run.track(this.closeWriter().catch(() => undefined));
+  }
+
+  private async writeAll(): Promise<void> {
+    const opened = this.retrying(() => Promise.resolve());
+    this.stage.run.prepare(opened);
+    await opened;
+    while (!this.ended || !this.batches.isEmpty()) {
+      const batch = this.batches.peekFront();
+      if (!batch?.due) {
+        await new Promise<void>((resolve) => (this.wake = resolve));
+        continue;
+      }
+      this.writing = batch;
+      await this.write(batch.events);
+      if (this.stage.run.gaveUp.aborted) return;
+      this.batches.shift();
+      this.writing = undefined;
+      this.queuedBytes -= batch.bytes;
+      this.stage.queued -= batch.events.length;
+      for (const ticket of batch.tickets) ticket.release();
+    }
+    await this.closeWriter();
+  }
+
+  private async write(events: readonly Event[]): Promise<void> {
+    try {
+      await this.retrying((writer) => writer.write(events));
+      this.stage.out += events.length;
+    } catch (error) {
+      if (!(error instanceof RejectedError)) throw error;
+      if (events.length === 1 && events[0]) return this.stage.fail(events[0], error);
+      await this.write(events.slice(0, events.length >> 1));
+      await this.write(events.slice(events.length >> 1));
+    }
+  }
+
+  private async retrying(use: (writer: Writer<Event>) => Promise<void>): Promise<void> {
+    const { gaveUp } = this.stage.run;
+    for (;;) {
+      try {
+        this.writer ??= await this.open();
+        return await use(this.writer);
+      } catch (error) {
+        if (error instanceof RejectedError) throw error;
+        // The first error is the one to report.
+        await this.closeWriter().catch(() => undefined);
+        await this.restarts.pause(error, gaveUp);
+        if (gaveUp.aborted) throw error;
+      }
+    }
+  }
+
+  private async closeWriter(): Promise<void> {
+    const { writer } = this;
+    this.writer = undefined;
+    await writer?.close?.();
+  }
+
+  /** Live events exist nowhere else. Tickets stay held, so a source that keeps a position delivers its events again. */
+  private setAside(reason: string): void {
+    const events = this.batches.toArray().flatMap((batch) => batch.events);
+    this.batches.clear();
+    this.stage.queued = 0;
+    if (events.length === 0) return;
+    this.stage.failed += events.length;
+    this.stage.warn(`${events.length} events were not written`);
+    for (const event of events) this.stage.deadLetter(event, reason);
+  }
+
+  private openBatch(): Batch<Event> {
+    const last = this.batches.peekBack();
+    if (last && last !== this.writing && !this.isFull(last)) return last;
+    const batch: Batch<Event> = { events: [], tickets: [], bytes: 0, due: false };
+    this.batches.push(batch);
+    this.cancelTimer = this.stage.run.clock.after(this.options.batch_time, () => this.flush());
+    return batch;
+  }
+
+  private isFull(batch: Batch<Event>): boolean {
+    return batch.events.length >= this.options.batch_rows || batch.bytes >= this.options.batch_bytes;
+  }
+}
+
+function lostTicket(stage: Stage): WeirError {
+  return new WeirError(
+    `an event reached ${stage.id} without its ticket, so its source can't know when it is stored. An operator in ` +
+      'this stream emits later than it receives, as mergeMap, delay and bufferTime do: use mapAsync() or hold().',
+  );
+}

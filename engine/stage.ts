@@ -1,0 +1,71 @@
+import { causeOf } from './errors.js';
+import type { WeirEvent } from './events/index.js';
+import type { Run } from './run.js';
+
+export type Role = 'source' | 'operator' | 'sink';
+
+export interface Progress {
+  done: number;
+  total: number;
+}
+
+/** A stage's failures are logged up to this many a minute. All of them reach the dead letters. */
+const LOGGED_FAILURES_PER_MINUTE = 100;
+
+/** One component at work in a run: its counters, and its way to the log, the dead letters and shared services. */
+export class Stage {
+  in = 0;
+  out = 0;
+  dropped = 0;
+  failed = 0;
+  /** Events that wait inside the stage. */
+  queued = 0;
+  /** `dropped` by reason. Reasons are fixed words, never input. */
+  readonly drops = new Map<string, number>();
+  /** Set by a source whose input has a size. */
+  progress: Progress | undefined;
+  /** Further figures for the live display and the metrics, read when they are shown. */
+  readonly gauges = new Map<string, () => number | string>();
+  private loggedFailures = { minute: 0, count: 0 };
+
+  constructor(
+    readonly run: Run,
+    /** Unique in the run: `stream/component`. */
+    readonly id: string,
+    readonly role: Role,
+    /** The ids of the stages that feed this one, where a pipeline file says so. */
+    readonly inputs: readonly string[],
+  ) {}
+
+  drop(reason: string, count = 1): void {
+    this.dropped += count;
+    this.drops.set(reason, (this.drops.get(reason) ?? 0) + count);
+  }
+
+  /** Sends an event, or input that never became one, to the dead letters. The run goes on, and ends with status 1. */
+  fail(subject: WeirEvent | string, error: unknown): void {
+    const reason = causeOf(error);
+    this.failed++;
+    const minute = Math.floor(this.run.clock.now() / 60_000);
+    if (minute !== this.loggedFailures.minute) this.loggedFailures = { minute, count: 0 };
+    if (this.loggedFailures.count++ < LOGGED_FAILURES_PER_MINUTE) this.warn(reason);
+    this.deadLetter(subject, reason);
+  }
+
+  /** Like `fail`, for a caller that has counted and logged a whole group. */
+  deadLetter(subject: WeirEvent | string, reason: string): void {
+    try {
+      if (!this.run.deadLetters.write({ stage: this.id, reason, subject })) this.drop('dead letters full');
+    } catch (error) {
+      this.run.fail(error);
+    }
+  }
+
+  info(message: string): void {
+    this.run.log.info(`${this.id}: ${message}`);
+  }
+
+  warn(message: string): void {
+    this.run.log.warn(`${this.id}: ${message}`);
+  }
+}

@@ -1,0 +1,103 @@
+import { ABSENT, BencodeScanner, ROOT, type Span } from './bencode.js';
+import { FormatError } from './format-error.js';
+
+export const HASH_BYTES = 20;
+
+/** Buffers in a message share memory with its datagram. A field of the wrong type or length is left out. */
+interface Envelope {
+  transaction: Buffer;
+  /** The two letters of `v` that name the sender's software, or '' where it doesn't say. */
+  client: string;
+}
+
+export interface Query extends Envelope {
+  type: 'query';
+  method: string;
+  id?: Buffer;
+  target?: Buffer;
+  infohash?: Buffer;
+  token?: Buffer;
+  port?: number;
+  impliedPort: boolean;
+  /** BEP 43: the sender answers no queries. */
+  readOnly: boolean;
+}
+
+export interface Reply extends Envelope {
+  type: 'reply';
+  id?: Buffer;
+  nodes?: Buffer;
+  values: Buffer[];
+  token?: Buffer;
+  /** BEP 51: hashes, end to end. Absent where the sender has no support. */
+  samples?: Buffer;
+  interval?: number;
+}
+
+export interface Failure extends Envelope {
+  type: 'error';
+  code?: number;
+}
+
+export type Message = Query | Reply | Failure;
+
+/** A 64 KiB datagram can't hold more values than this. */
+const scanner = new BencodeScanner({ depth: 32, values: 32_768 });
+
+/** The KRPC message in a datagram, or nothing where it holds none. */
+export function parseMessage(datagram: Buffer): Message | undefined {
+  if (datagram[0] !== 0x64) return undefined;
+  try {
+    scanner.scan(datagram);
+  } catch (error) {
+    if (error instanceof FormatError) return undefined;
+    throw error;
+  }
+  const transaction = scanner.bytes(scanner.get(ROOT, 't'));
+  if (!transaction) return undefined;
+  const version = scanner.text(scanner.get(ROOT, 'v'), 'latin1') ?? '';
+  const client = /^[A-Za-z][A-Za-z0-9]/.test(version) ? version.slice(0, 2) : '';
+  const type = scanner.get(ROOT, 'y');
+  if (scanner.equals(type, 'q')) return readQuery(transaction, client);
+  if (scanner.equals(type, 'r')) return readReply(transaction, client);
+  if (!scanner.equals(type, 'e')) return undefined;
+  const [code = ABSENT] = scanner.items(scanner.get(ROOT, 'e'));
+  return { type: 'error', transaction, client, code: scanner.integer(code) };
+}
+
+function readQuery(transaction: Buffer, client: string): Query {
+  const body = scanner.get(ROOT, 'a');
+  return {
+    type: 'query',
+    transaction,
+    client,
+    method: scanner.text(scanner.get(ROOT, 'q'), 'latin1') ?? '',
+    id: hashAt(body, 'id'),
+    target: hashAt(body, 'target'),
+    infohash: hashAt(body, 'info_hash'),
+    token: scanner.bytes(scanner.get(body, 'token')),
+    port: scanner.integer(scanner.get(body, 'port')),
+    impliedPort: Boolean(scanner.integer(scanner.get(body, 'implied_port'))),
+    readOnly: scanner.integer(scanner.get(ROOT, 'ro')) === 1,
+  };
+}
+
+function readReply(transaction: Buffer, client: string): Reply {
+  const body = scanner.get(ROOT, 'r');
+  return {
+    type: 'reply',
+    transaction,
+    client,
+    id: hashAt(body, 'id'),
+    nodes: scanner.bytes(scanner.get(body, 'nodes')),
+    values: scanner.items(scanner.get(body, 'values')).flatMap((value) => scanner.bytes(value) ?? []),
+    token: scanner.bytes(scanner.get(body, 'token')),
+    samples: scanner.bytes(scanner.get(body, 'samples')),
+    interval: scanner.integer(scanner.get(body, 'interval')),
+  };
+}
+
+function hashAt(body: Span, key: string): Buffer | undefined {
+  const span = scanner.get(body, key);
+  return scanner.length(span) === HASH_BYTES ? scanner.bytes(span) : undefined;
+}

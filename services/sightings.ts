@@ -1,0 +1,60 @@
+import { hash } from 'node:crypto';
+import type { Sighting } from '../engine/events/index.js';
+import type { Endpoint } from '../protocols/endpoint.js';
+import { HASH_BYTES, type Message } from '../protocols/krpc.js';
+
+const NONE: readonly Sighting[] = [];
+
+/** The sightings in one DHT message. Live and captured packets both become events here. `time` is in microseconds. */
+export function sightingsOf(message: Message, sender: Endpoint, time: number, peerKey: string): readonly Sighting[] {
+  if (message.type === 'query' && message.infohash) {
+    const infohash = message.infohash.toString('hex');
+    if (message.method === 'get_peers') return [sighting('get_peers', infohash, message, sender, time, peerKey)];
+    if (message.method !== 'announce_peer') return NONE;
+    const announce = sighting('announce', infohash, message, sender, time, peerKey);
+    const { port = 0, impliedPort } = message;
+    if (!impliedPort) announce.port = port > 0 && port < 65536 ? port : 0;
+    return [announce];
+  }
+  if (message.type !== 'reply' || !message.samples) return NONE;
+  const first = sighting('sample', '', message, sender, time, peerKey);
+  const hashes = new Set<string>();
+  for (let end = HASH_BYTES; end <= message.samples.length; end += HASH_BYTES) {
+    hashes.add(message.samples.toString('hex', end - HASH_BYTES, end));
+  }
+  return [...hashes].map((infohash) => ({ ...first, infohash }));
+}
+
+function sighting(
+  kind: Sighting['kind'],
+  infohash: string,
+  { transaction, client }: Message,
+  { address, port }: Endpoint,
+  time: number,
+  peerKey: string,
+): Sighting {
+  const peer = hash('sha256', peerKey + address).slice(0, 16);
+  return {
+    type: 'sighting',
+    time,
+    id: packetId(address, port, transaction),
+    kind,
+    infohash,
+    client,
+    peer,
+    address,
+    port,
+  };
+}
+
+/**
+ * FNV-1a. It has no key, so that every replay of a packet agrees, and only 32 bits, far too few to give the sender
+ * away. It only has to tell apart packets with the same hash in the same microsecond. Stored rows depend on it.
+ */
+function packetId(address: string, port: number, transaction: Buffer): number {
+  const PRIME = 0x01000193;
+  let id = Math.imul(0x811c9dc5 ^ port, PRIME);
+  for (let i = 0; i < address.length; i++) id = Math.imul(id ^ address.charCodeAt(i), PRIME);
+  for (const byte of transaction) id = Math.imul(id ^ byte, PRIME);
+  return id >>> 0;
+}

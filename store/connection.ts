@@ -1,0 +1,79 @@
+/** Values for `{name:Type}` placeholders. Outside text reaches SQL only this way. */
+export type Parameters = Record<string, string | number | readonly string[] | readonly number[]>;
+
+export interface Statement {
+  sql: string;
+  params?: Parameters;
+}
+
+export interface Query extends Statement {
+  /** A ClickHouse output format. */
+  format: string;
+  /** Cancels the query. */
+  signal?: AbortSignal;
+  /** A person's query. These share a few slots, so that they never hold up a pipeline. */
+  interactive?: boolean;
+  /** SQL that a user wrote: it may be any statement, give any amount, and not be safe to repeat. */
+  free?: boolean;
+}
+
+/** All that Weir needs from ClickHouse, embedded or a server. Table names are unqualified. */
+export interface Connection {
+  query(query: Query): AsyncIterable<Uint8Array>;
+  /** Runs a statement that gives no rows. It must be safe to repeat. */
+  execute(statement: Statement): Promise<void>;
+  /** Inserts JSONCompactEachRow lines. Repeating it must do no harm. */
+  insert(table: string, columns: readonly string[], lines: Buffer): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** ClickHouse refused a statement. */
+export class QueryError extends Error {
+  override readonly name = 'QueryError';
+
+  constructor(
+    message: string,
+    /** ClickHouse's error code. */
+    readonly code?: number,
+  ) {
+    super(message.replace(/^Code: \d+\. DB::\w*Exception: /, '').trim());
+  }
+}
+
+/** Every connection runs with these. */
+export const SETTINGS = {
+  // With it, `hasAllTokens … ORDER BY … LIMIT` is many times slower, or loses rows.
+  use_top_k_dynamic_filtering: 0,
+  // A capture may span any number of days.
+  max_partitions_per_insert_block: 0,
+  // A write must be stored when it returns, since a source commits on that.
+  async_insert: 0,
+  join_use_nulls: 0,
+  session_timezone: 'UTC',
+  date_time_output_format: 'iso',
+  output_format_json_quote_64bit_integers: 0,
+  output_format_json_escape_forward_slashes: 0,
+} as const;
+
+export async function selectRows<Row>(connection: Connection, query: Omit<Query, 'format'>): Promise<Row[]> {
+  const chunks: Uint8Array[] = [];
+  for await (const chunk of connection.query({ ...query, format: 'JSONEachRow' })) chunks.push(chunk);
+  const lines = Buffer.concat(chunks).toString().split('\n');
+  return lines.filter(Boolean).map((line) => JSON.parse(line) as Row);
+}
+
+export async function insertRows(
+  connection: Connection,
+  table: string,
+  columns: readonly string[],
+  rows: readonly (readonly unknown[])[],
+): Promise<void> {
+  if (rows.length === 0) return;
+  await connection.insert(table, columns, Buffer.from(rows.map((row) => JSON.stringify(row)).join('\n')));
+}
+
+/** Microseconds as the text that a `DateTime64(6)` column reads exactly. */
+export function toDateTime(microseconds: number): string {
+  const digits = String(microseconds).padStart(16, '0');
+  return `${digits.slice(0, -6)}.${digits.slice(-6)}`;
+}

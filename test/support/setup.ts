@@ -1,0 +1,4 @@
+import { afterAll } from 'vitest';
+import { cleanUp } from './scratch.js';
+
+afterAll(cleanUp);

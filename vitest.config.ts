@@ -1,0 +1,12 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.ts'],
+    setupFiles: ['test/support/setup.ts'],
+    // Suites start real peers and servers, which are slow on a busy machine. No test measures speed.
+    testTimeout: 120_000,
+    hookTimeout: 600_000,
+    expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 100 } },
+  },
+});

@@ -1,0 +1,93 @@
+import { lookup } from 'node:dns';
+import type { LookupFunction } from 'node:net';
+import { LRUCache } from 'lru-cache';
+import { buildConnector, Pool, type Dispatcher } from 'undici';
+import type { Clock } from '../clock.js';
+import { PageError, tooLarge, type Reply } from './reply.js';
+
+export interface ConnectionLimits {
+  /** Milliseconds for a whole request, so that a trickle can't hold it open. */
+  timeout: number;
+  maxPageBytes: number;
+  concurrency: number;
+}
+
+/** Names under `localhost` are loopback (RFC 6761), which many system resolvers don't know. */
+const lookUpHost: LookupFunction = (host, options, done) =>
+  lookup(host.endsWith('.localhost') ? 'localhost' : host, options, done);
+
+/** Single GET requests over kept-alive connections. */
+export class Connections {
+  /** With a subdomain for each user there is no end of origins, so only the latest keep their connections. */
+  private readonly pools: LRUCache<string, Pool>;
+  private readonly connect: buildConnector.connector;
+  private readonly pending = new Set<(error: Error) => void>();
+
+  constructor(
+    private readonly limits: ConnectionLimits,
+    private readonly clock: Clock,
+  ) {
+    this.connect = buildConnector({ lookup: lookUpHost, timeout: limits.timeout });
+    const dispose = (pool: Pool): void => void pool.close().catch(() => undefined);
+    this.pools = new LRUCache({ max: 2 * limits.concurrency + 2, dispose });
+  }
+
+  /** Rejects with a `PageError`. */
+  get(url: URL, headers: Record<string, string>): Promise<Reply> {
+    const { timeout, maxPageBytes } = this.limits;
+    return new Promise((resolve, reject) => {
+      let controller: Dispatcher.DispatchController | undefined;
+      let head: Omit<Reply, 'body'> = { status: 0, headers: {} };
+      const chunks: Buffer[] = [];
+      let bytes = 0;
+      const fail = (error: Error): void => {
+        if (!this.pending.delete(fail)) return;
+        cancelTimer();
+        reject(error instanceof PageError ? error : new PageError(describe(error), true));
+        controller?.abort(error);
+      };
+      const cancelTimer = this.clock.after(timeout, () => fail(new Error(`no full reply in ${timeout / 1000} s`)));
+      this.pending.add(fail);
+      this.poolFor(url.origin).dispatch(
+        { method: 'GET', path: url.pathname + url.search, headers },
+        {
+          onRequestStart: (started) => {
+            controller = started;
+            if (!this.pending.has(fail)) started.abort(new Error('given up while connecting'));
+          },
+          onResponseStart: (_, status, received) => {
+            head = { status, headers: received };
+            if (Number(received['content-length']) > maxPageBytes) fail(tooLarge(maxPageBytes));
+          },
+          onResponseData: (_, chunk) => {
+            chunks.push(chunk);
+            if ((bytes += chunk.length) > maxPageBytes) fail(tooLarge(maxPageBytes));
+          },
+          onResponseEnd: () => {
+            this.pending.delete(fail);
+            cancelTimer();
+            resolve({ ...head, body: Buffer.concat(chunks) });
+          },
+          onResponseError: (_, error) => fail(error),
+        },
+      );
+    });
+  }
+
+  /** Ends the requests under way too. */
+  async close(): Promise<void> {
+    for (const fail of this.pending) fail(new Error('the crawl has stopped'));
+    await Promise.all([...this.pools.values()].map((pool) => pool.destroy()));
+  }
+
+  private poolFor(origin: string): Pool {
+    let pool = this.pools.get(origin);
+    if (!pool) this.pools.set(origin, (pool = new Pool(origin, { connect: this.connect, headersTimeout: 0, bodyTimeout: 0 })));
+    return pool;
+  }
+}
+
+/** A host with several addresses fails with an error for each, and no message of its own. */
+function describe(error: Error): string {
+  return (error instanceof AggregateError ? (error.errors.at(-1) as Error) : error).message.trim();
+}

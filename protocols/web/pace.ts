@@ -1,0 +1,36 @@
+import { sleep, type Clock } from '../clock.js';
+
+/** Spaces the requests to one site, whichever of its hosts they go to. */
+export class Pace {
+  private lastActivity = -Infinity;
+  private lastGap = 0;
+  private pausedUntil = 0;
+  private line: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Resolves, in the order of the calls, when a request may start with `gap` milliseconds of quiet on both sides. */
+  turn(gap: number): Promise<void> {
+    return (this.line = this.line.then(async () => {
+      while (!this.signal.aborted) {
+        const wait = Math.max(this.lastActivity + Math.max(gap, this.lastGap), this.pausedUntil) - this.clock.now();
+        if (wait <= 0) break;
+        await sleep(this.clock, wait, this.signal);
+      }
+      this.lastGap = gap;
+      this.noteActivity();
+    }));
+  }
+
+  /** Call it when a request ends: a slow server gets its full rest too. */
+  noteActivity(): void {
+    this.lastActivity = this.clock.now();
+  }
+
+  pause(ms: number): void {
+    this.pausedUntil = Math.max(this.pausedUntil, this.clock.now() + ms);
+  }
+}

@@ -1,0 +1,116 @@
+import { sleep, type Clock } from '../clock.js';
+import { Connections, type ConnectionLimits } from './connections.js';
+import { Cookies } from './cookies.js';
+import { Pace } from './pace.js';
+import { headerOf, isPassing, PageError, type Reply, type Transport } from './reply.js';
+
+/** The name that robots.txt knows Weir by. */
+export const ROBOT_NAME = 'Weir';
+
+/** All that a recording shows of a request: the user's own headers may hold secrets. */
+const STANDARD_HEADERS = {
+  'user-agent': `${ROBOT_NAME}/0.1 (friend-graph crawler; obeys robots.txt)`,
+  accept: 'text/html, application/xhtml+xml, */*;q=0.1',
+  'accept-encoding': 'gzip, br',
+};
+const FIRST_BACK_OFF_MS = 500;
+const LONGEST_BACK_OFF_MS = 600_000;
+/** A wait that the site names costs no retry, this many times for one URL. */
+const FREE_WAITS = 8;
+const LONGEST_WAIT_MS = 86_400_000;
+
+export interface Recorder {
+  exchange(url: URL, requestHeaders: Record<string, string>, reply: Reply): void;
+  failure(url: URL, reason: string): void;
+}
+
+export interface PoliteOptions extends ConnectionLimits {
+  /** Milliseconds between requests. */
+  delay: number;
+  retries: number;
+  /** Names in lower case. */
+  headers: Record<string, string>;
+  recorder?: Recorder | undefined;
+  clock: Clock;
+  signal: AbortSignal;
+  /** Told of each wait before a request is repeated. */
+  onWait(url: URL, reason: string, ms: number): void;
+}
+
+/** The site wants no requests for longer than a crawl should sit and wait. */
+export class SentAwayError extends Error {
+  override readonly name = 'SentAwayError';
+}
+
+/** Requests to one site: paced, with its cookies, and repeated with back-off while it has trouble. */
+export class PoliteClient implements Transport {
+  private readonly connections: Connections;
+  private readonly pace: Pace;
+  private readonly cookies: Cookies;
+  private readonly headers: Record<string, string>;
+
+  constructor(private readonly options: PoliteOptions) {
+    const { cookie = '', ...headers } = options.headers;
+    this.connections = new Connections(options, options.clock);
+    this.pace = new Pace(options.clock, options.signal);
+    this.cookies = new Cookies(cookie);
+    this.headers = { ...STANDARD_HEADERS, ...headers };
+  }
+
+  /** Gives the last reply, whatever its status. Throws a `PageError` if there was none. */
+  async get(url: URL, crawlDelay: number): Promise<Reply> {
+    const { delay, retries, clock, signal, recorder } = this.options;
+    if (crawlDelay > LONGEST_WAIT_MS) throw new SentAwayError(`${url.host} has a Crawl-delay of more than a day`);
+    const gap = Math.max(delay, crawlDelay);
+    for (let failures = 0, freeWaits = FREE_WAITS; ; ) {
+      const result = await this.attempt(url, gap);
+      const reply = result instanceof PageError ? undefined : result;
+      if (reply && !isPassing(reply.status)) return reply;
+
+      const asked = reply && retryAfter(reply, clock.now());
+      if (asked !== undefined && asked > LONGEST_WAIT_MS) {
+        throw new SentAwayError(`${url.host} asks for no requests in the next ${Math.round(asked / 3_600_000)} hours`);
+      }
+      const backOff = Math.min(Math.max(2 * gap, FIRST_BACK_OFF_MS) * 2 ** failures, LONGEST_BACK_OFF_MS);
+      const wait = Math.max(asked ?? 0, backOff);
+      // These two are about us, not about one page, so every request waits.
+      if (asked !== undefined || reply?.status === 429) this.pace.pause(wait);
+      const hopeless = result instanceof PageError && !result.passing;
+      const isFree = asked !== undefined && retries > 0 && freeWaits-- > 0;
+      if (hopeless || (!isFree && failures++ >= retries)) {
+        if (!(result instanceof PageError)) return result;
+        recorder?.failure(url, result.message);
+        throw result;
+      }
+      this.options.onWait(url, result instanceof PageError ? result.message : `status ${result.status}`, wait);
+      await sleep(clock, wait, signal);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.connections.close();
+  }
+
+  private async attempt(url: URL, gap: number): Promise<Reply | PageError> {
+    const { signal, recorder } = this.options;
+    await this.pace.turn(gap);
+    signal.throwIfAborted();
+    const cookie = this.cookies.headerFor(url);
+    const headers = cookie ? { ...this.headers, cookie } : this.headers;
+    const result = await this.connections.get(url, headers).catch((error: PageError) => error);
+    signal.throwIfAborted();
+    this.pace.noteActivity();
+    if (result instanceof PageError) return result;
+    this.cookies.accept(url, result.headers['set-cookie']);
+    recorder?.exchange(url, STANDARD_HEADERS, result);
+    return result;
+  }
+}
+
+/** In milliseconds. A date is read against the server's own clock, which may differ from ours. */
+export function retryAfter(reply: Reply, now: number): number | undefined {
+  const value = headerOf(reply, 'retry-after')?.trim() ?? '';
+  if (/^\d+(\.\d+)?$/.test(value)) return Number(value) * 1000;
+  const wait = Date.parse(value) - (Date.parse(headerOf(reply, 'date') ?? '') || now);
+  return Number.isNaN(wait) ? undefined : Math.max(wait, 0);
+}

@@ -47,6 +47,6 @@ export function encodeExtensionHandshake(metadataId: number): Buffer {
   return encodeExtended(EXTENSION_HANDSHAKE_ID, `d1:md11:ut_metadatai${metadataId}ee1:v4:Weire`);
 }
 
-export function encodeMetadataMessage(metadataId: number, type: 'request' | 'reject', piece: number): Buffer {
-  return encodeExtended(metadataId, `d8:msg_typei${TYPES.indexOf(type)}e5:piecei${piece}ee`);
+export function encodeMetadataRequest(metadataId: number, piece: number): Buffer {
+  return encodeExtended(metadataId, `d8:msg_typei0e5:piecei${piece}ee`);
 }

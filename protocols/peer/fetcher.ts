@@ -1,0 +1,153 @@
+import { LRUCache } from 'lru-cache';
+import type { Clock } from '../clock.js';
+import { familyOf, formatEndpoint, type Endpoint } from '../endpoint.js';
+import { Budget } from './budget.js';
+import { MetadataExchange, type ExchangeLimits, type ExchangeResult } from './exchange.js';
+import { furthest, type PeerFailure } from './failure.js';
+import type { Link, LinkListener } from './link.js';
+import { dialTcp } from './tcp.js';
+import { UtpSocket } from './utp-socket.js';
+import { WAYS, waysLeft, type Way } from './ways.js';
+
+/** libtorrent's listen queue holds five, and a crawler should not crowd out a peer's real partners. */
+const CONNECTIONS_PER_ADDRESS = 4;
+const REMEMBERED_PEERS = 20_000;
+const SILENT_PEER_REST_MS = 60_000;
+
+export interface FetcherOptions {
+  clock: Clock;
+  /** The local address to dial from. */
+  host?: string | undefined;
+  connections: number;
+  connectMs: number;
+  replyMs: number;
+  maxBytes: number;
+  bytesInFlight: number;
+  /** Awaited before each connection. */
+  beforeDial?(peer: Endpoint, signal: AbortSignal): Promise<void>;
+}
+
+export interface FetchRequest {
+  infohash: string;
+  /** Ends the fetch, whose outcome then means nothing. */
+  signal: AbortSignal;
+  /** How long to wait for a turn while other fetches keep the peer's address busy. */
+  patienceMs: number;
+  onDial?(): void;
+}
+
+/** Fetches metadata from peers, in whichever way each one takes, within the budgets for connections and bytes. */
+export class MetadataFetcher {
+  openConnections = 0;
+  /** Successful fetches by the name of their way. */
+  readonly fetchedBy = new Map<string, number>();
+  private readonly connections: Budget;
+  private readonly addresses = new Map<string, Budget>();
+  /** The way that a peer took last time, or until when a silent one is left alone. */
+  private readonly peers = new LRUCache<string, Way | number>({ max: REMEMBERED_PEERS });
+  private readonly limits: ExchangeLimits;
+  private readonly localAddress: string | undefined;
+  private readonly utp: Record<4 | 6, UtpSocket>;
+
+  constructor(private readonly options: FetcherOptions) {
+    const { clock, host } = options;
+    this.connections = new Budget(options.connections);
+    this.limits = { ...options, bytesInFlight: new Budget(options.bytesInFlight) };
+    this.localAddress = host === '::' || host === '0.0.0.0' ? undefined : host;
+    this.utp = { 4: new UtpSocket(4, this.localAddress, clock), 6: new UtpSocket(6, this.localAddress, clock) };
+  }
+
+  /** Verified metadata, or why the peer gave none. */
+  async fetch(peer: Endpoint, request: FetchRequest): Promise<Buffer | PeerFailure> {
+    const { host } = this.options;
+    // Dialling from another address would go around the user's choice, which may be a VPN.
+    if (host !== undefined && host !== '::' && familyOf(host) !== familyOf(peer.address)) return 'unreachable';
+    const turns = this.addresses.get(peer.address) ?? new Budget(CONNECTIONS_PER_ADDRESS);
+    this.addresses.set(peer.address, turns);
+    if (!turns.tryTake() && !(await this.awaitTurn(turns, request))) return 'peer busy';
+    try {
+      return await this.tryWays(peer, request);
+    } finally {
+      turns.give();
+      if (turns.isIdle) this.addresses.delete(peer.address);
+    }
+  }
+
+  /** Call it after aborting the fetches. */
+  close(): void {
+    this.utp[4].close();
+    this.utp[6].close();
+  }
+
+  private awaitTurn(turns: Budget, { signal, patienceMs }: FetchRequest): Promise<boolean> {
+    return new Promise((resolve) => {
+      const end = (granted: boolean): void => {
+        cancelTimer();
+        withdraw();
+        signal.removeEventListener('abort', giveUp);
+        resolve(granted);
+      };
+      const giveUp = (): void => end(false);
+      const cancelTimer = this.options.clock.after(patienceMs, giveUp);
+      const withdraw = turns.request(1, () => end(true));
+      signal.addEventListener('abort', giveUp);
+    });
+  }
+
+  private async tryWays(peer: Endpoint, request: FetchRequest): Promise<Buffer | PeerFailure> {
+    const { clock } = this.options;
+    const key = formatEndpoint(peer);
+    const known = this.peers.get(key);
+    if (typeof known === 'number' && clock.now() < known) return 'timed out';
+    let failure: PeerFailure = 'unreachable';
+    let ways = typeof known === 'object' ? [known] : WAYS;
+    for (let way = ways[0]; way; way = ways[0]) {
+      const result = await this.connect(peer, way, request);
+      if (!result) return failure;
+      const { outcome, reached } = result;
+      if (reached === 'handshake') this.peers.set(key, way);
+      else if (way === known) this.peers.delete(key);
+      if (typeof outcome !== 'string') {
+        this.fetchedBy.set(way.name, (this.fetchedBy.get(way.name) ?? 0) + 1);
+        return outcome;
+      }
+      // Once the peer has understood us, its refusals of other ways say nothing.
+      failure = reached === 'handshake' ? outcome : furthest(failure, outcome);
+      if (failure === 'timed out' && reached !== 'handshake' && way.transport === 'utp') {
+        this.peers.set(key, clock.now() + SILENT_PEER_REST_MS);
+      }
+      ways = waysLeft(ways.slice(1), way, result);
+    }
+    return failure;
+  }
+
+  /** One connection. Undefined if the request was aborted. */
+  private async connect(peer: Endpoint, way: Way, request: FetchRequest): Promise<ExchangeResult | undefined> {
+    const { infohash, signal } = request;
+    await this.options.beforeDial?.(peer, signal);
+    if (!(await this.connections.take(signal))) return undefined;
+    this.openConnections++;
+    try {
+      if (signal.aborted) return undefined;
+      request.onDial?.();
+      const result = await new Promise<ExchangeResult>((resolve) => {
+        const abort = (): void => exchange.ended('hung up');
+        const dial = (listener: LinkListener): Link => this.dial(peer, way, listener);
+        const exchange = new MetadataExchange(infohash, way.encrypted, dial, this.limits, (result) => {
+          signal.removeEventListener('abort', abort);
+          resolve(result);
+        });
+        signal.addEventListener('abort', abort);
+      });
+      return signal.aborted ? undefined : result;
+    } finally {
+      this.openConnections--;
+      this.connections.give();
+    }
+  }
+
+  private dial(peer: Endpoint, { transport }: Way, listener: LinkListener): Link {
+    if (transport === 'tcp') return dialTcp(peer, this.localAddress, listener);
+    return this.utp[familyOf(peer.address)].dial(peer, listener);
+  }
+}

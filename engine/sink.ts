@@ -8,13 +8,19 @@ import { Restarts } from './restarts.js';
 import type { Stage } from './stage.js';
 import { currentTicket, sourceWaits, type Ticket } from './ticket.js';
 
+/** Events of a batch that a writer left out on purpose. */
+export interface Skipped {
+  reason: string;
+  count: number;
+}
+
 /** The particular part of a sink. The engine batches, retries and reopens around it. */
 export interface Writer<Event extends WeirEvent> {
   /**
    * Resolves once the events are safe. It may be given the same events again after it threw. See `RejectedError`,
    * `UnavailableError` and `WeirError`; any other error counts as a crash.
    */
-  write(events: readonly Event[]): Promise<void>;
+  write(events: readonly Event[]): Promise<Skipped | void>;
   close?(): void | Promise<void>;
 }
 
@@ -155,8 +161,9 @@ class BatchingSink<Event extends WeirEvent> {
 
   private async write(events: readonly Event[]): Promise<void> {
     try {
-      await this.retrying((writer) => writer.write(events));
-      this.stage.out += events.length;
+      const skipped = await this.retrying((writer) => writer.write(events));
+      if (skipped?.count) this.stage.drop(skipped.reason, skipped.count);
+      this.stage.out += events.length - (skipped?.count ?? 0);
     } catch (error) {
       if (!(error instanceof RejectedError)) throw error;
       if (events.length === 1 && events[0]) return this.stage.fail(events[0], error);
@@ -165,7 +172,7 @@ class BatchingSink<Event extends WeirEvent> {
     }
   }
 
-  private async retrying(use: (writer: Writer<Event>) => Promise<void>): Promise<void> {
+  private async retrying<Result>(use: (writer: Writer<Event>) => Promise<Result>): Promise<Result> {
     const { gaveUp } = this.stage.run;
     for (;;) {
       try {

@@ -1,13 +1,14 @@
 import { friendship, user, type Friendship, type User } from './friends.js';
+import { magnet, type Magnet } from './magnet.js';
 import type { Row } from './row.js';
 import { sighting, type Sighting } from './sighting.js';
 import { swarm, type Swarm } from './swarm.js';
 import { torrent, type SearchText, type TokenizedTorrent, type Torrent } from './torrent.js';
 import { traffic, type Traffic } from './traffic.js';
 
-export type { Friendship, Row, SearchText, Sighting, Swarm, TokenizedTorrent, Torrent, Traffic, User };
+export type { Friendship, Magnet, Row, SearchText, Sighting, Swarm, TokenizedTorrent, Torrent, Traffic, User };
 
-export type WeirEvent = Sighting | Torrent | Swarm | Traffic | User | Friendship | Row;
+export type WeirEvent = Sighting | Magnet | Torrent | Swarm | Traffic | User | Friendship | Row;
 export type EventType = WeirEvent['type'];
 
 /** What a pipeline's check follows through the streams: the types, with torrents told apart by `tokenize`. */
@@ -16,7 +17,7 @@ export type EventOfKind<Kind extends EventKind> = Kind extends 'tokenized-torren
   ? TokenizedTorrent
   : Extract<WeirEvent, { type: Kind }>;
 
-export const EVENT_SCHEMAS = { sighting, torrent, swarm, traffic, user, friendship };
+export const EVENT_SCHEMAS = { sighting, magnet, torrent, swarm, traffic, user, friendship };
 export const EVENT_TYPES = [...Object.keys(EVENT_SCHEMAS), 'row'] as EventType[];
 export const EVENT_KINDS: readonly EventKind[] = [...EVENT_TYPES, 'tokenized-torrent'];
 

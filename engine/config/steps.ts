@@ -1,0 +1,71 @@
+import type { Definition } from '../component.js';
+import { typeOfKind, type EventKind } from '../events/index.js';
+import type { Step } from '../plan.js';
+import type { Role } from '../stage.js';
+import type { Entry, Value } from './document.js';
+import { matchName, unknownName } from './names.js';
+import type { Problems } from './problems.js';
+import { ValueReader } from './values.js';
+
+/** The kinds of event at a point of a stream. Undefined after a mistake, so that one mistake gives one message. */
+export type Kinds = readonly EventKind[] | undefined;
+
+/** Reads `name` or `name: options`, and checks it against the events that reach it. */
+export function readStep(
+  value: Value,
+  role: Role,
+  incoming: Kinds,
+  definitions: readonly Definition[],
+  problems: Problems,
+): { step?: Step; gives: Kinds } {
+  const entry = entryOf(value, role, problems);
+  const definition = entry && findDefinition(entry, role, definitions, problems);
+  if (!entry || !definition) return { gives: undefined };
+  const { name, takes } = definition;
+  const refused = incoming?.filter((kind) => takes && !takes.includes(kind) && !takes.includes(typeOfKind(kind))) ?? [];
+  if (takes && refused.length > 0) problems.add(entry.at, refusal(name, takes, refused));
+
+  const reader = new ValueReader(name, entry.value, problems);
+  const options = reader.read(definition.schema);
+  if (!options) return { gives: definition.gives ? undefined : incoming };
+  for (const { path, message } of definition.check?.(options, incoming ?? []) ?? []) reader.report(path, message);
+  const gives = definition.givesWith?.(options, incoming ?? []) ?? definition.gives ?? incoming;
+  return { step: { definition, options }, gives };
+}
+
+function entryOf(value: Value, role: Role, problems: Problems): Entry | undefined {
+  const { at } = value;
+  if (value.kind === 'scalar' && value.text) {
+    return { key: value.text, at, value: { kind: 'scalar', at, value: null, text: '' } };
+  }
+  const [first, second] = value.kind === 'map' ? value.entries : [];
+  if (!first) problems.add(at, `expected the name of one ${role}, with or without options`);
+  else if (second)
+    problems.add(second.at, `"${second.key}" stands beside "${first.key}"; indent it if it is an option`);
+  else return first;
+  return undefined;
+}
+
+function findDefinition(
+  { key, at }: Entry,
+  role: Role,
+  definitions: readonly Definition[],
+  problems: Problems,
+): Definition | undefined {
+  const named = definitions.filter(({ name }) => matchName(key, [name]));
+  const found = named.find((definition) => definition.role === role);
+  if (found) return found;
+  const names = definitions.filter((definition) => definition.role === role).map(({ name }) => name);
+  const article = (word: Role): string => (word === 'operator' ? 'an operator' : `a ${word}`);
+  const [other] = named;
+  problems.add(at, other ? `"${key}" is ${article(other.role)}, not ${article(role)}` : unknownName(role, key, names));
+  return undefined;
+}
+
+function refusal(name: string, takes: readonly EventKind[], refused: readonly EventKind[]): string {
+  if (refused.includes('torrent') && takes.includes('tokenized-torrent')) {
+    return `${name} needs torrents to be tokenized, or no search would find them; add the "tokenize" operator before it`;
+  }
+  const list = (kinds: readonly EventKind[]): string => [...new Set(kinds.map(typeOfKind))].join(', ');
+  return `${name} can't take ${list(refused)} events; it takes ${list(takes)}. A stream's "only" picks the types it keeps`;
+}

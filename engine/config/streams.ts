@@ -1,0 +1,118 @@
+import { z } from 'zod';
+import type { Definition } from '../component.js';
+import { EVENT_TYPES, typeOfKind } from '../events/index.js';
+import type { Step, StreamPlan } from '../plan.js';
+import type { Role } from '../stage.js';
+import { itemsOf, type Entry, type Value } from './document.js';
+import { matchName, unknownName } from './names.js';
+import type { Problems } from './problems.js';
+import { readStep, type Kinds } from './steps.js';
+import { entriesOf, ValueReader } from './values.js';
+
+const STREAM_KEYS = ['enabled', 'source', 'from', 'only', 'operators', 'sinks'] as const;
+type Keys = Partial<Record<(typeof STREAM_KEYS)[number], Entry>>;
+
+/** A stream that runs, with what it gives; 'off' for one that is disabled, or whose inputs all are. */
+type Outcome = { gives: Kinds } | 'off';
+
+/** Reads the streams, each after those that it takes from. */
+export class StreamsReader {
+  private readonly plans: StreamPlan[] = [];
+  private readonly outcomes = new Map<string, Outcome>();
+  private readonly reading: string[] = [];
+
+  constructor(
+    private readonly entries: readonly Entry[],
+    private readonly definitions: readonly Definition[],
+    private readonly substitute: (value: Value) => Value,
+    private readonly problems: Problems,
+  ) {}
+
+  read(): StreamPlan[] {
+    for (const entry of this.entries) this.outcomeOf(entry);
+    return this.plans;
+  }
+
+  private outcomeOf(entry: Entry): Outcome {
+    let outcome = this.outcomes.get(entry.key);
+    if (outcome) return outcome;
+    this.reading.push(entry.key);
+    outcome = this.readStream(entry);
+    this.reading.pop();
+    this.outcomes.set(entry.key, outcome);
+    return outcome;
+  }
+
+  private readStream({ key: name, at, value }: Entry): Outcome {
+    const { problems } = this;
+    const before = problems.count;
+    const keys = entriesOf(value, 'stream key', STREAM_KEYS, problems);
+    if (this.setting(keys, 'enabled', z.boolean().optional()) === false) return 'off';
+    if (keys.source && keys.from) problems.add(keys.from.at, `the stream "${name}" has both "source" and "from"`);
+    if (!keys.source && !keys.from && problems.count === before) {
+      problems.add(at, `the stream "${name}" needs a "source", or "from" with the streams that feed it`);
+    }
+
+    const plan: StreamPlan = { name, from: [], operators: [], sinks: [] };
+    let kinds: Kinds;
+    const add = (step: Value, role: Role, steps: Step[]): Kinds => {
+      const read = readStep(step, role, kinds, this.definitions, problems);
+      if (read.step) steps.push(read.step);
+      return read.gives;
+    };
+    if (keys.source) {
+      const sources: Step[] = [];
+      kinds = add(this.substitute(keys.source.value), 'source', sources);
+      plan.source = sources[0];
+    } else if (keys.from) {
+      const inputs = this.readInputs(keys.from, plan);
+      if (inputs === 'off') return 'off';
+      kinds = inputs.gives;
+    }
+    plan.only = this.setting(keys, 'only', z.array(z.enum(EVENT_TYPES)).min(1).optional());
+    if (keys.only && plan.only && kinds) {
+      const kept = kinds.filter((kind) => plan.only?.includes(typeOfKind(kind)));
+      if (kept.length === 0)
+        problems.add(keys.only.at, `no such event arrives here, only ${kinds.map(typeOfKind).join(', ')}`);
+      kinds = kept;
+    }
+    for (const step of this.listOf(keys.operators)) kinds = add(step, 'operator', plan.operators);
+    for (const step of this.listOf(keys.sinks)) add(step, 'sink', plan.sinks);
+    this.plans.push(plan);
+    return { gives: kinds };
+  }
+
+  private readInputs(from: Entry, plan: StreamPlan): Outcome {
+    const names = this.entries.map(({ key }) => key);
+    const items = this.listOf(from);
+    if (items.length === 0) this.problems.add(from.at, '"from" names no stream');
+    const outcomes = items.map((item): Outcome => {
+      const word = item.kind === 'scalar' ? item.text : '';
+      const input = this.entries.find(({ key }) => key === matchName(word, names));
+      if (!input) this.problems.add(item.at, unknownName('stream', word, names));
+      else if (plan.from.includes(input.key)) this.problems.add(item.at, `"${input.key}" is given twice`);
+      else if (this.reading.includes(input.key)) {
+        const cycle = [...this.reading.slice(this.reading.indexOf(input.key)), input.key];
+        this.problems.add(item.at, `the streams form a cycle: ${cycle.reverse().join(' → ')}`);
+      } else {
+        const outcome = this.outcomeOf(input);
+        if (outcome !== 'off') plan.from.push(input.key);
+        return outcome;
+      }
+      return { gives: undefined };
+    });
+    const running = outcomes.filter((outcome) => outcome !== 'off');
+    if (running.length === 0) return 'off';
+    const isKnown = running.every(({ gives }) => gives);
+    return { gives: isKnown ? [...new Set(running.flatMap(({ gives }) => gives ?? []))] : undefined };
+  }
+
+  private listOf(entry: Entry | undefined): Value[] {
+    return itemsOf(entry && this.substitute(entry.value));
+  }
+
+  private setting<Result>(keys: Keys, name: keyof Keys, schema: z.ZodType<Result>): Result | undefined {
+    const entry = keys[name];
+    return entry && new ValueReader(name, this.substitute(entry.value), this.problems).read(schema);
+  }
+}

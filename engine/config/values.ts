@@ -1,0 +1,141 @@
+import { z } from 'zod';
+import { isNothing, itemsOf, type Entry, type Scalar, type Value } from './document.js';
+import { matchName, unknownName } from './names.js';
+import type { Problems } from './problems.js';
+
+type Shape = z.core.JSONSchema.JSONSchema;
+type Path = readonly PropertyKey[];
+
+/** A map's entries by their proper names. Unknown and repeated keys are reported. */
+export function entriesOf<Name extends string>(
+  value: Value,
+  what: string,
+  names: readonly Name[],
+  problems: Problems,
+): Partial<Record<Name, Entry>> {
+  const found: Partial<Record<Name, Entry>> = {};
+  for (const entry of mapEntries(value, `${what}s as "name: value"`, problems)) {
+    const name = matchName(entry.key, names);
+    if (name === undefined) problems.add(entry.at, unknownName(what, entry.key, names));
+    else if (found[name]) problems.add(entry.at, `"${name}" is given twice`);
+    else found[name] = entry;
+  }
+  return found;
+}
+
+export function mapEntries(value: Value | undefined, expected: string, problems: Problems): Entry[] {
+  if (value?.kind === 'map') return value.entries;
+  if (value && !isNothing(value)) problems.add(value.at, `expected ${expected}`);
+  return [];
+}
+
+/**
+ * Reads YAML by a zod schema. `--set` and the environment give only text, so the schema decides what text means: a
+ * number, a truth value or a comma-separated list. That way plug-ins need no parsing of their own.
+ */
+export class ValueReader {
+  private readonly seen = new Map<string, Value>();
+
+  constructor(
+    private readonly owner: string,
+    private readonly root: Value,
+    private readonly problems: Problems,
+  ) {}
+
+  read<Result>(schema: z.ZodType<Result>): Result | undefined {
+    const before = this.problems.count;
+    const shape = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
+    const plain = this.convert(this.root, shape, []) ?? (shape.type === 'object' ? {} : undefined);
+    const hasMistakes = this.problems.count > before;
+    const result = schema.safeParse(plain, { reportInput: true });
+    for (const { path, message, input, code } of result.error?.issues ?? []) {
+      const isMissing = input === undefined && code !== 'custom';
+      // A missing option is most likely the misspelt one that was just reported.
+      if (!isMissing || !hasMistakes) this.report(path, isMissing ? 'needs a value' : plainly(message));
+    }
+    return result.data;
+  }
+
+  report(path: Path, message: string): void {
+    let value: Value | undefined;
+    for (let length = path.length; !value && length >= 0; length--) value = this.seen.get(keyOf(path.slice(0, length)));
+    value ??= this.root;
+    const parameter = value.kind === 'scalar' ? value.parameter : undefined;
+    const advice = isNothing(value) ? `; pass --set ${parameter}=…` : ` (from the parameter "${parameter}")`;
+    this.problems.add(value.at, `${[this.owner, ...path].join('.')}: ${message}${parameter ? advice : ''}`);
+  }
+
+  private convert(value: Value, general: Shape, path: Path): unknown {
+    this.seen.set(keyOf(path), value);
+    if (isNothing(value)) return undefined;
+    const shape = branchFor(value, general);
+    if (value.kind === 'list' || shape.type === 'array') {
+      const items = value.kind === 'scalar' ? splitList(value) : itemsOf(value);
+      return items
+        .filter((item) => !isNothing(item))
+        .map((item, index) => this.convert(item, asShape(shape.items), [...path, index]));
+    }
+    if (value.kind === 'scalar') return this.convertScalar(value, shape, path);
+    const { properties = {}, additionalProperties } = shape;
+    const names = Object.keys(properties);
+    const entries =
+      additionalProperties === false
+        ? (Object.entries(entriesOf(value, `${this.owner} option`, names, this.problems)) as [string, Entry][])
+        : value.entries.map((entry): [string, Entry] => [matchName(entry.key, names) ?? entry.key, entry]);
+    const converted = entries.map(([name, entry]): [string, unknown] => {
+      const inner = names.includes(name) ? properties[name] : additionalProperties;
+      return [name, this.convert(entry.value, asShape(inner), [...path, name])];
+    });
+    return Object.fromEntries(converted.filter(([, inner]) => inner !== undefined));
+  }
+
+  private convertScalar({ value, text, at }: Scalar, shape: Shape, path: Path): unknown {
+    const choices = shape.enum?.filter((choice) => typeof choice === 'string');
+    if (choices?.length) {
+      const choice = matchName(text, choices);
+      if (choice === undefined)
+        this.problems.add(
+          at,
+          unknownName([this.owner, ...path].filter((part) => typeof part === 'string').join('.'), text, choices),
+        );
+      return choice ?? choices[0];
+    }
+    if (shape.type === 'string') return text;
+    if (text === '' && (shape.type !== undefined || shape.format !== undefined)) return undefined;
+    if (shape.type === 'boolean') return TRUTHS.get(text.toLowerCase()) ?? value;
+    const isNumber = shape.type === 'number' || shape.type === 'integer';
+    return isNumber && /^\s*[-+]?[\d.]+(e\d+)?\s*$/.test(text) ? Number(text) : value;
+  }
+}
+
+const TRUTHS = new Map([
+  ...['true', 'yes', 'on', '1'].map((word) => [word, true] as const),
+  ...['false', 'no', 'off', '0'].map((word) => [word, false] as const),
+]);
+
+const keyOf = (path: Path): string => path.map(String).join('\0');
+
+function asShape(shape: unknown): Shape {
+  return typeof shape === 'object' && shape !== null && !Array.isArray(shape) ? (shape as Shape) : {};
+}
+
+/** Of a union, the branch for a list or a map. A scalar stays as YAML read it, unless no branch takes it so. */
+function branchFor(value: Value, shape: Shape): Shape {
+  const branches = shape.anyOf ?? shape.oneOf;
+  if (!branches || shape.format !== undefined) return Array.isArray(shape.type) ? { format: shape.format } : shape;
+  const type = value.kind === 'scalar' ? typeof value.value : value.kind === 'list' ? 'array' : 'object';
+  const fitting = branches.filter((branch) =>
+    [branch.type].flat().some((own) => (own === 'integer' ? 'number' : own) === type),
+  );
+  return fitting.length === 1 && fitting[0] ? fitting[0] : fitting.length === 0 ? (branches[0] ?? {}) : {};
+}
+
+function splitList(scalar: Scalar): Scalar[] {
+  if (typeof scalar.value !== 'string') return [scalar];
+  const parts = scalar.text.split(',').map((part) => part.trim());
+  return parts.filter(Boolean).map((text) => ({ ...scalar, value: text, text }));
+}
+
+function plainly(message: string): string {
+  return message.replace(/^(Invalid input|Too small|Too big): /, '').replace(/\bint\b/, 'a whole number');
+}

@@ -1,0 +1,27 @@
+import type { Definition } from './component.js';
+import type { EventType } from './events/index.js';
+
+export interface Step {
+  definition: Definition;
+  /** As the definition's schema has parsed them. */
+  options: object;
+}
+
+export interface StreamPlan {
+  name: string;
+  source?: Step | undefined;
+  from: string[];
+  /** The types that the stream keeps of what its source or inputs give. Default: all. */
+  only?: EventType[] | undefined;
+  operators: Step[];
+  sinks: Step[];
+}
+
+/** A checked pipeline, ready to run. Each stream stands after those that it takes from. */
+export interface Plan {
+  name: string;
+  file: string;
+  streams: StreamPlan[];
+  keepAddresses: boolean;
+  restartsPerHour: number;
+}

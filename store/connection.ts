@@ -49,6 +49,8 @@ export const SETTINGS = {
   // A write must be stored when it returns, since a source commits on that.
   async_insert: 0,
   join_use_nulls: 0,
+  // Parameters travel in the query's text, and a search may name 100,000 hashes.
+  max_query_size: 2 ** 24,
   session_timezone: 'UTC',
   date_time_output_format: 'iso',
   output_format_json_quote_64bit_integers: 0,
@@ -76,4 +78,23 @@ export async function insertRows(
 export function toDateTime(microseconds: number): string {
   const digits = String(microseconds).padStart(16, '0');
   return `${digits.slice(0, -6)}.${digits.slice(-6)}`;
+}
+
+/**
+ * A statement's text with its parameters as literals. chdb's own binding runs one query at a time in a process, and
+ * a server's goes through the URL, which is too short for a list of hashes.
+ */
+export function bind({ sql, params }: Statement): string {
+  if (!params) return sql;
+  return sql.replace(/\{(\w+):([^{}]+)\}/g, (placeholder, name: string, type: string) => {
+    const value = params[name];
+    if (value === undefined) throw new Error(`no value for ${placeholder}`);
+    return type === 'String' || type === 'Array(String)' ? literal(value) : `CAST(${literal(value)} AS ${type})`;
+  });
+}
+
+function literal(value: Parameters[string]): string {
+  if (typeof value === 'number') return String(value);
+  if (typeof value === 'object') return `[${value.map(literal).join(',')}]`;
+  return `'${value.replace(/[\\']/g, '\\$&').replaceAll('\0', '\\0')}'`;
 }

@@ -1,0 +1,55 @@
+import type { Migration } from '../migrate.js';
+import { torrentsSelect } from '../torrents-view.js';
+
+const TOKEN_INDEX = `TYPE text(tokenizer = array, posting_list_codec = 'bitpacking')`;
+
+export const torrentsMigration: Migration = {
+  version: 2,
+  statements: [
+    // Of two copies the earlier stays, unless the later has what only a .torrent file carries: encoding or comment.
+    `CREATE TABLE IF NOT EXISTS _torrents (
+      infohash String CODEC(ZSTD(1)),
+      infohash_v2 String CODEC(ZSTD(1)),
+      added DateTime64(6, 'UTC') CODEC(ZSTD(1)),
+      name String CODEC(ZSTD(1)),
+      raw_name String CODEC(ZSTD(1)),
+      comment String CODEC(ZSTD(1)),
+      size UInt64 CODEC(ZSTD(1)),
+      file_count UInt32 CODEC(ZSTD(1)),
+      paths Array(String) CODEC(ZSTD(3)),
+      sizes Array(UInt64) CODEC(T64, ZSTD(1)),
+      preference Int64 MATERIALIZED
+        bitShiftLeft(toInt64(2 * (position(name, '\\xEF\\xBF\\xBD') = 0) + (comment != '')), 56) - toUnixTimestamp64Micro(added)
+        CODEC(ZSTD(1))
+    ) ENGINE = ReplacingMergeTree(preference) ORDER BY infohash
+      SETTINGS index_granularity = 256, min_compress_block_size = 4096`,
+
+    // The DHT also knows a hybrid torrent by the first 20 bytes of its v2 hash.
+    `CREATE TABLE IF NOT EXISTS _second_hashes (hash String CODEC(ZSTD(1)), infohash String CODEC(ZSTD(1)))
+      ENGINE = ReplacingMergeTree ORDER BY hash SETTINGS index_granularity = 1024`,
+
+    // Sorted by arrival, so that "newest" reads only the end. A row counts only if \`_torrents\` has the same \`added\`.
+    `CREATE TABLE IF NOT EXISTS _search (
+      added DateTime64(6, 'UTC') CODEC(Delta, ZSTD(1)),
+      infohash String CODEC(ZSTD(1)),
+      size UInt64 CODEC(ZSTD(1)),
+      name_text String CODEC(ZSTD(1)),
+      name_tokens Array(String) CODEC(ZSTD(1)),
+      all_text String CODEC(ZSTD(1)),
+      all_tokens Array(String) CODEC(ZSTD(1)),
+      INDEX name_index name_tokens ${TOKEN_INDEX},
+      INDEX all_index all_tokens ${TOKEN_INDEX}
+    ) ENGINE = ReplacingMergeTree ORDER BY (added, infohash)
+      SETTINGS index_granularity = 1024, min_compress_block_size = 4096`,
+
+    `CREATE TABLE IF NOT EXISTS _swarms (
+      infohash String CODEC(ZSTD(1)), time DateTime64(6, 'UTC'), seeders UInt32, leechers UInt32
+    ) ENGINE = ReplacingMergeTree(time) ORDER BY infohash SETTINGS index_granularity = 1024`,
+
+    `CREATE OR REPLACE VIEW torrents AS ${torrentsSelect()}`,
+
+    `CREATE OR REPLACE VIEW files AS
+      SELECT infohash, file.1 AS path, file.2 AS size
+      FROM (SELECT infohash, paths, sizes FROM _torrents FINAL) ARRAY JOIN arrayZip(paths, sizes) AS file`,
+  ],
+};

@@ -1,0 +1,39 @@
+import { defineCommand, last, setOption } from '../command.js';
+
+export const runCommand = defineCommand({
+  usage: 'run <pipeline>',
+  summary: 'Run a pipeline until its sources end or it is stopped',
+  options: (cli) =>
+    cli
+      .positional('pipeline', {
+        type: 'string',
+        demandOption: true,
+        describe: 'A YAML file, or a shipped pipeline by name',
+      })
+      .option('set', setOption)
+      .option('record', {
+        type: 'string',
+        requiresArg: true,
+        coerce: last<string>,
+        describe: 'Save the traffic to a new file for replay: .pcapng for the DHT, .warc.gz for friend pages',
+      })
+      .option('name', {
+        type: 'string',
+        requiresArg: true,
+        coerce: last<string>,
+        describe: "Keeps this run's saved state apart from other runs of the pipeline. Default: the file's name",
+      })
+      .example('$0 run dht', 'Crawl the public DHT')
+      .example('$0 run dht --set port=7000 --set nodes=4', 'With other parameters')
+      .example('$0 run mine.yaml --data ~/crawl', 'Your own pipeline'),
+  async run({ pipeline, set, record, name, data, clickhouse }) {
+    const { loadPipeline, parseSettings } = await import('../pipelines.js');
+    const { execute } = await import('../execute.js');
+    const { UsageError } = await import('../../engine/errors.js');
+    if (name !== undefined && !/^\w[\w.-]{0,99}$/.test(name)) {
+      throw new UsageError('--name takes up to 100 letters, digits, dots, hyphens and underscores');
+    }
+    const plan = await loadPipeline(pipeline, parseSettings(set));
+    return execute(plan, { name, data, clickhouse, record, exclusive: true });
+  },
+});

@@ -1,0 +1,35 @@
+import { readdirSync, statSync } from 'node:fs';
+import { catalogue } from '../catalogue.js';
+import { loadPlan } from '../engine/config/load.js';
+import { matchName, unknownName } from '../engine/config/names.js';
+import type { Overrides } from '../engine/config/parameters.js';
+import { UsageError } from '../engine/errors.js';
+import type { Plan } from '../engine/plan.js';
+import { shipped } from '../package-root.js';
+
+export function shippedPipelines(): string[] {
+  return readdirSync(shipped('pipelines')).flatMap((file) => /^([^.]+)\.yaml$/.exec(file)?.[1] ?? []);
+}
+
+/** The file of a shipped pipeline with this name, or else the path itself. */
+export function findPipeline(nameOrPath: string): string {
+  const name = matchName(nameOrPath, shippedPipelines());
+  if (name) return shipped('pipelines', `${name}.yaml`);
+  if (/[./\\]/.test(nameOrPath) || statSync(nameOrPath, { throwIfNoEntry: false })) return nameOrPath;
+  throw new UsageError(unknownName('pipeline', nameOrPath, shippedPipelines()));
+}
+
+/** The values of `--set name=value`. */
+export function parseSettings(settings: readonly string[] = []): Overrides {
+  return Object.fromEntries(
+    settings.map((setting) => {
+      const equals = setting.indexOf('=');
+      if (equals < 1) throw new UsageError(`--set ${setting}: expected name=value`);
+      return [setting.slice(0, equals).trim(), setting.slice(equals + 1)];
+    }),
+  );
+}
+
+export function loadPipeline(nameOrPath: string, overrides: Overrides = {}): Promise<Plan> {
+  return loadPlan(findPipeline(nameOrPath), catalogue, overrides);
+}

@@ -1,0 +1,42 @@
+import { filter } from 'rxjs';
+import { z } from 'zod';
+import { defineOperator } from '../engine/component.js';
+import { checkFields, keyBy } from '../engine/fields.js';
+import { duration } from '../engine/options.js';
+import { RecentKeys } from '../engine/recent-keys.js';
+
+export const dedupe = defineOperator({
+  name: 'dedupe',
+  summary:
+    "Drops an event whose chosen fields equal those of one that passed within the window, by the events' own time.",
+  options: {
+    by: z.array(z.string()).min(1).describe('The fields to compare. An event that has none of them passes'),
+    window: duration.prefault('1m').describe('How long a key counts as seen after it passed'),
+    capacity: z
+      .int()
+      .min(1)
+      .max(10_000_000)
+      .default(500_000)
+      .describe('Keys remembered. Past it the oldest is forgotten, so a repeat may pass; a new key always does'),
+  },
+  example: { by: ['infohash', 'kind'], window: '1m' },
+  check: ({ by }, incoming) => checkFields(by, incoming, (_, index) => ['by', index]),
+  create({ by, window, capacity }, stage) {
+    const passed = new RecentKeys(capacity);
+    const microseconds = window * 1000;
+    stage.gauges.set('keys', () => passed.size);
+    return filter((event) => {
+      const key = keyBy(event, by);
+      if (key === undefined) return true;
+      passed.forgetWhile((time) => event.time - time >= microseconds);
+      const last = passed.get(key);
+      // Either way round, since merged streams and captures given out of order go back in time.
+      if (last !== undefined && Math.abs(event.time - last) < microseconds) {
+        stage.drop('duplicate');
+        return false;
+      }
+      passed.set(key, event.time);
+      return true;
+    });
+  },
+});

@@ -1,0 +1,153 @@
+import { filter, Observable, type OperatorFunction } from 'rxjs';
+import TinyQueue from 'tinyqueue';
+import { z } from 'zod';
+import { defineOperator } from '../engine/component.js';
+import type { WeirEvent } from '../engine/events/index.js';
+import { checkFields, keyBy } from '../engine/fields.js';
+import { rate } from '../engine/options.js';
+import { RecentKeys } from '../engine/recent-keys.js';
+import type { Stage } from '../engine/stage.js';
+import { hold, sourceWaits, type Hold } from '../engine/ticket.js';
+
+const options = {
+  rate: rate.describe('Events that may pass in a period, such as 50/s or 10/m'),
+  burst: z
+    .int()
+    .min(1)
+    .optional()
+    .describe("Events that may pass at once after a quiet time. Default: one second's worth"),
+  by: z.array(z.string()).default([]).describe('Fields whose values each get the rate to themselves'),
+  mode: z
+    .enum(['wait', 'drop'])
+    .default('wait')
+    .describe("wait: queue the excess and pace it by the clock. drop: drop it, judging by the events' own time"),
+  queue: z
+    .int()
+    .min(0)
+    .max(10_000_000)
+    .default(10_000)
+    .describe('Events that may wait. Past it live events are shed, and a source that can wait does'),
+  queue_per_key: z.int().min(0).optional().describe('How much of the queue one key may take. Default: all'),
+  keys: z.int().min(1).max(10_000_000).default(100_000).describe('Keys tracked. Past it the oldest starts afresh'),
+};
+type Options = z.output<z.ZodObject<typeof options>>;
+
+export const rateLimit = defineOperator({
+  name: 'rate-limit',
+  summary: 'Limits the rate of events, overall or for each key. The excess waits in a bounded queue, or is dropped.',
+  options,
+  example: { rate: '50/s', queue: 10_000 },
+  check: ({ by }, incoming) => checkFields(by, incoming, (_, index) => ['by', index]),
+  create: (options, stage) => (options.mode === 'drop' ? dropExcess(options, stage) : paceExcess(options, stage)),
+});
+
+/** A token bucket for each key, kept as one number: the time at which it will be full again. Times are in ms. */
+class Buckets {
+  readonly interval: number;
+  private readonly allowance: number;
+  private readonly fullAt: RecentKeys;
+  /** Times count from the first, since a double that holds a date is too coarse for short intervals. */
+  private origin: number | undefined;
+
+  constructor({ rate, burst = Math.max(1, Math.floor(rate)), keys }: Options) {
+    this.interval = 1000 / rate;
+    this.allowance = (burst - 1 + 1e-6) * this.interval;
+    this.fullAt = new RecentKeys(keys);
+  }
+
+  /** How long the key's next event has to wait. */
+  delay(key: string, time: number): number {
+    const now = time - (this.origin ??= time);
+    this.fullAt.forgetWhile((full) => full <= now);
+    return Math.max(0, (this.fullAt.get(key) ?? now) - this.allowance - now);
+  }
+
+  take(key: string, time: number): void {
+    const now = time - (this.origin ??= time);
+    this.fullAt.set(key, Math.max(this.fullAt.get(key) ?? now, now) + this.interval);
+  }
+
+  forget(key: string): void {
+    this.fullAt.set(key, -Infinity);
+  }
+}
+
+/** An event this much older than the last on its key starts another stretch of time, as a second capture may. */
+const TIME_JUMP_MS = 60_000;
+
+function dropExcess(options: Options, stage: Stage): OperatorFunction<WeirEvent, WeirEvent> {
+  const buckets = new Buckets(options);
+  return filter((event) => {
+    const [key, time] = [keyBy(event, options.by) ?? '', event.time / 1000];
+    const delay = buckets.delay(key, time);
+    if (delay > buckets.interval + TIME_JUMP_MS) buckets.forget(key);
+    else if (delay > 0) {
+      stage.drop('over the rate');
+      return false;
+    }
+    buckets.take(key, time);
+    return true;
+  });
+}
+
+interface Waiting {
+  event: WeirEvent;
+  held: Hold;
+  key: string;
+  due: number;
+  order: number;
+}
+
+function paceExcess(options: Options, stage: Stage): OperatorFunction<WeirEvent, WeirEvent> {
+  const { by, queue: capacity, queue_per_key: capacityPerKey = capacity } = options;
+  const { clock } = stage.run;
+  return (input) =>
+    new Observable((subscriber) => {
+      const buckets = new Buckets(options);
+      const queue = new TinyQueue<Waiting>([], (a, b) => a.due - b.due || a.order - b.order);
+      const waitingPerKey = new Map<string, number>();
+      let cancelTimer: (() => void) | undefined;
+      let arrivals = 0;
+      let hasEnded = false;
+
+      const releaseDue = (): void => {
+        cancelTimer?.();
+        for (let next = queue.peek(); next && next.due <= clock.now() && !subscriber.closed; next = queue.peek()) {
+          const { event, held, key } = next;
+          queue.pop();
+          const left = (waitingPerKey.get(key) ?? 1) - 1;
+          if (left > 0) waitingPerKey.set(key, left);
+          else waitingPerKey.delete(key);
+          held.emit(() => subscriber.next(event));
+          held.release();
+        }
+        stage.queued = queue.length;
+        const next = queue.peek();
+        if (next && !subscriber.closed) cancelTimer = clock.after(Math.ceil(next.due - clock.now()), releaseDue);
+        else if (hasEnded) subscriber.complete();
+      };
+
+      subscriber.add(() => cancelTimer?.());
+      return input.subscribe({
+        next(event) {
+          const [key, now] = [keyBy(event, by) ?? '', clock.now()];
+          const [delay, waiting] = [buckets.delay(key, now), waitingPerKey.get(key) ?? 0];
+          const mustWait = delay > 0 || waiting > 0;
+          const isFull = queue.length >= capacity || waiting >= capacityPerKey;
+          if (mustWait && isFull && !sourceWaits()) return stage.drop('queue full');
+          buckets.take(key, now);
+          if (!mustWait) return subscriber.next(event);
+          const entry = { event, held: hold(), key, due: now + delay, order: arrivals++ };
+          queue.push(entry);
+          waitingPerKey.set(key, waiting + 1);
+          stage.queued = queue.length;
+          if (queue.peek() === entry) releaseDue();
+        },
+        error: (error) => subscriber.error(error),
+        complete() {
+          hasEnded = true;
+          releaseDue();
+        },
+      });
+    });
+}

@@ -1,0 +1,5 @@
+import type { Migration } from './migrate.js';
+import { sightingsMigration } from './migrations/001-sightings.js';
+import { torrentsMigration } from './migrations/002-torrents.js';
+
+export const migrations: readonly Migration[] = [sightingsMigration, torrentsMigration];

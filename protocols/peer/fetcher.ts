@@ -39,8 +39,8 @@ export interface FetchRequest {
 /** Fetches metadata from peers, in whichever way each one takes, within the budgets for connections and bytes. */
 export class MetadataFetcher {
   openConnections = 0;
-  /** Successful fetches by the name of their way. */
-  readonly fetchedBy = new Map<string, number>();
+  /** How many successful fetches took more than plain TCP. */
+  readonly fetched = { utp: 0, encrypted: 0 };
   private readonly connections: Budget;
   private readonly addresses = new Map<string, Budget>();
   /** The way that a peer took last time, or until when a silent one is left alone. */
@@ -108,7 +108,8 @@ export class MetadataFetcher {
       if (reached === 'handshake') this.peers.set(key, way);
       else if (way === known) this.peers.delete(key);
       if (typeof outcome !== 'string') {
-        this.fetchedBy.set(way.name, (this.fetchedBy.get(way.name) ?? 0) + 1);
+        if (way.transport === 'utp') this.fetched.utp++;
+        if (way.encrypted) this.fetched.encrypted++;
         return outcome;
       }
       // Once the peer has understood us, its refusals of other ways say nothing.

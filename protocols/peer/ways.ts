@@ -1,17 +1,16 @@
 import type { ExchangeResult } from './exchange.js';
 
 export interface Way {
-  name: string;
   transport: 'tcp' | 'utp';
   encrypted: boolean;
 }
 
 /** The ways to talk to a peer, in the order to try them. Most peers take the first, which also costs the least CPU. */
 export const WAYS: readonly Way[] = [
-  { name: 'TCP', transport: 'tcp', encrypted: false },
-  { name: 'encrypted TCP', transport: 'tcp', encrypted: true },
-  { name: 'uTP', transport: 'utp', encrypted: false },
-  { name: 'encrypted uTP', transport: 'utp', encrypted: true },
+  { transport: 'tcp', encrypted: false },
+  { transport: 'tcp', encrypted: true },
+  { transport: 'utp', encrypted: false },
+  { transport: 'utp', encrypted: true },
 ];
 
 /** Those of `untried` that may still work, after `failed` ended as it did. */

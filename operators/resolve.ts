@@ -1,0 +1,25 @@
+import { Observable } from 'rxjs';
+import { defineOperator } from '../engine/component.js';
+import { checkResolveOptions, resolveOptions } from './resolve/options.js';
+import { Resolver } from './resolve/resolver.js';
+
+export const resolve = defineOperator({
+  name: 'resolve',
+  summary: 'Turns hashes into verified torrents, from a folder, from peers or from HTTP caches',
+  takes: ['sighting', 'magnet', 'torrent'],
+  gives: ['torrent'],
+  options: resolveOptions,
+  example: { via: ['peers'], connections: 100 },
+  check: checkResolveOptions,
+  create: (options, stage) => (input) =>
+    new Observable((subscriber) => {
+      const resolver = new Resolver(options, stage, (torrent) => subscriber.next(torrent));
+      subscriber.add(() => resolver.close());
+      return input.subscribe({
+        next: (event) => resolver.accept(event),
+        // Held events are finished first, or their tickets would never settle.
+        error: (error) => resolver.whenIdle(() => subscriber.error(error)),
+        complete: () => resolver.whenIdle(() => subscriber.complete()),
+      });
+    }),
+});

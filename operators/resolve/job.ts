@@ -1,0 +1,90 @@
+import type { Magnet, Sighting, Torrent } from '../../engine/events/index.js';
+import { hold, sourceWaits, type Hold } from '../../engine/ticket.js';
+import { parseEndpoint, type Endpoint } from '../../protocols/endpoint.js';
+import type { TorrentDetails } from '../../protocols/torrent.js';
+
+export type Lead = Sighting | Magnet | Torrent;
+
+/** How likely a hash is to give a torrent, best first. Most hashes in `get_peers` queries are no torrents at all. */
+export const RANKS = { announce: 0, sample: 1, get_peers: 2 } as const;
+export type Rank = (typeof RANKS)[keyof typeof RANKS];
+
+export function rankOf(lead: Lead): Rank {
+  return lead.type === 'sighting' ? RANKS[lead.kind] : RANKS.announce;
+}
+
+const MAX_NAMED_PEERS = 16;
+
+/** The work on one hash, and all that the events about it have told us. */
+export class Job {
+  readonly infohash: string;
+  rank: Rank;
+  held: Hold = hold();
+  /** The latest event time, from which a back-off counts. */
+  lastSeen: number;
+  /** Announcers, and the peers that a link names. */
+  readonly peers: Endpoint[] = [];
+  onPeer: ((peer: Endpoint) => void) | undefined;
+  /** A node that gave the hash as a sample, and so knows peers for it. */
+  sampler: Endpoint | undefined;
+  /** The user's request, if there is one. */
+  magnet: Magnet | undefined;
+  /** The torrent itself, if an event has brought it. */
+  given: Torrent | undefined;
+  state: 'checking' | 'queued' | 'running' | 'ended' = 'checking';
+  running: AbortController | undefined;
+
+  constructor(readonly first: Lead) {
+    this.infohash = first.infohash;
+    this.rank = rankOf(first);
+    this.lastSeen = first.time;
+    this.learn(first);
+  }
+
+  /** Call it while `lead` is being delivered. */
+  learn(lead: Lead): void {
+    // One ticket is enough: if the result is lost, that source delivers the hash again.
+    if (sourceWaits() && !this.held.sourceWaits) {
+      this.held.release();
+      this.held = hold();
+    }
+    if (rankOf(lead) < this.rank) this.rank = rankOf(lead);
+    this.lastSeen = Math.max(this.lastSeen, lead.time);
+    if (lead.type === 'torrent') {
+      this.given ??= lead;
+    } else if (lead.type === 'magnet') {
+      this.magnet ??= lead;
+      for (const peer of lead.peers.flatMap((text) => parseEndpoint(text) ?? [])) this.addPeer(peer);
+    } else if (lead.address !== undefined && lead.port !== undefined) {
+      const sender = { address: lead.address, port: lead.port };
+      if (lead.kind === 'announce') this.addPeer(sender);
+      else if (lead.kind === 'sample') this.sampler ??= sender;
+    }
+  }
+
+  private addPeer(peer: Endpoint): void {
+    const isKnown = this.peers.some(({ address, port }) => address === peer.address && port === peer.port);
+    if (isKnown || this.peers.length === MAX_NAMED_PEERS) return;
+    this.peers.push(peer);
+    this.onPeer?.(peer);
+  }
+}
+
+export interface Found {
+  details: TorrentDetails;
+  /** The metadata, where peers sent it. */
+  info?: Buffer;
+}
+
+export interface Missed {
+  /** Fixed words, by which misses are counted. */
+  reason: string;
+  /** For the user who asked for this torrent. */
+  explanation: string;
+}
+
+/** A place to get torrents from. It gives nothing when the job is not for it. */
+export interface Strategy {
+  find(job: Job, signal: AbortSignal): Promise<Found | Missed | undefined>;
+  close?(): void;
+}

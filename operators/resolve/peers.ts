@@ -1,0 +1,84 @@
+import type { Stage } from '../../engine/stage.js';
+import { FormatError } from '../../protocols/format-error.js';
+import type { PeerFailure } from '../../protocols/peer/failure.js';
+import { MetadataFetcher } from '../../protocols/peer/fetcher.js';
+import { parseInfo } from '../../protocols/torrent.js';
+import type { DhtAccess } from '../../services/dht.js';
+import { RANKS, type Found, type Job, type Missed, type Strategy } from './job.js';
+import type { ResolveOptions } from './options.js';
+import { PeerSearch, type SearchContext } from './peer-search.js';
+import { StallWatch } from './stalls.js';
+
+/** A live hash will be seen again. One whose source waits won't, so it queues longer for a busy peer. */
+const HELD_PATIENCE = 8;
+
+const EXPLANATIONS: Record<PeerFailure, string> = {
+  'no peers': 'none that may be contacted was found',
+  unreachable: 'this machine has no route to them',
+  'peer busy': 'other fetches kept them busy',
+  'timed out': 'none answered in time',
+  refused: 'their ports are closed',
+  'hung up': 'they closed the connection, as peers do that no longer have the torrent',
+  'bad reply': "they don't follow the protocol",
+  'no metadata': "they don't have the metadata or don't share it",
+  'too large': 'the metadata is larger than max_size',
+  'bad hash': "what they sent doesn't match the hash",
+  'out of sockets': 'this process may open no more files',
+};
+
+/** Gets metadata from the torrent's own peers. */
+export class PeerStrategy implements Strategy {
+  private readonly context: SearchContext;
+  private readonly stalls: StallWatch;
+
+  constructor(
+    private readonly options: ResolveOptions,
+    stage: Stage,
+    dht: DhtAccess,
+  ) {
+    const { clock } = stage.run;
+    const fetcher = new MetadataFetcher({
+      clock,
+      host: options.host,
+      connections: options.connections,
+      connectMs: options.connect_timeout,
+      replyMs: options.timeout,
+      maxBytes: options.max_size,
+      bytesInFlight: options.bytes_in_flight,
+      beforeDial: (peer, signal) => dht.awaitDestination(peer, signal),
+    });
+    this.context = { dht, fetcher, clock };
+    this.stalls = new StallWatch(clock, (message) => stage.warn(message));
+    stage.gauges.set('connections', () => fetcher.openConnections);
+    stage.gauges.set('over uTP', () => fetcher.fetched.utp);
+    stage.gauges.set('encrypted', () => fetcher.fetched.encrypted);
+  }
+
+  async find(job: Job, signal: AbortSignal): Promise<Found | Missed | undefined> {
+    const patienceMs = this.options.timeout * (job.held.sourceWaits ? HELD_PATIENCE : 1);
+    const search = new PeerSearch(job, patienceMs, this.context);
+    const outcome = await search.run(signal);
+    if (signal.aborted) return undefined;
+    if (typeof outcome !== 'string') {
+      this.stalls.succeeded();
+      return read(outcome);
+    }
+    // Bare hashes fail all day on a healthy network.
+    if (job.rank !== RANKS.get_peers) this.stalls.failed(outcome);
+    const asked = search.asked.size > 0 ? ` (${search.asked.size} asked)` : '';
+    return { reason: outcome, explanation: `peers${asked}: ${EXPLANATIONS[outcome]}` };
+  }
+
+  close(): void {
+    this.context.fetcher.close();
+  }
+}
+
+function read(info: Buffer): Found | Missed {
+  try {
+    return { details: parseInfo(info), info };
+  } catch (error) {
+    if (!(error instanceof FormatError)) throw error;
+    return { reason: 'not a torrent', explanation: `the metadata matches the hash, but ${error.message}` };
+  }
+}

@@ -1,0 +1,69 @@
+import type { Stage } from '../../engine/stage.js';
+import { useDht } from '../../services/dht.js';
+import { CacheStrategy } from './caches.js';
+import { FolderStrategy } from './folder.js';
+import type { Found, Job, Missed, Strategy } from './job.js';
+import type { ResolveOptions } from './options.js';
+import { PeerStrategy } from './peers.js';
+
+/** The places that the options name, in the order to ask them. */
+export class Strategies {
+  private readonly all: Strategy[] = [];
+  private folder: FolderStrategy | undefined;
+  private isOpen = false;
+  private readonly via: ReadonlySet<'peers' | 'caches'>;
+  /** What a hash comes to when no place has anything to say about it. */
+  readonly nowhere: Missed;
+
+  constructor(
+    private readonly options: ResolveOptions,
+    private readonly stage: Stage,
+  ) {
+    const { offline } = stage.run.settings;
+    this.via = new Set(offline ? [] : options.via);
+    if (options.folder) this.nowhere = { reason: 'not in folder', explanation: `${options.folder} doesn't have it` };
+    else if (offline) this.nowhere = { reason: 'offline', explanation: 'this run opens no connections' };
+    else this.nowhere = { reason: 'not asked', explanation: 'there is no place to ask' };
+  }
+
+  /** Everything is closed again when `signal` aborts. `backlog` paces the DHT's sampling. */
+  async open(signal: AbortSignal, backlog: () => number): Promise<void> {
+    const { options, stage, all } = this;
+    const dht = this.via.has('peers') ? await useDht(stage, options) : undefined;
+    if (options.folder) all.push((this.folder = await FolderStrategy.open(options.folder, stage, signal)));
+    if (signal.aborted) return;
+    for (const place of this.via) {
+      if (place === 'caches') all.push(...options.caches.map((url) => new CacheStrategy(url, options, stage)));
+      else if (dht) all.push(new PeerStrategy(options, stage, dht));
+    }
+    const withdrawBacklog = dht?.reportBacklog(backlog);
+    signal.addEventListener('abort', () => {
+      withdrawBacklog?.();
+      for (const strategy of all) strategy.close?.();
+    });
+    this.isOpen = true;
+  }
+
+  /** False where a miss is certain. It is cheap, since a replay asks it of every sighting. */
+  mayHave(infohash: string): boolean {
+    if (this.via.size > 0) return true;
+    return this.isOpen ? this.inFolder(infohash) : this.options.folder !== '';
+  }
+
+  inFolder(infohash: string): boolean {
+    return this.folder?.has(infohash) ?? false;
+  }
+
+  /** A miss is counted under the first place's reason, and explained for all. */
+  async find(job: Job, signal: AbortSignal): Promise<Found | Missed> {
+    const misses: Missed[] = [];
+    for (const strategy of this.all) {
+      const result = await strategy.find(job, signal);
+      if (result && 'details' in result) return result;
+      if (result) misses.push(result);
+      if (signal.aborted || job.given) break;
+    }
+    if (!misses[0]) return this.nowhere;
+    return { reason: misses[0].reason, explanation: misses.map(({ explanation }) => explanation).join('; ') };
+  }
+}

@@ -2,9 +2,18 @@ import type { Component } from './engine/component.js';
 import { torrentFiles } from './sources/torrent-files.js';
 import { dedupe } from './operators/dedupe.js';
 import { rateLimit } from './operators/rate-limit.js';
+import { resolve } from './operators/resolve.js';
 import { tokenize } from './operators/tokenize.js';
 import { clickhouse } from './sinks/clickhouse.js';
 import { jsonlSink } from './sinks/jsonl.js';
 
 /** The components that a pipeline can name without a plug-in. */
-export const catalogue: readonly Component[] = [torrentFiles, dedupe, rateLimit, tokenize, clickhouse, jsonlSink];
+export const catalogue: readonly Component[] = [
+  torrentFiles,
+  dedupe,
+  rateLimit,
+  resolve,
+  tokenize,
+  clickhouse,
+  jsonlSink,
+];

@@ -1,0 +1,65 @@
+import { FormatError } from '../format-error.js';
+import { Frame, uint16, uint32, type Format } from './frame.js';
+import { isKnownLink, unknownLink } from './link.js';
+
+const [MICROSECOND_MAGIC, NANOSECOND_MAGIC] = [0xa1b2c3d4, 0xa1b23c4d];
+const [FILE_HEADER_BYTES, PACKET_HEADER_BYTES] = [24, 16];
+/** tcpdump's snap length. A longer packet is damage, unless the file's header allows it. */
+const USUAL_PACKET_BYTES = 262_144;
+const MAX_PACKET_BYTES = 16 * 2 ** 20;
+
+export function startsPcap(bytes: Buffer, at: number): boolean {
+  return isMagic(uint32(bytes, at)) || isMagic(uint32(bytes, at, true));
+}
+
+/** The classic format, in either byte order. A header may come again, as it does from `cat a.pcap b.pcap`. */
+export class PcapFormat implements Format {
+  private readonly frame = new Frame();
+  private littleEndian = true;
+  private ticksPerMicrosecond = 1;
+  private longestPacket: number | undefined;
+
+  measure(bytes: Buffer, at: number): number {
+    if (this.longestPacket === undefined) return FILE_HEADER_BYTES;
+    if (bytes.length - at < PACKET_HEADER_BYTES) return PACKET_HEADER_BYTES;
+    if (isFileHeader(bytes, at)) return FILE_HEADER_BYTES;
+    const length = uint32(bytes, at + 8, this.littleEndian);
+    if (length > this.longestPacket) throw new FormatError(`a packet claims to be ${length} bytes long`);
+    return PACKET_HEADER_BYTES + length;
+  }
+
+  read(bytes: Buffer, at: number, length: number): Frame | undefined {
+    if (this.longestPacket === undefined || isFileHeader(bytes, at)) return void this.readFileHeader(bytes, at);
+    const { frame, littleEndian } = this;
+    const fraction = Math.floor(uint32(bytes, at + 4, littleEndian) / this.ticksPerMicrosecond);
+    frame.time = uint32(bytes, at, littleEndian) * 1e6 + fraction;
+    frame.bytes = bytes;
+    frame.start = at + PACKET_HEADER_BYTES;
+    frame.end = at + length;
+    frame.isCut = uint32(bytes, at + 12, littleEndian) > length - PACKET_HEADER_BYTES;
+    frame.direction = 'unknown';
+    return frame;
+  }
+
+  private readFileHeader(bytes: Buffer, at: number): void {
+    const littleEndian = (this.littleEndian = isMagic(uint32(bytes, at, true)));
+    this.ticksPerMicrosecond = uint32(bytes, at, littleEndian) === NANOSECOND_MAGIC ? 1000 : 1;
+    const snapLength = uint32(bytes, at + 16, littleEndian);
+    this.longestPacket = Math.min(Math.max(snapLength, USUAL_PACKET_BYTES), MAX_PACKET_BYTES);
+    // The upper half describes a frame check sequence, which the IP length leaves out anyway.
+    const linkType = uint32(bytes, at + 20, littleEndian) & 0xffff;
+    if (!isKnownLink(linkType)) throw new FormatError(unknownLink(linkType));
+    this.frame.interface = { linkType, isRecording: false };
+  }
+}
+
+function isMagic(word: number): boolean {
+  return word === MICROSECOND_MAGIC || word === NANOSECOND_MAGIC;
+}
+
+/** The magic alone is also a second in the year 2055, so the version, 2.4, has to follow. */
+function isFileHeader(bytes: Buffer, at: number): boolean {
+  if (!startsPcap(bytes, at)) return false;
+  const littleEndian = isMagic(uint32(bytes, at, true));
+  return uint16(bytes, at + 4, littleEndian) === 2 && uint16(bytes, at + 6, littleEndian) === 4;
+}

@@ -1,0 +1,57 @@
+import { stat } from 'node:fs/promises';
+import { z } from 'zod';
+import { defineSource } from '../engine/component.js';
+import type { Progress } from '../engine/stage.js';
+import { peerKey, peerKeyOption } from '../services/peer-key.js';
+import { trafficOption } from '../services/traffic.js';
+import { Player, STANDARD_INPUT } from './capture/player.js';
+import { moment } from './capture/span.js';
+
+export const capture = defineSource({
+  name: 'capture',
+  summary: 'Reads DHT messages and torrent metadata from pcap and pcapng files, with the times they were captured',
+  options: {
+    paths: z
+      .array(z.string().min(1))
+      .min(1, 'name at least one capture')
+      .describe('Captures, plain or gzipped, read in this order. `-` is standard input'),
+    from: moment.optional().describe('Leave out what was captured before this time. UTC, unless it has an offset'),
+    to: moment.optional().describe('Leave out what was captured at this time or later'),
+    speed: z.number().min(0).default(0).describe("A multiple of the capture's own pace. 0 is as fast as possible"),
+    torrents: z
+      .boolean()
+      .default(false)
+      .describe("Also give `torrent` events, from plaintext metadata exchanges and from a recording's own torrents"),
+    traffic: trafficOption,
+    peer_key: peerKeyOption,
+  },
+  example: { paths: ['dht.pcap.gz'], torrents: true },
+  gives: ['sighting', 'torrent', 'traffic'],
+  givesWith: ({ torrents, traffic }) => [
+    'sighting' as const,
+    ...(torrents ? ['torrent' as const] : []),
+    ...(traffic ? ['traffic' as const] : []),
+  ],
+  check: ({ paths, from = 0, to = Infinity }) => [
+    ...(from >= to ? [{ path: ['to'], message: 'the span must end later than it starts' }] : []),
+    ...(paths.indexOf(STANDARD_INPUT) === paths.lastIndexOf(STANDARD_INPUT)
+      ? []
+      : [{ path: ['paths'], message: 'standard input can be read only once' }]),
+  ],
+  async run({ paths, from = 0, to = Infinity, speed, torrents, traffic, peer_key }, outlet, stage) {
+    const key = peer_key ?? (await stage.run.use(peerKey));
+    stage.progress = await progressOver(paths);
+    await new Player({ from, to, speed, torrents, traffic, peerKey: key }, outlet, stage).play(paths);
+  },
+});
+
+/** A pipe has no size. A missing file is reported when its turn comes. */
+async function progressOver(paths: readonly string[]): Promise<Progress | undefined> {
+  let total = 0;
+  for (const path of paths) {
+    const file = await stat(path).catch(() => undefined);
+    if (path === STANDARD_INPUT || file?.isFIFO()) return undefined;
+    total += file?.size ?? 0;
+  }
+  return { done: 0, total };
+}

@@ -1,0 +1,154 @@
+import { createReadStream } from 'node:fs';
+import { addAbortSignal, type Readable } from 'node:stream';
+import { causeOf, WeirError } from '../../engine/errors.js';
+import { formatTime } from '../../engine/events/json.js';
+import type { Outlet } from '../../engine/source.js';
+import type { Stage } from '../../engine/stage.js';
+import { Frame } from '../../protocols/capture/frame.js';
+import { TruncatedError, unzipped } from '../../protocols/capture/gunzip.js';
+import { isKnownLink, unknownLink } from '../../protocols/capture/link.js';
+import { CaptureReader } from '../../protocols/capture/reader.js';
+import { sleep } from '../../protocols/clock.js';
+import { FormatError } from '../../protocols/format-error.js';
+import { counted, summarise } from './summary.js';
+import { Translator, type CaptureEvent, type TranslatorOptions } from './translator.js';
+
+export const STANDARD_INPUT = '-';
+const CHUNK_BYTES = 256 * 1024;
+
+export interface PlayerOptions extends Omit<TranslatorOptions, 'unusable'> {
+  /** A multiple of the capture's own pace, or 0 for no waiting. */
+  speed: number;
+}
+
+/** Plays captures into a pipeline, a chunk to a ticket. Streams and fragments carry on from one file to the next. */
+export class Player {
+  private readonly translator: Translator;
+  private name = '';
+  /** The file's packets on interfaces that can't be read, by link type. */
+  private readonly unknownLinks = new Map<number, number>();
+  /** When the file's first record in the span was captured and when it was played. */
+  private origin: { captured: number; played: number } | undefined;
+
+  constructor(
+    private readonly options: PlayerOptions,
+    private readonly outlet: Outlet<CaptureEvent>,
+    private readonly stage: Stage,
+  ) {
+    const unusable = (time: number, error: Error): void =>
+      stage.warn(`${this.name}: ignored the metadata at ${formatTime(time)}, which is no torrent: ${error.message}`);
+    this.translator = new Translator({ ...options, unusable });
+    stage.gauges.set('packets', () => this.translator.totals.packets);
+  }
+
+  async play(paths: readonly string[]): Promise<void> {
+    const { outlet, translator } = this;
+    const emitLastCounts = (): void => {
+      translator.endFile();
+      for (const event of translator.takeEvents()) outlet.emit(event);
+    };
+    outlet.signal.addEventListener('abort', emitLastCounts);
+    try {
+      for (const path of paths) if (!outlet.signal.aborted) await this.playFile(path);
+    } finally {
+      outlet.signal.removeEventListener('abort', emitLastCounts);
+    }
+    translator.end();
+    const isAllRefused = translator.totals.packets === 0 && this.stage.failed > 0;
+    if (!isAllRefused) summarise(this.stage, translator.totals, translator.tally, this.options.torrents);
+  }
+
+  private async playFile(path: string): Promise<void> {
+    const { stage, translator } = this;
+    const name = (this.name = path === STANDARD_INPUT ? 'standard input' : path);
+    const [packetsBefore, cutBefore] = [translator.totals.packets, translator.tally.cut];
+    this.origin = undefined;
+    this.unknownLinks.clear();
+    try {
+      if ((await this.read(path)).isTruncated) {
+        const whole = counted(translator.totals.packets - packetsBefore, 'whole packet');
+        stage.warn(`${name} is truncated: it breaks off after ${whole}`);
+      }
+    } catch (error) {
+      const isInputsFault = error instanceof FormatError || (error as NodeJS.ErrnoException).syscall !== undefined;
+      // A restart would count packets twice, and couldn't read a pipe again.
+      if (!isInputsFault && !this.outlet.signal.aborted)
+        throw new WeirError(`${name}: ${causeOf(error)}`, { cause: error });
+      if (isInputsFault) stage.fail(name, `${name}: ${causeOf(error)}`);
+    }
+    const cut = translator.tally.cut - cutBefore;
+    if (cut > 0) {
+      stage.warn(`${name}: ${counted(cut, 'packet')} truncated by the snap length; tcpdump -s 0 keeps them whole`);
+    }
+    for (const [linkType, packets] of this.unknownLinks) {
+      stage.fail(name, `${name}: skipped ${counted(packets, 'packet')}: ${unknownLink(linkType)}`);
+    }
+    translator.endFile();
+    await this.deliver();
+  }
+
+  private async read(path: string): Promise<{ isTruncated: boolean }> {
+    const { signal } = this.outlet;
+    const input = path === STANDARD_INPUT ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+    const reader = new CaptureReader();
+    try {
+      for await (const chunk of unzipped(this.withProgress(addAbortSignal(signal, input)))) {
+        reader.push(chunk);
+        for (let wait = this.translate(reader); wait; wait = this.translate(reader)) await wait;
+        await this.deliver();
+        signal.throwIfAborted();
+      }
+      return reader.end();
+    } catch (error) {
+      if (error instanceof TruncatedError) return { isTruncated: true };
+      throw error;
+    } finally {
+      input.destroy();
+    }
+  }
+
+  /** Translates what the reader has. It stops at a record that isn't due yet, with a promise to add it when it is. */
+  private translate(reader: CaptureReader): Promise<void> | undefined {
+    const { translator, unknownLinks } = this;
+    for (let record = reader.next(); record; record = reader.next()) {
+      if (record instanceof Frame && !isKnownLink(record.interface.linkType)) {
+        unknownLinks.set(record.interface.linkType, (unknownLinks.get(record.interface.linkType) ?? 0) + 1);
+      }
+      if (this.options.speed > 0 && this.untilDue(record.time) > 0) {
+        const early = record;
+        return this.waitFor(early.time).then(() => translator.add(early));
+      }
+      translator.add(record);
+    }
+    return undefined;
+  }
+
+  private async waitFor(time: number): Promise<void> {
+    const { signal } = this.outlet;
+    await this.deliver();
+    do {
+      await sleep(this.stage.run.clock, this.untilDue(time), signal);
+      signal.throwIfAborted();
+    } while (this.untilDue(time) > 0);
+  }
+
+  private untilDue(time: number): number {
+    if (!this.translator.isInSpan(time)) return 0;
+    const now = this.stage.run.clock.now();
+    const { captured, played } = (this.origin ??= { captured: time, played: now });
+    return Math.floor(played + (time - captured) / 1000 / this.options.speed - now);
+  }
+
+  private async deliver(): Promise<void> {
+    const events = this.translator.takeEvents();
+    if (events.length > 0) await this.outlet.deliver(events);
+  }
+
+  private async *withProgress(input: Readable): AsyncGenerator<Buffer> {
+    const { progress } = this.stage;
+    for await (const chunk of input as AsyncIterable<Buffer>) {
+      if (progress) progress.done += chunk.length;
+      yield chunk;
+    }
+  }
+}

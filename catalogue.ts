@@ -1,4 +1,5 @@
 import type { Component } from './engine/component.js';
+import { capture } from './sources/capture.js';
 import { torrentFiles } from './sources/torrent-files.js';
 import { dedupe } from './operators/dedupe.js';
 import { rateLimit } from './operators/rate-limit.js';
@@ -9,6 +10,7 @@ import { jsonlSink } from './sinks/jsonl.js';
 
 /** The components that a pipeline can name without a plug-in. */
 export const catalogue: readonly Component[] = [
+  capture,
   torrentFiles,
   dedupe,
   rateLimit,

@@ -12,7 +12,9 @@ export function checkFields(
   if (lists.length === 0 || lists.includes(undefined)) return [];
   const known = [...new Set(lists.flatMap((list) => list ?? []))];
   return fields.flatMap((field, index) =>
-    known.includes(field) ? [] : [{ path: pathOf(field, index), message: unknownName('field', field, known) }],
+    known.includes(field.toLowerCase())
+      ? []
+      : [{ path: pathOf(field, index), message: unknownName('field', field, known) }],
   );
 }
 

@@ -2,6 +2,7 @@ description: Stores .torrent files. `weir import` runs it.
 
 params:
   paths: # files and folders
+  blocklists: [] # files of hashes, words and patterns; a torrent that meets one isn't stored
 
 streams:
   torrents:
@@ -9,6 +10,8 @@ streams:
       torrent-files:
         paths: ${paths}
     operators:
+      - block:
+          lists: ${blocklists}
       - tokenize
     sinks:
       - clickhouse

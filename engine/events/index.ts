@@ -28,11 +28,17 @@ export function typeOfKind(kind: EventKind): EventType {
 /** The names of a kind's fields. A row's are not known before it runs. */
 export function fieldsOf(kind: EventKind): string[] | undefined {
   const type = typeOfKind(kind);
-  return type === 'row' ? undefined : Object.keys(EVENT_SCHEMAS[type].shape);
+  if (type === 'row') return undefined;
+  return [...Object.keys(EVENT_SCHEMAS[type].shape), ...(type === 'torrent' ? ['file_count'] : [])];
 }
 
+/** An event's own fields are found in any letter case. */
 export function fieldOf(event: WeirEvent, field: string): unknown {
-  return ((event.type === 'row' ? event.fields : event) as Record<string, unknown>)[field];
+  if (event.type === 'row') return event.fields[field];
+  const name = field.toLowerCase();
+  return event.type === 'torrent' && name === 'file_count'
+    ? event.files.length
+    : (event as Record<string, unknown>)[name];
 }
 
 /** What an event is about. Events with one key belong together, as on one Kafka partition. */

@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import { causeOf } from '../../engine/errors.js';
+import { fieldOf, type WeirEvent } from '../../engine/events/index.js';
+import { parseTime } from '../../engine/events/json.js';
+import { byteSize } from '../../engine/options.js';
+import { compilePattern } from '../../engine/pattern.js';
+import { normalise } from '../../store/search-text.js';
+
+const value = z.union([z.string(), z.number(), z.boolean()]);
+const isoTime = z.union([z.iso.date(), z.iso.datetime({ offset: true })]);
+
+const bound = z.union([z.string(), z.number()]).transform((given, context) => {
+  if (typeof given === 'number') return given;
+  if (isoTime.safeParse(given).success) return parseTime(given);
+  const amount = byteSize.safeParse(given).data;
+  if (amount === undefined)
+    context.addIssue(`expected a number, a size such as 1GB or a time such as 2026-01-31T12:00:00Z`);
+  return amount ?? z.NEVER;
+});
+
+const pattern = z.string().transform((source, context) => {
+  try {
+    return compilePattern(source);
+  } catch (error) {
+    context.addIssue(causeOf(error));
+    return z.NEVER;
+  }
+});
+
+const comparisons = z.strictObject({
+  min: bound.optional().describe('At least this number, size or time'),
+  max: bound.optional().describe('At most this number, size or time'),
+  contains: z.string().optional().describe('Has this text in it, compared as search compares'),
+  matches: pattern.optional().describe('Matches this RE2 pattern, in any letter case'),
+  exists: z.boolean().optional().describe('Is there and not empty, or with false the opposite'),
+});
+
+/** For each field a value, a list of allowed values, or comparisons. All must hold. */
+export const conditions = z.record(z.string(), z.union([comparisons, z.array(value), value]));
+export type Conditions = z.output<typeof conditions>;
+
+/** Conditions whose parameters were left unset are empty and don't count. With none left, it gives nothing. */
+export function compileConditions(all: Conditions): ((event: WeirEvent) => boolean) | undefined {
+  const tests = Object.entries(all)
+    .filter(([, condition]) => typeof condition !== 'object' || Object.keys(condition).length > 0)
+    .map(([field, condition]) => ({ field, holds: compileCondition(condition) }));
+  if (tests.length === 0) return undefined;
+  return (event) => tests.every(({ field, holds }) => holds(valuesOf(event, field)));
+}
+
+/** A list is matched by any of its items, and a torrent's files by any path. */
+function valuesOf(event: WeirEvent, field: string): unknown[] {
+  if (event.type === 'torrent' && field.toLowerCase() === 'files') return event.files.map(({ path }) => path);
+  return [fieldOf(event, field) ?? []].flat();
+}
+
+function compileCondition(condition: Conditions[string]): (values: unknown[]) => boolean {
+  if (typeof condition !== 'object' || Array.isArray(condition)) {
+    // As text and in any letter case, since --set gives only text and hashes are written both ways.
+    const allowed = new Set([condition].flat().map((one) => String(one).toLowerCase()));
+    return (values) => values.some((one) => allowed.has(String(one).toLowerCase()));
+  }
+  const { min, max, contains, matches, exists } = condition;
+  const part = contains === undefined ? undefined : normalise(contains);
+  const holds = (one: unknown): boolean =>
+    (min === undefined || (typeof one === 'number' && one >= min)) &&
+    (max === undefined || (typeof one === 'number' && one <= max)) &&
+    (part === undefined || normalise(String(one)).includes(part)) &&
+    (matches === undefined || matches(String(one)));
+  if (exists === false) return (values) => values.every((one) => one === '');
+  return (values) => values.some((one) => holds(one) && (!exists || one !== ''));
+}

@@ -1,0 +1,101 @@
+import { hash } from 'node:crypto';
+import { readFileSync, statSync } from 'node:fs';
+import { causeOf, UsageError } from '../engine/errors.js';
+import { compilePattern } from '../engine/pattern.js';
+import { parseMagnetOrHash } from '../protocols/magnet.js';
+import { normalise } from '../store/search-text.js';
+
+const MAX_FILE_MIB = 128;
+const MAX_PATTERNS = 1000;
+const MAX_PHRASE_WORDS = 64;
+/** CJK is written without spaces, so each of its characters is a word. Dots, hyphens and underscores only separate. */
+const WORD = /(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}])[\p{L}\p{N}\p{M}])+|[^\s._-]/gu;
+
+/** Hashes, whole words or phrases, and /patterns/, one a line. */
+export class BlockList {
+  readonly hashes = new Set<string>();
+  private readonly phrases = new Set<string>();
+  private readonly beginnings = new Set<string>();
+  private readonly patterns = new Map<string, (text: string) => boolean>();
+
+  get hasTextRules(): boolean {
+    return this.phrases.size + this.patterns.size > 0;
+  }
+
+  /** Short, lasting names of the rules, to note which one blocked a torrent. A hash is its own name. */
+  ruleIds(): Set<string> {
+    return new Set([...this.hashes, ...[...this.phrases, ...this.patterns.keys()].map(ruleId)]);
+  }
+
+  addFile(file: string): void {
+    let text: string;
+    try {
+      if (statSync(file).size > MAX_FILE_MIB * 2 ** 20) throw new Error(`it is larger than ${MAX_FILE_MIB} MiB`);
+      text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
+      if (text.includes('\0')) throw new TypeError('UTF-16');
+    } catch (error) {
+      throw new UsageError(
+        `${file}: ${error instanceof TypeError ? 'it is not UTF-8 text; save it as UTF-8' : causeOf(error)}`,
+      );
+    }
+    text.split(/\r\n|\r|\n/).forEach((line, index) => {
+      try {
+        this.addLine(line.trim());
+      } catch (error) {
+        throw new UsageError(`${file}:${index + 1}:1: ${causeOf(error)}`);
+      }
+    });
+  }
+
+  /** The id of a rule that blocks the torrent with these hashes, name and paths. */
+  ruleFor(hashes: readonly string[], texts: readonly string[]): string | undefined {
+    const listed = hashes.find((one) => this.hashes.has(one));
+    if (listed !== undefined || !this.hasTextRules) return listed;
+    for (const text of texts) {
+      const normalised = normalise(text);
+      const rule = this.phraseIn(normalised) ?? [...this.patterns].find(([, matches]) => matches(normalised))?.[0];
+      if (rule !== undefined) return ruleId(rule);
+    }
+    return undefined;
+  }
+
+  private addLine(line: string): void {
+    if (line.startsWith('/')) {
+      const [, source] = /^\/(.+?)\/i?(\s+#.*)?$/.exec(line) ?? [];
+      if (source === undefined) throw new Error('a pattern ends with "/"');
+      if (this.patterns.size === MAX_PATTERNS) throw new Error(`more than ${MAX_PATTERNS} patterns`);
+      this.patterns.set(`/${source}/`, compilePattern(source));
+      return;
+    }
+    const entry = line.replace(/(^|\s)#.*/, '').trim();
+    const infohash = parseMagnetOrHash(entry);
+    if (infohash) return void this.hashes.add(infohash);
+    if (/^(magnet:|[0-9a-f]{30,}(\W|$))/i.test(entry)) {
+      throw new Error(
+        'not a valid hash or magnet link; a hash has 40 or 64 hex digits, and a remark after it starts with #',
+      );
+    }
+    const words = normalise(entry).match(WORD) ?? [];
+    if (words.length > MAX_PHRASE_WORDS) throw new Error(`a phrase of more than ${MAX_PHRASE_WORDS} words`);
+    words.forEach((_, index) => this.beginnings.add(words.slice(0, index + 1).join(' ')));
+    if (words.length > 0) this.phrases.add(words.join(' '));
+  }
+
+  private phraseIn(normalised: string): string | undefined {
+    const words = normalised.match(WORD) ?? [];
+    for (let start = 0; start < words.length; start++) {
+      for (
+        let end = start + 1, phrase = words[start] ?? '';
+        this.beginnings.has(phrase);
+        phrase += ` ${words[end++] ?? ''}`
+      ) {
+        if (this.phrases.has(phrase)) return phrase;
+      }
+    }
+    return undefined;
+  }
+}
+
+function ruleId(rule: string): string {
+  return hash('sha256', rule).slice(0, 12);
+}

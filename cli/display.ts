@@ -35,7 +35,8 @@ export class Display implements Log {
     this.started = run.clock.now();
     // Rows that a sink prints to the same terminal would be drawn over.
     const printsRows =
-      process.stdout.isTTY && run.stages.some(({ role, id }) => role === 'sink' && id.includes('/jsonl'));
+      process.stdout.isTTY &&
+      (run.settings.dry || run.stages.some(({ role, id }) => role === 'sink' && id.includes('/jsonl')));
     if (this.live && !printsRows) this.stopTimer = every(run.clock, REDRAW_MS, () => this.frame(this.table(run)));
     else this.logAfter(run, FIRST_LOG_MS);
   }

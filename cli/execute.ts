@@ -1,6 +1,5 @@
-import { join } from 'node:path';
-import { UsageError, WeirError } from '../engine/errors.js';
-import { takeLock } from '../engine/lock.js';
+import { UsageError } from '../engine/errors.js';
+import { lockPipeline } from '../engine/lock.js';
 import type { Plan } from '../engine/plan.js';
 import { Run, type RunOptions } from '../engine/run.js';
 import { wirePlan } from '../engine/wire.js';
@@ -44,10 +43,4 @@ export async function execute(plan: Plan, options: ExecuteOptions): Promise<numb
     unlock?.();
   }
   return !isInterrupted && run.stages.some(({ failed }) => failed > 0) ? 1 : 0;
-}
-
-function lockPipeline(name: string, data: string): () => void {
-  const unlock = takeLock(join(data, 'locks', `pipeline-${encodeURIComponent(name)}`));
-  if (unlock) return unlock;
-  throw new WeirError(`the pipeline "${name}" is already running in ${data}; stop it, or use another --name or --data`);
 }

@@ -65,6 +65,8 @@ export interface SinkSpec<Shape extends z.ZodRawShape, Takes extends EventKind> 
 
 /** A component with its types erased: what validation, listing and wiring work from. */
 export interface Definition {
+  /** The copy of Weir that defined it. Tickets live in module state, so a second copy can't take part in a run. */
+  engine: string;
   role: Role;
   name: string;
   summary: string;
@@ -129,11 +131,11 @@ export function defineSink<Shape extends z.ZodRawShape, const Takes extends Even
 
 function define(
   role: Role,
-  spec: Omit<Definition, 'role' | 'schema' | 'attach'>,
+  spec: Omit<Definition, 'engine' | 'role' | 'schema' | 'attach'>,
   options: z.ZodRawShape,
   attach: Definition['attach'],
 ): Definition {
-  return { ...spec, role, schema: z.strictObject(options), attach };
+  return { ...spec, engine: import.meta.url, role, schema: z.strictObject(options), attach };
 }
 
 function componentOf(definition: Definition): Component {

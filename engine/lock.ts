@@ -1,6 +1,6 @@
 import { closeSync, mkdirSync, openSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { tryLock } from 'fs-native-extensions';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
 import { causeOf, WeirError } from './errors.js';
 
 /** Takes a lock that the system frees when the process dies. Gives the way to free it, or nothing if it is taken. */
@@ -15,4 +15,22 @@ export function takeLock(path: string): (() => void) | undefined {
   if (tryLock(descriptor)) return () => closeSync(descriptor);
   closeSync(descriptor);
   return undefined;
+}
+
+export function lockPipeline(name: string, data: string): () => void {
+  const unlock = takeLock(join(data, 'locks', `pipeline-${encodeURIComponent(name)}`));
+  if (unlock) return unlock;
+  throw new WeirError(`the pipeline "${name}" is already running in ${data}; stop it, or use another --name or --data`);
+}
+
+function tryLock(descriptor: number): boolean {
+  let locks: { tryLock(descriptor: number): boolean };
+  try {
+    // Pinned in package.json: 1.6 needs a newer Node-API than Node 20 has, and crashes it.
+    locks = createRequire(import.meta.url)('fs-native-extensions') as typeof locks;
+  } catch {
+    // It has no build for Alpine. Nor has chdb, so there is no store to guard, and --clickhouse must still work.
+    return true;
+  }
+  return locks.tryLock(descriptor);
 }

@@ -33,7 +33,7 @@ export function mapAsync<In extends WeirEvent, Out extends WeirEvent>(
       // A stage of the helper's own has no wrapper that counts for it.
       const counts = options.stage ? { in: 0, out: 0 } : stage;
       let running = 0;
-      let finish: (() => void) | undefined;
+      let hasEnded = false;
 
       const perform = async (event: In, held: Hold): Promise<void> => {
         try {
@@ -59,11 +59,7 @@ export function mapAsync<In extends WeirEvent, Out extends WeirEvent>(
           queueMicrotask(() => void perform(...next));
         }
         stage.queued = waiting.length;
-        if (running === 0) finish?.();
-      };
-      const endWith = (end: () => void): void => {
-        finish = end;
-        advance();
+        if (running === 0 && hasEnded) subscriber.complete();
       };
 
       subscriber.add(() => abandon.abort());
@@ -74,9 +70,15 @@ export function mapAsync<In extends WeirEvent, Out extends WeirEvent>(
           waiting.push([event, hold()]);
           advance();
         },
-        // Held events are finished first, or their tickets would never settle.
-        error: (error) => endWith(() => subscriber.error(error)),
-        complete: () => endWith(() => subscriber.complete()),
+        // The held events are lost with the stream, so the run can't go on.
+        error(error) {
+          stage.run.fail(error);
+          subscriber.error(error);
+        },
+        complete() {
+          hasEnded = true;
+          advance();
+        },
       });
     });
   return (input) => joinRun((run) => operate(input, options.stage ?? run.addStage('map-async', 'operator')));

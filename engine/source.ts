@@ -59,12 +59,13 @@ class SourceOutlet<Event extends WeirEvent> implements Outlet<Event> {
   private readonly ending = new AbortController();
   readonly signal = this.ending.signal;
   private readonly waiters = new Set<() => void>();
-  private readonly window = new TicketWindow(() => this.waiters.forEach((check) => check()));
+  private readonly window: TicketWindow;
 
   constructor(
     private readonly stage: Stage,
     private readonly subscriber: Subscriber<Event>,
   ) {
+    this.window = new TicketWindow(() => this.waiters.forEach((check) => check()), stage.run.abandoned);
     if (stage.run.stopped.aborted) this.end();
     stage.run.stopped.addEventListener('abort', () => this.end());
   }

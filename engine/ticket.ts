@@ -5,7 +5,11 @@
 export class Ticket {
   private holds = 0;
 
-  constructor(private readonly onSettled?: () => void) {}
+  constructor(
+    private readonly onSettled?: () => void,
+    /** Once this aborts the sinks take no more, so only they can vouch for an event. */
+    readonly abandoned?: AbortSignal,
+  ) {}
 
   take(): void {
     this.holds++;
@@ -59,7 +63,7 @@ export function hold(): Hold {
     release() {
       const held = ticket;
       ticket = undefined;
-      held?.release();
+      if (!held?.abandoned?.aborted) held?.release();
     },
   };
 }

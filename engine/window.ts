@@ -17,7 +17,10 @@ export class TicketWindow {
   private readonly entries = new Denque<Entry>();
   private bytes = 0;
 
-  constructor(private readonly onCommitted: () => void) {}
+  constructor(
+    private readonly onCommitted: () => void,
+    private readonly abandoned: AbortSignal,
+  ) {}
 
   get isFull(): boolean {
     return this.bytes >= WINDOW_BYTES;
@@ -35,10 +38,11 @@ export class TicketWindow {
     const ticket = new Ticket(() => {
       entry.settled = true;
       this.commitSettled();
-    });
+    }, this.abandoned);
     ticket.take();
     under(ticket, deliver);
-    ticket.release();
+    // After a stop in mid-delivery, the later events reached no sink.
+    if (!this.abandoned.aborted) ticket.release();
   }
 
   private commitSettled(): void {

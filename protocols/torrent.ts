@@ -61,7 +61,9 @@ class InfoReader {
     declared: string | undefined,
   ) {
     if (!scanner.isDictionary(info)) throw new FormatError('it has no "info" dictionary');
-    this.encoding = declared && !/^utf-?8$/i.test(declared) && iconv.encodingExists(declared) ? declared : undefined;
+    // iconv-lite also lists ways of writing bytes, which are no character sets.
+    const isLegacy = declared && !/^(utf-?8|hex|base64)$/i.test(declared) && iconv.encodingExists(declared);
+    this.encoding = isLegacy ? declared : undefined;
   }
 
   details(): TorrentDetails {

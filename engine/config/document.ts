@@ -12,6 +12,8 @@ export interface Scalar {
   text: string;
   /** The parameter that the value came from, if any. */
   parameter?: string;
+  /** It stands for a reference whose mistake is already reported. */
+  isBroken?: boolean;
 }
 
 export interface Entry {

@@ -76,7 +76,7 @@ export class Parameters {
 
   private refuse(at: Place, message: string): Value {
     this.problems.add(at, message);
-    return { kind: 'scalar', at, value: null, text: '' };
+    return { kind: 'scalar', at, value: null, text: '', isBroken: true };
   }
 }
 

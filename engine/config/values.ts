@@ -48,7 +48,7 @@ export class ValueReader {
     const plain = this.convert(this.root, shape, []) ?? (shape.type === 'object' ? {} : undefined);
     const hasMistakes = this.problems.count > before;
     const result = schema.safeParse(plain, { reportInput: true });
-    for (const { path, message, input, code } of result.error?.issues ?? []) {
+    for (const { path, message, input, code } of (result.error?.issues ?? []).flatMap(withinUnion)) {
       const isMissing = input === undefined && code !== 'custom';
       // A missing option is most likely the misspelt one that was just reported.
       if (!isMissing || !hasMistakes) this.report(path, isMissing ? 'needs a value' : plainly(message));
@@ -60,6 +60,7 @@ export class ValueReader {
     let value: Value | undefined;
     for (let length = path.length; !value && length >= 0; length--) value = this.seen.get(keyOf(path.slice(0, length)));
     value ??= this.root;
+    if (value.kind === 'scalar' && value.isBroken) return;
     const parameter = value.kind === 'scalar' ? value.parameter : undefined;
     const advice = isNothing(value) ? `; pass --set ${parameter}=…` : ` (from the parameter "${parameter}")`;
     this.problems.add(value.at, `${[this.owner, ...path].join('.')}: ${message}${parameter ? advice : ''}`);
@@ -134,6 +135,16 @@ function splitList(scalar: Scalar): Scalar[] {
   if (typeof scalar.value !== 'string') return [scalar];
   const parts = scalar.text.split(',').map((part) => part.trim());
   return parts.filter(Boolean).map((text) => ({ ...scalar, value: text, text }));
+}
+
+/** "Invalid input" says nothing. Where one branch of a union fits the value's type, its own complaints do. */
+function withinUnion(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
+  if (issue.code !== 'invalid_union') return [issue];
+  const fitting = issue.errors.filter((branch) =>
+    branch.some(({ code, path }) => code !== 'invalid_type' || path.length > 0),
+  );
+  if (fitting.length !== 1) return [issue];
+  return fitting.flat().flatMap((inner) => withinUnion({ ...inner, path: [...issue.path, ...inner.path] }));
 }
 
 function plainly(message: string): string {

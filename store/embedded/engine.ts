@@ -42,7 +42,7 @@ export class Engine implements Performer {
     private readonly chdb: typeof Chdb,
     private readonly folder: string,
   ) {
-    this.control = new chdb.Session(folder);
+    this.control = new chdb.Session(folder, { connectionArgs: ['--backups.allowed_path=/'] });
     this.control.query('CREATE DATABASE IF NOT EXISTS weir');
   }
 

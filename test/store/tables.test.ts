@@ -1,0 +1,140 @@
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { withinRun } from '../../engine/ambient.js';
+import { defineSource } from '../../engine/component.js';
+import { tokenize } from '../../operators/tokenize.js';
+import { clickhouse } from '../../sinks/clickhouse.js';
+import { bind, selectRows } from '../../store/connection.js';
+import { knownHashes } from '../../store/known-torrents.js';
+import { openStore } from '../../store/open.js';
+import { purgeHashes } from '../../store/purge.js';
+import { expireDays } from '../../store/retention.js';
+import { storeSightings } from '../../store/tables/sightings.js';
+import { testRun } from '../support/engine.js';
+import { hashOf, sighting, T0, torrent } from '../support/events.js';
+import { scratch } from '../support/scratch.js';
+
+const DAY = 86_400e6;
+const data = scratch();
+let connection;
+beforeAll(async () => void (connection = await openStore({ data })));
+afterAll(() => connection.close());
+
+const select = (sql) => selectRows(connection, { sql });
+const torrentRow = async (n) => (await select(`SELECT * FROM torrents WHERE infohash = '${hashOf(n)}'`))[0];
+const seen = (n, count, fields, from = 0) =>
+  Array.from({ length: count }, (_, i) => sighting(n, { id: from + i, ...fields }));
+
+/** One run that stores the events. */
+async function store(events, options) {
+  const run = testRun({ data });
+  const source = defineSource({ name: 's', options: {}, run: (_, outlet) => outlet.deliver(events) })();
+  const input = events[0]?.type === 'torrent' ? source.pipe(tokenize()) : source;
+  await withinRun(run, () => run.execute(input.pipe(clickhouse(options))));
+  return run;
+}
+
+describe('counts', () => {
+  it('stay exact when events come again in other batches', async () => {
+    const announces = [...seen(1, 600), ...seen(1, 400, { time: T0 + DAY })];
+    await store([torrent(1, { time: T0 + 5 })]);
+    await store(announces.slice(0, 800), { batch_rows: 300 });
+    await store([...announces.slice(200), ...seen(1, 5, { kind: 'get_peers', time: T0 })], { batch_rows: 170 });
+    expect(await torrentRow(1)).toMatchObject({
+      announces: 1000,
+      first_seen: '2026-01-01T00:00:00.000000Z',
+      last_seen: '2026-01-02T00:00:00.000000Z',
+    });
+    expect(await select(`SELECT count() AS n FROM sightings WHERE infohash = '${hashOf(1)}'`)).toEqual([{ n: 1005 }]);
+  });
+
+  it('that a killed run left behind are made good by the next, whatever it stores', async () => {
+    await storeSightings(connection, seen(2, 7), false);
+    await store([torrent(2)]);
+    expect((await torrentRow(2)).announces).toBe(7);
+  });
+
+  it('of both hashes go to a hybrid', async () => {
+    await store([
+      torrent(3, { name: 'a b&c', infohash_v2: hashOf(4).padEnd(64, 'f') }),
+      torrent(5, { infohash_v2: hashOf(5).padEnd(64, 'f') }),
+    ]);
+    await store([...seen(3, 2), ...seen(4, 3, { time: T0 + 99 }), ...seen(5, 4)]);
+    expect(await torrentRow(3)).toMatchObject({
+      announces: 5,
+      last_seen: '2026-01-01T00:00:00.000099Z',
+      magnet: `magnet:?xt=urn:btih:${hashOf(3)}&xt=urn:btmh:1220${hashOf(4).padEnd(64, 'f')}&dn=a%20b%26c`,
+    });
+    expect(await torrentRow(5)).toMatchObject({ announces: 4, magnet: expect.not.stringContaining('btih') });
+    expect(await knownHashes(connection, [3, 4, 6].map(hashOf))).toEqual(new Set([3, 4].map(hashOf)));
+  });
+});
+
+it('a torrent stored twice is one row: the earlier, unless the later has more', async () => {
+  await store([torrent(10), torrent(11, { name: 'garbled \ufffd' })]);
+  await store([torrent(10, { time: T0 + DAY }), torrent(11, { time: T0 + DAY, name: 'clear', comment: 'hello' })]);
+  expect(await torrentRow(10)).toMatchObject({ added: '2026-01-01T00:00:00.000010Z', announces: 0, seeders: null });
+  expect(await select(`SELECT path FROM files WHERE infohash = '${hashOf(11)}'`)).toEqual([{ path: 'clear' }]);
+});
+
+it('the latest swarm size shows', async () => {
+  await store([torrent(12)]);
+  await store([2, 1].map((n) => ({ type: 'swarm', time: T0 + n, infohash: hashOf(12), seeders: 10 - n, leechers: 0 })));
+  expect(await torrentRow(12)).toMatchObject({ seeders: 8, leechers: 0 });
+});
+
+it('an address is stored only on request', async () => {
+  await store([sighting(20)]);
+  await store([sighting(21)], { keep_addresses: true });
+  const stored = await select(
+    "SELECT address, port FROM sightings WHERE id IN (20, 21) AND time > '2026-01-01 00:00:00.00001' AND time < '2026-01-02' ORDER BY time",
+  );
+  expect(stored).toEqual([
+    { address: '', port: 0 },
+    { address: '127.9.0.1', port: 6881 },
+  ]);
+});
+
+it('a row that ClickHouse refuses goes to the dead letters alone', async () => {
+  const run = await store([sighting(30), sighting(31, { id: 'not a number' }), sighting(32)]);
+  expect(run.letters).toMatchObject([{ subject: { infohash: hashOf(31) } }]);
+  expect(
+    await select(`SELECT count() AS n FROM sightings WHERE infohash IN ('${hashOf(30)}', '${hashOf(32)}')`),
+  ).toEqual([{ n: 2 }]);
+});
+
+it('any text stays text in a query', async () => {
+  const text = `'); \\' \0 {text:String} $& \n -- 🚀\\`;
+  expect(
+    await select(bind({ sql: 'SELECT {text:String} AS a, {list:Array(String)} AS b', params: { text, list: [text] } })),
+  ).toEqual([{ a: text, b: [text] }]);
+});
+
+it('a purge leaves nothing under a hash in any table', async () => {
+  await purgeHashes(connection, [3, 4].map(hashOf));
+  const tables = await select("SELECT table FROM system.columns WHERE database = 'weir' AND name = 'infohash'");
+  for (const { table } of tables) {
+    expect(await select(`SELECT * FROM ${table} WHERE infohash IN ('${hashOf(3)}', '${hashOf(4)}')`), table).toEqual(
+      [],
+    );
+  }
+  expect((await torrentRow(5)).announces).toBe(4);
+});
+
+it('retention counts from the last write, keeps the totals, and refuses late sightings', async () => {
+  await store([sighting(40, { kind: 'get_peers' })], { retention: '30d' });
+  await store([], { retention: '30d' });
+  expect((await select('SELECT count() AS n FROM sightings'))[0].n).toBeGreaterThan(1000);
+
+  const before = await torrentRow(1);
+  expect(await expireDays(connection, Date.now() + 2000)).toHaveLength(2);
+  const run = await store([...seen(1, 3, {}, 5000), sighting(1, { time: T0 + 9 * DAY, kind: 'sample' })]);
+  expect(run.stages.find(({ role }) => role === 'sink')).toMatchObject({ out: 1, dropped: 3 });
+  expect(await select('SELECT kind FROM sightings')).toEqual([{ kind: 'sample' }]);
+  expect(await torrentRow(1)).toEqual({ ...before, last_seen: '2026-01-10T00:00:00.000000Z' });
+  expect(await select(`SELECT * FROM _seen WHERE infohash = '${hashOf(40)}'`)).toEqual([]);
+});
+
+it('a full store ends the run and says so', async () => {
+  await expect(store([torrent(50)], { max_size: '1kB' })).rejects.toThrow(/the store is full.*max_size is 1,000/);
+  expect(await torrentRow(50)).toBeUndefined();
+});

@@ -1,7 +1,9 @@
 import type { Component } from './engine/component.js';
 import { capture } from './sources/capture.js';
 import { torrentFiles } from './sources/torrent-files.js';
+import { block } from './operators/block.js';
 import { dedupe } from './operators/dedupe.js';
+import { filterEvents } from './operators/filter.js';
 import { rateLimit } from './operators/rate-limit.js';
 import { resolve } from './operators/resolve.js';
 import { tokenize } from './operators/tokenize.js';
@@ -12,7 +14,9 @@ import { jsonlSink } from './sinks/jsonl.js';
 export const catalogue: readonly Component[] = [
   capture,
   torrentFiles,
+  block,
   dedupe,
+  filterEvents,
   rateLimit,
   resolve,
   tokenize,

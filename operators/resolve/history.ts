@@ -7,14 +7,13 @@ const HOUR = 3600e6;
 const LONGEST_BACK_OFF = 24 * HOUR;
 
 type Entry =
-  | { outcome: 'already stored' | 'already resolved' | 'blocked' }
+  | { outcome: 'already stored' | 'already resolved' }
   | { outcome: 'passed on live'; until: number }
   | { outcome: 'failed'; until: number; failures: number; rank: Rank };
 
 const SETTLED = {
   'already stored': { outcome: 'already stored' },
   'already resolved': { outcome: 'already resolved' },
-  blocked: { outcome: 'blocked' },
 } as const;
 
 /** What became of recent hashes, in memory only and by event time. A forgotten hash is looked up in the store again. */

@@ -1,0 +1,57 @@
+import { pipeline, type Readable } from 'node:stream';
+import { DecodeStream } from 'encoding-sniffer';
+import { formatEndpoint } from '../../protocols/endpoint.js';
+import { FormatError } from '../../protocols/format-error.js';
+import { magnetPeers, parseMagnetOrHash } from '../../protocols/magnet.js';
+
+/** A link with hundreds of trackers stays far below this. */
+const MAX_LINE_CHARACTERS = 1_000_000;
+const MAX_PEERS = 16;
+const QUOTED_CHARACTERS = 80;
+
+export type ListEntry = { line: number } & ({ infohash: string; peers: string[] } | { text: string; problem: string });
+
+/** The links and hashes in a text, and what is wrong with each line that has none. Throws if it is no text. */
+export async function* readLinkList(input: Readable): AsyncGenerator<ListEntry> {
+  // Errors reach the loop through the decoder. Three bytes are enough to show a byte-order mark.
+  const text = pipeline(input, new DecodeStream({ defaultEncoding: 'utf-8', maxBytes: 3 }), () => undefined);
+  let line = 0;
+  let rest = '';
+  let endedInReturn = false;
+  for await (const chunk of text as AsyncIterable<string>) {
+    const lines = (endedInReturn ? chunk.replace(/^\n/, '') : chunk).split(/\r\n?|\n/);
+    endedInReturn = chunk.endsWith('\r');
+    lines[0] = rest + lines[0];
+    rest = lines.pop() ?? '';
+    for (const whole of lines) yield* entriesOf(whole, ++line);
+    if (rest.length > MAX_LINE_CHARACTERS) {
+      throw new FormatError(`line ${line + 1} is longer than ${MAX_LINE_CHARACTERS} characters`);
+    }
+  }
+  yield* entriesOf(rest, ++line);
+}
+
+/** Words around a link or hash, such as a title or a spreadsheet's other columns, are ignored. */
+function entriesOf(text: string, line: number): ListEntry[] {
+  if (text.includes('\0') || (line === 1 && text.startsWith('d8:announce'))) {
+    throw new FormatError(`line ${line} is not text. For .torrent files, use "weir import"`);
+  }
+  const content = text.replace(/(^"?|\s)(#|\/\/).*/s, '');
+  const words = content
+    .split(/[\s"<>]+|(?=magnet:\?)/i)
+    .flatMap((word) => (parseMagnetOrHash(word) ? word : word.split(/[,;'|()[\]]/)))
+    .filter(Boolean);
+  const entries = words.flatMap((word): ListEntry[] => {
+    const infohash = parseMagnetOrHash(word);
+    if (infohash) return [{ line, infohash, peers: magnetPeers(word).slice(0, MAX_PEERS).map(formatEndpoint) }];
+    return /^magnet:/i.test(word) ? [{ line, text: word, problem: problemOf(word) }] : [];
+  });
+  return entries.length > 0 || words.length === 0 ? entries : [{ line, text, problem: problemOf(content.trim()) }];
+}
+
+function problemOf(text: string): string {
+  const quoted = `"${text.slice(0, QUOTED_CHARACTERS)}${text.length > QUOTED_CHARACTERS ? '…' : ''}"`;
+  if (/^magnet:/i.test(text)) return `${quoted} has no whole BitTorrent hash (xt=urn:btih:… or xt=urn:btmh:1220…)`;
+  if (/^[0-9a-f]{8,}$/i.test(text)) return `${quoted} has ${text.length} hex digits, and a hash has 40 or 64`;
+  return `${quoted} is neither a magnet link nor an info-hash`;
+}

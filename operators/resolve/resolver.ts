@@ -11,6 +11,9 @@ import type { ResolveOptions } from './options.js';
 import { StoredTorrents } from './stored.js';
 import { Strategies } from './strategies.js';
 
+/** Live hashes that may wait for the store's answer. */
+const MAX_UNCHECKED = 50_000;
+
 /** Takes each new hash through its steps: is it stored, wait for a place, ask, then pass it on or back off. */
 export class Resolver {
   private readonly jobs = new Map<string, Job>();
@@ -48,7 +51,7 @@ export class Resolver {
     if (known) return this.join(known, lead);
     const reason = this.history.reasonToSkip(lead);
     if (reason) return stage.drop(reason);
-    if (this.unchecked.length >= this.options.queue && !sourceWaits()) return stage.drop('queue full');
+    if (this.unchecked.length >= MAX_UNCHECKED && !sourceWaits()) return stage.drop('queue full');
     const job = new Job(lead);
     this.jobs.set(job.infohash, job);
     this.unchecked.push(job);
@@ -95,7 +98,10 @@ export class Resolver {
       if (signal.aborted) return;
       const batch = this.unchecked;
       this.unchecked = [];
-      const known = await this.stored?.among(batch.map(({ infohash }) => infohash));
+      const known = await this.stored?.among(
+        batch.map(({ infohash }) => infohash),
+        signal,
+      );
       for (const job of batch) if (job.state === 'checking') this.admit(job, known?.has(job.infohash) ?? false);
       this.advance();
     }

@@ -1,4 +1,4 @@
-import { causeOf, WeirError } from '../../engine/errors.js';
+import { Restarts } from '../../engine/restarts.js';
 import type { Stage } from '../../engine/stage.js';
 import { sleep } from '../../protocols/clock.js';
 import { store } from '../../services/store.js';
@@ -11,9 +11,11 @@ const WORTH_A_QUERY = 500;
 /** Asks the store which torrents it has. */
 export class StoredTorrents {
   private lastAsked = -Infinity;
-  private isFailing = false;
+  private readonly restarts: Restarts;
 
-  constructor(private readonly stage: Stage) {}
+  constructor(private readonly stage: Stage) {
+    this.restarts = new Restarts(stage);
+  }
 
   /** Resolves when a query about `count` hashes is due. */
   async gather(count: number, signal: AbortSignal): Promise<void> {
@@ -23,19 +25,15 @@ export class StoredTorrents {
     this.lastAsked = clock.now();
   }
 
-  async among(hashes: readonly string[]): Promise<Set<string>> {
-    try {
-      const known = await knownHashes(await this.stage.run.use(store), hashes);
-      this.isFailing = false;
-      return known;
-    } catch (error) {
-      if (error instanceof WeirError) throw error;
-      // Storing a torrent twice does no harm, so the work goes on.
-      if (!this.isFailing && !this.stage.run.stopped.aborted) {
-        this.stage.warn(`can't ask the store what it has, so some torrents are fetched again: ${causeOf(error)}`);
+  /** Waits out a store that is away: without it, all that it has would be fetched again. */
+  async among(hashes: readonly string[], signal: AbortSignal): Promise<Set<string>> {
+    while (!signal.aborted) {
+      try {
+        return await knownHashes(await this.stage.run.use(store), hashes);
+      } catch (error) {
+        if (!signal.aborted) await this.restarts.pause(error, signal);
       }
-      this.isFailing = true;
-      return new Set();
     }
+    return new Set();
   }
 }

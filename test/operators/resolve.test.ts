@@ -185,7 +185,7 @@ describe('under load', () => {
     expect([ticket.settled, run.completed, dht.lookups.length]).toEqual([false, false, 2]);
     open();
     await idle(run);
-    expect([ticket.settled, run.completed, drops(run)['no peers']]).toEqual([true, true, 50]);
+    expect([ticket.settled, run.completed, drops(run)]).toEqual([true, true, { 'no peers': 51, 'queue full': 1 }]);
   });
 
   it('holds a ticket that joins live work on the same hash', async () => {

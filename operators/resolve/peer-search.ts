@@ -114,11 +114,10 @@ export class PeerSearch {
   }
 
   private async findAnother(): Promise<void> {
-    const { infohash, sampler } = this.job;
+    const { infohash, sampler: from } = this.job;
+    const { dht } = this.context;
     this.lookupState = 'busy';
-    this.lookup ??= this.context.dht
-      .findPeers(infohash, { signal: this.ending.signal, from: sampler })
-      [Symbol.asyncIterator]();
+    this.lookup ??= dht.findPeers(infohash, { signal: this.ending.signal, from })[Symbol.asyncIterator]();
     const next = await this.lookup.next();
     this.lookupState = next.done ? 'ended' : 'idle';
     if (!next.done) this.candidates.push(next.value);

@@ -86,16 +86,10 @@ describe('from a misbehaving peer', () => {
 
   it('gives up on a peer that drips, although each piece comes within the time-out', async () => {
     const clock = new VirtualClock();
-    let sent = 0;
-    const drip = async (piece) => {
-      await sleep(50 * piece);
-      if (!outcome) clock.advance(9000);
-      sent++;
-    };
-    let outcome;
+    const drip = (piece) => sleep(100 * piece).then(() => clock.advance(9000));
     const peer = await seeder([large], { answer: drip });
-    outcome = await newFetcher({ clock }).get(peer, large.infohash);
-    expect([outcome, sent < 8]).toEqual(['timed out', true]);
+    expect(await newFetcher({ clock }).get(peer, large.infohash)).toBe('timed out');
+    expect(clock.now()).toBeLessThan(8 * 9000);
   });
 
   it('tries uTP once after a refusal', async () => {

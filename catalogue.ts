@@ -1,5 +1,6 @@
 import type { Component } from './engine/component.js';
 import { capture } from './sources/capture.js';
+import { magnets } from './sources/magnets.js';
 import { torrentFiles } from './sources/torrent-files.js';
 import { block } from './operators/block.js';
 import { dedupe } from './operators/dedupe.js';
@@ -13,6 +14,7 @@ import { jsonlSink } from './sinks/jsonl.js';
 /** The components that a pipeline can name without a plug-in. */
 export const catalogue: readonly Component[] = [
   capture,
+  magnets,
   torrentFiles,
   block,
   dedupe,

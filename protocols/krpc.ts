@@ -21,17 +21,26 @@ export interface Query extends Envelope {
   impliedPort: boolean;
   /** BEP 43: the sender answers no queries. */
   readOnly: boolean;
+  /** BEP 32: the address families whose nodes it asks for. With neither, it means its own. */
+  wants4: boolean;
+  wants6: boolean;
 }
 
 export interface Reply extends Envelope {
   type: 'reply';
   id?: Buffer;
   nodes?: Buffer;
+  nodes6?: Buffer;
   values: Buffer[];
   token?: Buffer;
   /** BEP 51: hashes, end to end. Absent where the sender has no support. */
   samples?: Buffer;
   interval?: number;
+  /** BEP 33: Bloom filters of the addresses that announced as seeds, and of the others. */
+  seedFilter?: Buffer;
+  leecherFilter?: Buffer;
+  /** BEP 42: the receiver's endpoint as the sender sees it. */
+  seenAs?: Buffer;
 }
 
 export interface Failure extends Envelope {
@@ -67,6 +76,7 @@ export function parseMessage(datagram: Buffer): Message | undefined {
 
 function readQuery(transaction: Buffer, client: string): Query {
   const body = scanner.get(ROOT, 'a');
+  const wanted = scanner.items(scanner.get(body, 'want'));
   return {
     type: 'query',
     transaction,
@@ -79,6 +89,8 @@ function readQuery(transaction: Buffer, client: string): Query {
     port: scanner.integer(scanner.get(body, 'port')),
     impliedPort: Boolean(scanner.integer(scanner.get(body, 'implied_port'))),
     readOnly: scanner.integer(scanner.get(ROOT, 'ro')) === 1,
+    wants4: wanted.some((family) => scanner.equals(family, 'n4')),
+    wants6: wanted.some((family) => scanner.equals(family, 'n6')),
   };
 }
 
@@ -90,10 +102,14 @@ function readReply(transaction: Buffer, client: string): Reply {
     client,
     id: hashAt(body, 'id'),
     nodes: scanner.bytes(scanner.get(body, 'nodes')),
+    nodes6: scanner.bytes(scanner.get(body, 'nodes6')),
     values: scanner.items(scanner.get(body, 'values')).flatMap((value) => scanner.bytes(value) ?? []),
     token: scanner.bytes(scanner.get(body, 'token')),
     samples: scanner.bytes(scanner.get(body, 'samples')),
     interval: scanner.integer(scanner.get(body, 'interval')),
+    seedFilter: scanner.bytes(scanner.get(body, 'BFsd')),
+    leecherFilter: scanner.bytes(scanner.get(body, 'BFpe')),
+    seenAs: scanner.bytes(scanner.get(ROOT, 'ip')),
   };
 }
 

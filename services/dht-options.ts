@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { z } from 'zod';
+import { SAFE_PACKETS_PER_ADDRESS } from '../protocols/dht/budget.js';
 import { parseEndpoint } from '../protocols/endpoint.js';
 
 export const PUBLIC_ROUTERS = ['dht.libtorrent.org:25401', 'dht.transmissionbt.com:6881', 'router.bittorrent.com:6881'];
@@ -27,4 +28,29 @@ export const networkOptions = {
     ),
 };
 
+/** What only the `dht` source decides. */
+export const nodeOptions = {
+  port: z.int().min(0).max(65535).default(6881).describe('UDP port of the first node; the others follow. 0 for any'),
+  nodes: z.int().min(1).max(256).default(8).describe('Nodes to run, each with its own port, ID and routing table'),
+  ids: z
+    .enum(['spread', 'neighbour'])
+    .default('spread')
+    .describe(
+      'spread: fixed IDs across the key space. neighbour: each node sees an ID close to its own, which BEP 51 discourages',
+    ),
+  read_only: z.boolean().default(false).describe('Ask but never answer (BEP 43). Only samples are seen then'),
+  samples_per_second: z
+    .number()
+    .min(0)
+    .max(10_000)
+    .default(10)
+    .describe('Nodes asked for a sample of their hashes (BEP 51) a second, while resolve keeps up. 0 for none'),
+  packets_per_address: z
+    .int()
+    .min(0)
+    .default(SAFE_PACKETS_PER_ADDRESS)
+    .describe('Packets sent to one address within 10 s, answers included. libtorrent bans at 50. 0 for no limit'),
+};
+
 export type NetworkOptions = z.output<z.ZodObject<typeof networkOptions>>;
+export type NodeOptions = z.output<z.ZodObject<typeof nodeOptions>>;

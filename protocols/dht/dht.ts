@@ -1,0 +1,142 @@
+import type { Socket } from 'node:dgram';
+import { setMaxListeners } from 'node:events';
+import type { Clock } from '../clock.js';
+import { familyOf, isContactable, type Endpoint } from '../endpoint.js';
+import { parseMessage, type Query } from '../krpc.js';
+import type { Budget } from './budget.js';
+import { Health } from './health.js';
+import { LocalNodes, type IdStrategy, type LocalNode, type Memory } from './local-nodes.js';
+import { Navigator } from './navigator.js';
+import { MAX_TRANSACTION_BYTES } from './packets.js';
+import type { PeerStore } from './peer-store.js';
+import { PublicAddress } from './public-address.js';
+import { Responder } from './responder.js';
+import { Routers } from './routers.js';
+import { Rpc, type Answered } from './rpc.js';
+import { Sampler } from './sampler.js';
+import { Upkeep } from './upkeep.js';
+import type { Wire } from './wire.js';
+
+/** Answers that may wait in a socket whose link is slower than the askers. */
+const MAX_UNSENT = 1000;
+
+export interface DhtSettings {
+  bootstrap: readonly Endpoint[];
+  ids: IdStrategy;
+  allowPrivate: boolean;
+  /** BEP 43: ask, but answer nobody. */
+  readOnly: boolean;
+  /** 0 for no sampling. */
+  samplesPerSecond: number;
+  memory?: Memory | undefined;
+  budget: Budget;
+  wire: Wire;
+  clock: Clock;
+  /** How full the queue that samples end in is, from 0 to 1. */
+  backlog(): number;
+}
+
+/** Our DHT nodes at work, one on each of the sockets: hands each datagram to the part that it is for. */
+export class Dht {
+  private readonly closing = new AbortController();
+  readonly closed: AbortSignal = this.closing.signal;
+  readonly publicAddress = new PublicAddress();
+  readonly clock: Clock;
+  readonly nodes: LocalNodes;
+  readonly health: Health;
+  readonly routers: Routers;
+  readonly rpc: Rpc;
+  readonly navigator: Navigator;
+  readonly peers: PeerStore;
+  readonly sampler: Sampler | undefined;
+  private readonly responder: Responder;
+  private readonly upkeep: Upkeep;
+
+  constructor(
+    sockets: readonly Socket[],
+    readonly settings: DhtSettings,
+  ) {
+    const { budget, wire, clock, allowPrivate, readOnly, samplesPerSecond: perSecond } = settings;
+    setMaxListeners(0, this.closed);
+    this.clock = clock;
+    const nodes = (this.nodes = new LocalNodes(sockets, settings.ids, settings.memory));
+    const health = (this.health = new Health(clock));
+    const rpc = (this.rpc = new Rpc({ nodes, budget, health, wire, clock, allowPrivate, readOnly }));
+    this.routers = new Routers(settings.bootstrap, nodes.families, allowPrivate, clock);
+    this.navigator = new Navigator(nodes, this.routers, rpc, clock, this.closed);
+    this.responder = new Responder(nodes);
+    this.peers = this.responder.peers;
+    this.upkeep = new Upkeep({ nodes, navigator: this.navigator, rpc, clock, readOnly });
+    if (perSecond > 0) {
+      const backlog = (): number => settings.backlog();
+      this.sampler = new Sampler({ rpc, clock, perSecond, backlog, knownContacts: () => nodes.contacts() });
+    }
+    rpc.onAnswered = (answered) => this.learnFrom(answered);
+    for (const node of nodes.all) node.socket.on('message', (datagram, from) => this.receive(node, datagram, from));
+  }
+
+  /** Keeps the nodes in the network until `close`. */
+  async run(): Promise<void> {
+    await Promise.all([this.upkeep.run(this.closed), this.sampler?.run(this.closed)]);
+  }
+
+  mayContact(peer: Endpoint): boolean {
+    return isContactable(peer, this.settings.allowPrivate) && this.health.hasRoute(familyOf(peer.address));
+  }
+
+  close(): void {
+    if (this.closed.aborted) return;
+    this.closing.abort();
+    this.rpc.close();
+    for (const { socket } of this.nodes.all) socket.close();
+  }
+
+  private receive(node: LocalNode, datagram: Buffer, from: Endpoint): void {
+    const { wire } = this.settings;
+    const message = parseMessage(datagram);
+    if (!message) return wire.dropped('malformed');
+    if (message.type === 'query') return this.serve(node, datagram, message, from);
+    const isExpected = this.rpc.expects(message, from);
+    wire.received(datagram, message, node.endpoint, from, isExpected ? 'valid' : 'ignored');
+    if (isExpected) this.rpc.receive(message);
+    else wire.dropped('late or unasked');
+  }
+
+  private serve(node: LocalNode, datagram: Buffer, query: Query, from: Endpoint): void {
+    const { wire, budget } = this.settings;
+    const now = this.clock.now();
+    const refusal = this.responder.refusalOf(query, from, now);
+    const isValued = !refusal && query.method === 'announce_peer';
+    const obstacle = this.obstacleTo(node, query, from) ?? budget.spendOnAnswer(from.address, isValued, now);
+    wire.received(datagram, query, node.endpoint, from, refusal ? 'refused' : obstacle ? 'ignored' : 'valid');
+    if (obstacle) return wire.dropped(obstacle);
+    if (this.closed.aborted) return;
+    const packet = refusal ? this.responder.refuse(query, refusal) : this.responder.answer(node, query, from, now);
+    node.socket.send(packet, from.port, from.address);
+    wire.sent(packet, refusal ? 'error' : 'reply', '', node.endpoint, from);
+    this.health.noteAsker(from.address, now);
+    if (!query.id || query.readOnly) return;
+    node.table.touch(query.id, from, now);
+    this.upkeep.consider({ id: query.id, address: from.address, port: from.port }, node);
+  }
+
+  private obstacleTo(node: LocalNode, query: Query, from: Endpoint): string | undefined {
+    if (this.settings.readOnly) return 'read-only';
+    if (query.transaction.length > MAX_TRANSACTION_BYTES) return 'malformed';
+    if (query.id && this.nodes.isOurs(query.id)) return 'own query';
+    if (!isContactable(from, this.settings.allowPrivate)) return 'private asker';
+    return node.socket.getSendQueueCount() > MAX_UNSENT ? 'link full' : undefined;
+  }
+
+  private learnFrom({ reply, sender, contacts }: Answered): void {
+    const address = this.publicAddress.vote(sender, reply.seenAs);
+    if (address !== undefined && this.settings.ids === 'spread' && this.nodes.secureFor(address)) {
+      this.upkeep.rejoin(familyOf(address));
+    }
+    this.sampler?.offer(sender);
+    for (const contact of contacts) {
+      this.sampler?.offer(contact);
+      this.upkeep.consider(contact);
+    }
+  }
+}

@@ -1,0 +1,115 @@
+import { randomInt } from 'node:crypto';
+import pLimit from 'p-limit';
+import { sleep, type Clock } from '../clock.js';
+import { familyOf, formatEndpoint, type Family } from '../endpoint.js';
+import type { Contact } from './contact.js';
+import type { LocalNode, LocalNodes } from './local-nodes.js';
+import type { Navigator } from './navigator.js';
+import { randomId, randomIdNear } from './node-id.js';
+import { RecentMap } from './recent-map.js';
+import { GOOD_FOR_MS, standingOf, type Entry } from './routing-table.js';
+import type { Rpc } from './rpc.js';
+
+const [OPENING_LOOKUPS, LOOKUPS_AT_ONCE, LOOKUP_EVERY_MS] = [8, 4, 15_000];
+const [FIRST_RETRY_MS, LAST_RETRY_MS] = [1000, 30_000];
+const DEEPEST_BUCKET = 24;
+/** Each round checks on one old contact and meets one new one, with no more than this many queries open. */
+const [ROUND_MS, MAX_VISITS] = [200, 32];
+const MAX_STRANGERS = 256;
+const [VISIT_PERIOD_MS, MAX_VISITED] = [30_000, 10_000];
+/** Early enough that a live contact never turns questionable. */
+const CHECK_AFTER_MS = GOOD_FOR_MS - 3 * 60_000;
+
+export interface UpkeepParts {
+  nodes: LocalNodes;
+  navigator: Navigator;
+  rpc: Rpc;
+  clock: Clock;
+  /** Nodes that answer nobody gain nothing from being known. */
+  readOnly: boolean;
+}
+
+/** Joins the network, makes our nodes known, and keeps their tables full and true. */
+export class Upkeep {
+  /** Nodes that a table has room for. They get in by answering, since a query's sender can be forged. */
+  private readonly strangers = new Map<string, Contact>();
+  private readonly visited = new RecentMap<true>(VISIT_PERIOD_MS, MAX_VISITED);
+  private readonly joined = new Set<Family>();
+  private visits = 0;
+
+  constructor(private readonly parts: UpkeepParts) {}
+
+  /** For a node that a reply has named, or that has queried `node`. */
+  consider(contact: Contact, node?: LocalNode): void {
+    if (this.strangers.size === MAX_STRANGERS) return;
+    const { table } = node ?? this.parts.nodes.nearest(familyOf(contact.address), contact.id);
+    if (table.hasRoomFor(contact.id)) this.strangers.set(formatEndpoint(contact), contact);
+  }
+
+  /** For when IDs have changed. */
+  rejoin(family: Family): void {
+    this.joined.delete(family);
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    await Promise.all([this.visit(signal), ...this.parts.nodes.families.map((family) => this.roam(family, signal))]);
+  }
+
+  private async roam(family: Family, signal: AbortSignal): Promise<void> {
+    const { nodes, navigator, clock, readOnly } = this.parts;
+    const ours = nodes.of(family);
+    const lookUp = (target: Buffer, joiner?: LocalNode): Promise<void> =>
+      navigator.walk(family, { question: { method: 'find_node', target }, lane: 'upkeep', signal, joiner });
+    const join = (node: LocalNode): Promise<void> => lookUp(node.table.id, node);
+    const anyNode = (): LocalNode => ours[randomInt(ours.length)] as LocalNode;
+    const limit = pLimit(LOOKUPS_AT_ONCE);
+    for (let retryMs = FIRST_RETRY_MS; !signal.aborted;) {
+      if (!nodes.hasGoodContact(family, clock.now())) {
+        this.joined.delete(family);
+        await join(anyNode());
+        if (nodes.hasGoodContact(family, clock.now())) continue;
+        await sleep(clock, retryMs, signal);
+        retryMs = Math.min(retryMs * 2, LAST_RETRY_MS);
+        continue;
+      }
+      retryMs = FIRST_RETRY_MS;
+      if (!this.joined.has(family) && !readOnly) {
+        this.joined.add(family);
+        await limit.map(ours, join);
+        await limit.map(Array.from({ length: OPENING_LOOKUPS }, randomId), (target) => lookUp(target));
+      }
+      await sleep(clock, LOOKUP_EVERY_MS, signal);
+      // Any depth, so that this both refreshes near buckets and meets nodes all over the key space.
+      await lookUp(randomIdNear(anyNode().table.id, randomInt(2) * randomInt(DEEPEST_BUCKET + 1)));
+    }
+  }
+
+  private async visit(signal: AbortSignal): Promise<void> {
+    const { nodes, clock } = this.parts;
+    for (let round = 0; !signal.aborted; round++) {
+      await sleep(clock, ROUND_MS, signal);
+      const now = clock.now();
+      const { table } = nodes.all[round % nodes.all.length] as LocalNode;
+      const isDue = (entry: Entry): boolean =>
+        standingOf(entry, now) !== 'bad' && (entry.failures > 0 || now - entry.seenAt > CHECK_AFTER_MS);
+      table.entries().some((entry) => isDue(entry) && this.greet(entry, signal));
+      for (const [key, stranger] of this.strangers) {
+        this.strangers.delete(key);
+        const isMissing = nodes.of(familyOf(stranger.address)).some((node) => node.table.hasRoomFor(stranger.id));
+        if (isMissing && this.greet(stranger, signal)) break;
+      }
+    }
+  }
+
+  /** A find_node proves a node alive as a ping does, and names more nodes. False if it was not sent. */
+  private greet(contact: Contact, signal: AbortSignal): boolean {
+    const { nodes, rpc, clock } = this.parts;
+    const key = formatEndpoint(contact);
+    if (this.visits === MAX_VISITS || this.visited.get(key, clock.now()) || !rpc.mayAsk(contact)) return false;
+    this.visited.set(key, true, clock.now());
+    this.visits++;
+    const target = nodes.nearest(familyOf(contact.address), contact.id).table.id;
+    void rpc.ask(contact, { method: 'find_node', target }, 'upkeep', signal).then(() => this.visits--);
+    return true;
+  }
+}

@@ -1,0 +1,61 @@
+import { defineSource } from '../engine/component.js';
+import { UsageError } from '../engine/errors.js';
+import { every } from '../protocols/clock.js';
+import { startNodes } from '../services/dht-nodes.js';
+import { networkOptions, nodeOptions } from '../services/dht-options.js';
+import { sharedDht } from '../services/dht.js';
+import { peerKey, peerKeyOption } from '../services/peer-key.js';
+import { recorder } from '../services/recorder.js';
+import { countLiveTraffic, trafficOption } from '../services/traffic.js';
+import { LiveWire } from './dht/live-wire.js';
+import { MemoryFile } from './dht/memory-file.js';
+import { showStatus } from './dht/status.js';
+
+const SAVE_EVERY_MS = 60_000;
+
+export const dht = defineSource({
+  name: 'dht',
+  summary: 'Joins the BitTorrent DHT and gives a sighting for each hash that is asked for, announced or sampled.',
+  gives: ['sighting', 'traffic'],
+  givesWith: ({ traffic }) => (traffic ? ['sighting', 'traffic'] : ['sighting']),
+  records: true,
+  options: { ...nodeOptions, ...networkOptions, peer_key: peerKeyOption, traffic: trafficOption },
+  example: { port: 6881, nodes: 8 },
+  check: ({ port, nodes }) =>
+    port + nodes > 65536 ? [{ path: ['port'], message: `${nodes} nodes from ${port} on would pass port 65535` }] : [],
+  async run(options, outlet, stage) {
+    const { run } = stage;
+    if (run.settings.offline) throw new UsageError(`${stage.id}: this run is offline, so it can't join the DHT`);
+    const shared = await run.use(sharedDht);
+    // Two sources would each spend the whole budget of an address, and be banned together.
+    if ((shared.owner ??= stage) !== stage) {
+      throw new UsageError(`${stage.id}: a pipeline has one dht source. Raise \`nodes\`, or take \`from\` its stream`);
+    }
+    const file = new MemoryFile(stage, options.bootstrap);
+    const budget = shared.budgetFor(options);
+    const traffic = options.traffic ? countLiveTraffic(outlet, run.clock) : undefined;
+    try {
+      const nodes = await shared.start(options, async () => {
+        const key = options.peer_key ?? (await run.use(peerKey));
+        const wire = new LiveWire({ outlet, stage, peerKey: key, traffic, record: (await run.use(recorder))?.tap() });
+        return startNodes(stage, options, { budget, wire, memory: await file.load(), backlog: () => shared.backlog() });
+      });
+      const close = (): void => nodes.close();
+      const save = (): Promise<void> => file.save(nodes.nodes.memory(run.clock.now()));
+      const stopSaving = every(run.clock, SAVE_EVERY_MS, () => void save());
+      try {
+        outlet.signal.addEventListener('abort', close);
+        if (outlet.signal.aborted) return;
+        showStatus(nodes, stage);
+        await Promise.all([save(), nodes.run()]);
+      } finally {
+        outlet.signal.removeEventListener('abort', close);
+        stopSaving();
+        close();
+        await save();
+      }
+    } finally {
+      traffic?.close();
+    }
+  },
+});

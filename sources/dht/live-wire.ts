@@ -1,0 +1,64 @@
+import type { Sighting } from '../../engine/events/index.js';
+import type { Outlet } from '../../engine/source.js';
+import type { Stage } from '../../engine/stage.js';
+import { CLIENT } from '../../protocols/dht/packets.js';
+import type { Verdict, Wire } from '../../protocols/dht/wire.js';
+import { familyOf, type Endpoint } from '../../protocols/endpoint.js';
+import type { Message } from '../../protocols/krpc.js';
+import type { RecordedPacket } from '../../services/recorder.js';
+import { sightingsOf } from '../../services/sightings.js';
+import type { LiveTraffic } from '../../services/traffic.js';
+
+export interface LiveWireParts {
+  outlet: Pick<Outlet<Sighting>, 'emit' | 'signal'>;
+  stage: Stage;
+  peerKey: string;
+  traffic: LiveTraffic | undefined;
+  record: ((packet: RecordedPacket) => void) | undefined;
+}
+
+/** Turns the nodes' packets into sightings, traffic counts and a recording, which all agree on each packet's time. */
+export class LiveWire implements Wire {
+  private time = 0;
+  private hasEnded: boolean;
+
+  constructor(private readonly parts: LiveWireParts) {
+    this.hasEnded = parts.outlet.signal.aborted;
+    parts.outlet.signal.addEventListener('abort', () => (this.hasEnded = true));
+  }
+
+  received(datagram: Buffer, message: Message, local: Endpoint, remote: Endpoint, verdict: Verdict): void {
+    if (this.hasEnded) return;
+    const { outlet, peerKey, traffic, record } = this.parts;
+    const time = this.nextTime();
+    const sightings = verdict === 'valid' ? sightingsOf(message, remote, time, peerKey) : [];
+    traffic?.count({ time, direction: 'in', family: familyNameOf(remote), datagram, message });
+    if (record) {
+      const refused = verdict === 'refused' && message.type === 'query' && message.method === 'announce_peer';
+      record({ time, direction: 'in', local, remote, datagram, peer: sightings[0]?.peer, refused });
+    }
+    for (const sighting of sightings) outlet.emit(sighting);
+  }
+
+  sent(datagram: Buffer, type: Message['type'], method: string, local: Endpoint, remote: Endpoint): void {
+    const { traffic, record } = this.parts;
+    if (this.hasEnded || !(traffic || record)) return;
+    const time = this.nextTime();
+    const message = { type, method, client: CLIENT };
+    traffic?.count({ time, direction: 'out', family: familyNameOf(remote), datagram, message });
+    record?.({ time, direction: 'out', local, remote, datagram });
+  }
+
+  dropped(reason: string): void {
+    this.parts.stage.drop(reason);
+  }
+
+  /** No two packets share a time, so no two sightings share an identity. */
+  private nextTime(): number {
+    return (this.time = Math.max(this.time + 1, Math.floor(this.parts.stage.run.clock.now() * 1000)));
+  }
+}
+
+function familyNameOf({ address }: Endpoint): 'ipv4' | 'ipv6' {
+  return familyOf(address) === 4 ? 'ipv4' : 'ipv6';
+}

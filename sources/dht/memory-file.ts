@@ -1,0 +1,71 @@
+import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { isIP } from 'node:net';
+import { dirname, join } from 'node:path';
+import { z } from 'zod';
+import { causeOf } from '../../engine/errors.js';
+import { infohash } from '../../engine/events/fields.js';
+import type { Stage } from '../../engine/stage.js';
+import type { Memory } from '../../protocols/dht/local-nodes.js';
+import { scopeOf } from '../../protocols/endpoint.js';
+
+const id = infohash.transform((hex) => Buffer.from(hex, 'hex'));
+const schema = z.object({
+  version: z.literal(1),
+  bootstrap: z.array(z.string()),
+  ids: z.object({ 4: z.array(id), 6: z.array(id) }),
+  contacts: z.array(z.object({ id, address: z.string().refine(isIP), port: z.int().min(0).max(65535) })),
+});
+
+/** Keeps a pipeline's node IDs and routing tables between runs. Losing it only costs time, so a fault is a warning. */
+export class MemoryFile {
+  private readonly path: string;
+  private readonly bootstrap: string[];
+  private writing = Promise.resolve();
+
+  constructor(
+    private readonly stage: Stage,
+    bootstrap: readonly string[],
+  ) {
+    const { data, name } = stage.run.settings;
+    this.path = join(data, 'dht', `${name}.json`);
+    this.bootstrap = bootstrap.toSorted();
+  }
+
+  async load(): Promise<Memory | undefined> {
+    if (this.stage.run.settings.dry) return undefined;
+    try {
+      const { bootstrap, ids, contacts } = schema.parse(JSON.parse(await readFile(this.path, 'utf8')));
+      // Whoever replaces the routers means another network, and must not be led back into the public one.
+      const isSameNetwork = bootstrap.join() === this.bootstrap.join();
+      return { ids, contacts: contacts.filter(({ address }) => isSameNetwork || scopeOf(address) !== 'public') };
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      const cause = code ? causeOf(error) : 'it is damaged, or from a newer Weir';
+      if (code !== 'ENOENT') this.stage.warn(`can't read ${this.path}: ${cause}. Starting with new node IDs.`);
+      return undefined;
+    }
+  }
+
+  save({ ids, contacts }: Memory): Promise<void> {
+    if (this.stage.run.settings.dry) return this.writing;
+    const hex = (bytes: Buffer): string => bytes.toString('hex');
+    const saved: z.input<typeof schema> = {
+      version: 1,
+      bootstrap: this.bootstrap,
+      ids: { 4: ids[4].map(hex), 6: ids[6].map(hex) },
+      contacts: contacts.map(({ id, address, port }) => ({ id: hex(id), address, port })),
+    };
+    return (this.writing = this.writing.then(() => this.write(JSON.stringify(saved))));
+  }
+
+  private async write(text: string): Promise<void> {
+    const draft = `${this.path}.draft`;
+    try {
+      await mkdir(dirname(this.path), { recursive: true, mode: 0o700 });
+      await writeFile(draft, text, { mode: 0o600 });
+      await rename(draft, this.path);
+    } catch (error) {
+      this.stage.warn(`can't save ${this.path}: ${causeOf(error)}`);
+    }
+  }
+}

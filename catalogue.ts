@@ -1,5 +1,6 @@
 import type { Component } from './engine/component.js';
 import { capture } from './sources/capture.js';
+import { dht } from './sources/dht.js';
 import { magnets } from './sources/magnets.js';
 import { torrentFiles } from './sources/torrent-files.js';
 import { block } from './operators/block.js';
@@ -7,6 +8,7 @@ import { dedupe } from './operators/dedupe.js';
 import { filterEvents } from './operators/filter.js';
 import { rateLimit } from './operators/rate-limit.js';
 import { resolve } from './operators/resolve.js';
+import { scrape } from './operators/scrape.js';
 import { tokenize } from './operators/tokenize.js';
 import { clickhouse } from './sinks/clickhouse.js';
 import { jsonlSink } from './sinks/jsonl.js';
@@ -14,6 +16,7 @@ import { jsonlSink } from './sinks/jsonl.js';
 /** The components that a pipeline can name without a plug-in. */
 export const catalogue: readonly Component[] = [
   capture,
+  dht,
   magnets,
   torrentFiles,
   block,
@@ -21,6 +24,7 @@ export const catalogue: readonly Component[] = [
   filterEvents,
   rateLimit,
   resolve,
+  scrape,
   tokenize,
   clickhouse,
   jsonlSink,

@@ -1,0 +1,67 @@
+import { filter, Subject, tap } from 'rxjs';
+import type { Definition } from '../../engine/component.js';
+import { UsageError } from '../../engine/errors.js';
+import type { Torrent } from '../../engine/events/index.js';
+import type { Plan, Step } from '../../engine/plan.js';
+import { capture } from '../../sources/capture.js';
+import { capturedTorrents } from './captured-torrents.js';
+
+/** The options of the `capture` source that `weir replay` has arguments for. */
+export type Captures = { paths: string[]; speed?: string; from?: string; to?: string };
+
+/** The options that `capture` and `dht` have in common. */
+interface SharedOptions {
+  traffic?: boolean;
+  peer_key?: string;
+}
+
+/** The source's parsed options. A mistake is named by the flag that the user typed. */
+export function captureOptions({ speed = '0', ...captures }: Captures): object {
+  const { definition } = capture;
+  if (!(Number(speed) >= 0 && Number(speed) < Infinity)) {
+    throw new UsageError(`--speed: expected a number such as 1 for the capture's own pace, not "${speed}"`);
+  }
+  const parsed = definition.schema.safeParse({ ...captures, speed: Number(speed) });
+  const [problem] = parsed.success ? (definition.check?.(parsed.data, []) ?? []) : parsed.error.issues;
+  if (parsed.success && !problem) return parsed.data;
+  const option = String(problem?.path[0]);
+  throw new UsageError(`${option === 'paths' ? 'captures' : `--${option}`}: ${problem?.message}`);
+}
+
+/** A live pipeline with captures in place of its `dht` source, and `folder` for its `resolve` steps to look in. */
+export function withCaptures(plan: Plan, options: object, folder: string | undefined): Plan {
+  const live = plan.streams.filter(({ source }) => source?.definition.name === 'dht');
+  if (live.length !== 1) {
+    throw new UsageError(`--pipeline: ${plan.file} needs one "dht" source to replace, and has ${live.length}`);
+  }
+  const resolves = plan.streams.some(({ operators }) => operators.some(isResolve));
+  if (folder !== undefined && !resolves) throw new UsageError(`--torrents: ${plan.file} has no "resolve" to use it`);
+
+  // Torrents go round the operators that were written for sightings, and join the stream at `resolve`.
+  const torrents = new Subject<Torrent>();
+  const definition: Definition = {
+    ...capture.definition,
+    attach: (...given) =>
+      capture.definition.attach(...given).pipe(
+        tap((event) => event.type === 'torrent' && torrents.next(event)),
+        filter(({ type }) => type !== 'torrent'),
+      ),
+  };
+  const { traffic, peer_key } = live[0]?.source?.options as SharedOptions;
+  const source: Step = { definition, options: { ...options, traffic, peer_key, torrents: resolves } };
+  const withTorrents = (step: Step): Step[] => [
+    capturedTorrents(torrents),
+    folder === undefined ? step : { ...step, options: { ...step.options, folder } },
+  ];
+  const streams = plan.streams.map((stream) => ({
+    ...stream,
+    source: live.includes(stream) ? source : stream.source,
+    operators: stream.operators.flatMap((step) => (isResolve(step) ? withTorrents(step) : step)),
+  }));
+  // Under its own name, it leaves the live pipeline's dead letters and saved state alone.
+  return { ...plan, name: `${plan.name}-replay`, streams };
+}
+
+function isResolve({ definition }: Step): boolean {
+  return definition.name === 'resolve';
+}

@@ -1,0 +1,38 @@
+description: Stores the sightings, traffic and torrents in packet captures. `weir replay` runs it.
+
+params:
+  paths: # pcap or pcapng files, plain or gzipped; - for standard input
+  torrents: # a folder of .torrent files, for hashes whose metadata is not in the capture
+  speed: 0 # a multiple of the capture's own pace; 0 for as fast as possible
+  from: # leave out what came before this time
+  to: # leave out what came at this time or later
+  keep_addresses: false # store peers' addresses, not only a keyed hash of them
+
+streams:
+  packets:
+    source:
+      capture:
+        paths: ${paths}
+        speed: ${speed}
+        from: ${from}
+        to: ${to}
+        torrents: true
+        traffic: true
+
+  sightings:
+    from: packets
+    only: [sighting, traffic]
+    sinks:
+      - clickhouse:
+          keep_addresses: ${keep_addresses}
+
+  torrents:
+    from: packets
+    only: [sighting, torrent]
+    operators:
+      - resolve:
+          via: []
+          folder: ${torrents}
+      - tokenize
+    sinks:
+      - clickhouse

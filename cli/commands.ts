@@ -1,8 +1,18 @@
 import type { Command } from './command.js';
 import { importCommand } from './commands/import.js';
 import { purgeCommand } from './commands/purge.js';
+import { replayCommand } from './commands/replay.js';
 import { runCommand } from './commands/run.js';
+import { sampleCommand } from './commands/sample.js';
 import { searchCommand } from './commands/search.js';
 import { sqlCommand } from './commands/sql.js';
 
-export const commands: readonly Command[] = [importCommand, purgeCommand, runCommand, searchCommand, sqlCommand];
+export const commands: readonly Command[] = [
+  importCommand,
+  purgeCommand,
+  replayCommand,
+  runCommand,
+  sampleCommand,
+  searchCommand,
+  sqlCommand,
+];

@@ -3,12 +3,13 @@ description: Fetches and stores the torrents on a list of magnet links or hashes
 params:
   paths: ['-'] # text files; - is standard input
   caches: [] # URLs of HTTP caches, with {hash}; asked when no peer delivers
-  connections: 200
+  blocklists: [] # files of hashes, words and patterns; a torrent that meets one isn't stored
+  connections: 200 # open connections to peers
   bootstrap: # host:port of DHT nodes, in place of the public routers
   host: # local address to dial from
-  allow_private: false
-  packets_per_second: 500
-  destinations_per_second: 50
+  allow_private: false # contact loopback and private addresses too
+  packets_per_second: 500 # DHT packets; 0 for no limit
+  destinations_per_second: 50 # new addresses contacted; 0 for no limit
 
 streams:
   torrents:
@@ -16,6 +17,8 @@ streams:
       magnets:
         paths: ${paths}
     operators:
+      - block:
+          lists: ${blocklists}
       - resolve:
           caches: ${caches}
           connections: ${connections}
@@ -24,6 +27,8 @@ streams:
           allow_private: ${allow_private}
           packets_per_second: ${packets_per_second}
           destinations_per_second: ${destinations_per_second}
+      - block:
+          lists: ${blocklists}
       - tokenize
     sinks:
       - clickhouse

@@ -6,6 +6,7 @@ params:
   speed: 0 # a multiple of the capture's own pace; 0 for as fast as possible
   from: # leave out what came before this time
   to: # leave out what came at this time or later
+  blocklists: [] # files of hashes, words and patterns; a torrent that meets one isn't stored
   keep_addresses: false # store peers' addresses, not only a keyed hash of them
 
 streams:
@@ -18,6 +19,9 @@ streams:
         to: ${to}
         torrents: true
         traffic: true
+    operators:
+      - block:
+          lists: ${blocklists}
 
   sightings:
     from: packets
@@ -33,6 +37,9 @@ streams:
       - resolve:
           via: []
           folder: ${torrents}
+      # Torrents from the folder have a name only now.
+      - block:
+          lists: ${blocklists}
       - tokenize
     sinks:
       - clickhouse

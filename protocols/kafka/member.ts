@@ -1,0 +1,235 @@
+import type { Admin, Consumer, EachBatchPayload, KafkaMessage } from 'kafkajs';
+import { every, sleep, type Clock } from '../clock.js';
+import { assignerByTopic } from './assigner.js';
+import { createClient, RETRY, type Cluster } from './client.js';
+import { Assembler, PART_HEADER, type Place } from './parts.js';
+
+export interface MemberOptions {
+  topic: string;
+  group: string;
+  /** Where a partition starts if the group has no offset for it. A number is milliseconds since 1970. */
+  start: 'beginning' | 'end' | number;
+  /** Ends once this member's partitions are read as far as they reached when it first connected. */
+  stopAtEnd: boolean;
+  sessionTimeout: number;
+  /** Whether offsets are stored at all. */
+  commits: boolean;
+}
+
+export interface Received {
+  offset: string;
+  value: Buffer | null;
+  /** Why its parts could not be joined. */
+  damage?: string;
+}
+
+/** What a member reads for. */
+export interface Reader {
+  readonly signal: AbortSignal;
+  /** Resolves when there is room for more. The reader calls `commit` once these and all before them are safe. */
+  take(partition: number, messages: readonly Received[], commit: () => void): Promise<void>;
+  /** Resolves when no further `commit` will be called. */
+  settled(): Promise<void>;
+  onConnected(): void;
+  onJoined(partitions: readonly number[]): void;
+  onExpired(): void;
+  onUnfinished(first: Place): void;
+}
+
+const HEARTBEAT_MS = 1000;
+const COMMIT_MS = 1000;
+const MESSAGES_PER_TAKE = 500;
+/** Compressed, so these are several times more in memory. A larger first batch is still fetched. */
+const FETCH = { maxBytesPerPartition: 2 ** 18, maxBytes: 2 ** 21, maxWaitTimeInMs: 500 };
+
+/** One member of a consumer group, from joining to leaving or the first failure. */
+export class GroupMember {
+  private readonly consumer: Consumer;
+  private readonly admin: Admin;
+  private readonly ending = new AbortController();
+  private failure: Error | undefined;
+  private assembler = this.newAssembler();
+  private assigned: readonly number[] = [];
+  private starts = new Map<number, number>();
+  private ends = new Map<number, number>();
+  /** Assigned partitions that are not yet read up to `ends`. */
+  private unread = new Set<number>();
+  private readonly uncommitted = new Map<number, number>();
+  private readonly behind = new Map<number, number>();
+  private positioning: Promise<void> = Promise.resolve();
+  private committing: Promise<void> | undefined;
+  private waitingForRoom: Promise<void> | undefined;
+
+  constructor(
+    cluster: Cluster,
+    private readonly options: MemberOptions,
+    private readonly reader: Reader,
+    private readonly clock: Clock,
+  ) {
+    const client = createClient(cluster, (message) => message.startsWith('Offset out of range') && reader.onExpired());
+    this.admin = client.kafka.admin();
+    this.consumer = client.kafka.consumer({
+      ...FETCH,
+      groupId: options.group,
+      sessionTimeout: options.sessionTimeout,
+      heartbeatInterval: HEARTBEAT_MS / 2,
+      partitionAssigners: [assignerByTopic(client)],
+      // A reader would create it with the broker's partitions and retention, before its writer could ask for others.
+      allowAutoTopicCreation: false,
+      retry: { ...RETRY, restartOnFailure: () => Promise.resolve(false) },
+    });
+  }
+
+  /** Messages that this member's partitions held beyond its last fetch. */
+  get lag(): number {
+    return this.assigned.reduce((sum, partition) => sum + (this.behind.get(partition) ?? 0), 0);
+  }
+
+  async read(): Promise<void> {
+    const { admin, consumer, reader, options } = this;
+    const end = (): void => this.ending.abort();
+    const ended = new Promise((resolve) => this.ending.signal.addEventListener('abort', resolve));
+    reader.signal.addEventListener('abort', end);
+    const stopCommitting = every(this.clock, COMMIT_MS, () => {
+      // A commit that a rebalance refused is tried again. If the broker is gone, the fetch finds out.
+      this.committing ??= this.commit()
+        .catch(() => undefined)
+        .finally(() => (this.committing = undefined));
+    });
+    try {
+      await admin.connect();
+      reader.onConnected();
+      await this.join();
+      await ended;
+      if (this.failure) throw this.failure;
+      consumer.pause([{ topic: options.topic }]);
+      await reader.settled();
+      stopCommitting();
+      await this.committing;
+      await this.commit();
+    } finally {
+      end();
+      stopCommitting();
+      reader.signal.removeEventListener('abort', end);
+      await Promise.allSettled([consumer.disconnect(), admin.disconnect()]);
+    }
+  }
+
+  private async join(): Promise<void> {
+    const { admin, consumer } = this;
+    const { topic, start } = this.options;
+    await consumer.connect();
+    await consumer.subscribe({ topics: [topic], fromBeginning: true });
+    const bounds = await admin.fetchTopicOffsets(topic);
+    const starts =
+      typeof start === 'number'
+        ? await admin.fetchTopicOffsetsByTimestamp(topic, start)
+        : bounds.map(({ partition, low, high }) => ({ partition, offset: start === 'end' ? high : low }));
+    this.starts = byPartition(starts);
+    this.ends = byPartition(bounds.filter(({ low, high }) => low !== high));
+    consumer.on('consumer.crash', ({ payload }) => this.fail(payload.error));
+    consumer.on('consumer.group_join', ({ payload }) => {
+      // Fetching starts again from the committed offsets, which lie before any unfinished value.
+      this.assembler = this.newAssembler();
+      this.assigned = payload.memberAssignment[topic] ?? [];
+      this.reader.onJoined(this.assigned);
+      this.positioning = this.position(this.assigned).catch((error: Error) => this.fail(error));
+    });
+    // Unlike the batch handler, this also hears of batches that hold only transaction markers.
+    consumer.on('consumer.end_batch_process', ({ payload }) => {
+      this.behind.set(payload.partition, Number(payload.offsetLag));
+      if (payload.batchSize === 0) this.noteRead(payload.partition, Number(payload.lastOffset));
+    });
+    await consumer.run({ autoCommit: false, eachBatchAutoResolve: false, eachBatch: (batch) => this.handle(batch) });
+  }
+
+  /** Moves partitions that the group has never read to their start, and stores that start. */
+  private async position(partitions: readonly number[]): Promise<void> {
+    const { topic, group, start } = this.options;
+    const [stored] = await this.admin.fetchOffsets({ groupId: group, topics: [topic] });
+    if (partitions !== this.assigned) return;
+    const offsets = byPartition(stored?.partitions ?? []);
+    for (const partition of partitions) {
+      const first = this.starts.get(partition);
+      if (first === undefined || (offsets.get(partition) ?? -1) >= 0) continue;
+      offsets.set(partition, first);
+      if (start === 'beginning') continue;
+      this.consumer.seek({ topic, partition, offset: String(first) });
+      if (!this.uncommitted.has(partition)) this.uncommitted.set(partition, first);
+    }
+    this.unread = new Set(partitions.filter((one) => (offsets.get(one) ?? 0) < (this.ends.get(one) ?? 0)));
+    if (this.options.stopAtEnd && this.unread.size === 0) this.ending.abort();
+  }
+
+  private async handle(payload: EachBatchPayload): Promise<void> {
+    const { partition, messages } = payload.batch;
+    await this.positioning;
+    for (let start = 0; start < messages.length; start += MESSAGES_PER_TAKE) {
+      await this.waitForRoom(payload);
+      if (this.ending.signal.aborted || payload.isStale() || !payload.isRunning()) return;
+      const slice = messages.slice(start, start + MESSAGES_PER_TAKE);
+      const last = slice.at(-1) as KafkaMessage;
+      const received = slice.flatMap((message) => this.receive(partition, message) ?? []);
+      const resume = this.assembler.resumeOffset(placeOf(partition, last));
+      const taking = this.reader.take(partition, received, () => this.uncommitted.set(partition, resume));
+      this.waitingForRoom = taking.catch((error: Error) => this.fail(error));
+      payload.resolveOffset(last.offset);
+    }
+    this.noteRead(partition, Number(payload.batch.lastOffset()));
+  }
+
+  /** Nothing is fetched meanwhile. In a rebalance the heartbeat throws, and kafkajs joins again with no room needed. */
+  private async waitForRoom(payload: EachBatchPayload): Promise<void> {
+    const hasRoom = new AbortController();
+    void Promise.resolve(this.waitingForRoom).then(() => hasRoom.abort());
+    do {
+      await payload.heartbeat();
+      await sleep(this.clock, HEARTBEAT_MS, hasRoom.signal);
+    } while (!hasRoom.signal.aborted && !this.ending.signal.aborted);
+  }
+
+  private receive(partition: number, message: KafkaMessage): Received | undefined {
+    const { offset, value } = message;
+    const header = message.headers?.[PART_HEADER]?.toString();
+    if (header === undefined || !value) return message;
+    try {
+      const whole = this.assembler.add({ value, header }, placeOf(partition, message));
+      return whole && { offset, value: whole };
+    } catch (error) {
+      return { offset, value, damage: (error as Error).message };
+    }
+  }
+
+  private noteRead(partition: number, offset: number): void {
+    if (offset + 1 < (this.ends.get(partition) ?? 0) || !this.unread.delete(partition)) return;
+    if (this.options.stopAtEnd && this.unread.size === 0) this.ending.abort();
+  }
+
+  private async commit(): Promise<void> {
+    const { topic, commits } = this.options;
+    const { uncommitted } = this;
+    // Kafka would take an offset for a partition that has gone to another member, and set that member back.
+    for (const partition of uncommitted.keys()) if (!this.assigned.includes(partition)) uncommitted.delete(partition);
+    const due = [...uncommitted];
+    if (due.length === 0 || !commits) return;
+    await this.consumer.commitOffsets(due.map(([partition, offset]) => ({ topic, partition, offset: String(offset) })));
+    for (const [partition, offset] of due) if (uncommitted.get(partition) === offset) uncommitted.delete(partition);
+  }
+
+  private fail(error: Error): void {
+    this.failure ??= error;
+    this.ending.abort();
+  }
+
+  private newAssembler(): Assembler {
+    return new Assembler((first) => this.reader.onUnfinished(first));
+  }
+}
+
+function placeOf(partition: number, { offset, timestamp }: KafkaMessage): Place {
+  return { partition, offset: Number(offset), timestamp: Number(timestamp) };
+}
+
+function byPartition(offsets: readonly { partition: number; offset: string }[]): Map<number, number> {
+  return new Map(offsets.map(({ partition, offset }) => [partition, Number(offset)]));
+}

@@ -1,0 +1,106 @@
+import type { Message } from 'kafkajs';
+import { createClient, RETRY, type Client, type Cluster } from './client.js';
+import { cutIntoParts, PART_HEADER } from './parts.js';
+
+export interface NewTopic {
+  partitions: number;
+  replicas?: number | undefined;
+  /** Milliseconds. */
+  retention?: number | undefined;
+}
+
+export interface ProducerOptions {
+  topic: string;
+  create?: NewTopic | undefined;
+  compress: boolean;
+  /** Bounds a message, and all the messages of one request together. */
+  messageBytes: number;
+}
+
+export interface TopicWriter {
+  /** Resolves once every replica in sync has the messages. */
+  write(messages: readonly { key: string; value: string }[]): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Room for a record's lengths, offsets and part header. */
+const RECORD_OVERHEAD_BYTES = 96;
+/** kafkajs groups a request's messages in quadratic time. */
+const MESSAGES_PER_REQUEST = 1000;
+/** A key only chooses the partition, and a long one would leave its value no room. */
+const MAX_KEY_CHARACTERS = 1024;
+const ALL_REPLICAS = -1;
+const BROKERS_CHOICE = -1;
+
+export async function openWriter(cluster: Cluster, options: ProducerOptions): Promise<TopicWriter> {
+  const { topic, create, compress, messageBytes } = options;
+  const client = createClient(cluster);
+  const { kafka, library } = client;
+  if (create) await createTopic(client, topic, create);
+  const producer = kafka.producer({
+    idempotent: true,
+    maxInFlightRequests: 1,
+    // The same as Java's, so that other programs put a key where Weir does.
+    createPartitioner: library.Partitioners.DefaultPartitioner,
+    allowAutoTopicCreation: true,
+    retry: RETRY,
+  });
+  await producer.connect().catch(async (error: unknown) => {
+    await producer.disconnect();
+    throw error;
+  });
+  const compression = compress ? library.CompressionTypes.GZIP : library.CompressionTypes.None;
+  return {
+    async write(all) {
+      for (const messages of requestsOf(all, messageBytes)) {
+        await producer.send({ topic, messages, compression, acks: ALL_REPLICAS });
+      }
+    },
+    close: () => producer.disconnect(),
+  };
+}
+
+/** kafkajs never splits a request, and a broker refuses one that is too large. */
+function* requestsOf(all: readonly { key: string; value: string }[], limit: number): Iterable<Message[]> {
+  let request: Message[] = [];
+  let bytes = 0;
+  for (const message of all) {
+    const [key, value] = [Buffer.from(message.key.slice(0, MAX_KEY_CHARACTERS)), Buffer.from(message.value)];
+    const overhead = key.length + RECORD_OVERHEAD_BYTES;
+    const pieces =
+      overhead + value.length <= limit
+        ? [{ key, value }]
+        : cutIntoParts(value, limit - overhead).map((part) => ({
+            key,
+            value: part.value,
+            headers: { [PART_HEADER]: part.header },
+          }));
+    for (const piece of pieces) {
+      if (bytes + overhead + piece.value.length > limit || request.length === MESSAGES_PER_REQUEST) {
+        yield request;
+        [request, bytes] = [[], 0];
+      }
+      request.push(piece);
+      bytes += overhead + piece.value.length;
+    }
+  }
+  if (request.length > 0) yield request;
+}
+
+async function createTopic({ kafka }: Client, topic: string, wanted: NewTopic): Promise<void> {
+  const { partitions, replicas = BROKERS_CHOICE, retention } = wanted;
+  // Kafka deletes only closed segments, and by default keeps one open for a week.
+  const configEntries = retention
+    ? ['retention.ms', 'segment.ms'].map((name) => ({ name, value: String(Math.ceil(retention)) }))
+    : [];
+  const admin = kafka.admin();
+  try {
+    await admin.connect();
+    // Asked first, because a user may have the right to write to a topic but not to create it.
+    if ((await admin.listTopics()).includes(topic)) return;
+    const topics = [{ topic, numPartitions: partitions, replicationFactor: replicas, configEntries }];
+    await admin.createTopics({ topics, waitForLeaders: false });
+  } finally {
+    await admin.disconnect();
+  }
+}

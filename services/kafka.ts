@@ -1,0 +1,92 @@
+import { readFile } from 'node:fs/promises';
+import { createSecureContext, type ConnectionOptions } from 'node:tls';
+import { z } from 'zod';
+import type { OptionProblem } from '../engine/component.js';
+import { causeOf, UnavailableError, WeirError } from '../engine/errors.js';
+import type { Stage } from '../engine/stage.js';
+import type { Cluster } from '../protocols/kafka/client.js';
+import { toFailure } from '../protocols/kafka/failure.js';
+
+const isBroker = (text: string): boolean => {
+  const port = Number(/^[\w.-]+:(\d+)$/.exec(text)?.[1]);
+  return port > 0 && port < 2 ** 16;
+};
+const file = z.string().min(1).optional();
+
+/** What the Kafka source and sink share. */
+export const kafkaOptions = {
+  brokers: z
+    .array(z.string().refine(isBroker, 'expected a name or IPv4 address with its port, such as localhost:9092'))
+    .min(1)
+    .max(256)
+    .describe('Some brokers of the cluster, as host:port'),
+  topic: z
+    .string()
+    .regex(/^[\w.-]{1,249}$/, 'expected up to 249 letters, digits, dots, hyphens and underscores')
+    .describe("The topic's name"),
+  tls: z.boolean().default(false).describe('Connect with TLS. Any of the tls_ files implies it'),
+  tls_ca: file.describe("PEM file of the authority that signed the brokers' certificates. Default: Node's list"),
+  tls_cert: file.describe("PEM file of Weir's own certificate, where the brokers ask for one"),
+  tls_key: file.describe("PEM file of that certificate's key"),
+  username: z.string().optional().describe('Log in by SASL as this user'),
+  password: z.string().optional().describe("The user's password. Take it from the environment: ${env.NAME}"),
+  sasl: z.enum(['plain', 'scram-sha-256', 'scram-sha-512']).default('scram-sha-512').describe('How to log in'),
+};
+type KafkaOptions = z.output<z.ZodObject<typeof kafkaOptions>>;
+
+const PAIRS = [
+  ['username', 'password'],
+  ['password', 'username'],
+  ['tls_cert', 'tls_key'],
+  ['tls_key', 'tls_cert'],
+] as const;
+
+export function checkKafkaOptions(options: KafkaOptions): OptionProblem[] {
+  return PAIRS.filter(([given, other]) => options[given] && !options[other]).map(([given, other]) => ({
+    path: [given],
+    message: `needs "${other}" as well`,
+  }));
+}
+
+export async function clusterOf(options: KafkaOptions): Promise<Cluster> {
+  const { brokers, sasl, username, password = '' } = options;
+  return { brokers, tls: await tlsOf(options), sasl: username ? { mechanism: sasl, username, password } : undefined };
+}
+
+async function tlsOf({ tls, tls_ca, tls_cert, tls_key }: KafkaOptions): Promise<ConnectionOptions | undefined> {
+  if (!tls && !tls_ca && !tls_cert) return undefined;
+  const [ca, cert, key] = await Promise.all([tls_ca, tls_cert, tls_key].map(readPem));
+  try {
+    return { secureContext: createSecureContext({ ca, cert, key }) };
+  } catch (error) {
+    throw new WeirError(`can't use the certificate ${tls_cert} with the key ${tls_key}: ${causeOf(error)}`);
+  }
+}
+
+async function readPem(path: string | undefined): Promise<string | undefined> {
+  if (path === undefined) return undefined;
+  const text = await readFile(path, 'utf8').catch((error: unknown) => {
+    throw new WeirError(`can't read ${path}: ${causeOf(error)}`);
+  });
+  if (!text.includes('-----BEGIN ')) throw new WeirError(`${path} is not a PEM file: it has no BEGIN line`);
+  return text;
+}
+
+/** A cluster that has answered a stage is expected back. One that never has is most likely a wrong address. */
+const reached = new WeakSet<Stage>();
+
+export function noteReached(stage: Stage): void {
+  reached.add(stage);
+}
+
+/** Either ends the run, or has the stage try again for as long as it takes. */
+export function kafkaError(error: unknown, { brokers, topic }: KafkaOptions, stage: Stage): Error {
+  if (error instanceof WeirError) return error;
+  const { message, mayPass } = toFailure(error);
+  const cluster = `Kafka at ${brokers.join(', ')}`;
+  if (mayPass && !reached.has(stage)) {
+    const advice = /Closed connection|before secure TLS/.test(message) ? '. Do tls and sasl match this listener?' : '';
+    return new WeirError(`can't reach ${cluster}: ${message}${advice}`);
+  }
+  return new (mayPass ? UnavailableError : WeirError)(`${cluster}, topic ${topic}: ${message}`);
+}

@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { defineSink } from '../engine/component.js';
+import { RejectedError } from '../engine/errors.js';
+import { EVENT_KINDS, keyOf, type WeirEvent } from '../engine/events/index.js';
+import { toJson } from '../engine/events/json.js';
+import { byteSize, duration, keepAddresses } from '../engine/options.js';
+import { MAX_VALUE_BYTES } from '../protocols/kafka/parts.js';
+import { openWriter } from '../protocols/kafka/producer.js';
+import { checkKafkaOptions, clusterOf, kafkaError, kafkaOptions, noteReached } from '../services/kafka.js';
+
+export const kafkaSink = defineSink({
+  name: 'kafka',
+  summary: 'Writes events to a Kafka topic as JSON, keyed by info-hash or user. After a crash, one may appear twice.',
+  takes: EVENT_KINDS,
+  options: {
+    ...kafkaOptions,
+    keep_addresses: keepAddresses,
+    compression: z.enum(['gzip', 'none']).default('gzip').describe('How batches are compressed'),
+    message_bytes: byteSize
+      .refine((bytes) => bytes >= 2 ** 14, 'expected at least 16KiB')
+      .prefault('900KiB')
+      .describe("The largest request, below the topic's max.message.bytes. A larger event is sent in parts"),
+    create: z
+      .strictObject({
+        partitions: z.int().min(1).max(10_000).describe('Also the most readers that one group can keep busy'),
+        replicas: z.int().min(1).max(100).optional().describe("Copies of each partition. Default: the broker's"),
+        retention: duration.optional().describe("How long messages are kept. Default or 0: the broker's"),
+      })
+      .optional()
+      .describe("Create the topic if it is missing. Without this, the broker's auto.create.topics.enable decides"),
+  },
+  example: { brokers: ['localhost:9092'], topic: 'torrents', create: { partitions: 12 } },
+  check: checkKafkaOptions,
+  async open(options, stage) {
+    const { topic, create, compression, message_bytes, keep_addresses } = options;
+    const fail = (error: unknown): never => {
+      throw kafkaError(error, options, stage);
+    };
+    const settings = { topic, create, compress: compression === 'gzip', messageBytes: Math.floor(message_bytes) };
+    const writer = await openWriter(await clusterOf(options), settings).catch(fail);
+    noteReached(stage);
+    return {
+      async write(events) {
+        const messages = events.map((event) => ({ key: keyOf(event), value: valueOf(event, keep_addresses) }));
+        await writer.write(messages).catch(fail);
+      },
+      close: () => writer.close(),
+    };
+  },
+});
+
+function valueOf(event: WeirEvent, keepsAddresses: boolean): string {
+  // The search text is several times the torrent's size, and a reader derives it again.
+  const bare = event.type === 'torrent' ? { ...event, search: undefined } : event;
+  const value = JSON.stringify(toJson(bare, keepsAddresses));
+  if (Buffer.byteLength(value) > MAX_VALUE_BYTES) {
+    throw new RejectedError(`an event's JSON may take up to ${MAX_VALUE_BYTES / 2 ** 20} MiB`);
+  }
+  return value;
+}

@@ -1,0 +1,113 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { defineSource } from '../engine/component.js';
+import { causeOf, UsageError } from '../engine/errors.js';
+import type { EventType, WeirEvent } from '../engine/events/index.js';
+import { fromJson } from '../engine/events/json.js';
+import { duration } from '../engine/options.js';
+import type { Outlet } from '../engine/source.js';
+import type { Stage } from '../engine/stage.js';
+import { GroupMember, type MemberOptions, type Reader, type Received } from '../protocols/kafka/member.js';
+import { READABLE_TYPES, typesOption } from '../services/event-types.js';
+import { checkKafkaOptions, clusterOf, kafkaError, kafkaOptions, noteReached } from '../services/kafka.js';
+
+const moment = z.union([
+  z.iso.date(),
+  z.iso.datetime({ offset: true }),
+  z.iso.datetime({ offset: true, precision: -1 }),
+]);
+
+const start = z.string().transform((text, context): MemberOptions['start'] => {
+  const word = text.trim().toLowerCase();
+  if (word === 'beginning' || word === 'end') return word;
+  if (moment.safeParse(word.toUpperCase()).success) return Math.max(0, Date.parse(word.toUpperCase()));
+  context.addIssue(`expected beginning, end, a date or a time with its zone, as 2026-05-01T12:00:00Z, not "${text}"`);
+  return z.NEVER;
+});
+
+export const kafkaSource = defineSource({
+  name: 'kafka',
+  summary: 'Reads events from a Kafka topic in a consumer group, and commits an offset once all before it is stored.',
+  gives: READABLE_TYPES,
+  givesWith: ({ types }) => types,
+  options: {
+    ...kafkaOptions,
+    group: z.string().min(1).max(249).describe("Processes with the same group share the topic's partitions"),
+    types: typesOption,
+    start: start
+      .prefault('beginning')
+      .describe(
+        'Where a new group starts: beginning, end, a date in UTC or a time. A known group goes on where it was',
+      ),
+    stop_at_end: z.boolean().default(false).describe('End after reading what the topic held at the start'),
+    session_timeout: duration
+      .refine((ms) => ms >= 2000 && ms <= 3_600_000, 'expected 2s to 1h')
+      .prefault('30s')
+      .describe("How long a dead member's partitions wait before the others take them"),
+  },
+  example: { brokers: ['localhost:9092'], topic: 'torrents', group: 'store', types: ['torrent'] },
+  check: checkKafkaOptions,
+  async run(options, outlet, stage) {
+    const { settings, clock } = stage.run;
+    if (settings.offline) throw new UsageError(`${stage.id}: this command runs offline, so it can't read from Kafka`);
+    const membership: MemberOptions = {
+      topic: options.topic,
+      // A dry run must not take partitions away from the real group.
+      group: settings.dry ? `weir-dry-${randomUUID()}` : options.group,
+      start: options.start,
+      stopAtEnd: options.stop_at_end,
+      sessionTimeout: Math.round(options.session_timeout),
+      commits: !settings.dry,
+    };
+    const cluster = await clusterOf(options);
+    // After a restart, what the last member delivered may still fill the window.
+    await outlet.deliver([]);
+    if (outlet.signal.aborted) return;
+    const member = new GroupMember(cluster, membership, readerFor(options, outlet, stage), clock);
+    stage.gauges.set('lag', () => member.lag);
+    await member.read().catch((error: unknown) => {
+      throw kafkaError(error, options, stage);
+    });
+  },
+});
+
+function readerFor(
+  { topic, group, types }: { topic: string; group: string; types: readonly EventType[] },
+  outlet: Outlet<WeirEvent>,
+  stage: Stage,
+): Reader {
+  const eventOf = (partition: number, { offset, value, damage }: Received): WeirEvent | undefined => {
+    const text = value?.toString().trim() ?? '';
+    try {
+      if (damage) throw new Error(damage);
+      const event = text ? fromJson(JSON.parse(text)) : undefined;
+      if (event && types.includes(event.type)) return event;
+      stage.drop(event ? 'other type' : 'empty message');
+    } catch (error) {
+      stage.fail(text, `${topic}, partition ${partition}, offset ${offset}: ${causeOf(error)}`);
+    }
+    stage.in++;
+    return undefined;
+  };
+  return {
+    signal: outlet.signal,
+    take: (partition, messages, commit) =>
+      outlet.deliver(
+        messages.map((message) => eventOf(partition, message)).filter((event) => event !== undefined),
+        commit,
+      ),
+    settled: () => outlet.settled(),
+    onConnected: () => noteReached(stage),
+    onJoined(partitions) {
+      const share = partitions.length > 0 ? `partitions ${partitions.join(', ')}` : 'none of the partitions';
+      stage.info(`reads ${share} of ${topic} in the group ${group}`);
+    },
+    onExpired: () =>
+      stage.warn(`Kafka deleted messages of ${topic} before the group read them; going on from the oldest`),
+    onUnfinished({ partition, offset }) {
+      stage.in++;
+      stage.drop('unfinished parts');
+      stage.warn(`${topic}, partition ${partition}, offset ${offset}: the rest of this event's parts never came`);
+    },
+  };
+}

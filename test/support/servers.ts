@@ -1,0 +1,78 @@
+import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { describeWith } from './needs.js';
+import { atEnd, scratch } from './scratch.js';
+import { clickHouseServer, hasClickHouse } from './servers/clickhouse.mjs';
+import { hasKafka, kafkaBroker } from './servers/kafka.mjs';
+
+export { freePorts } from './servers/process.mjs';
+
+const hasKcat = spawnSync('kcat', ['-V']).status === 0;
+
+export const describeWithClickHouse = describeWith(hasClickHouse, 'apt install python3');
+export const describeWithServers = describeWith(
+  hasKafka && hasKcat && hasClickHouse,
+  'apt install default-jre-headless maven kcat python3',
+);
+
+async function started(server) {
+  atEnd(() => server.stop());
+  await server.start();
+  return server;
+}
+
+/** A real server until the test file ends. `stop()` is kill -9, and `start()` brings it back with its data. */
+export const startClickHouse = async (options = {}) =>
+  started(await clickHouseServer({ folder: scratch(), ...options }));
+
+/** Like `startClickHouse`, with `kcat(args, input)`, `createTopic` and `lag` besides. */
+export async function startKafka(options = {}) {
+  const broker = await started(await kafkaBroker({ folder: scratch(), ...options }));
+  return Object.assign(broker, {
+    kcat(args, input) {
+      const result = spawnSync('kcat', ['-q', '-b', broker.address, ...args], { input, maxBuffer: 2 ** 29 });
+      if (result.status !== 0) throw new Error(`kcat: ${result.stderr}`);
+      return result.stdout.toString();
+    },
+    createTopic: (topic, numPartitions = 1, configEntries = []) =>
+      broker.admin((admin) =>
+        admin.createTopics({ topics: [{ topic, numPartitions, configEntries }], waitForLeaders: false }),
+      ),
+    /** Messages of the topic that the group has not committed. */
+    lag: (groupId, topic) =>
+      broker.admin(async (admin) => {
+        const ends = await admin.fetchTopicOffsets(topic);
+        const [{ partitions }] = await admin.fetchOffsets({ groupId, topics: [topic] });
+        const total = (offsets) => offsets.reduce((sum, { offset }) => sum + Math.max(0, Number(offset)), 0);
+        return total(ends) - total(partitions);
+      }),
+    members: (groupId) =>
+      broker.admin(async (admin) => {
+        const [{ state, members }] = (await admin.describeGroups([groupId])).groups;
+        return state === 'Stable' ? members.map(({ memberId }) => memberId) : [];
+      }),
+  });
+}
+
+/** Relays TCP to a local port. When `shouldCut(request)` says so, the server's answer is dropped with the connection. */
+export async function startCuttingProxy(port, shouldCut) {
+  const sockets = new Set();
+  const proxy = createServer((client) => {
+    const server = connect(port, '127.0.0.1');
+    let request = '';
+    client.on('data', (bytes) => (request ||= bytes.toString('latin1'))).pipe(server);
+    server.on('data', (bytes) => {
+      if (request && shouldCut(request)) client.destroy();
+      else client.write(bytes);
+      request = '';
+    });
+    for (const socket of [client, server]) {
+      sockets.add(socket);
+      socket.on('error', () => undefined).on('close', () => (client.destroy(), server.destroy()));
+    }
+  }).listen(0, '127.0.0.1');
+  await once(proxy, 'listening');
+  atEnd(() => (sockets.forEach((socket) => socket.destroy()), proxy.close()));
+  return proxy.address().port;
+}

@@ -1,0 +1,24 @@
+"""Serves ClickHouse's HTTP interface from the library in the chdb package, until standard input closes.
+
+usage: clickhouse.py LIBRARY [CLICKHOUSE_OPTION...]
+"""
+import ctypes
+import os
+import sys
+import threading
+
+
+def exit_with_parent():
+    sys.stdin.read()
+    os._exit(0)
+
+
+threading.Thread(target=exit_with_parent, daemon=True).start()
+# The library's command line is clickhouse-local's, which listens for as long as its last query runs.
+FOREVER = "SELECT count() FROM system.numbers WHERE sleepEachRow(1) SETTINGS max_block_size = 1"
+words = ["clickhouse", *sys.argv[2:], f"--query=SYSTEM START LISTEN HTTP; {FOREVER}"]
+library = ctypes.CDLL(sys.argv[1])
+library.chdb_query_cmdline.restype = ctypes.c_void_p
+library.chdb_result_error.restype = ctypes.c_char_p
+argv = (ctypes.c_char_p * len(words))(*map(os.fsencode, words))
+sys.exit(library.chdb_result_error(ctypes.c_void_p(library.chdb_query_cmdline(len(words), argv))))

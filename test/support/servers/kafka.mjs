@@ -1,0 +1,100 @@
+import { execFile, spawnSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import kafkajs from 'kafkajs';
+import { freePorts, serverProcess } from './process.mjs';
+
+const run = promisify(execFile);
+const pom = fileURLToPath(new URL('pom.xml', import.meta.url));
+const [, version] = /kafka_2\.13<\/artifactId>\s*<version>(.+?)</.exec(readFileSync(pom, 'utf8'));
+const cache = resolve(process.env.WEIR_TEST_CACHE ?? '.cache');
+const jars = join(cache, `kafka-${version}`);
+/** For a quick start and little memory, at the cost of peak speed. */
+const JAVA = ['-Xmx384m', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-cp', join(jars, '*')];
+
+const isInstalled = (command) => spawnSync(command, ['--version']).status === 0;
+export const hasKafka = isInstalled('java') && (existsSync(jars) || isInstalled('mvn'));
+
+async function fetchJars() {
+  if (existsSync(jars)) return;
+  mkdirSync(cache, { recursive: true });
+  const draft = mkdtempSync(`${jars}-`);
+  const goal = ['dependency:copy-dependencies', '-DincludeScope=runtime', `-DoutputDirectory=${draft}`];
+  await run('mvn', ['--quiet', '--batch-mode', '--file', pom, ...goal]);
+  // Another suite may have fetched them meanwhile.
+  if (existsSync(jars)) rmSync(draft, { recursive: true });
+  else renameSync(draft, jars);
+}
+
+/**
+ * One Kafka broker in KRaft mode on loopback, not yet started. With `account` ({ username, password }) it also listens
+ * at `secureAddress` for TLS with SASL, under the certificate in the file `ca`.
+ */
+export async function kafkaBroker({ folder, port, account }) {
+  await fetchJars();
+  const [freePort, controllerPort, securePort] = await freePorts(3);
+  const [address, secureAddress] = [`127.0.0.1:${port ?? freePort}`, `127.0.0.1:${securePort}`];
+  const listeners = [`PLAINTEXT://${address}`, ...(account ? [`SASL_SSL://${secureAddress}`] : [])];
+  const [properties, logs, ca] = ['server.properties', 'logs', 'ca.pem'].map((name) => join(folder, name));
+  mkdirSync(folder, { recursive: true });
+  const settings = {
+    'process.roles': 'broker,controller',
+    'node.id': 1,
+    'log.dirs': logs,
+    listeners: [...listeners, `CONTROLLER://127.0.0.1:${controllerPort}`],
+    'advertised.listeners': listeners,
+    'controller.listener.names': 'CONTROLLER',
+    'controller.quorum.voters': `1@127.0.0.1:${controllerPort}`,
+    'offsets.topic.replication.factor': 1,
+    'offsets.topic.num.partitions': 1,
+    'transaction.state.log.replication.factor': 1,
+    'transaction.state.log.min.isr': 1,
+    'transaction.state.log.num.partitions': 1,
+    'group.initial.rebalance.delay.ms': 0,
+    'group.min.session.timeout.ms': 1000,
+    // A killed broker can't register again until its old session has run out.
+    'broker.session.timeout.ms': 4000,
+    'broker.heartbeat.interval.ms': 500,
+    'log.cleaner.dedupe.buffer.size': 2 ** 21,
+    ...(account && (await secureSettings(folder, ca, account))),
+  };
+  const lines = Object.entries(settings).map(([name, value]) => `${name}=${value}\n`);
+  writeFileSync(properties, lines.join(''));
+  if (!existsSync(join(logs, 'meta.properties'))) {
+    const scram = account ? [`--add-scram=SCRAM-SHA-512=[name=${account.username},password=${account.password}]`] : [];
+    const format = ['format', `--cluster-id=${randomBytes(16).toString('base64url')}`, `--config=${properties}`];
+    await run('java', [...JAVA, 'kafka.tools.StorageTool', ...format, ...scram]);
+  }
+  const client = new kafkajs.Kafka({ brokers: [address], logLevel: kafkajs.logLevel.NOTHING, retry: { retries: 0 } });
+  const admin = async (use) => {
+    const session = client.admin();
+    try {
+      await session.connect();
+      return await use(session);
+    } finally {
+      await session.disconnect();
+    }
+  };
+  const isReady = () => admin(async (session) => (await session.describeCluster()).brokers.length > 0);
+  const broker = serverProcess('Kafka', ['java', ...JAVA, 'kafka.Kafka', properties], isReady);
+  return Object.assign(broker, { address, secureAddress, ca, admin });
+}
+
+async function secureSettings(folder, ca, { username, password }) {
+  const [keystore, storePassword] = [join(folder, 'broker.p12'), 'loopback'];
+  const store = ['-keystore', keystore, '-storepass', storePassword, '-alias', 'broker'];
+  await run('keytool', ['-genkeypair', '-keyalg', 'EC', '-dname', 'CN=broker', '-ext', 'san=ip:127.0.0.1', ...store]);
+  await run('keytool', ['-exportcert', '-rfc', '-file', ca, ...store]);
+  const modules = 'org.apache.kafka.common.security';
+  return {
+    'ssl.keystore.type': 'PKCS12',
+    'ssl.keystore.location': keystore,
+    'ssl.keystore.password': storePassword,
+    'sasl.enabled.mechanisms': 'PLAIN,SCRAM-SHA-512',
+    'listener.name.sasl_ssl.plain.sasl.jaas.config': `${modules}.plain.PlainLoginModule required user_${username}="${password}";`,
+    'listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config': `${modules}.scram.ScramLoginModule required;`,
+  };
+}

@@ -1,6 +1,8 @@
 import type { Component } from './engine/component.js';
 import { capture } from './sources/capture.js';
 import { dht } from './sources/dht.js';
+import { jsonlSource } from './sources/jsonl.js';
+import { kafkaSource } from './sources/kafka.js';
 import { magnets } from './sources/magnets.js';
 import { torrentFiles } from './sources/torrent-files.js';
 import { block } from './operators/block.js';
@@ -12,11 +14,14 @@ import { scrape } from './operators/scrape.js';
 import { tokenize } from './operators/tokenize.js';
 import { clickhouse } from './sinks/clickhouse.js';
 import { jsonlSink } from './sinks/jsonl.js';
+import { kafkaSink } from './sinks/kafka.js';
 
 /** The components that a pipeline can name without a plug-in. */
 export const catalogue: readonly Component[] = [
   capture,
   dht,
+  jsonlSource,
+  kafkaSource,
   magnets,
   torrentFiles,
   block,
@@ -28,4 +33,5 @@ export const catalogue: readonly Component[] = [
   tokenize,
   clickhouse,
   jsonlSink,
+  kafkaSink,
 ];

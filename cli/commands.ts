@@ -1,4 +1,5 @@
 import type { Command } from './command.js';
+import { copyCommand } from './commands/copy.js';
 import { importCommand } from './commands/import.js';
 import { purgeCommand } from './commands/purge.js';
 import { replayCommand } from './commands/replay.js';
@@ -8,6 +9,7 @@ import { searchCommand } from './commands/search.js';
 import { sqlCommand } from './commands/sql.js';
 
 export const commands: readonly Command[] = [
+  copyCommand,
   importCommand,
   purgeCommand,
   replayCommand,

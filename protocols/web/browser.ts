@@ -104,7 +104,10 @@ export class Browser {
 
 function targetOf(redirect: Reply, from: URL): URL {
   // Sites put raw bytes in the header, and expect the same bytes back.
-  const location = headerOf(redirect, 'location')?.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
+  const location = headerOf(redirect, 'location')?.replace(
+    /[\x80-\xff]/g,
+    (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
   const target = location === undefined ? undefined : resolveUrl(location, from);
   if (!target) throw new PageError(`status ${redirect.status} without a usable Location`);
   return target;

@@ -82,7 +82,8 @@ export class Connections {
 
   private poolFor(origin: string): Pool {
     let pool = this.pools.get(origin);
-    if (!pool) this.pools.set(origin, (pool = new Pool(origin, { connect: this.connect, headersTimeout: 0, bodyTimeout: 0 })));
+    if (!pool)
+      this.pools.set(origin, (pool = new Pool(origin, { connect: this.connect, headersTimeout: 0, bodyTimeout: 0 })));
     return pool;
   }
 }

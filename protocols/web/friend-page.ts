@@ -58,12 +58,18 @@ export class FriendPageReader {
     const matches = elements.filter(this.friend);
     const friends = matches.map((element) => this.nameOf(element, base)).filter((name) => name !== undefined);
     const next = this.next && elements.filter(this.next).map((element) => targetOf(element, base));
-    return { friends, nameless: matches.length - friends.length, next: next?.find((to) => to?.protocol.startsWith('http')) };
+    return {
+      friends,
+      nameless: matches.length - friends.length,
+      next: next?.find((to) => to?.protocol.startsWith('http')),
+    };
   }
 
   private nameOf(element: Element, base: URL): string | undefined {
     const link = this.layout.nameFrom === 'url' ? targetOf(element, base) : undefined;
-    const name = tidyName(this.layout.nameFrom === 'text' ? textContent(element) : ((link && this.site.nameIn(link)) ?? ''));
+    const name = tidyName(
+      this.layout.nameFrom === 'text' ? textContent(element) : ((link && this.site.nameIn(link)) ?? ''),
+    );
     return name.length > 0 && name.length <= MAX_NAME_LENGTH ? name : undefined;
   }
 }

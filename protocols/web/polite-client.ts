@@ -62,7 +62,7 @@ export class PoliteClient implements Transport {
     const { delay, retries, clock, signal, recorder } = this.options;
     if (crawlDelay > LONGEST_WAIT_MS) throw new SentAwayError(`${url.host} has a Crawl-delay of more than a day`);
     const gap = Math.max(delay, crawlDelay);
-    for (let failures = 0, freeWaits = FREE_WAITS; ; ) {
+    for (let failures = 0, freeWaits = FREE_WAITS; ;) {
       const result = await this.attempt(url, gap);
       const reply = result instanceof PageError ? undefined : result;
       if (reply && !isPassing(reply.status)) return reply;

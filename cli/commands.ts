@@ -1,6 +1,7 @@
 import type { Command } from './command.js';
 import { copyCommand } from './commands/copy.js';
 import { importCommand } from './commands/import.js';
+import { pathCommand } from './commands/path.js';
 import { purgeCommand } from './commands/purge.js';
 import { replayCommand } from './commands/replay.js';
 import { runCommand } from './commands/run.js';
@@ -11,6 +12,7 @@ import { sqlCommand } from './commands/sql.js';
 export const commands: readonly Command[] = [
   copyCommand,
   importCommand,
+  pathCommand,
   purgeCommand,
   replayCommand,
   runCommand,

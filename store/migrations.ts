@@ -2,5 +2,11 @@ import type { Migration } from './migrate.js';
 import { sightingsMigration } from './migrations/001-sightings.js';
 import { torrentsMigration } from './migrations/002-torrents.js';
 import { trafficMigration } from './migrations/003-traffic.js';
+import { friendsMigration } from './migrations/004-friends.js';
 
-export const migrations: readonly Migration[] = [sightingsMigration, torrentsMigration, trafficMigration];
+export const migrations: readonly Migration[] = [
+  sightingsMigration,
+  torrentsMigration,
+  trafficMigration,
+  friendsMigration,
+];

@@ -39,7 +39,7 @@ export class PeerStrategy implements Strategy {
     const { clock } = stage.run;
     const fetcher = new MetadataFetcher({
       clock,
-      host: options.host,
+      host: () => dht.host,
       connections: options.connections,
       connectMs: options.connect_timeout,
       replyMs: options.timeout,

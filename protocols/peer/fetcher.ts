@@ -16,8 +16,8 @@ const SILENT_PEER_REST_MS = 60_000;
 
 export interface FetcherOptions {
   clock: Clock;
-  /** The local address to dial from. */
-  host?: string | undefined;
+  /** The local address to dial from. It is asked for late, since the run's DHT source may set it. */
+  host?(): string | undefined;
   connections: number;
   connectMs: number;
   replyMs: number;
@@ -46,20 +46,18 @@ export class MetadataFetcher {
   /** The way that a peer took last time, or until when a silent one is left alone. */
   private readonly peers = new LRUCache<string, Way | number>({ max: REMEMBERED_PEERS });
   private readonly limits: ExchangeLimits;
-  private readonly localAddress: string | undefined;
   private readonly utp: Record<4 | 6, UtpSocket>;
 
   constructor(private readonly options: FetcherOptions) {
-    const { clock, host } = options;
+    const { clock } = options;
     this.connections = new Budget(options.connections);
     this.limits = { ...options, bytesInFlight: new Budget(options.bytesInFlight) };
-    this.localAddress = host === '::' || host === '0.0.0.0' ? undefined : host;
-    this.utp = { 4: new UtpSocket(4, this.localAddress, clock), 6: new UtpSocket(6, this.localAddress, clock) };
+    this.utp = { 4: new UtpSocket(4, clock), 6: new UtpSocket(6, clock) };
   }
 
   /** Verified metadata, or why the peer gave none. */
   async fetch(peer: Endpoint, request: FetchRequest): Promise<Buffer | PeerFailure> {
-    const { host } = this.options;
+    const host = this.options.host?.();
     // Dialling from another address would go around the user's choice, which may be a VPN.
     if (host !== undefined && host !== '::' && familyOf(host) !== familyOf(peer.address)) return 'unreachable';
     const turns = this.addresses.get(peer.address) ?? new Budget(CONNECTIONS_PER_ADDRESS);
@@ -148,7 +146,9 @@ export class MetadataFetcher {
   }
 
   private dial(peer: Endpoint, { transport }: Way, listener: LinkListener): Link {
-    if (transport === 'tcp') return dialTcp(peer, this.localAddress, listener);
-    return this.utp[familyOf(peer.address)].dial(peer, listener);
+    const host = this.options.host?.();
+    const localAddress = host === '::' || host === '0.0.0.0' ? undefined : host;
+    if (transport === 'tcp') return dialTcp(peer, localAddress, listener);
+    return this.utp[familyOf(peer.address)].dial(peer, localAddress, listener);
   }
 }

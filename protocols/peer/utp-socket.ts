@@ -23,12 +23,11 @@ export class UtpSocket {
 
   constructor(
     private readonly family: Family,
-    private readonly localAddress: string | undefined,
     private readonly clock: Clock,
   ) {}
 
-  dial({ address, port }: Endpoint, listener: LinkListener): Link {
-    const socket = (this.socket ??= this.open());
+  dial({ address, port }: Endpoint, localAddress: string | undefined, listener: LinkListener): Link {
+    const socket = (this.socket ??= this.open(localAddress));
     let id: number;
     do id = 2 * randomInt(0x8000);
     while (this.entries.has(id));
@@ -53,7 +52,7 @@ export class UtpSocket {
     this.socket = undefined;
   }
 
-  private open(): Socket {
+  private open(localAddress: string | undefined): Socket {
     const socket = createSocket({
       type: this.family === 4 ? 'udp4' : 'udp6',
       // Addresses are literal, and the default look-up would cost a tick for each packet.
@@ -75,7 +74,7 @@ export class UtpSocket {
         for (const { listener } of [...this.entries.values()]) listener.ended(failureOf(error));
       });
     });
-    return socket.bind(0, this.localAddress);
+    return socket.bind(0, localAddress);
   }
 
   private receive(bytes: Buffer, sender: RemoteInfo): void {

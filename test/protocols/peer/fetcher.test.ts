@@ -154,7 +154,7 @@ describe('budgets', () => {
 
   it('never dials from another address than the one chosen', async () => {
     const peer = await seeder([small], { address: '::1' });
-    expect(await newFetcher({ host: '127.0.0.1' }).get(peer, small.infohash)).toBe('unreachable');
+    expect(await newFetcher({ host: () => '127.0.0.1' }).get(peer, small.infohash)).toBe('unreachable');
     expect(peer.connections).toBe(0);
   });
 });

@@ -15,6 +15,7 @@ params:
   connections: 200 # peers that metadata is fetched from at once
   caches: [] # URL templates of HTTP torrent caches
   scrape: false # also estimate seeders and leechers
+  blocklists: [] # files of hashes, words and patterns that are neither fetched nor stored
   retention: 30d # how long raw sightings are kept; their totals stay
   max_size: # stop when the store reaches this size, such as 50GB
 
@@ -33,6 +34,9 @@ streams:
         destinations_per_second: ${destinations_per_second}
         samples_per_second: ${samples_per_second}
         traffic: true
+    operators:
+      - block:
+          lists: ${blocklists}
     sinks:
       - clickhouse:
           retention: ${retention}
@@ -51,6 +55,8 @@ streams:
           host: ${host}
           connections: ${connections}
           caches: ${caches}
+      - block:
+          lists: ${blocklists}
       - tokenize
     sinks:
       - clickhouse

@@ -141,7 +141,7 @@ function splitList(scalar: Scalar): Scalar[] {
 function withinUnion(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
   if (issue.code !== 'invalid_union') return [issue];
   const fitting = issue.errors.filter((branch) =>
-    branch.some(({ code, path }) => code !== 'invalid_type' || path.length > 0),
+    branch.some(({ code, path }) => !['invalid_type', 'invalid_union'].includes(code) || path.length > 0),
   );
   if (fitting.length !== 1) return [issue];
   return fitting.flat().flatMap((inner) => withinUnion({ ...inner, path: [...issue.path, ...inner.path] }));

@@ -86,7 +86,7 @@ it('an address is stored only on request', async () => {
   await store([sighting(20)]);
   await store([sighting(21)], { keep_addresses: true });
   const stored = await select(
-    "SELECT address, port FROM sightings WHERE id IN (20, 21) AND time > '2026-01-01 00:00:00.00001' AND time < '2026-01-02' ORDER BY time",
+    `SELECT address, port FROM sightings WHERE infohash IN ('${hashOf(20)}', '${hashOf(21)}') ORDER BY time`,
   );
   expect(stored).toEqual([
     { address: '', port: 0 },

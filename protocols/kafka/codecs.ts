@@ -16,7 +16,10 @@ const XERIAL_HEADER_BYTES = 16;
 
 async function* snappy(packed: Buffer): AsyncIterable<Uint8Array> {
   const { uncompress } = await import('snappyjs');
-  if (!packed.subarray(0, XERIAL_MAGIC.length).equals(XERIAL_MAGIC)) return yield uncompress(packed, MAX_BATCH_BYTES);
+  if (!packed.subarray(0, XERIAL_MAGIC.length).equals(XERIAL_MAGIC)) {
+    yield uncompress(packed, MAX_BATCH_BYTES);
+    return;
+  }
   for (let at = XERIAL_HEADER_BYTES; at < packed.length;) {
     const end = at + 4 + packed.readUInt32BE(at);
     yield uncompress(packed.subarray(at + 4, end), MAX_BATCH_BYTES);

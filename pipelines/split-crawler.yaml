@@ -1,0 +1,41 @@
+description: Crawls the BitTorrent DHT into a Kafka topic, for split-resolver and split-store. Run one for each address.
+
+params:
+  brokers: [localhost:9092]
+  sightings_topic: sightings
+  partitions: 12 # of a new topic; also the most resolvers that get work
+  topic_retention: 6h # of a new topic. It holds peers' addresses, so keep this short
+  peer_key: ${env.WEIR_PEER_KEY:-} # one secret for all crawlers, or a peer counts once for each that met it
+  host: # the local address to use; unset for all, IPv4 and IPv6
+  port: 6881 # the first of `nodes` UDP ports; 0 for any
+  nodes: 8
+  ids: spread # or neighbour
+  bootstrap: # host:port of nodes to join through; unset for the public routers, empty to only listen
+  allow_private: false # contact loopback and private addresses too
+  packets_per_second: 500 # 0 for no limit
+  destinations_per_second: 50 # new entries in the router's table; 0 for no limit
+  samples_per_second: 10 # nodes asked for their hashes
+
+streams:
+  sightings:
+    source:
+      dht:
+        host: ${host}
+        port: ${port}
+        nodes: ${nodes}
+        ids: ${ids}
+        bootstrap: ${bootstrap}
+        allow_private: ${allow_private}
+        packets_per_second: ${packets_per_second}
+        destinations_per_second: ${destinations_per_second}
+        samples_per_second: ${samples_per_second}
+        peer_key: ${peer_key}
+        traffic: true
+    sinks:
+      - kafka:
+          brokers: ${brokers}
+          topic: ${sightings_topic}
+          keep_addresses: true # a resolver asks the announcer first
+          create:
+            partitions: ${partitions}
+            retention: ${topic_retention}

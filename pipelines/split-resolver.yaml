@@ -1,0 +1,53 @@
+description: Fetches the torrents that the sightings topic names, into a torrents topic. Run any number.
+
+params:
+  brokers: [localhost:9092]
+  sightings_topic: sightings
+  torrents_topic: torrents
+  partitions: 12 # of a new torrents topic
+  group: weir-resolvers # resolvers in one group share the work, and each hash goes to one of them
+  session_timeout: 30s # how long a dead resolver's share waits
+  kinds: [announce, sample] # add get_peers if resolvers have time to spare; most of those are no torrents
+  skip_stored: true # ask the server that --clickhouse names which torrents it has; false needs no server
+  connections: 200 # peers that metadata is fetched from at once
+  caches: [] # URL templates of HTTP torrent caches
+  blocklists: [] # files of hashes, words and patterns; a torrent that meets one isn't passed on
+  host: # the local address to use; unset for all, IPv4 and IPv6
+  bootstrap: # host:port of DHT nodes to look peers up through; unset for the public routers
+  allow_private: false # contact loopback and private addresses too
+  packets_per_second: 500 # 0 for no limit
+  destinations_per_second: 50 # new entries in the router's table; 0 for no limit
+
+streams:
+  torrents:
+    source:
+      kafka:
+        brokers: ${brokers}
+        topic: ${sightings_topic}
+        group: ${group}
+        session_timeout: ${session_timeout}
+        types: [sighting]
+    operators:
+      - filter:
+          keep:
+            - kind: ${kinds}
+      - dedupe: { by: [infohash, kind], window: 1m }
+      - block:
+          lists: ${blocklists}
+      - resolve:
+          skip_stored: ${skip_stored}
+          connections: ${connections}
+          caches: ${caches}
+          host: ${host}
+          bootstrap: ${bootstrap}
+          allow_private: ${allow_private}
+          packets_per_second: ${packets_per_second}
+          destinations_per_second: ${destinations_per_second}
+      - block:
+          lists: ${blocklists}
+    sinks:
+      - kafka:
+          brokers: ${brokers}
+          topic: ${torrents_topic}
+          create:
+            partitions: ${partitions}

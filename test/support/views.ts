@@ -1,0 +1,13 @@
+import { sql } from './weir.js';
+
+const VIEWS = ['sightings', 'torrents', 'files', 'dht_traffic'];
+
+/** Every row and column of the DHT's views, in a fixed order. One query, since each costs a start of the store. */
+export async function viewsOf(data) {
+  const selects = VIEWS.map(
+    (view) => `SELECT '${view}' AS name, row FROM (SELECT formatRow('JSONEachRow', *) AS row FROM ${view})`,
+  );
+  const rows = await sql(data, `SELECT * FROM (${selects.join(' UNION ALL ')}) ORDER BY row`);
+  const rowsOf = (view) => rows.filter(({ name }) => name === view).map(({ row }) => JSON.parse(row));
+  return Object.fromEntries(VIEWS.map((view) => [view, rowsOf(view)]));
+}

@@ -74,9 +74,11 @@ export class Connections {
     });
   }
 
-  /** Ends the requests under way too. */
-  async close(): Promise<void> {
+  abortAll(): void {
     for (const fail of this.pending) fail(new Error('the crawl has stopped'));
+  }
+
+  async close(): Promise<void> {
     await Promise.all([...this.pools.values()].map((pool) => pool.destroy()));
   }
 

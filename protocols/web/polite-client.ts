@@ -55,6 +55,7 @@ export class PoliteClient implements Transport {
     this.pace = new Pace(options.clock, options.signal);
     this.cookies = new Cookies(cookie);
     this.headers = { ...STANDARD_HEADERS, ...headers };
+    options.signal.addEventListener('abort', () => this.connections.abortAll());
   }
 
   /** Gives the last reply, whatever its status. Throws a `PageError` if there was none. */

@@ -1,6 +1,7 @@
 import type { Component } from './engine/component.js';
 import { capture } from './sources/capture.js';
 import { dht } from './sources/dht.js';
+import { friends } from './sources/friends.js';
 import { jsonlSource } from './sources/jsonl.js';
 import { kafkaSource } from './sources/kafka.js';
 import { magnets } from './sources/magnets.js';
@@ -20,6 +21,7 @@ import { kafkaSink } from './sinks/kafka.js';
 export const catalogue: readonly Component[] = [
   capture,
   dht,
+  friends,
   jsonlSource,
   kafkaSource,
   magnets,

@@ -39,7 +39,7 @@ export class Turnstile<Lane> {
     for (const [lane, waiters] of this.lanes) {
       const wait = this.take();
       if (wait > 0) {
-        this.cancelTimer = this.clock.after(wait, () => this.admit());
+        this.cancelTimer = this.clock.after(Math.ceil(wait), () => this.admit());
         return;
       }
       const [leave] = waiters;

@@ -13,8 +13,8 @@ import type { Rpc } from './rpc.js';
 const [OPENING_LOOKUPS, LOOKUPS_AT_ONCE, LOOKUP_EVERY_MS] = [8, 4, 15_000];
 const [FIRST_RETRY_MS, LAST_RETRY_MS] = [1000, 30_000];
 const DEEPEST_BUCKET = 24;
-/** Each round checks on one old contact and meets one new one, with no more than this many queries open. */
-const [ROUND_MS, MAX_VISITS] = [200, 32];
+/** Each round meets one new contact, and checks on one old one for every so many tables. */
+const [ROUND_MS, TABLES_PER_CHECK, MAX_VISITS] = [200, 32, 64];
 const MAX_STRANGERS = 256;
 const [VISIT_PERIOD_MS, MAX_VISITED] = [30_000, 10_000];
 /** Early enough that a live contact never turns questionable. */
@@ -86,13 +86,15 @@ export class Upkeep {
 
   private async visit(signal: AbortSignal): Promise<void> {
     const { nodes, clock } = this.parts;
-    for (let round = 0; !signal.aborted; round++) {
+    for (let turn = 0; !signal.aborted; ) {
       await sleep(clock, ROUND_MS, signal);
       const now = clock.now();
-      const { table } = nodes.all[round % nodes.all.length] as LocalNode;
       const isDue = (entry: Entry): boolean =>
         standingOf(entry, now) !== 'bad' && (entry.failures > 0 || now - entry.seenAt > CHECK_AFTER_MS);
-      table.entries().some((entry) => isDue(entry) && this.greet(entry, signal));
+      for (let checks = 0; checks < nodes.all.length / TABLES_PER_CHECK; checks++) {
+        const { table } = nodes.all[turn++ % nodes.all.length] as LocalNode;
+        table.entries().some((entry) => isDue(entry) && this.greet(entry, signal));
+      }
       for (const [key, stranger] of this.strangers) {
         this.strangers.delete(key);
         const isMissing = nodes.of(familyOf(stranger.address)).some((node) => node.table.hasRoomFor(stranger.id));

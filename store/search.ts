@@ -1,23 +1,21 @@
 import { UsageError } from '../engine/errors.js';
 import { parseMagnetOrHash } from '../protocols/magnet.js';
-import { bind, selectRows, type Connection, type Statement } from './connection.js';
-import { normalise, tokensOfTerm, wordsOf } from './search-text.js';
+import { QueryError, selectRows, type Connection, type Statement } from './connection.js';
+import { conditionOf, type Filters } from './search-filters.js';
 import { torrentsSelect } from './torrents-view.js';
 
-export type SearchOrder = 'newest' | 'announces' | 'size';
+export const SEARCH_ORDERS = ['newest', 'announces', 'size'] as const;
+export type SearchOrder = (typeof SEARCH_ORDERS)[number];
 
-export interface Search {
-  text: string;
-  /** Whether a term may also match in a file's path. */
-  files: boolean;
+export interface Search extends Filters {
   sort: SearchOrder;
   limit: number;
+  offset?: number | undefined;
+  signal?: AbortSignal | undefined;
 }
 
 export const MAX_LIMIT = 100_000;
-const MAX_QUERY_CHARACTERS = 4096;
-/** The index only narrows the rows to compare, and this many tokens narrow them enough. */
-const MAX_TOKENS = 32;
+const CANNOT_COMPILE_REGEXP = 427;
 
 const ORDERS: Record<SearchOrder, string> = {
   newest: 'added DESC, infohash DESC',
@@ -25,19 +23,36 @@ const ORDERS: Record<SearchOrder, string> = {
   size: 'size DESC, added DESC, infohash DESC',
 };
 
+interface Candidate {
+  infohash: string;
+  added: string;
+}
+
 /** The info-hashes that match, in order. */
 export async function findTorrents(connection: Connection, search: Search): Promise<string[]> {
-  if (search.text.length > MAX_QUERY_CHARACTERS) {
-    throw new UsageError(`a search can have up to ${MAX_QUERY_CHARACTERS} characters`);
-  }
-  const named = await findByHash(connection, search.text);
-  if (named.length > 0) return named;
+  const { offset = 0 } = search;
+  const end = offset + search.limit;
+  const condition = conditionOf(search);
+  const named = await findByHash(connection, search.text, search.signal);
+  if (named) return [named].slice(offset);
   // A torrent stored twice has stale rows in `_search`. Fetching spare ones is much faster than FINAL.
-  for (let fetch = search.limit + 10; ; fetch *= 4) {
-    const rows = await selectRows<Candidate>(connection, { sql: candidatesSelect(search, fetch), interactive: true });
-    const current = await keepCurrent(connection, rows);
-    if (current.length >= search.limit || rows.length < fetch) return current.slice(0, search.limit);
+  for (let fetch = end + 10; ; fetch *= 4) {
+    const rows = await ask<Candidate>(
+      connection,
+      { sql: candidatesSelect(condition, search.sort, fetch) },
+      search.signal,
+    );
+    const current = await keepCurrent(connection, rows, search.signal);
+    if (current.length >= end || rows.length < fetch) return current.slice(offset, end);
   }
+}
+
+/** How many torrents match, counted no further than `most`. */
+export async function countTorrents(connection: Connection, filters: Filters, most: number): Promise<number> {
+  const [row] = await ask<{ matches: number }>(connection, {
+    sql: `SELECT count() AS matches FROM (SELECT DISTINCT infohash FROM _search WHERE ${conditionOf(filters)} LIMIT ${most})`,
+  });
+  return row?.matches ?? 0;
 }
 
 /** The `torrents` rows of what `findTorrents` found. */
@@ -48,53 +63,49 @@ export function torrentRows(hashes: readonly string[], sort: SearchOrder, column
   };
 }
 
-interface Candidate {
-  infohash: string;
-  added: string;
+/** The stored torrent that a magnet link, or either of its hashes, names. */
+export async function findByHash(
+  connection: Connection,
+  text: string,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  const hash = parseMagnetOrHash(text);
+  if (!hash) return undefined;
+  const sql = `SELECT infohash FROM _torrents WHERE infohash IN (
+                 SELECT {hash:String} UNION ALL SELECT infohash FROM _second_hashes WHERE hash = {hash:String}) LIMIT 1`;
+  const [row] = await ask<{ infohash: string }>(connection, { sql, params: { hash } }, signal);
+  return row?.infohash;
 }
 
-async function findByHash(connection: Connection, text: string): Promise<string[]> {
-  const hash = parseMagnetOrHash(text.trim());
-  if (!hash) return [];
-  const rows = await selectRows<{ infohash: string }>(connection, {
-    sql: `SELECT DISTINCT infohash FROM _torrents WHERE infohash IN (
-            SELECT {hash:String} UNION ALL SELECT infohash FROM _second_hashes WHERE hash = {hash:String})`,
-    params: { hash },
-    interactive: true,
-  });
-  return rows.map(({ infohash }) => infohash);
+function candidatesSelect(condition: string, sort: SearchOrder, limit: number): string {
+  const matches = `SELECT infohash, added FROM _search WHERE ${condition}`;
+  if (sort !== 'announces') return `${matches} ORDER BY ${ORDERS[sort]} LIMIT ${limit}`;
+  // Only the leaders are joined, so the join stays small. Matches without announces follow them, newest first.
+  return `
+    SELECT infohash, added FROM (${matches}) AS matches
+    LEFT JOIN (
+      SELECT infohash, sum(announces) AS announces FROM daily_announces
+      WHERE infohash IN (SELECT infohash FROM _search WHERE ${condition})
+      GROUP BY infohash ORDER BY announces DESC LIMIT ${limit} WITH TIES
+    ) AS leaders USING infohash
+    ORDER BY ${ORDERS.announces} LIMIT ${limit}`;
 }
 
-function candidatesSelect({ text, files, sort }: Search, limit: number): string {
-  const column = files ? 'all' : 'name';
-  const terms = [...new Set(wordsOf(normalise(text)))];
-  const tokens = [...new Set(terms.flatMap(tokensOfTerm))].slice(0, MAX_TOKENS);
-  const conditions = terms.map((term) =>
-    bind({ sql: `position(${column}_text, {term:String}) > 0`, params: { term } }),
-  );
-  // With no tokens, hasAllTokens matches nothing.
-  if (tokens.length > 0) {
-    conditions.unshift(bind({ sql: `hasAllTokens(${column}_tokens, {tokens:Array(String)})`, params: { tokens } }));
-  }
-  const matches = `SELECT infohash, added, size FROM _search WHERE ${conditions.join(' AND ') || '1'}`;
-  const ranked =
-    sort === 'announces' ? `SELECT * FROM (${matches}) AS m LEFT JOIN (${ANNOUNCES}) AS a USING infohash` : matches;
-  return `${ranked} ORDER BY ${ORDERS[sort]} LIMIT ${limit}`;
-}
-
-const ANNOUNCES = `
-  SELECT if(second.infohash = '', daily.hash, second.infohash) AS infohash, sum(counted) AS announces
-  FROM (SELECT infohash AS hash, max(announces) AS counted FROM _announces GROUP BY hash, day) AS daily
-  LEFT ANY JOIN _second_hashes AS second ON second.hash = daily.hash
-  GROUP BY 1`;
-
-async function keepCurrent(connection: Connection, candidates: readonly Candidate[]): Promise<string[]> {
+async function keepCurrent(connection: Connection, candidates: Candidate[], signal?: AbortSignal): Promise<string[]> {
   if (candidates.length === 0) return [];
-  const rows = await selectRows<Candidate>(connection, {
-    sql: 'SELECT infohash, added FROM _torrents FINAL WHERE infohash IN {hashes:Array(String)}',
-    params: { hashes: candidates.map(({ infohash }) => infohash) },
-    interactive: true,
-  });
+  const sql = 'SELECT infohash, added FROM _torrents FINAL WHERE infohash IN {hashes:Array(String)}';
+  const hashes = candidates.map(({ infohash }) => infohash);
+  const rows = await ask<Candidate>(connection, { sql, params: { hashes } }, signal);
   const stored = new Map(rows.map(({ infohash, added }) => [infohash, added]));
   return [...new Set(candidates.filter((row) => stored.get(row.infohash) === row.added).map((row) => row.infohash))];
+}
+
+async function ask<Row>(connection: Connection, statement: Statement, signal?: AbortSignal): Promise<Row[]> {
+  try {
+    return await selectRows<Row>(connection, { ...statement, interactive: true, signal });
+  } catch (error) {
+    if (!(error instanceof QueryError && error.code === CANNOT_COMPILE_REGEXP)) throw error;
+    const cause = /error: (.*?)\. Look at/s.exec(error.message)?.[1]?.replace('(?im-s)', '');
+    throw new UsageError(`the regular expression is not valid RE2${cause ? `: ${cause}` : ''}`);
+  }
 }

@@ -16,6 +16,9 @@ export const torrentsMigration: Migration = {
       comment String CODEC(ZSTD(1)),
       size UInt64 CODEC(ZSTD(1)),
       file_count UInt32 CODEC(ZSTD(1)),
+      category LowCardinality(String),
+      season Nullable(UInt16) CODEC(ZSTD(1)),
+      episode Nullable(UInt16) CODEC(ZSTD(1)),
       paths Array(String) CODEC(ZSTD(3)),
       sizes Array(UInt64) CODEC(T64, ZSTD(1)),
       preference Int64 MATERIALIZED
@@ -33,6 +36,9 @@ export const torrentsMigration: Migration = {
       added DateTime64(6, 'UTC') CODEC(Delta, ZSTD(1)),
       infohash String CODEC(ZSTD(1)),
       size UInt64 CODEC(ZSTD(1)),
+      category LowCardinality(String),
+      season Nullable(UInt16) CODEC(ZSTD(1)),
+      episode Nullable(UInt16) CODEC(ZSTD(1)),
       name_text String CODEC(ZSTD(1)),
       name_tokens Array(String) CODEC(ZSTD(1)),
       all_text String CODEC(ZSTD(1)),
@@ -47,6 +53,22 @@ export const torrentsMigration: Migration = {
     ) ENGINE = ReplacingMergeTree(time) ORDER BY infohash SETTINGS index_granularity = 1024`,
 
     `CREATE OR REPLACE VIEW torrents AS ${torrentsSelect()}`,
+
+    // The two halves of `torrents`. Reports over millions of rows use them, since they need no join.
+    `CREATE OR REPLACE VIEW torrent_metadata AS
+      SELECT infohash, infohash_v2, name, size, file_count, category, season, episode, added FROM _torrents FINAL`,
+
+    `CREATE OR REPLACE VIEW daily_announces AS
+      SELECT day, infohash, toUInt64(announces) AS announces FROM _announces FINAL
+      WHERE infohash NOT IN (SELECT arrayJoin([hash, infohash]) FROM _second_hashes)
+      UNION ALL
+      SELECT day, hybrid AS infohash, sum(announces) AS announces
+      FROM (
+        SELECT day, infohash AS either, announces FROM _announces FINAL
+        WHERE infohash IN (SELECT arrayJoin([hash, infohash]) FROM _second_hashes)
+      ) AS counts
+      JOIN (SELECT DISTINCT arrayJoin([hash, infohash]) AS either, infohash AS hybrid FROM _second_hashes) AS hybrids
+      USING either GROUP BY day, hybrid`,
 
     `CREATE OR REPLACE VIEW files AS
       SELECT infohash, file.1 AS path, file.2 AS size

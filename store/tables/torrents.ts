@@ -1,13 +1,17 @@
 import type { TokenizedTorrent } from '../../engine/events/index.js';
+import { classify } from '../classify.js';
 import { insertRows, toDateTime, type Connection } from '../connection.js';
+
+const CLASS_COLUMNS = ['category', 'season', 'episode'];
 
 /** `_torrents` comes last: a row there says that the torrent is stored, and makes its rows in the others count. */
 export async function storeTorrents(connection: Connection, torrents: readonly TokenizedTorrent[]): Promise<void> {
+  const classes = torrents.map(classify).map(({ category, season, episode }) => [category, season, episode]);
   await insertRows(
     connection,
     '_search',
-    ['added', 'infohash', 'size', 'name_text', 'name_tokens', 'all_text', 'all_tokens'],
-    torrents.map(({ time, infohash, size, search }) => [
+    ['added', 'infohash', 'size', 'name_text', 'name_tokens', 'all_text', 'all_tokens', ...CLASS_COLUMNS],
+    torrents.map(({ time, infohash, size, search }, index) => [
       toDateTime(time),
       infohash,
       size,
@@ -15,6 +19,7 @@ export async function storeTorrents(connection: Connection, torrents: readonly T
       search.name_tokens,
       search.all,
       search.all_tokens,
+      ...(classes[index] ?? []),
     ]),
   );
   await insertRows(
@@ -28,8 +33,20 @@ export async function storeTorrents(connection: Connection, torrents: readonly T
   await insertRows(
     connection,
     '_torrents',
-    ['infohash', 'infohash_v2', 'added', 'name', 'raw_name', 'comment', 'size', 'file_count', 'paths', 'sizes'],
-    torrents.map(({ infohash, infohash_v2 = '', time, name, raw_name = '', comment = '', size, files }) => [
+    [
+      'infohash',
+      'infohash_v2',
+      'added',
+      'name',
+      'raw_name',
+      'comment',
+      'size',
+      'file_count',
+      'paths',
+      'sizes',
+      ...CLASS_COLUMNS,
+    ],
+    torrents.map(({ infohash, infohash_v2 = '', time, name, raw_name = '', comment = '', size, files }, index) => [
       infohash,
       infohash_v2,
       toDateTime(time),
@@ -40,6 +57,7 @@ export async function storeTorrents(connection: Connection, torrents: readonly T
       files.length,
       files.map((file) => file.path),
       files.map((file) => file.size),
+      ...(classes[index] ?? []),
     ]),
   );
 }

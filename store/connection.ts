@@ -17,13 +17,15 @@ export interface Query extends Statement {
   free?: boolean;
 }
 
+export type InsertFormat = 'JSONCompactEachRow' | 'RowBinary';
+
 /** All that Weir needs from ClickHouse, embedded or a server. Table names are unqualified. */
 export interface Connection {
   query(query: Query): AsyncIterable<Uint8Array>;
   /** Runs a statement that gives no rows. It must be safe to repeat. */
   execute(statement: Statement): Promise<void>;
-  /** Inserts JSONCompactEachRow lines. Repeating it must do no harm. */
-  insert(table: string, columns: readonly string[], lines: Buffer): Promise<void>;
+  /** Inserts rows, by default JSONCompactEachRow. Repeating it must do no harm. */
+  insert(table: string, columns: readonly string[], rows: Buffer, format?: InsertFormat): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -3,6 +3,7 @@ import type * as Chdb from 'chdb';
 import pLimit from 'p-limit';
 import { causeOf, WeirError } from '../../engine/errors.js';
 import { QueryError, SETTINGS } from '../connection.js';
+import { Inserter } from './inserter.js';
 import { HolderGoneError, type Performer, type Request } from './request.js';
 
 /** A query that a person asks shares the process with a crawl. Its own SETTINGS clause can raise these. */
@@ -36,6 +37,7 @@ export class Engine implements Performer {
   private readonly closing = new AbortController();
   private readonly running = new Set<Promise<unknown>>();
   private readonly control: Chdb.Session;
+  private readonly inserter: Inserter;
   private lanesOpened = 0;
 
   constructor(
@@ -43,6 +45,7 @@ export class Engine implements Performer {
     private readonly folder: string,
   ) {
     this.control = new chdb.Session(folder, { connectionArgs: ['--backups.allowed_path=/'] });
+    this.inserter = new Inserter(folder);
     this.control.query('CREATE DATABASE IF NOT EXISTS weir');
   }
 
@@ -74,8 +77,7 @@ export class Engine implements Performer {
     try {
       if (request.kind !== 'insert')
         return (await lane.session.queryAsync(request.sql, { format: request.format })).bytes();
-      const { table, columns, lines } = request;
-      await lane.session.insert({ table, columns, values: lines, format: 'JSONCompactEachRow' });
+      await this.inserter.insert(lane.session, request);
       return new Uint8Array();
     } catch (error) {
       signal?.throwIfAborted();

@@ -1,7 +1,15 @@
+import type { InsertFormat } from '../connection.js';
+
+export interface Insert {
+  kind: 'insert';
+  table: string;
+  columns: readonly string[];
+  format: InsertFormat;
+  body: Buffer;
+}
+
 /** One piece of work for the embedded engine. It is the same in the process that holds it and over the socket. */
-export type Request =
-  | { kind: 'insert'; table: string; columns: readonly string[]; lines: Buffer }
-  | { kind: 'pipeline' | 'interactive' | 'free'; sql: string; format: string };
+export type Request = Insert | { kind: 'pipeline' | 'interactive' | 'free'; sql: string; format: string };
 
 export interface Performer {
   perform(request: Request, signal?: AbortSignal): Promise<Uint8Array>;

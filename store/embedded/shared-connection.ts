@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WeirError } from '../../engine/errors.js';
-import { bind, type Connection, type Query, type Statement } from '../connection.js';
+import { bind, type Connection, type InsertFormat, type Query, type Statement } from '../connection.js';
 import { runFreeSql } from './free-sql.js';
 import { tryToHold, type Holder } from './holder.js';
 import { HolderGoneError, type Request } from './request.js';
@@ -38,8 +38,13 @@ class SharedConnection implements Connection {
     await this.perform({ kind: 'pipeline', sql: bind(statement), format: 'Null' });
   }
 
-  async insert(table: string, columns: readonly string[], lines: Buffer): Promise<void> {
-    await this.perform({ kind: 'insert', table, columns, lines });
+  async insert(
+    table: string,
+    columns: readonly string[],
+    body: Buffer,
+    format: InsertFormat = 'JSONCompactEachRow',
+  ): Promise<void> {
+    await this.perform({ kind: 'insert', table, columns, format, body });
   }
 
   async close(): Promise<void> {

@@ -47,7 +47,7 @@ async function answer(engine: Performer, incoming: IncomingMessage, response: Se
   try {
     const body = await buffer(incoming);
     const split = body.indexOf('\n');
-    const request = { ...(JSON.parse(body.toString('utf8', 0, split)) as Request), lines: body.subarray(split + 1) };
+    const request = { ...(JSON.parse(body.toString('utf8', 0, split)) as Request), body: body.subarray(split + 1) };
     response.end(await engine.perform(request, gone.signal));
   } catch (error) {
     response.statusCode = error instanceof HolderGoneError ? GOING : REFUSED;
@@ -68,8 +68,8 @@ export function socketClient(data: string): Performer {
         outgoing.on('socket', (socket) => socket.on('connect', () => (isConnected = true)));
         // An error after the answer has begun surfaces while its body is read.
         outgoing.on('error', () => undefined);
-        outgoing.write(`${JSON.stringify({ ...request, lines: undefined })}\n`);
-        outgoing.end(request.kind === 'insert' ? request.lines : undefined);
+        outgoing.write(`${JSON.stringify({ ...request, body: undefined })}\n`);
+        outgoing.end(request.kind === 'insert' ? request.body : undefined);
         const [response] = (await once(outgoing, 'response')) as [IncomingMessage];
         status = response.statusCode;
         body = await buffer(response);

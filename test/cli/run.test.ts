@@ -1,9 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { torrentFile } from '../support/events.js';
+import { toJson } from '../../engine/events/json.js';
+import { sighting, torrentFile } from '../support/events.js';
 import { scratch } from '../support/scratch.js';
-import { fileWith, parseLines, start, weir } from '../support/weir.js';
+import { fileWith, parseLines, sql, start, weir } from '../support/weir.js';
 
 const saved = (name) => fileWith('a.torrent', torrentFile({ name, length: 1 }).bytes);
 
@@ -49,4 +50,13 @@ it('refuses a wrong pipeline before anything runs', async () => {
     out: '',
     err: `${pipeline}:3:13: unknown source "torent-files"; did you mean "torrent-files"?\n`,
   });
+});
+
+it('keeps standard input from ClickHouse, which would read it as rows', async () => {
+  const data = join(scratch(), 'odd {a,b} *?');
+  const lines = Array.from({ length: 30_000 }, (_, n) => `${JSON.stringify(toJson(sighting(n)))}\n`);
+  const run = start(['run', 'jsonl', '--set', 'paths=-', '--data', data]);
+  run.stdin.end(lines.join(''));
+  expect((await run.ended).code).toBe(0);
+  expect(await sql(data, 'SELECT count() AS n FROM sightings')).toEqual([{ n: 30_000 }]);
 });

@@ -7,6 +7,7 @@ params:
   group: weir-store # the start of the two consumer groups' names
   retention: 30d # how long raw sightings are kept; their totals stay
   max_size: # stop when the store reaches this size, such as 50GB
+  stop_at_end: false # end after storing what Kafka held at the start
 
 streams:
   sightings:
@@ -15,6 +16,7 @@ streams:
         brokers: ${brokers}
         topic: ${sightings_topic}
         group: ${group}-sightings
+        stop_at_end: ${stop_at_end}
         types: [sighting, traffic]
     sinks:
       - clickhouse:
@@ -27,6 +29,7 @@ streams:
         brokers: ${brokers}
         topic: ${torrents_topic}
         group: ${group}-torrents
+        stop_at_end: ${stop_at_end}
         types: [torrent]
     operators:
       - tokenize

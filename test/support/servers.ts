@@ -1,10 +1,13 @@
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
+import { toJson } from '../../engine/events/json.js';
+import { hashOf, torrent } from './events.js';
 import { describeWith } from './needs.js';
 import { atEnd, scratch } from './scratch.js';
 import { clickHouseServer, hasClickHouse } from './servers/clickhouse.mjs';
 import { hasKafka, kafkaBroker } from './servers/kafka.mjs';
+import { fileWith } from './weir.js';
 
 export { freePorts } from './servers/process.mjs';
 
@@ -49,6 +52,8 @@ export async function startKafka(options = {}) {
       }),
     members: (groupId) =>
       broker.admin(async (admin) => {
+        // kafkajs can't find a group's coordinator before it has fetched the cluster's metadata.
+        await admin.listTopics();
         const [{ state, members }] = (await admin.describeGroups([groupId])).groups;
         return state === 'Stable' ? members.map(({ memberId }) => memberId) : [];
       }),
@@ -75,4 +80,18 @@ export async function startCuttingProxy(port, shouldCut) {
   await once(proxy, 'listening');
   atEnd(() => (sockets.forEach((socket) => socket.destroy()), proxy.close()));
   return proxy.address().port;
+}
+
+/** A pipeline file with these streams. JSON is YAML. */
+export const pipelineOf = (streams) => fileWith('pipeline.yaml', JSON.stringify({ streams }));
+
+/** Events as JSON Lines, with their addresses. */
+export const linesOf = (events) => events.map((event) => `${JSON.stringify(toJson(event, true))}\n`).join('');
+
+export const range = (count, first = 0) => Array.from({ length: count }, (_, index) => first + index);
+
+/** A torrent of about 75 bytes of JSON a file, which compresses badly. */
+export function largeTorrent(n, fileCount) {
+  const files = range(fileCount).map((index) => ({ path: `山/${hashOf(`${n}/${index}`)}.bin`, size: index }));
+  return torrent(n, { files, size: files.reduce((sum, { size }) => sum + size, 0) });
 }

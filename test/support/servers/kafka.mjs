@@ -47,6 +47,7 @@ export async function kafkaBroker({ folder, port, account }) {
     listeners: [...listeners, `CONTROLLER://127.0.0.1:${controllerPort}`],
     'advertised.listeners': listeners,
     'controller.listener.names': 'CONTROLLER',
+    'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL',
     'controller.quorum.voters': `1@127.0.0.1:${controllerPort}`,
     'offsets.topic.replication.factor': 1,
     'offsets.topic.num.partitions': 1,
@@ -78,9 +79,10 @@ export async function kafkaBroker({ folder, port, account }) {
       await session.disconnect();
     }
   };
-  const isReady = () => admin(async (session) => (await session.describeCluster()).brokers.length > 0);
+  // Groups are the last thing to work, since the broker sets them up when first asked.
+  const isReady = () => admin((session) => session.listTopics().then(() => session.describeGroups(['ready'])));
   const broker = serverProcess('Kafka', ['java', ...JAVA, 'kafka.Kafka', properties], isReady);
-  return Object.assign(broker, { address, secureAddress, ca, admin });
+  return Object.assign(broker, { address, secureAddress, ca, logs, admin });
 }
 
 async function secureSettings(folder, ca, { username, password }) {

@@ -1,0 +1,75 @@
+import { beforeAll, expect, it } from 'vitest';
+import { SELECTORS, serveGraph } from '../support/friend-site.js';
+import { scratch } from '../support/scratch.js';
+import { describeWithServers, startClickHouse, startKafka } from '../support/servers.js';
+import { describeWithLibtorrent, startSwarm } from '../support/swarm.js';
+import { parseLines, rows, set, start } from '../support/weir.js';
+
+describeWithServers('the split pipelines', () => {
+  let kafka, server;
+  beforeAll(async () => void ([kafka, server] = await Promise.all([startKafka(), startClickHouse()])));
+
+  const run = (pipeline, params = {}) =>
+    start([
+      'run',
+      pipeline,
+      '--data',
+      scratch(),
+      '--clickhouse',
+      server.url,
+      ...set({ brokers: kafka.address, ...params }),
+    ]);
+  const ask = (...args) => rows(...args, '--clickhouse', server.url);
+  const consume = (topic) => parseLines(kafka.kcat(['-C', '-t', topic, '-e']));
+
+  describeWithLibtorrent('on a swarm', () => {
+    it('find every torrent once, though one of two resolvers is killed', { timeout: 400_000 }, async () => {
+      const swarm = await startSwarm({ nodes: 12, torrents: 24 });
+      // An address each, since libtorrent rations what one address may send it.
+      const network = (n) => ({ bootstrap: swarm.bootstrap.join(), allow_private: true, host: `127.200.${n}.1` });
+      const crawler = run('split-crawler', { ...network(1), port: 0, nodes: 2, peer_key: 'one key for all crawlers' });
+      const resolver = { session_timeout: '6s' };
+      // This one is held back, so that it dies with work in hand.
+      const doomed = run('split-resolver', { ...network(2), ...resolver, destinations_per_second: 1 });
+      await expect.poll(() => doomed.output.err).toContain('reads partitions');
+      await expect.poll(() => consume('sightings').length, { interval: 500 }).toBeGreaterThan(10);
+      const survivor = run('split-resolver', { ...network(3), ...resolver });
+      const store = run('split-store');
+      await expect.poll(() => kafka.members('weir-resolvers')).toHaveLength(2);
+      await expect.poll(() => consume('torrents').length).toBeGreaterThan(0);
+      await doomed.stop('SIGKILL');
+      expect(new Set(consume('torrents').map(({ infohash }) => infohash)).size).toBeLessThan(24);
+
+      const stored = async () => (await ask('sql', 'SELECT count() AS count FROM torrents'))[0].count;
+      await expect.poll(stored, { timeout: 180_000, interval: 1000 }).toBe(24);
+      for (const process of [crawler, survivor]) expect(await process.stop()).toMatchObject({ code: 0 });
+      await expect.poll(() => kafka.lag('weir-store-sightings', 'sightings')).toBe(0);
+      expect(await store.stop()).toMatchObject({ code: 0 });
+
+      const words = new Set(swarm.torrents.map(({ name }) => name.split(' ')[0]));
+      const found = (await Promise.all([...words].map((word) => ask('search', word)))).flat();
+      const essence = (torrents) => torrents.map(({ infohash, name, size }) => [infohash, name, size].join()).sort();
+      expect(essence(found)).toEqual(essence(swarm.torrents));
+      const sightings = consume('sightings').filter(({ type }) => type === 'sighting');
+      expect(sightings.every(({ address }) => address.startsWith('127.'))).toBe(true);
+      expect(await ask('sql', "SELECT count() AS rows, countIf(address != '') AS addresses FROM sightings")).toEqual([
+        { rows: sightings.length, addresses: 0 },
+      ]);
+    });
+  });
+
+  it('carry friend pages through Kafka to the server', async () => {
+    const site = await serveGraph({ a: ['b', 'c'], b: ['a', 'd'], c: ['gone'], d: [] });
+    const crawl = run('split-friends', { url: site.options.url, root: 'a', ...SELECTORS, delay: 0 });
+    expect(await crawl.ended).toMatchObject({ code: 0 });
+    expect(await run('split-friends-store', { stop_at_end: true }).ended).toMatchObject({ code: 0 });
+    expect(await ask('sql', 'SELECT path, status FROM users ORDER BY name')).toEqual([
+      { path: ['a'], status: 'fetched' },
+      { path: ['a', 'b'], status: 'fetched' },
+      { path: ['a', 'c'], status: 'fetched' },
+      { path: ['a', 'b', 'd'], status: 'fetched' },
+      { path: ['a', 'c', 'gone'], status: 'missing' },
+    ]);
+    expect(await ask('sql', 'SELECT count() AS count FROM friendships')).toEqual([{ count: 5 }]);
+  });
+});

@@ -1,3 +1,4 @@
+import { isIP, isIPv4 } from 'node:net';
 import ipaddr from 'ipaddr.js';
 
 /** An IPv4 or IPv6 address as Node's sockets print it, and a port. */
@@ -14,6 +15,8 @@ export const ENDPOINT_BYTES = { 4: 6, 6: 18 } as const;
 
 /** Reachable only from inside a host or a network. Link-local is left out: cloud metadata services live there. */
 const PRIVATE_RANGES = new Set(['private', 'loopback', 'carrierGradeNat', 'uniqueLocal']);
+const MIXED_FIRST_OCTETS = [0, 100, 169, 172, 192, 198, 203];
+const GLOBAL_IPV6 = /^[23][0-9a-f]{3}:/i;
 
 export function familyOf(address: string): Family {
   return address.includes(':') ? 6 : 4;
@@ -34,8 +37,12 @@ export function parseEndpoint(text: string): Endpoint | undefined {
 
 /** Where an address leads: the internet, a private network, or nowhere that a peer can be. */
 export function scopeOf(address: string): 'public' | 'private' | 'reserved' {
-  const range = ipaddr.isValid(address) ? ipaddr.parse(address).range() : 'reserved';
-  if (range === 'unicast') return 'public';
+  // Every query's sender comes here, and a full parse would cost more than its answer.
+  const first = isIPv4(address) ? parseInt(address) : 0;
+  if (first === 10 || first === 127) return 'private';
+  if (first < 224 && !MIXED_FIRST_OCTETS.includes(first)) return 'public';
+  const range = isIP(address) && ipaddr.isValid(address) ? ipaddr.parse(address).range() : 'reserved';
+  if (range === 'unicast' && (familyOf(address) === 4 || GLOBAL_IPV6.test(address))) return 'public';
   return PRIVATE_RANGES.has(range) ? 'private' : 'reserved';
 }
 

@@ -17,7 +17,7 @@ export class Cookies {
 
   headerFor(url: URL): string {
     if (this.stored.size === 0) return this.own.join('; ');
-    const set = this.jar.getCookiesSync(url.href, { sort: true });
+    const set = this.jar.getCookiesSync(forJar(url), { sort: true });
     // A site that renews the user's session expects the new value.
     const own = this.own.filter((pair) => !set.some(({ key }) => pair.startsWith(`${key}=`)));
     return [...own, ...set.map((cookie) => cookie.cookieString())].join('; ');
@@ -30,8 +30,13 @@ export class Cookies {
     }
     for (const line of [setCookie].flat()) {
       if (line.length > MAX_COOKIE_LENGTH) continue;
-      const cookie = this.jar.setCookieSync(line, url.href, { ignoreError: true });
+      const cookie = this.jar.setCookieSync(line, forJar(url), { ignoreError: true });
       if (cookie) this.stored.add(`${cookie.domain} ${cookie.path} ${cookie.key}`);
     }
   }
+}
+
+/** The jar percent-decodes a URL's path but not a cookie's, so the two would never match on an escaped name. */
+function forJar({ origin, pathname }: URL): string {
+  return origin + pathname.replaceAll('%', '%25');
 }

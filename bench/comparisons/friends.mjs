@@ -1,0 +1,45 @@
+// A friend crawl with no delay, from start to exit, beside Crawlee's CheerioCrawler. Weir also stores what it finds.
+import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { CONCURRENCY, startCrawl, startSite } from '../friends/support.mjs';
+import { root, scratch, sideBySide, sql, start } from '../support.mjs';
+
+const folder = join(root, 'bench/friends');
+
+async function compare(users, padding) {
+  const site = await startSite(users, padding);
+  const levels = {};
+  const { weir, other } = await sideBySide(1, {
+    async weir() {
+      const data = scratch();
+      const { seconds } = await startCrawl(site, data).ended;
+      const rows = await sql('SELECT name, level FROM users', '--data', data);
+      levels.weir = Object.fromEntries(rows.map(({ name, level }) => [name, level]));
+      return (await site.requests()) / seconds;
+    },
+    async other() {
+      const args = [join(folder, 'crawlee.mjs'), site.origin, String(CONCURRENCY)];
+      const { seconds, out } = await start(process.execPath, args, { cwd: scratch() }).ended;
+      levels.other = JSON.parse(out);
+      return (await site.requests()) / seconds;
+    },
+  });
+  site.stop();
+  assert.equal(Object.keys(levels.weir).length, users);
+  assert.deepEqual(levels.weir, levels.other, 'the two crawls found different levels');
+  return { weir, beside: 'Crawlee', other };
+}
+
+export default async function friends({ full }) {
+  if (!existsSync(join(folder, 'node_modules')))
+    await start('npm', ['install', '--no-package-lock'], { cwd: folder }).ended;
+  const [users, usersWithLongPages] = full ? [30_000, 5000] : [3000, 1000];
+  return [
+    { what: `pages a second, ${users} users`, ...(await compare(users, 0)), atLeast: 3 },
+    {
+      what: `pages a second, ${usersWithLongPages} users, 30 kB pages`,
+      ...(await compare(usersWithLongPages, 30_000)),
+    },
+  ];
+}

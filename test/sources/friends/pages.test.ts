@@ -1,0 +1,106 @@
+import { brotliCompressSync, gzipSync } from 'node:zlib';
+import { describe, expect, it } from 'vitest';
+import { crawl } from '../../support/crawl.js';
+import { profile, serve, serveGraph } from '../../support/friend-site.js';
+
+const pageOf = ({ url }) => Number(url.searchParams.get('page') ?? 1);
+
+describe('statuses', () => {
+  it('keeps missing, forbidden, failed and friendless users apart', async () => {
+    const cases = {
+      friendless: [[], 'fetched'],
+      gone: [(_, send) => send(410), 'missing'],
+      soft404: [(_, send) => send(200, 'Nobody here'), 'missing'],
+      locked: [(_, send) => send(403), 'forbidden'],
+      broken: [(_, send) => send(500), 'failed'],
+      busy: [(_, send) => send(429), 'failed'],
+      reset: [(_, __, response) => response.destroy(), 'failed'],
+      trickle: [(_, __, response) => response.write('<html>'), 'failed'],
+      huge: [(_, send) => send(200, profile([]).padEnd(20_000)), 'failed'],
+      bomb: [(_, send) => send(200, gzipSync(profile([]).padEnd(20_000)), { 'content-encoding': 'gzip' }), 'failed'],
+      garbled: [(_, send) => send(200, 'plain', { 'content-encoding': 'gzip' }), 'failed'],
+      loop: [({ path }, send) => send(302, '', { location: path }), 'failed'],
+      nowhere: [(_, send) => send(302), 'failed'],
+      brotli: [(_, send) => send(200, brotliCompressSync(profile([])), { 'content-encoding': 'br' }), 'fetched'],
+      '..': [[], 'missing'],
+    };
+    const column = (at) => Object.fromEntries(Object.entries(cases).map(([name, pair]) => [name, pair[at]]));
+    const site = await serveGraph({ a: Object.keys(cases), ...column(0) });
+    const limits = { retries: 0, timeout: '3s', max_page_size: '10kB', max_redirects: 3, concurrency: 16 };
+    const { statuses, run } = await crawl({ ...site.options, ...limits });
+    expect(statuses).toEqual({ a: 'fetched', ...column(1) });
+    expect(run.letters.map(({ reason }) => reason)).toEqual([
+      'broken: status 500',
+      'busy: status 429',
+      'reset: other side closed',
+      'trickle: no full reply in 3 s',
+      'huge: the page is larger than max_page_size (10000 bytes)',
+      'bomb: the page is larger than max_page_size (10000 bytes)',
+      'garbled: the page is not valid gzip data',
+      'loop: more than max_redirects (3) redirects',
+      'nowhere: status 302 without a usable Location',
+    ]);
+  });
+
+  it('follows a redirect whose Location is raw UTF-8', async () => {
+    const location = Buffer.from('/u/ёж').toString('latin1');
+    const site = await serveGraph({ a: (_, send) => send(301, Buffer.alloc(0), { location }), ёж: ['b'] });
+    expect((await crawl(site.options)).statuses).toEqual({ a: 'fetched', b: 'missing' });
+  });
+});
+
+describe('further pages', () => {
+  it('end at a link back to an earlier one', async () => {
+    const site = await serveGraph({
+      a: (request, send) => send(200, profile([`f${pageOf(request)}`], pageOf(request) === 1 ? '?page=2' : '/u/a')),
+    });
+    expect(Object.keys((await crawl({ ...site.options, max_level: 1 })).statuses)).toEqual(['a', 'f1', 'f2']);
+    expect(site.requests).toHaveLength(3);
+  });
+
+  it('end when they bring no new names', async () => {
+    const site = await serveGraph({ a: (request, send) => send(200, profile(['b'], `?page=${pageOf(request) + 1}`)) });
+    await crawl({ ...site.options, max_level: 1 });
+    expect(site.requests.at(-1).path).toBe('/u/a?page=4');
+  });
+
+  it('are cut short at max_pages, with a warning', async () => {
+    const site = await serveGraph({
+      a: (request, send) => send(200, profile([`f${pageOf(request)}`], `?page=${pageOf(request) + 1}`)),
+    });
+    const { users, log, run } = await crawl({ ...site.options, max_level: 1, max_pages: 5 });
+    expect(users).toHaveLength(6);
+    expect(log).toContain('the list of a is cut short: it has more than max_pages (5) pages');
+    expect(run.stages[0].drops.get('rest of a list')).toBe(1);
+  });
+
+  it('fail their user, and give no half list', async () => {
+    const b = (request, send) => (pageOf(request) === 1 ? send(200, profile(['c'], '?page=2')) : send(500));
+    const site = await serveGraph({ a: ['b'], b });
+    expect((await crawl({ ...site.options, retries: 0 })).statuses).toEqual({ a: 'fetched', b: 'failed' });
+  });
+});
+
+describe('the bounds of the site', () => {
+  it('hold links, redirects, headers and cookies in', async () => {
+    const other = await serve((_, send) => send(200, profile(['stranger'])));
+    const site = await serveGraph({
+      a: (_, send) => send(200, profile(['b'], `${other.origin}/more`), { 'set-cookie': 'session=renewed; Path=/' }),
+      b: (_, send) => send(302, '', { location: `${other.origin}/login` }),
+    });
+    const account = {
+      cookies: 'Cookie: session=old; theme=dark\n',
+      headers: 'Authorization: Bearer t\r\n\r\nX-App: 1, 2',
+    };
+    const { statuses, log } = await crawl({ ...site.options, ...account });
+    expect(other.requests).toEqual([]);
+    expect(statuses).toEqual({ a: 'fetched', b: 'forbidden' });
+    expect(log).toContain('page 2: it leads off the site');
+    expect(
+      site.requests.slice(1).map(({ headers }) => [headers.cookie, headers.authorization, headers['x-app']]),
+    ).toEqual([
+      ['session=old; theme=dark', 'Bearer t', '1, 2'],
+      ['theme=dark; session=renewed', 'Bearer t', '1, 2'],
+    ]);
+  });
+});

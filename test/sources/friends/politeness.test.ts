@@ -1,0 +1,117 @@
+import { describe, expect, it } from 'vitest';
+import { systemClock } from '../../../protocols/clock.js';
+import { crawl } from '../../support/crawl.js';
+import { profile, SELECTORS, serve, serveGraph } from '../../support/friend-site.js';
+
+const TIMEOUT = { timeout: '30d' };
+
+/** Skips through every wait but the time-out, and stands still otherwise. */
+function skippingClock() {
+  let time = Date.UTC(2026, 0);
+  return {
+    now: () => time,
+    after(ms, action) {
+      if (ms >= 30 * 86_400_000) return () => {};
+      const due = time + ms;
+      return systemClock.after(0, () => ((time = Math.max(time, due)), action()));
+    },
+  };
+}
+
+/** Crawls, and gives each request as `seconds path`. */
+async function timeline(graph, routes, options = {}) {
+  const clock = skippingClock();
+  const start = clock.now();
+  const lines = [];
+  const noting = (handle) => (request, send) => {
+    lines.push(`${(clock.now() - start) / 1000} ${request.path}`);
+    return typeof handle === 'function' ? handle(request, send) : send(200, profile(handle));
+  };
+  const all = (table) => Object.fromEntries(Object.entries(table).map(([key, handle]) => [key, noting(handle)]));
+  const site = await serveGraph(all(graph), all({ '/robots.txt': (_, send) => send(404), ...routes }));
+  const result = await crawl({ ...site.options, delay: undefined, ...TIMEOUT, ...options }, { clock });
+  return { ...result, requests: lines, site };
+}
+
+const robots = (text) => ({ '/robots.txt': (_, send) => send(200, text) });
+const replies =
+  (...list) =>
+  (_, send) =>
+    send(...(list.shift() ?? [200, profile([])]));
+
+describe('pace', () => {
+  it('is a request every 4 s, under an honest name', async () => {
+    const { requests, site } = await timeline({ a: ['b', 'c'], b: [], c: [] });
+    expect(requests).toEqual(['0 /robots.txt', '4 /u/a', '8 /u/b', '12 /u/c']);
+    expect(site.requests[0].headers['user-agent']).toMatch(/^Weir\//);
+  });
+
+  it('is one request at a time', async () => {
+    let [open, most] = [0, 0];
+    const slow = (_, send) => ((most = Math.max(most, ++open)), setTimeout(() => (open--, send(200, profile([]))), 20));
+    await crawl((await serveGraph({ a: ['b', 'c', 'd'], b: slow, c: slow, d: slow })).options);
+    expect(most).toBe(1);
+  });
+
+  it('follows a longer Crawl-delay, and the group for Weir', async () => {
+    const rules = robots('User-agent: *\nDisallow: /\n\nUser-agent: weir\nCrawl-delay: 9.5\nDisallow: /u/b');
+    const { requests, statuses } = await timeline({ a: ['B', 'c'], b: [], c: [] }, rules);
+    expect(requests).toEqual(['0 /robots.txt', '9.5 /u/a', '19 /u/c']);
+    expect(statuses.B).toBe('forbidden');
+  });
+
+  it('is shared by subdomains', async () => {
+    const site = await serve(({ path }, send) => (path === '/' ? send(200, profile(['b', 'c', 'd'])) : send(404)));
+    const url = `http://{user}.localhost:${site.port}/`;
+    await crawl({ url, root: 'a', ...SELECTORS, delay: '40ms', concurrency: 3 });
+    expect(site.requests).toHaveLength(8);
+    expect(site.requests[7].time - site.requests[0].time).toBeGreaterThanOrEqual(7 * 40);
+  });
+});
+
+describe('trouble', () => {
+  it('is met with doubling waits, and then the user has failed', async () => {
+    const { requests, statuses } = await timeline({ a: ['b'], b: (_, send) => send(503) });
+    expect(requests.slice(2)).toEqual(['8 /u/b', '16 /u/b', '32 /u/b', '64 /u/b']);
+    expect(statuses.b).toBe('failed');
+  });
+
+  it.each([
+    [{ 'retry-after': '120' }],
+    [{ 'retry-after': 'Mon, 01 Jan 2001 00:02:00 GMT', date: 'Mon, 01 Jan 2001 00:00:00 GMT' }],
+  ])('waits as long as %o says', async (headers) => {
+    const { requests, statuses, log } = await timeline({ a: ['b'], b: replies([429, '', headers]) });
+    expect(requests.slice(2)).toEqual(['8 /u/b', '128 /u/b']);
+    expect([statuses.b, log]).toEqual(['fetched', expect.stringContaining('status 429; trying again in 120 s')]);
+  });
+
+  it('holds back other users after a 429', async () => {
+    const graph = { a: ['b', 'c'], b: replies([429, '', { 'retry-after': '60' }]), c: [] };
+    expect((await timeline(graph, {}, { retries: 0 })).requests.slice(2)).toEqual(['8 /u/b', '68 /u/c']);
+  });
+
+  it('stops the run when the site asks for days of rest', async () => {
+    const { error } = await timeline({ a: ['b'], b: replies([503, '', { 'retry-after': '360000' }]) });
+    expect(error.message).toMatch(/asks for no requests in the next 100 hours, so the crawl has stopped/);
+  });
+
+  it('with robots.txt means that no page is requested', async () => {
+    const { requests, error } = await timeline({ a: ['b'] }, { '/robots.txt': (_, send) => send(500) }, { retries: 1 });
+    expect(requests).toEqual(['0 /robots.txt', '8 /robots.txt']);
+    expect(error.message).toMatch(/can't read http:\S+\/robots.txt: status 500/);
+  });
+});
+
+it('does not follow a redirect into what robots.txt forbids', async () => {
+  const graph = { a: ['b'], b: (_, send) => send(302, '', { location: '/u/c' }), c: [] };
+  const { requests, statuses } = await timeline(graph, robots('User-agent: *\nDisallow: /u/c'));
+  expect([requests.at(-1), statuses.b]).toEqual(['8 /u/b', 'forbidden']);
+});
+
+it('opens no connection in an offline run', async () => {
+  const site = await serveGraph({ a: ['b'] });
+  expect((await crawl(site.options, { offline: true })).error.message).toMatch(
+    /offline, so it needs the "warc" option/,
+  );
+  expect(site.requests).toEqual([]);
+});

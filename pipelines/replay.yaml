@@ -37,6 +37,7 @@ streams:
       - resolve:
           via: []
           folder: ${torrents}
+          skip_stored: false # with nothing to fetch, asking the store costs more than storing a torrent again
       # Torrents from the folder have a name only now.
       - block:
           lists: ${blocklists}

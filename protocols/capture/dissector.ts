@@ -1,8 +1,8 @@
 import type { Endpoint } from '../endpoint.js';
-import { parseMessage, type Message } from '../krpc.js';
 import { Fragments } from './fragments.js';
 import { uint16, uint8, type Frame } from './frame.js';
 import { IpPacket, TCP, UDP } from './ip.js';
+import { outlineOf, type Outline } from './krpc-outline.js';
 import { findIp, NOT_IP, TOO_SHORT } from './link.js';
 import { MetadataCollector } from './metadata-collector.js';
 import { Tally } from './tally.js';
@@ -11,7 +11,7 @@ import { TcpConnections } from './tcp-connections.js';
 export interface DhtDatagram {
   family: IpPacket['family'];
   datagram: Buffer;
-  message: Message;
+  outline: Outline;
 }
 
 const UDP_HEADER_BYTES = 8;
@@ -71,10 +71,10 @@ export class Dissector {
       return void (tally.malformed += packets);
     }
     const datagram = bytes.subarray(payloadAt, Math.min(statedEnd, end));
-    const message = statedEnd <= end ? parseMessage(datagram) : undefined;
-    if (message) {
+    const outline = statedEnd <= end ? outlineOf(datagram) : undefined;
+    if (outline) {
       tally.dht += packets;
-      return { family, datagram, message };
+      return { family, datagram, outline };
     }
     tally[startsLikeKrpc(datagram) ? 'malformed' : startsLikeUtp(datagram) ? 'peer' : 'other'] += packets;
     return undefined;

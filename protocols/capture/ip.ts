@@ -1,4 +1,4 @@
-import { SocketAddress } from 'node:net';
+import { ipv4Text, ipv6Text } from './address-text.js';
 import { uint16, uint32, uint8 } from './frame.js';
 
 export const [TCP, UDP] = [6, 17];
@@ -57,9 +57,7 @@ export class IpPacket {
   /** Exactly as a socket would print it, because a sighting's identity depends on the text. */
   sourceAddress(): string {
     const { header, addressesAt: at } = this;
-    if (this.family === 'ipv4') return `${header[at]}.${header[at + 1]}.${header[at + 2]}.${header[at + 3]}`;
-    const address = header.toString('hex', at, at + 16).replace(/.{4}(?!$)/g, '$&:');
-    return new SocketAddress({ address, family: 'ipv6' }).address;
+    return this.family === 'ipv4' ? ipv4Text(header, at) : ipv6Text(header, at);
   }
 
   private decodeV4(bytes: Buffer, at: number, end: number): Decoded {

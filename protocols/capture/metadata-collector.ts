@@ -41,6 +41,7 @@ export class MetadataCollector {
         return;
       }
       // The other side chose the id, and may not be in the capture. The hash decides in the end.
+      if (!payload.includes('8:msg_type')) return;
       const { type, piece, totalSize = statedSize, data } = readMetadataMessage(payload);
       if (type === 'data' && totalSize !== undefined) this.add(stream, infohash, totalSize, piece, data);
     };

@@ -8,6 +8,7 @@ import { Frame, type Attachment, type CaptureInterface } from '../../protocols/c
 import { ATTACHMENT } from '../../protocols/capture/pcapng-format.js';
 import type { Tally } from '../../protocols/capture/tally.js';
 import { FormatError } from '../../protocols/format-error.js';
+import { parseMessage } from '../../protocols/krpc.js';
 import { parseInfo } from '../../protocols/torrent.js';
 import { sightingsOf } from '../../services/sightings.js';
 import { MINUTE_MICROSECONDS, TrafficCounter } from '../../services/traffic.js';
@@ -96,13 +97,13 @@ export class Translator {
     const found = this.dissector.dissect(frame, isInSpan ? 1 : 0);
     if (!found) return;
     if (this.options.traffic) this.countTraffic(frame, found, isInSpan);
-    if (isInSpan) this.addSightings(frame, found);
+    if (isInSpan && found.outline.namesHashes) this.addSightings(frame, found);
   }
 
-  private addSightings({ time, peer, interface: { isRecording } }: Frame, { message }: DhtDatagram): void {
+  private addSightings({ time, peer, interface: { isRecording } }: Frame, { datagram }: DhtDatagram): void {
     if (isRecording && peer === undefined) return;
-    // Spares the other messages the cost of printing an address.
-    if (!(message.type === 'query' ? message.infohash : message.type === 'reply' && message.samples)) return;
+    const message = parseMessage(datagram);
+    if (!message) return;
     for (const sighting of sightingsOf(message, this.dissector.sender(), time, this.options.peerKey)) {
       if (peer !== undefined) sighting.peer = peer;
       this.events.push(sighting);
@@ -110,13 +111,13 @@ export class Translator {
     }
   }
 
-  private countTraffic(frame: Frame, { family, datagram, message }: DhtDatagram, isInSpan: boolean): void {
+  private countTraffic(frame: Frame, { family, datagram, outline }: DhtDatagram, isInSpan: boolean): void {
     const { time, direction } = frame;
     const minute = Math.floor(time / MINUTE_MICROSECONDS);
     if (minute !== this.minute) this.reportTraffic();
     this.minute = minute;
     const counter = this.counterOf(frame.interface);
-    const packet = { time, direction, family, datagram, message };
+    const packet = { time, direction, family, datagram, message: outline };
     if (!isInSpan) return counter.skip(packet);
     counter.count(packet);
     this.unreported.add(counter);

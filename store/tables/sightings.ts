@@ -1,22 +1,22 @@
 import type { Sighting } from '../../engine/events/index.js';
-import { insertRows, toDateTime, type Connection } from '../connection.js';
+import type { Connection } from '../connection.js';
+import { JsonLines } from '../json-lines.js';
 
-const COLUMNS = ['kind', 'infohash', 'time', 'id', 'client', 'peer', 'address', 'port'];
+const COLUMNS = ['kind', 'infohash', 'time', 'id', 'client', 'peer'];
+const WITH_ADDRESSES = [...COLUMNS, 'address', 'port'];
+const ROW_BYTES = 128;
 
-export function storeSightings(
+export async function storeSightings(
   connection: Connection,
   events: readonly Sighting[],
   keepAddresses: boolean,
 ): Promise<void> {
-  const rows = events.map(({ kind, infohash, time, id, client, peer, address = '', port = 0 }) => [
-    kind,
-    infohash,
-    toDateTime(time),
-    id,
-    client,
-    peer,
-    keepAddresses ? address : '',
-    keepAddresses ? port : 0,
-  ]);
-  return insertRows(connection, '_sightings', COLUMNS, rows);
+  if (events.length === 0) return;
+  const lines = new JsonLines(events.length * ROW_BYTES);
+  for (const { kind, infohash, time, id, client, peer, address = '', port = 0 } of events) {
+    lines.beginRow().text(kind).text(infohash).time(time).integer(id).text(client).text(peer);
+    if (keepAddresses) lines.text(address).integer(port);
+    lines.endRow();
+  }
+  await connection.insert('_sightings', keepAddresses ? WITH_ADDRESSES : COLUMNS, lines.toBuffer());
 }

@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
+import { dhtHashes } from '../../protocols/torrent.js';
 import { play, SAMPLE } from '../support/captures.js';
 import * as build from '../support/packets.mjs';
 import { atEnd, scratch } from '../support/scratch.js';
@@ -96,7 +97,7 @@ describe('weir replay --pipeline', () => {
     await new Promise((listening) => cache.listen(0, '127.0.0.1', listening));
     atEnd(() => cache.close());
     const { sightings, torrents } = await play([SAMPLE]);
-    const [blocked, ...rest] = torrents.map(({ infohash }) => infohash);
+    const [blocked, ...rest] = torrents;
     const pipeline = fileWith(
       'mine.yaml',
       `streams:
@@ -106,7 +107,7 @@ describe('weir replay --pipeline', () => {
          named:
            from: seen
            operators:
-             - block: { lists: ['${fileWith('list.txt', blocked)}'] }
+             - block: { lists: ['${fileWith('list.txt', dhtHashes(blocked).join('\n'))}'] }
              - dedupe: { by: [infohash, kind], window: 1m }
              - rate-limit: { rate: 2000/s }
              - resolve: { via: [caches], caches: ['http://127.0.0.1:${cache.address().port}/{hash}'], allow_private: true }
@@ -116,7 +117,7 @@ describe('weir replay --pipeline', () => {
     const hashesOf = (type) => parseLines(out).flatMap((event) => (event.type === type ? event.infohash : []));
     expect([code, requests]).toEqual([0, 0]);
     expect(hashesOf('sighting')).toEqual(sightings.map(({ infohash }) => infohash));
-    expect(hashesOf('torrent').sort()).toEqual(rest.sort());
+    expect(hashesOf('torrent').sort()).toEqual(rest.map(({ infohash }) => infohash).sort());
   });
 });
 

@@ -1,0 +1,45 @@
+import { SocketAddress } from 'node:net';
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { ipv6Text } from '../../../protocols/capture/address-text.js';
+import { outlineOf } from '../../../protocols/capture/krpc-outline.js';
+import { parseMessage } from '../../../protocols/krpc.js';
+import { sightingsOf } from '../../../services/sightings.js';
+import { encode, join, query, reply, u16 } from '../../support/packets.mjs';
+
+it('prints an IPv6 address as a socket does', () => {
+  const groups = fc.array(fc.constantFrom(0, 0, 0, 0, 1, 0xab0, 0xffff), { minLength: 8, maxLength: 8 });
+  fc.assert(
+    fc.property(groups, (values) => {
+      const { address } = new SocketAddress({
+        address: values.map((value) => value.toString(16)).join(':'),
+        family: 'ipv6',
+      });
+      expect(ipv6Text(join(...values.map(u16)), 0)).toBe(address);
+    }),
+    { seed: 5, numRuns: 2000 },
+  );
+});
+
+it('outlines a message, whole or damaged, as the full parser reads it', () => {
+  const hash = 'twenty bytes of hash';
+  const messages = fc.constantFrom(
+    query('get_peers', { info_hash: hash }),
+    query('announce_peer', { info_hash: hash, port: 1 }),
+    reply({ samples: hash }),
+    encode({ t: 'aa', y: 'e', v: 'UT', e: [203, 'no'] }),
+  );
+  const byte = fc.constantFrom(...Buffer.from('0129:deilqrtvy\0'));
+  fc.assert(
+    fc.property(messages, fc.array(fc.tuple(fc.nat(), byte), { maxLength: 2 }), (original, edits) => {
+      const datagram = Buffer.from(original);
+      for (const [at, value] of edits) datagram[at % datagram.length] = value;
+      const [message, outline] = [parseMessage(datagram), outlineOf(datagram)];
+      if (!message) return void expect(outline).toBeUndefined();
+      expect(outline).toMatchObject({ type: message.type, method: message.method ?? '', client: message.client });
+      if (sightingsOf(message, { address: '::1', port: 1 }, 0, 'key').length > 0)
+        expect(outline.namesHashes).toBe(true);
+    }),
+    { seed: 6, numRuns: 3000 },
+  );
+});

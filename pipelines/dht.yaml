@@ -9,6 +9,7 @@ params:
   allow_private: false # contact loopback and private addresses too
   read_only: false # ask but never answer
   packets_per_second: 500 # 0 for no limit
+  packets_per_address: 45 # within 10 s; libtorrent bans at 50
   destinations_per_second: 50 # new entries in the router's table; 0 for no limit
   samples_per_second: 10 # nodes asked for their hashes
   resolve: true # false for sightings only
@@ -31,6 +32,7 @@ streams:
         allow_private: ${allow_private}
         read_only: ${read_only}
         packets_per_second: ${packets_per_second}
+        packets_per_address: ${packets_per_address}
         destinations_per_second: ${destinations_per_second}
         samples_per_second: ${samples_per_second}
         traffic: true

@@ -10,10 +10,15 @@ import type { NetworkOptions } from './dht-options.js';
 
 export { networkOptions, type NetworkOptions } from './dht-options.js';
 
+const LOOKUP_ONLY = { port: 0, nodes: 1, ids: 'spread', read_only: true, samples_per_second: 0 } as const;
+const ANSWERING_FOR_MS = 60_000;
+
 /** What an operator may ask of the run's DHT nodes. */
 export interface DhtAccess {
   /** The local address in force, for connections to leave from. A source's is known only once that has started. */
   readonly host: string | undefined;
+  /** Whether any node has replied within the last minute. If not, a lookup that found nothing proves nothing. */
+  readonly isAnswering: boolean;
   /**
    * Looks the hash up and gives each contactable peer once, as it is found. Ends when the lookup does, or on abort.
    * `from` is a node that is likely to know, such as the sender of a sample.
@@ -83,6 +88,9 @@ export async function useDht(stage: Stage, options: NetworkOptions): Promise<Dht
     get host() {
       return inForce().host;
     },
+    get isAnswering() {
+      return run.clock.now() - (shared.running?.health.lastReplyAt ?? -Infinity) < ANSWERING_FOR_MS;
+    },
     async *findPeers(infohash, search) {
       const dht = await nodes();
       if (dht) yield* findPeers(dht, Buffer.from(infohash, 'hex'), search);
@@ -99,5 +107,3 @@ export async function useDht(stage: Stage, options: NetworkOptions): Promise<Dht
     },
   };
 }
-
-const LOOKUP_ONLY = { port: 0, nodes: 1, ids: 'spread', read_only: true, samples_per_second: 0 } as const;

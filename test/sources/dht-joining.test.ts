@@ -170,6 +170,7 @@ describe('a search for peers', () => {
     const run = testRun();
     const access = await useDht(run.addStage('resolve', 'operator'), { ...options, bootstrap: [router.host] });
     expect(await all(access.findPeers(hash.toString('hex'), { signal }))).toEqual([peer]);
+    expect(access.isAnswering).toBe(true);
     await run.close();
     expect(holder.heard.map(({ a }) => text(a.info_hash ?? ''))).toContain(text(hash));
     expect(new Set([...router.heard, ...holder.heard].map(({ ro }) => ro))).toEqual(new Set([1]));
@@ -180,6 +181,7 @@ describe('a search for peers', () => {
       const [router, run] = [await fakeNode(), testRun({ offline, clock: fastClock(10) })];
       const access = await useDht(run.addStage('resolve', 'operator'), { ...options, bootstrap: [router.host] });
       expect(await all(access.findPeers(hash.toString('hex'), { signal }))).toEqual([]);
+      expect(access.isAnswering).toBe(false);
       await run.close();
       expect(router.heard.length > 0).toBe(!offline);
     }

@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { ClickHouseClient, ClickHouseSettings } from '@clickhouse/client';
 import pLimit from 'p-limit';
-import { bind, SETTINGS, type Connection, type Query, type Statement } from '../connection.js';
+import { bind, SETTINGS, type Connection, type InsertFormat, type Query, type Statement } from '../connection.js';
 import type { ServerAddress } from './address.js';
 import { failureOf } from './failures.js';
 
@@ -19,7 +19,7 @@ const INTERACTIVE_SLOTS = 4;
 const KILL_TIMEOUT_MS = 1000;
 
 interface Request extends Omit<Query, 'params'> {
-  lines?: Buffer;
+  rows?: Buffer;
 }
 
 /** ClickHouse over HTTP. People's queries have sockets of their own, so they never hold up a pipeline. */
@@ -44,9 +44,14 @@ export class ServerConnection implements Connection {
     await buffer(this.perform({ sql: bind(statement), format: 'Null' }));
   }
 
-  async insert(table: string, columns: readonly string[], lines: Buffer): Promise<void> {
-    const sql = `INSERT INTO ${table} (${columns.join(', ')}) FORMAT JSONCompactEachRow`;
-    await buffer(this.perform({ sql, format: 'Null', lines }));
+  async insert(
+    table: string,
+    columns: readonly string[],
+    rows: Buffer,
+    format: InsertFormat = 'JSONCompactEachRow',
+  ): Promise<void> {
+    const sql = `INSERT INTO ${table} (${columns.join(', ')}) FORMAT ${format}`;
+    await buffer(this.perform({ sql, format: 'Null', rows }));
   }
 
   async close(): Promise<void> {
@@ -56,7 +61,7 @@ export class ServerConnection implements Connection {
     await Promise.all([this.clients.pipeline.close(), this.clients.person.close()]);
   }
 
-  private async *perform({ sql, format, lines, signal, interactive, free }: Request): AsyncIterable<Uint8Array> {
+  private async *perform({ sql, format, rows, signal, interactive, free }: Request): AsyncIterable<Uint8Array> {
     signal?.throwIfAborted();
     if (this.isClosed) throw new Error('the store is closed');
     const isPipeline = !interactive && !free;
@@ -73,7 +78,7 @@ export class ServerConnection implements Connection {
         query_id: id,
         clickhouse_settings: settings as ClickHouseSettings,
         abort_signal: cancel.signal,
-        ...(lines && { values: Readable.from([lines], { objectMode: false }) }),
+        ...(rows && { values: Readable.from([rows], { objectMode: false }) }),
       });
       cancel.signal.addEventListener('abort', () => stream.destroy());
       yield* stream as AsyncIterable<Uint8Array>;

@@ -125,6 +125,14 @@ describeWithClickHouse('a ClickHouse server', () => {
     });
   });
 
+  it('takes RowBinary rows that begin with white space', async () => {
+    const connection = await open('binary');
+    await connection.execute({ sql: 'CREATE TABLE bytes (value UInt8) ENGINE = Memory' });
+    await connection.insert('bytes', ['value'], Buffer.from([10, 32, 255]), 'RowBinary');
+    const sql = 'SELECT groupArray(value) AS bytes FROM bytes';
+    expect(await selectRows(connection, { sql })).toEqual([{ bytes: [10, 32, 255] }]);
+  });
+
   it('migrates from many connections at once', async () => {
     for (const round of range(3)) {
       const [first] = await Promise.all(range(8).map(() => open(`race-${round}`)));

@@ -55,8 +55,6 @@ export class Run {
   readonly flushRequests = new Subject<void>();
   /** Set once a source that waits has emitted. From then on, a sink can tell that an event has lost its ticket. */
   usesTickets = false;
-  /** Resolves once every sink is open. Sources start after it, so every branch has subscribed by then. */
-  readonly ready: Promise<void>;
 
   private readonly stopping = new AbortController();
   private readonly abandoning = new AbortController();
@@ -65,6 +63,7 @@ export class Run {
   private readonly preparations: Promise<unknown>[] = [];
   private readonly tasks: Promise<unknown>[] = [];
   private readonly services = new Map<Service<unknown>, Promise<unknown>>();
+  private readiness: Promise<void> | undefined;
   private failure: { error: unknown } | undefined;
   private cancelGivingUp: (() => void) | undefined;
 
@@ -77,8 +76,12 @@ export class Run {
     this.deadLetters =
       options.deadLetters ?? new DeadLetterFile(join(data, 'dead-letters', `${name}.jsonl`), keepAddresses);
     setMaxListeners(0, this.stopped, this.abandoned, this.gaveUp, this.drained);
-    // Subscribing is synchronous, so all preparations are known one microtask later.
-    this.ready = Promise.resolve().then(async () => void (await Promise.all(this.preparations)));
+  }
+
+  /** Resolves once every sink is open. Sources start after it, so every branch has subscribed by then. */
+  get ready(): Promise<void> {
+    // It is first asked for while subscribing, which is synchronous: a microtask later all preparations are known.
+    return (this.readiness ??= Promise.resolve().then(async () => void (await Promise.all(this.preparations))));
   }
 
   /** Sources end on this signal. What they emit from a listener to it still reaches the sinks. */

@@ -93,7 +93,8 @@ function candidatesSelect(condition: string, sort: SearchOrder, limit: number): 
 
 async function keepCurrent(connection: Connection, candidates: Candidate[], signal?: AbortSignal): Promise<string[]> {
   if (candidates.length === 0) return [];
-  const sql = 'SELECT infohash, added FROM _torrents FINAL WHERE infohash IN {hashes:Array(String)}';
+  const sql = `SELECT infohash, argMax(added, preference) AS added FROM _torrents
+               WHERE infohash IN {hashes:Array(String)} GROUP BY infohash`;
   const hashes = candidates.map(({ infohash }) => infohash);
   const rows = await ask<Candidate>(connection, { sql, params: { hashes } }, signal);
   const stored = new Map(rows.map(({ infohash, added }) => [infohash, added]));

@@ -31,7 +31,8 @@ export const torrentsMigration: Migration = {
     `CREATE TABLE IF NOT EXISTS _second_hashes (hash String CODEC(ZSTD(1)), infohash String CODEC(ZSTD(1)))
       ENGINE = ReplacingMergeTree ORDER BY hash SETTINGS index_granularity = 1024`,
 
-    // Sorted by arrival, so that "newest" reads only the end. A row counts only if \`_torrents\` has the same \`added\`.
+    // Sorted by arrival, so that "newest" reads only the end. A row counts only if `_torrents` has the same `added`.
+    // A search spends most of its time unpacking `name_text`, hence the faster codec.
     `CREATE TABLE IF NOT EXISTS _search (
       added DateTime64(6, 'UTC') CODEC(Delta, ZSTD(1)),
       infohash String CODEC(ZSTD(1)),
@@ -39,10 +40,10 @@ export const torrentsMigration: Migration = {
       category LowCardinality(String),
       season Nullable(UInt16) CODEC(ZSTD(1)),
       episode Nullable(UInt16) CODEC(ZSTD(1)),
-      name_text String CODEC(ZSTD(1)),
+      name_text String CODEC(LZ4),
       name_tokens Array(String) CODEC(ZSTD(1)),
-      all_text String CODEC(ZSTD(1)),
-      all_tokens Array(String) CODEC(ZSTD(1)),
+      all_text String CODEC(ZSTD(3)),
+      all_tokens Array(String) CODEC(ZSTD(3)),
       INDEX name_index name_tokens ${TOKEN_INDEX},
       INDEX all_index all_tokens ${TOKEN_INDEX}
     ) ENGINE = ReplacingMergeTree ORDER BY (added, infohash)

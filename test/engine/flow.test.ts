@@ -251,7 +251,9 @@ describe('failures', () => {
     const refuse = () => {
       throw new WeirError('no such folder');
     };
-    await expect(execute(testRun(), events.pipe(sink(never, {}, refuse)))).rejects.toThrow('no such folder');
+    const run = testRun();
+    await setImmediate();
+    await expect(execute(run, events.pipe(sink(never, {}, refuse)))).rejects.toThrow('no such folder');
     expect(hasStarted).toBe(false);
   });
 

@@ -50,6 +50,8 @@ export interface Failure extends Envelope {
 
 export type Message = Query | Reply | Failure;
 
+const COMMON_METHODS = ['get_peers', 'find_node', 'ping', 'announce_peer', 'sample_infohashes'];
+
 /** A 64 KiB datagram can't hold more values than this. */
 const scanner = new BencodeScanner({ depth: 32, values: 32_768 });
 
@@ -64,8 +66,8 @@ export function parseMessage(datagram: Buffer): Message | undefined {
   }
   const transaction = scanner.bytes(scanner.get(ROOT, 't'));
   if (!transaction) return undefined;
-  const version = scanner.text(scanner.get(ROOT, 'v'), 'latin1') ?? '';
-  const client = /^[A-Za-z][A-Za-z0-9]/.test(version) ? version.slice(0, 2) : '';
+  const version = scanner.text(scanner.get(ROOT, 'v'), 'latin1');
+  const client = version !== undefined && /^[A-Za-z][A-Za-z0-9]/.test(version) ? version.slice(0, 2) : '';
   const type = scanner.get(ROOT, 'y');
   if (scanner.equals(type, 'q')) return readQuery(transaction, client);
   if (scanner.equals(type, 'r')) return readReply(transaction, client);
@@ -81,7 +83,7 @@ function readQuery(transaction: Buffer, client: string): Query {
     type: 'query',
     transaction,
     client,
-    method: scanner.text(scanner.get(ROOT, 'q'), 'latin1') ?? '',
+    method: methodAt(scanner.get(ROOT, 'q')),
     id: hashAt(body, 'id'),
     target: hashAt(body, 'target'),
     infohash: hashAt(body, 'info_hash'),
@@ -111,6 +113,12 @@ function readReply(transaction: Buffer, client: string): Reply {
     leecherFilter: scanner.bytes(scanner.get(body, 'BFpe')),
     seenAs: scanner.bytes(scanner.get(ROOT, 'ip')),
   };
+}
+
+/** A constant compares faster later on than a string that was made from the bytes. */
+function methodAt(span: Span): string {
+  for (const method of COMMON_METHODS) if (scanner.equals(span, method)) return method;
+  return scanner.text(span, 'latin1') ?? '';
 }
 
 function hashAt(body: Span, key: string): Buffer | undefined {

@@ -4,6 +4,9 @@ import type { Endpoint } from '../protocols/endpoint.js';
 import { HASH_BYTES, type Message } from '../protocols/krpc.js';
 
 const NONE: readonly Sighting[] = [];
+/** A sender usually comes back within seconds, and its hash is the dearest part of a sighting. */
+const recentPeers = { key: '', hashes: new Map<string, string>() };
+const MAX_RECENT_PEERS = 20_000;
 
 /** The sightings in one DHT message. Live and captured packets both become events here. `time` is in microseconds. */
 export function sightingsOf(message: Message, sender: Endpoint, time: number, peerKey: string): readonly Sighting[] {
@@ -33,7 +36,6 @@ function sighting(
   time: number,
   peerKey: string,
 ): Sighting {
-  const peer = hash('sha256', peerKey + address).slice(0, 16);
   return {
     type: 'sighting',
     time,
@@ -41,10 +43,19 @@ function sighting(
     kind,
     infohash,
     client,
-    peer,
+    peer: peerOf(address, peerKey),
     address,
     port,
   };
+}
+
+function peerOf(address: string, key: string): string {
+  const { hashes } = recentPeers;
+  if (key !== recentPeers.key || hashes.size === MAX_RECENT_PEERS) hashes.clear();
+  recentPeers.key = key;
+  let peer = hashes.get(address);
+  if (peer === undefined) hashes.set(address, (peer = hash('sha256', key + address).slice(0, 16)));
+  return peer;
 }
 
 /**
@@ -55,6 +66,6 @@ function packetId(address: string, port: number, transaction: Buffer): number {
   const PRIME = 0x01000193;
   let id = Math.imul(0x811c9dc5 ^ port, PRIME);
   for (let i = 0; i < address.length; i++) id = Math.imul(id ^ address.charCodeAt(i), PRIME);
-  for (const byte of transaction) id = Math.imul(id ^ byte, PRIME);
+  for (let i = 0; i < transaction.length; i++) id = Math.imul(id ^ (transaction[i] ?? 0), PRIME);
   return id >>> 0;
 }

@@ -51,6 +51,7 @@ export class Dht {
   readonly sampler: Sampler | undefined;
   private readonly responder: Responder;
   private readonly upkeep: Upkeep;
+  private isClosed = false;
 
   constructor(
     sockets: readonly Socket[],
@@ -85,7 +86,8 @@ export class Dht {
   }
 
   close(): void {
-    if (this.closed.aborted) return;
+    if (this.isClosed) return;
+    this.isClosed = true;
     this.closing.abort();
     this.rpc.close();
     for (const { socket } of this.nodes.all) socket.close();
@@ -110,7 +112,8 @@ export class Dht {
     const obstacle = this.obstacleTo(node, query, from) ?? budget.spendOnAnswer(from.address, isValued, now);
     wire.received(datagram, query, node.endpoint, from, refusal ? 'refused' : obstacle ? 'ignored' : 'valid');
     if (obstacle) return wire.dropped(obstacle);
-    if (this.closed.aborted) return;
+    // Whoever was told of the query may have had enough, and closed the sockets.
+    if (this.isClosed) return;
     const packet = refusal ? this.responder.refuse(query, refusal) : this.responder.answer(node, query, from, now);
     node.socket.send(packet, from.port, from.address);
     wire.sent(packet, refusal ? 'error' : 'reply', '', node.endpoint, from);
@@ -135,7 +138,8 @@ export class Dht {
     }
     this.sampler?.offer(sender);
     for (const contact of contacts) {
-      this.sampler?.offer(contact);
+      // Where IPv6 is routed but leads nowhere, its nodes would use up half of the samples.
+      if (familyOf(contact.address) === familyOf(sender.address)) this.sampler?.offer(contact);
       this.upkeep.consider(contact);
     }
   }

@@ -9,7 +9,11 @@ export const MAX_TRANSACTION_BYTES = 64;
 export const MAX_PACKET_BYTES = 1024;
 /** From the end of a reply's body to the end of its packet, at most. */
 const CLOSING_BYTES = MAX_TRANSACTION_BYTES + 24;
+const [ZERO, COLON] = [0x30, 0x3a];
 const SLAB_BYTES = 64 * 1024;
+
+const endingFor = (type: string): Buffer => Buffer.from(`1:v4:${CLIENT}\x00\x011:y1:${type}e`);
+const [QUERY_END, REPLY_END, ERROR_END] = [endingFor('q'), endingFor('r'), endingFor('e')];
 
 export interface Question {
   method: 'ping' | 'find_node' | 'get_peers' | 'sample_infohashes';
@@ -52,7 +56,7 @@ export function encodeQuery(transaction: Buffer, { method, target, scrape }: Que
   if (scrape) text('6:scrapei1e');
   if (target && asker.wantsBoth) text('4:wantl2:n42:n6e');
   text(`e1:q${method.length}:${method}${asker.readOnly ? '2:roi1e' : ''}`);
-  return finish(transaction, 'q');
+  return finish(transaction, QUERY_END);
 }
 
 export function encodeAnswer(transaction: Buffer, to: Endpoint, answer: Answer): Buffer {
@@ -80,12 +84,12 @@ export function encodeAnswer(transaction: Buffer, to: Endpoint, answer: Answer):
     text('e');
   }
   text('e');
-  return finish(transaction, 'r');
+  return finish(transaction, REPLY_END);
 }
 
 export function encodeError(transaction: Buffer, code: number, message: string): Buffer {
   text(`d1:eli${code}e${message.length}:${message}e`);
-  return finish(transaction, 'e');
+  return finish(transaction, ERROR_END);
 }
 
 function contacts(key: string, list: readonly { compact: Buffer }[]): void {
@@ -94,12 +98,10 @@ function contacts(key: string, list: readonly { compact: Buffer }[]): void {
   for (const { compact } of list) bytes(compact);
 }
 
-function finish(transaction: Buffer, type: string): Buffer {
+function finish(transaction: Buffer, ending: Buffer): Buffer {
   text('1:t');
   string(transaction);
-  text(`1:v4:${CLIENT}\x00\x011:y1:`);
-  text(type);
-  text('e');
+  bytes(ending);
   const packet = slab.subarray(start, at);
   if (SLAB_BYTES - at < MAX_PACKET_BYTES) [slab, at] = [Buffer.allocUnsafeSlow(SLAB_BYTES), 0];
   start = at;
@@ -115,9 +117,12 @@ function string(value: Buffer): void {
   bytes(value);
 }
 
+/** Up to 999, as nothing in a packet of ours is longer. */
 function length(count: number): void {
-  text(String(count));
-  text(':');
+  if (count >= 100) slab[at++] = ZERO + Math.floor(count / 100);
+  if (count >= 10) slab[at++] = ZERO + (Math.floor(count / 10) % 10);
+  slab[at++] = ZERO + (count % 10);
+  slab[at++] = COLON;
 }
 
 function bytes(value: Buffer): void {
@@ -126,7 +131,8 @@ function bytes(value: Buffer): void {
 }
 
 function text(latin1: string): void {
-  const [into, from] = [slab, at];
+  const into = slab;
+  const from = at;
   for (let i = 0; i < latin1.length; i++) into[from + i] = latin1.charCodeAt(i);
   at += latin1.length;
 }

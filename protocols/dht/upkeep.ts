@@ -86,7 +86,7 @@ export class Upkeep {
 
   private async visit(signal: AbortSignal): Promise<void> {
     const { nodes, clock } = this.parts;
-    for (let turn = 0; !signal.aborted; ) {
+    for (let turn = 0; !signal.aborted;) {
       await sleep(clock, ROUND_MS, signal);
       const now = clock.now();
       const isDue = (entry: Entry): boolean =>

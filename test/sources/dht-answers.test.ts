@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { promisify } from 'node:util';
 import Client from 'bittorrent-dht';
+import { take } from 'rxjs';
 import { expect, it } from 'vitest';
 import { compact, fakeNode, idOf, newAddress, startSource, text } from '../support/krpc.js';
 import { atEnd } from '../support/scratch.js';
@@ -108,6 +109,13 @@ it('with neighbour IDs shows each node one ID, close to its own, in answers and 
     const shown = new Set([...answers.map(({ r }) => r.id), ...asker.heard.map(({ a }) => a.id)].map(text));
     expect([...shown]).toEqual([text(asker.id).slice(0, 10) + text(weir.nodes[0].table.id).slice(10)]);
   }
+});
+
+it('ends cleanly when a subscriber leaves at the first sighting', async () => {
+  const [weir, asker] = [await startSource({}, {}, take(1)), await fakeNode()];
+  asker.ask(weir, 'get_peers', { info_hash });
+  await expect.poll(() => weir.dht.closed.aborted).toBe(true);
+  expect([kindsOf(weir), weir.run.hasFailed]).toEqual([['get_peers'], false]);
 });
 
 it('lets two bittorrent-dht clients find each other through it', async () => {

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import bencode from 'bencode';
+import { identity } from 'rxjs';
 import { withinRun } from '../../engine/ambient.js';
 import { sharedDht } from '../../services/dht.js';
 import { dht } from '../../sources/dht.js';
@@ -51,11 +52,11 @@ export const compact = ({ id = Buffer.alloc(0), address, port }) =>
   Buffer.concat([id, Buffer.from([...address.split('.').map(Number), port >> 8, port & 255])]);
 
 /** Runs the `dht` source in this process, on loopback and without the public routers. */
-export async function startSource(options = {}, runOptions = {}) {
+export async function startSource(options = {}, runOptions = {}, operator = identity) {
   const run = testRun(runOptions);
   const events = [];
   const source = dht({ host: '127.0.0.1', port: 0, nodes: 1, bootstrap: [], allow_private: true, ...options });
-  const ended = withinRun(run, () => source.forEach((event) => events.push(event)));
+  const ended = withinRun(run, () => source.pipe(operator).forEach((event) => events.push(event)));
   const stop = async () => (run.stop(), await ended.catch(() => undefined), run.close());
   atEnd(stop);
   const shared = await run.use(sharedDht);

@@ -23,10 +23,23 @@ export const runCommand = defineCommand({
         coerce: last<string>,
         describe: "Keeps this run's saved state apart from other runs of the pipeline. Default: the file's name",
       })
+      .option('serve', {
+        type: 'string',
+        coerce: last<string>,
+        describe: 'Also serve the web page, with a live view of this run, on port 9347 or the one given',
+      })
+      .option('serve-host', {
+        type: 'string',
+        requiresArg: true,
+        implies: 'serve',
+        coerce: last<string>,
+        describe: 'Default: 127.0.0.1. An address that other machines reach needs a token in $WEIR_TOKEN',
+      })
       .example('$0 run dht', 'Crawl the public DHT')
+      .example('$0 run dht --serve', 'And watch and search it in a browser')
       .example('$0 run dht --set port=7000 --set nodes=4', 'With other parameters')
       .example('$0 run mine.yaml --data ~/crawl', 'Your own pipeline'),
-  async run({ pipeline, set, record, name, data, clickhouse }) {
+  async run({ pipeline, set, record, name, serve, serveHost, data, clickhouse }) {
     const { loadPipeline, parseSettings } = await import('../pipelines.js');
     const { execute } = await import('../execute.js');
     const { UsageError } = await import('../../engine/errors.js');
@@ -34,6 +47,8 @@ export const runCommand = defineCommand({
       throw new UsageError('--name takes up to 100 letters, digits, dots, hyphens and underscores');
     }
     const plan = await loadPipeline(pipeline, parseSettings(set));
-    return execute(plan, { name, data, clickhouse, record, exclusive: true });
+    const web = serve === undefined ? undefined : await import('../../web/server.js');
+    const beforeStart = web?.serveRun(web.parseAddress(serve, serveHost, process.env.WEIR_TOKEN));
+    return execute(plan, { name, data, clickhouse, record, exclusive: true, beforeStart });
   },
 });

@@ -1,0 +1,51 @@
+import { Hono } from 'hono';
+import { z } from 'zod';
+import { UsageError } from '../engine/errors.js';
+import { shortestChains } from '../store/friends-chains.js';
+import { findUsers, similarNames } from '../store/friends.js';
+import { loadReport, REPORT_NAMES } from '../store/reports.js';
+import { parseTyped, wholeNumber } from '../store/search-filters.js';
+import { activityOf, filesOf } from '../store/torrent-details.js';
+import type { WebEnv } from './context.js';
+import { reportOf, resultsFor, rowsOf, searchOf, torrentOf } from './queries.js';
+
+const MOST_CHAINS = 100;
+const filePaging = z.object({
+  limit: wholeNumber(1, 10_000).default(1000),
+  offset: wholeNumber(0, 2 ** 31).default(0),
+});
+
+export const api = new Hono<WebEnv>()
+  .get('/search', async (c) => c.json(await resultsFor(c.var.store, searchOf(c))))
+  .get('/torrents/:hash', async (c) => {
+    const paging = parseTyped(filePaging, c.req.query());
+    const torrent = await torrentOf(c);
+    const files = await filesOf(c.var.store, torrent.infohash, paging);
+    return c.json({ ...torrent, files, sightings: await activityOf(c.var.store, torrent) });
+  })
+  .get('/path', async (c) => {
+    const { user = '', site } = c.req.query();
+    if (!user.trim()) throw new UsageError('user: expected a name');
+    const found = await findUsers(c.var.store, user, site);
+    if (found.length === 0) {
+      return c.json(
+        { error: 'No crawl has met this user.', suggestions: await similarNames(c.var.store, user, site) },
+        404,
+      );
+    }
+    const users = [];
+    for (const one of found) {
+      const { count, chains } = await shortestChains(c.var.store, one, MOST_CHAINS);
+      users.push({ ...one, key: undefined, chain_count: String(count), chains });
+    }
+    return c.json({ users });
+  })
+  .get('/reports', (c) => {
+    const reports = REPORT_NAMES.map(loadReport).map(({ name, title, description }) => ({ name, title, description }));
+    return c.json({ reports });
+  })
+  .get('/reports/:name', async (c) => {
+    const report = reportOf(c);
+    const { name, title, description, sql } = report;
+    return c.json({ name, title, description, sql, rows: await rowsOf(c, report) });
+  });

@@ -1,0 +1,98 @@
+import { readFileSync } from 'node:fs';
+import { Hono } from 'hono';
+import { etag } from 'hono/etag';
+import { HTTPException } from 'hono/http-exception';
+import { secureHeaders } from 'hono/secure-headers';
+import { causeOf, UsageError, WeirError } from '../engine/errors.js';
+import type { Log } from '../engine/log.js';
+import { shipped } from '../package-root.js';
+import type { Connection } from '../store/connection.js';
+import { guardAccess } from './access.js';
+import { api } from './api.js';
+import type { WebContext, WebEnv } from './context.js';
+import { limitQueries } from './limits.js';
+import { createMetrics } from './metrics.js';
+import type { Monitor } from './monitor.js';
+import { friendsPage } from './pages/friends.js';
+import { pipelinePage, pipelineStatus } from './pages/pipeline.js';
+import { problemPage } from './pages/problem.js';
+import { reportPage, reportsPage } from './pages/reports.js';
+import { searchPage } from './pages/search.js';
+import { startPage } from './pages/start.js';
+import { torrentPage } from './pages/torrent.js';
+import { searchFeed } from './rss.js';
+import { Summaries } from './summaries.js';
+import { torznab, torznabError } from './torznab.js';
+
+interface AppOptions {
+  connection: Connection;
+  log: Log;
+  token: string | undefined;
+  monitor: Monitor | undefined;
+}
+
+const STATIC_TYPES = { 'style.css': 'text/css', 'page.js': 'text/javascript', 'icon.svg': 'image/svg+xml' };
+const [SELF, NONE] = [["'self'"], ["'none'"]];
+const POLICY = {
+  defaultSrc: NONE,
+  baseUri: NONE,
+  frameAncestors: NONE,
+  scriptSrc: SELF,
+  styleSrc: SELF,
+  imgSrc: SELF,
+  connectSrc: SELF,
+  formAction: SELF,
+};
+
+export function createApp({ connection, log, token, monitor }: AppOptions): Hono<WebEnv> {
+  const limited = limitQueries(connection);
+  const summaries = new Summaries(limited());
+  const metrics = createMetrics(monitor?.run);
+  const app = new Hono<WebEnv>({ strict: false });
+
+  app.use(secureHeaders({ contentSecurityPolicy: POLICY, strictTransportSecurity: false, xFrameOptions: 'DENY' }));
+  // Before the guard: a probe has no token, and these tell nothing about the data.
+  app.get('/healthz', (c) => (monitor?.run.stopped.aborted ? c.text('stopping\n', 503) : c.text('ok\n')));
+  for (const [name, type] of Object.entries(STATIC_TYPES)) {
+    const content = readFileSync(shipped('web', 'static', name), 'utf8');
+    const headers = { 'Content-Type': `${type}; charset=utf-8`, 'Cache-Control': 'no-cache' };
+    app.get(`/static/${name}`, etag(), (c) => c.body(content, 200, headers));
+  }
+  app.use(guardAccess(token), (c, next) => {
+    c.set('store', limited(c.req.raw.signal));
+    c.set('summaries', summaries);
+    c.set('monitor', monitor);
+    return next();
+  });
+
+  app.get('/', startPage);
+  app.get('/search', searchPage);
+  app.get('/search.rss', searchFeed);
+  app.get('/torrents/:hash', torrentPage);
+  app.get('/friends', friendsPage);
+  app.get('/reports', reportsPage);
+  app.get('/reports/:name', reportPage);
+  app.get('/pipeline', pipelinePage);
+  app.get('/pipeline/status', pipelineStatus);
+  app.get('/metrics', async (c) => c.body(await metrics.metrics(), 200, { 'Content-Type': metrics.contentType }));
+  app.get('/api', torznab);
+  app.route('/api/v1', api);
+
+  app.notFound((c) => refuse(c, new HTTPException(404, { message: 'There is nothing at this address.' })));
+  app.onError((error, c) => {
+    if (error instanceof HTTPException) return refuse(c, error);
+    if (error instanceof WeirError) {
+      return refuse(c, new HTTPException(error instanceof UsageError ? 400 : 503, { message: error.message }));
+    }
+    if (!c.req.raw.signal.aborted) log.warn(`${c.req.path}: ${causeOf(error)}`);
+    return refuse(c, new HTTPException(500, { message: "The request failed. Weir's log has the cause." }));
+  });
+  return app;
+}
+
+/** Answers in the form that the route's callers read. */
+function refuse(c: WebContext, { status, message }: HTTPException): Response | Promise<Response> {
+  c.status(status);
+  if (c.req.path === '/api') return torznabError(c, status, message);
+  return c.req.path.startsWith('/api/') ? c.json({ error: message }) : problemPage(c, status, message);
+}

@@ -1,0 +1,115 @@
+import { html } from 'hono/html';
+import { HTTPException } from 'hono/http-exception';
+import { formatCell, loadReport, REPORT_NAMES, type Report, type ReportRow } from '../../store/reports.js';
+import type { WebContext } from '../context.js';
+import { reportOf, rowsOf } from '../queries.js';
+import { userLink } from '../views/chains.js';
+import { barChart, columnChart } from '../views/charts.js';
+import { empty, page } from '../views/layout.js';
+import { highlight, link, type Markup } from '../views/text.js';
+
+const BARS_IN_OVERVIEW = 8;
+
+export async function reportsPage(c: WebContext): Promise<Response> {
+  const cards: Markup[] = [];
+  const idle: Markup[] = [];
+  // One at a time, which leaves a slot for searches.
+  for (const report of REPORT_NAMES.map(loadReport)) {
+    const title = html`<a href="/reports/${report.name}">${report.title}</a>`;
+    const drawing = await rowsOf(c, report).then(
+      (rows) => rows.length > 0 && chart(report, report.chart === 'bars' ? rows.slice(0, BARS_IN_OVERVIEW) : rows),
+      (error: unknown) => {
+        if (!(error instanceof HTTPException)) throw error;
+        return html`<p class="alert">${error.message}</p>`;
+      },
+    );
+    if (drawing)
+      cards.push(
+        html`<section class="card">
+          <h2>${title}</h2>
+          <p class="muted">${report.description}</p>
+          ${drawing}
+        </section>`,
+      );
+    else idle.push(html`<li>${title}</li>`);
+  }
+  const waiting = html`<section class="card empty">
+    <h2>No data yet</h2>
+    <p>These reports fill as a crawl, an import or a replay stores what they count.</p>
+    <ul class="people">
+      ${idle}
+    </ul>
+  </section>`;
+  const body = html`<h1>Reports</h1>
+    <div class="grid">${cards}</div>
+    ${idle.length > 0 && waiting}`;
+  return page(c, { title: 'Reports', section: 'Reports' }, body);
+}
+
+export async function reportPage(c: WebContext): Promise<Response> {
+  const report = reportOf(c);
+  const rows = await rowsOf(c, report);
+  const found = html`<section class="card">${chart(report, rows)}</section>
+    <section class="card scroll">${table(rows)}</section>`;
+  const body = html`<h1>${report.title}</h1>
+    <p class="lead">${report.description}</p>
+    ${rows.length > 0 ? found : empty('No data yet', 'The store has nothing that this report counts.')}
+    <section class="card">
+      <div class="heading">
+        <h2>The query</h2>
+        <button data-copy="${report.sql}" hidden>Copy</button>
+      </div>
+      <pre class="scroll"><code>${report.sql}</code></pre>
+      <p class="muted">
+        Also as <a href="/api/v1/reports/${report.name}">JSON</a>, and with <code>weir report ${report.name}</code>
+      </p>
+    </section>`;
+  return page(c, { title: report.title, section: 'Reports' }, body);
+}
+
+function chart({ chart: kind, value }: Report, rows: ReportRow[]): Markup {
+  const [first = ''] = Object.keys(rows[0] ?? {});
+  if (kind === 'columns') {
+    return columnChart(
+      rows.map((row) => ({ label: formatCell(first, row[first]), values: [Number(row[value])] })),
+      [value],
+    );
+  }
+  const isPercent = value === 'percent';
+  const bars = rows.map((row) => ({
+    label: cell(row, first),
+    value: Number(row[value]),
+    text: formatCell(value, row[value]) + (isPercent ? '%' : ''),
+  }));
+  return barChart(bars, isPercent ? 100 : undefined);
+}
+
+function table(rows: ReportRow[]): Markup {
+  const columns = Object.keys(rows[0] ?? {}).filter((column) => column !== 'infohash');
+  const style = (column: string): string => (typeof rows[0]?.[column] === 'number' ? 'value' : '');
+  return html`<table>
+    <thead>
+      <tr>
+        ${columns.map((column) => html`<th class="${style(column)}">${column}</th>`)}
+      </tr>
+    </thead>
+    <tbody>
+      ${rows.map(
+        (row) =>
+          html`<tr>
+            ${columns.map((column) => html`<td class="${style(column)}">${cell(row, column)}</td>`)}
+          </tr>`,
+      )}
+    </tbody>
+  </table>`;
+}
+
+function cell(row: ReportRow, column: string): Markup {
+  const value = formatCell(column, row[column]);
+  const href = {
+    torrent: value !== row.infohash && `/torrents/${row.infohash}`,
+    user: userLink(String(row.site), value),
+    category: link('/search', { category: value }),
+  }[column];
+  return href ? html`<a href="${href}">${highlight(value)}</a>` : highlight(value);
+}

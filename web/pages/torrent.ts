@@ -1,0 +1,81 @@
+import { html } from 'hono/html';
+import { z } from 'zod';
+import { formatSize } from '../../store/reports.js';
+import { parseTyped, termsOf, wholeNumber } from '../../store/search-filters.js';
+import { activityOf, filesOf, type Activity } from '../../store/torrent-details.js';
+import type { WebContext } from '../context.js';
+import { torrentOf } from '../queries.js';
+import { columnChart } from '../views/charts.js';
+import { fileTree } from '../views/file-tree.js';
+import { facts, page, pager } from '../views/layout.js';
+import { counted, highlight, link, minuteOf, number, type Markup } from '../views/text.js';
+import { tags } from '../views/torrent-list.js';
+
+const FILES_PER_PAGE = 1000;
+const SECONDS = { day: 86_400, hour: 3600, minute: 60, second: 1 };
+const parameters = z.object({
+  q: z.string().max(4096).default(''),
+  offset: wholeNumber(0, 2 ** 31).default(0),
+});
+
+export async function torrentPage(c: WebContext): Promise<Response> {
+  const { q, offset } = parseTyped(parameters, c.req.query());
+  const torrent = await torrentOf(c);
+  const { infohash, infohash_v2, file_count, seeders, leechers, comment } = torrent;
+  const terms = termsOf(q);
+  const [files, activity] = await Promise.all([
+    filesOf(c.var.store, infohash, { offset, limit: FILES_PER_PAGE, terms }),
+    activityOf(c.var.store, torrent),
+  ]);
+  const name = torrent.name.trim() || infohash;
+  const end = offset + files.length;
+  const from = (start: number): string => `${link(`/torrents/${infohash}`, { q, offset: Math.max(0, start) })}#files`;
+  const body = html`<h1>${highlight(name, terms)}</h1>
+    <div class="actions">
+      <a class="button primary" href="${torrent.magnet}">Open magnet link</a>
+      <button data-copy="${torrent.magnet}" hidden>Copy link</button>
+      ${tags(torrent)}
+    </div>
+    <section class="card">
+      ${facts({
+        Size: formatSize(torrent.size),
+        Files: number(file_count),
+        Announces: number(torrent.announces),
+        'Swarm, estimated': seeders !== null && `${counted(seeders, 'seeder')}, ${counted(leechers ?? 0, 'leecher')}`,
+        'First seen': minuteOf(torrent.first_seen),
+        'Last seen': minuteOf(torrent.last_seen),
+      })}
+      ${facts({
+        'Info-hash': html`<code>${infohash}</code>`,
+        'Info-hash v2': infohash_v2 !== '' && html`<code>${infohash_v2}</code>`,
+        Comment: comment !== '' && highlight(comment),
+      })}
+    </section>
+    <section class="card">${sightings(activity)}</section>
+    <section class="card" id="files">
+      <h2>Files</h2>
+      ${fileTree(files, terms, files.length === file_count)}
+      ${pager(
+        `${number(Math.min(offset + 1, end))} to ${number(end)} of ${number(file_count)}`,
+        offset > 0 && from(offset - FILES_PER_PAGE),
+        end < file_count && from(end),
+      )}
+    </section>`;
+  return page(c, { title: name, section: 'Search' }, body);
+}
+
+function sightings({ step, buckets }: Activity): Markup {
+  if (buckets.length === 0) {
+    return html`<h2>Sightings</h2>
+      <p class="muted">The store has no DHT message that names this torrent.</p>`;
+  }
+  const [unit, seconds] = Object.entries(SECONDS).find(([, length]) => step >= length) ?? ['second', 1];
+  const shown = { day: 10, second: 19 }[unit] ?? 16;
+  const columns = buckets.map(({ time, announce, get_peers, sample }) => ({
+    label: time.slice(0, shown).replace('T', ' '),
+    values: [announce, get_peers, sample],
+  }));
+  return html`<h2>Sightings</h2>
+    <p class="muted">Per ${step === seconds ? unit : counted(step / seconds, unit)}, in UTC</p>
+    ${columnChart(columns, ['announces', 'lookups', 'samples'])}`;
+}

@@ -1,0 +1,49 @@
+// Under another name, so that Prettier doesn't format the XML as HTML.
+import { html as xml } from 'hono/html';
+import { formatSize } from '../store/reports.js';
+import type { TorrentRow } from '../store/torrent-details.js';
+import type { WebContext } from './context.js';
+import { searchOf, torrentsFor } from './queries.js';
+import { counted, plain, type Markup } from './views/text.js';
+
+export async function searchFeed(c: WebContext): Promise<Response> {
+  const search = searchOf(c);
+  const items = (await torrentsFor(c.var.store, search)).map((torrent) =>
+    feedItem(c, torrent, xml`<category>${torrent.category}</category>`),
+  );
+  return feed(c, search.text.trim() ? `Weir: ${plain(search.text)}` : 'Weir', items);
+}
+
+export function feed(c: WebContext, title: string, items: Markup[]): Promise<Response> {
+  return sendXml(
+    c,
+    xml`<rss version="2.0" xmlns:torznab="http://torznab.com/schemas/2015/feed">
+<channel>
+<title>${title}</title>
+<link>${new URL('/', c.req.url).href}</link>
+<description>Torrents that Weir has found</description>
+${items}</channel>
+</rss>`,
+    'application/rss+xml',
+  );
+}
+
+export function feedItem(c: WebContext, torrent: TorrentRow, extra: Markup): Markup {
+  const { magnet } = torrent;
+  return xml`<item>
+  <title>${plain(torrent.name)}</title>
+  <guid isPermaLink="false">${torrent.infohash}</guid>
+  <link>${magnet}</link>
+  <comments>${new URL(`/torrents/${torrent.infohash}`, c.req.url).href}</comments>
+  <description>${formatSize(torrent.size)} in ${counted(torrent.file_count, 'file')}</description>
+  <pubDate>${new Date(torrent.added).toUTCString()}</pubDate>
+  <enclosure url="${magnet}" length="${torrent.size}" type="application/x-bittorrent"/>
+  ${extra}
+</item>
+`;
+}
+
+export async function sendXml(c: WebContext, root: Markup, type = 'application/xml'): Promise<Response> {
+  c.header('Content-Type', `${type}; charset=utf-8`);
+  return c.body(`<?xml version="1.0" encoding="UTF-8"?>\n${String(await root)}\n`);
+}

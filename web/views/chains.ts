@@ -1,0 +1,40 @@
+import { html as svg } from 'hono/html';
+import stringWidth from 'string-width';
+import { diagram, type Arrow, type Box } from './diagram.js';
+import { link, plain, type Markup } from './text.js';
+
+const GRID = { width: 128, height: 34, gapX: 44, gapY: 10 };
+/** In the columns of a terminal, which is near enough to how wide a name is drawn. */
+const WIDEST_NAME = 14;
+
+export const userLink = (site: string, user: string): string => link('/friends', { user, site });
+
+/** Chains of one length, drawn as the network that they form. The first stands out. */
+export function chainDrawing(site: string, chains: readonly string[][]): Markup {
+  const [main = []] = chains;
+  const levels = main.map((_, level) => [...new Set(chains.map((chain) => chain[level] ?? ''))]);
+  const tallest = Math.max(...levels.map((names) => names.length));
+  const boxes = levels.flatMap((names, column) =>
+    names.map((name, row): Box => ({
+      id: name,
+      column,
+      row: row + (tallest - names.length) / 2,
+      style: row === 0 ? 'strong' : '',
+      href: userLink(site, name),
+      content: svg`<title>${plain(name)}</title><text class="middle" x="${GRID.width / 2}" y="22">${shorten(name)}</text>`,
+    })),
+  );
+  const arrows = new Map<string, Arrow>();
+  for (const chain of chains.toReversed()) {
+    for (const [at, to] of chain.slice(1).entries()) {
+      arrows.set(JSON.stringify([chain[at], to]), { from: chain[at] ?? '', to, isStrong: chain === main });
+    }
+  }
+  return diagram('The shortest chains', boxes, [...arrows.values()], GRID);
+}
+
+function shorten(name: string): string {
+  let length = WIDEST_NAME;
+  while (stringWidth(plain(name, length)) > WIDEST_NAME) length--;
+  return plain(name, length);
+}

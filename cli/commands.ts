@@ -4,9 +4,11 @@ import { importCommand } from './commands/import.js';
 import { pathCommand } from './commands/path.js';
 import { purgeCommand } from './commands/purge.js';
 import { replayCommand } from './commands/replay.js';
+import { reportCommand } from './commands/report.js';
 import { runCommand } from './commands/run.js';
 import { sampleCommand } from './commands/sample.js';
 import { searchCommand } from './commands/search.js';
+import { serveCommand } from './commands/serve.js';
 import { sqlCommand } from './commands/sql.js';
 
 export const commands: readonly Command[] = [
@@ -15,8 +17,10 @@ export const commands: readonly Command[] = [
   pathCommand,
   purgeCommand,
   replayCommand,
+  reportCommand,
   runCommand,
   sampleCommand,
   searchCommand,
+  serveCommand,
   sqlCommand,
 ];

@@ -32,6 +32,12 @@ const MAX_DEPTH = 64;
 /** YAML would read the braces of `{ port: ${port} }` as a nested map, so two private-use characters stand in. */
 const [OPEN, CLOSE] = ['\ue000', '\ue001'];
 
+/** What copying from a web page leaves behind. YAML's own message for these would point elsewhere. */
+const PASTING_TRACES: [RegExp, string][] = [
+  [/^```/m, 'a Markdown fence; remove the lines that start with ```'],
+  [/\u00a0(?<=^ *(- *)?([\w-]+:)?.)/m, 'a no-break space; replace it with an ordinary one'],
+];
+
 export async function readYamlFile(file: string): Promise<string> {
   const bytes = await buffer(createReadStream(file, { end: MAX_FILE_BYTES })).catch((error: unknown) => {
     throw new UsageError(`${file}: ${causeOf(error)}`);
@@ -44,12 +50,17 @@ export async function readYamlFile(file: string): Promise<string> {
 /** Throws at once on a syntax error, since nothing after one can be trusted. */
 export function parseYaml(text: string, problems: Problems): Value {
   const lineCounter = new LineCounter();
-  const masked = text.replace(/\$\{([^{}\n]*)\}/g, `$$${OPEN}$1${CLOSE}`);
+  const masked = text.replace(/\r(?!\n)/g, '\n').replace(/\$\{([^{}\n]*)\}/g, `$$${OPEN}$1${CLOSE}`);
   const document = parseDocument(masked, { lineCounter, prettyErrors: false });
   const placeOf = (offset: number): Place => {
     const { line, col } = lineCounter.linePos(offset);
     return { line: line || 1, column: col || 1 };
   };
+  for (const [pattern, message] of PASTING_TRACES) {
+    const offset = masked.search(pattern);
+    if (offset >= 0) problems.add(placeOf(offset), message);
+  }
+  problems.throwIfAny();
   for (const { code, pos, message } of document.errors.slice(0, 1)) {
     problems.add(placeOf(pos[0]), code === 'MULTIPLE_DOCS' ? 'a second YAML document; a file holds one' : message);
   }

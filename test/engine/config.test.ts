@@ -105,6 +105,8 @@ describe('mistakes are placed and named', () => {
 
   it.each([
     ['', /^1:1: a pipeline needs "streams"/],
+    ['```yaml\nstreams:\n```', /^1:1: a Markdown fence/],
+    ['streams:\r  a:\u00a01', /^2:5: a no-break space/],
     ['streams:\n\ta: 1', /^2:1: Tabs are not allowed/],
     ['streams:\n  a: { source: probe }', /^1:1: no enabled stream has a sink/],
     ['streams: &a { b: *a }', /nested more than 64 deep/],

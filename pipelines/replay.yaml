@@ -29,6 +29,7 @@ streams:
     sinks:
       - clickhouse:
           keep_addresses: ${keep_addresses}
+          batch_rows: 30000 # one batch is written while the next is read
 
   torrents:
     from: packets

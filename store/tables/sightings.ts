@@ -1,10 +1,11 @@
+import { causeOf, RejectedError } from '../../engine/errors.js';
 import type { Sighting } from '../../engine/events/index.js';
 import type { Connection } from '../connection.js';
-import { JsonLines } from '../json-lines.js';
+import { RowBinary } from '../row-binary.js';
 
 const COLUMNS = ['kind', 'infohash', 'time', 'id', 'client', 'peer'];
 const WITH_ADDRESSES = [...COLUMNS, 'address', 'port'];
-const ROW_BYTES = 128;
+const ROW_BYTES = 88;
 
 export async function storeSightings(
   connection: Connection,
@@ -12,11 +13,15 @@ export async function storeSightings(
   keepAddresses: boolean,
 ): Promise<void> {
   if (events.length === 0) return;
-  const lines = new JsonLines(events.length * ROW_BYTES);
-  for (const { kind, infohash, time, id, client, peer, address = '', port = 0 } of events) {
-    lines.beginRow().text(kind).text(infohash).time(time).integer(id).text(client).text(peer);
-    if (keepAddresses) lines.text(address).integer(port);
-    lines.endRow();
+  const rows = new RowBinary(events.length * ROW_BYTES);
+  try {
+    for (const { kind, infohash, time, id, client, peer, address = '', port = 0 } of events) {
+      rows.string(kind).string(infohash).uint64(time).uint32(id).string(client).string(peer);
+      if (keepAddresses) rows.string(address).uint16(port);
+    }
+  } catch (error) {
+    // A plug-in's event may have a field of the wrong type or size.
+    throw new RejectedError(`a sighting can't be stored: ${causeOf(error)}`);
   }
-  await connection.insert('_sightings', keepAddresses ? WITH_ADDRESSES : COLUMNS, lines.toBuffer());
+  await connection.insert('_sightings', keepAddresses ? WITH_ADDRESSES : COLUMNS, rows.toBuffer(), 'RowBinary');
 }

@@ -1,0 +1,64 @@
+/** Room for a value's length, or for any number. */
+const SPARE_BYTES = 8;
+
+/** Writes ClickHouse's RowBinary, for the table that takes millions of rows. Both sides spend half of what JSON costs. */
+export class RowBinary {
+  private bytes: Buffer;
+  private length = 0;
+
+  constructor(expectedBytes: number) {
+    this.bytes = Buffer.allocUnsafe(expectedBytes);
+  }
+
+  string(value: string): this {
+    if (typeof value !== 'string' || value.length > 0x7f) return this.anyString(value);
+    // For short ASCII, this loop is faster than a call into Buffer's native code.
+    const bytes = this.reserve(value.length);
+    let at = this.length;
+    bytes[at++] = value.length;
+    for (let i = 0; i < value.length; i++) {
+      const code = value.charCodeAt(i);
+      if (code > 0x7f) return this.anyString(value);
+      bytes[at++] = code;
+    }
+    this.length = at;
+    return this;
+  }
+
+  uint16(value: number): this {
+    if (value >>> 0 !== value) throw new RangeError(`${value} is not a whole number that fits`);
+    this.length = this.reserve(0).writeUInt16LE(value, this.length);
+    return this;
+  }
+
+  uint32(value: number): this {
+    if (value >>> 0 !== value) throw new RangeError(`${value} is not a whole number that fits`);
+    this.length = this.reserve(0).writeUInt32LE(value, this.length);
+    return this;
+  }
+
+  /** Also a `DateTime64`, in its own ticks. */
+  uint64(value: number): this {
+    const high = Math.floor(value / 2 ** 32);
+    return this.uint32(value - high * 2 ** 32).uint32(high);
+  }
+
+  toBuffer(): Buffer {
+    return this.bytes.subarray(0, this.length);
+  }
+
+  private anyString(value: string): this {
+    let size = Buffer.byteLength(value);
+    const bytes = this.reserve(size);
+    for (; size > 0x7f; size >>>= 7) bytes[this.length++] = size | 0x80;
+    bytes[this.length++] = size;
+    this.length += bytes.write(value, this.length);
+    return this;
+  }
+
+  private reserve(more: number): Buffer {
+    const needed = this.length + more + SPARE_BYTES;
+    if (needed > this.bytes.length) this.bytes = Buffer.concat([this.toBuffer()], needed * 2);
+    return this.bytes;
+  }
+}

@@ -1,39 +1,105 @@
-import { resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
+import { existsSync } from 'node:fs';
+import modules from 'node:module';
+import { dirname, resolve } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { resolve as resolveImport } from 'import-meta-resolve';
+import { z } from 'zod';
 import type { Component, Definition } from '../component.js';
 import { causeOf } from '../errors.js';
 import type { Value } from './document.js';
+import { matchName } from './names.js';
+import * as hooks from './plugin-imports.js';
 import type { Problems } from './problems.js';
+
+const NAME = /^[a-z][a-z0-9]*(-[a-z0-9]+)*$/;
+const IS_PATH = /^(\.{1,2})?[/\\]|^[a-z]:[/\\]/i;
+let hasHooks = false;
 
 /** Adds the components that each module exports. Paths and packages are looked up from the pipeline's file. */
 export async function loadPlugins(
-  modules: readonly Value[],
+  specifiers: readonly Value[],
   builtIn: readonly Definition[],
   problems: Problems,
 ): Promise<Definition[]> {
   const definitions = [...builtIn];
-  for (const module of modules) {
-    const specifier = module.kind === 'scalar' ? module.text : '';
+  for (const value of specifiers) {
+    if (value.kind !== 'scalar' || !value.text) {
+      problems.add(value.at, 'expected a plug-in as ./file.mjs or as the name of a package');
+      continue;
+    }
     try {
-      const url = resolveImport(specifier, pathToFileURL(resolve(problems.file)).href);
-      const components = new Set(Object.values((await import(url)) as object).filter(isComponent));
-      if (components.size === 0) throw new Error('it exports no source, operator or sink');
-      for (const { definition } of components) {
-        const { name, role } = definition;
-        if (definitions.some((other) => other.name === name && other.role === role)) {
-          throw new Error(`there already is a ${role} named "${name}"`);
-        }
+      for (const { definition } of await importComponents(locate(value.text, resolve(problems.file)))) {
+        if (definitions.includes(definition)) continue;
+        checkDefinition(definition, definitions);
         definitions.push(definition);
       }
     } catch (error) {
-      const advice = /^[^./].*\.[cm]?js$/.test(specifier) ? `; a local file is written "./${specifier}"` : '';
-      problems.add(module.at, `can't load the plug-in "${specifier}": ${causeOf(error)}${advice}`);
+      problems.add(value.at, `can't load the plug-in "${value.text}": ${explain(error)}`);
     }
   }
+  // Each use of a component that failed to load would be one more, misleading, mistake.
+  if (problems.count > 0 && specifiers.length > 0 && definitions.length === builtIn.length) problems.throwIfAny();
   return definitions;
 }
 
-function isComponent(value: unknown): value is Component {
-  return typeof value === 'function' && 'definition' in value;
+function locate(specifier: string, pipeline: string): string {
+  const path = resolve(dirname(pipeline), specifier);
+  const isFile = IS_PATH.test(specifier) || (/\.[cm]?[jt]s$/.test(specifier) && existsSync(path));
+  if (isFile && !existsSync(path)) throw new Error(`there is no file ${path}`);
+  if (isFile) return pathToFileURL(path).href;
+  try {
+    return resolveImport(specifier, pathToFileURL(pipeline).href);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_MODULE_NOT_FOUND') throw error;
+    throw new Error(`there is no such file or installed package in ${dirname(pipeline)}`, { cause: error });
+  }
+}
+
+async function importComponents(url: string): Promise<Component[]> {
+  if (!hasHooks) {
+    // Node 20 has only `register`, which newer ones deprecate.
+    const { registerHooks } = modules as { registerHooks?: (hooks: object) => void };
+    if (registerHooks) registerHooks(hooks);
+    else modules.register('./plugin-imports.js', import.meta.url);
+    hasHooks = true;
+  }
+  const exported = Object.values((await import(url)) as object);
+  const components = exported.filter(
+    (value): value is Component => typeof value === 'function' && 'definition' in value,
+  );
+  if (components.length === 0) throw new Error('it exports nothing made by defineSource, defineOperator or defineSink');
+  return components;
+}
+
+/** Plain JavaScript has no compiler to catch these. */
+function checkDefinition({ name, role, summary, schema, engine }: Definition, known: readonly Definition[]): void {
+  if (known[0] && engine !== known[0].engine) {
+    throw new Error(`"${name}" was made by another copy of Weir; import "weir" from an ES module, and don't bundle it`);
+  }
+  if (typeof name !== 'string' || !NAME.test(name)) {
+    throw new Error(`a component's name is lower case with hyphens, not "${name}"`);
+  }
+  if (known.some((other) => other.role === role && matchName(name, [other.name]))) {
+    throw new Error(`there already is ${role === 'operator' ? 'an' : 'a'} ${role} named "${name}"`);
+  }
+  if (typeof summary !== 'string') throw new Error(`"${name}" needs a summary`);
+  try {
+    z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
+  } catch (error) {
+    throw new Error(`each option of "${name}" must be a schema of zod 4, such as z.string()`, { cause: error });
+  }
+}
+
+function explain(error: unknown): string {
+  const cause = causeOf(error).split('\n')[0] ?? '';
+  if ((error as NodeJS.ErrnoException | undefined)?.code === 'ERR_UNKNOWN_FILE_EXTENSION') {
+    return 'this Node runs only JavaScript files; compile it, or use Node 22.18 or newer for TypeScript';
+  }
+  if (/import statement outside a module|Unexpected token 'export'/.test(cause)) {
+    return 'Node takes it for CommonJS; name it .mjs, or set "type": "module" in package.json';
+  }
+  if (!(error instanceof Error) || error.name === 'Error') return cause;
+  if (error instanceof SyntaxError && !cause.includes('export named')) return `${cause}; "node --check" shows where`;
+  const [, url, place] = /(file:\/\/[^\s)]+?)(:\d+(?::\d+)?)/.exec(error.stack ?? '') ?? [];
+  return url ? `${cause} (${fileURLToPath(url)}${place})` : cause;
 }

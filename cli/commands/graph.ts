@@ -1,0 +1,21 @@
+import { defineCommand, setOption } from '../command.js';
+
+export const graphCommand = defineCommand({
+  usage: 'graph <pipeline>',
+  summary: 'Print a pipeline as a Mermaid flowchart',
+  options: (cli) =>
+    cli
+      .positional('pipeline', {
+        type: 'string',
+        demandOption: true,
+        describe: 'A YAML file, or a shipped pipeline by name',
+      })
+      .option('set', setOption)
+      .example('$0 graph dht --set resolve=false', 'Disabled streams are left out'),
+  async run({ pipeline, set }) {
+    const { flowchart } = await import('../flowchart.js');
+    const { loadPipeline, parseSettings } = await import('../pipelines.js');
+    const { printLines } = await import('../print-lines.js');
+    return printLines(flowchart(await loadPipeline(pipeline, parseSettings(set))));
+  },
+});

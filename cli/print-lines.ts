@@ -1,0 +1,7 @@
+import { printable } from '../engine/log.js';
+import { print } from './print-rows.js';
+
+/** Prints on standard output. A line may quote a file or crawled text, so it is made harmless first. */
+export function printLines(lines: readonly string[]): Promise<void> {
+  return print([lines.map((line) => `${printable(line)}\n`).join('')]);
+}

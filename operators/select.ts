@@ -1,0 +1,72 @@
+import { Observable } from 'rxjs';
+import { z } from 'zod';
+import { defineOperator, type OptionProblem } from '../engine/component.js';
+import { EVENT_KINDS, keyOf, type EventKind } from '../engine/events/index.js';
+import { toJson } from '../engine/events/json.js';
+import { checkFields } from '../engine/fields.js';
+
+const options = {
+  fields: z
+    .array(z.string().min(1))
+    .min(1)
+    .describe('The fields to keep, in order. One that an event lacks is null; an event that lacks them all is dropped'),
+  rename: z.record(z.string(), z.string().min(1)).default({}).describe('New names for some of them, as old: new'),
+  keep_addresses: z
+    .boolean()
+    .default(false)
+    .describe("Allow a sighting's address and port. Sinks and dead letters write a row as it is"),
+};
+type Options = z.output<z.ZodObject<typeof options>>;
+
+const ADDRESS_FIELDS = ['address', 'port'];
+
+export const select = defineOperator({
+  name: 'select',
+  summary: 'Turns each event into a row of chosen and renamed fields, for the kafka and jsonl sinks.',
+  takes: EVENT_KINDS,
+  gives: ['row'],
+  options,
+  example: { fields: ['infohash', 'name', 'size'], rename: { size: 'bytes' } },
+  check: (options, incoming) => [
+    ...checkFields(options.fields, incoming, (_, index) => ['fields', index]),
+    ...checkAddresses(options, incoming),
+    ...checkNames(options),
+  ],
+  create(options, stage) {
+    const names = namesOf(options);
+    return (input) =>
+      new Observable((subscriber) =>
+        input.subscribe({
+          next(event) {
+            const json = toJson(event, options.keep_addresses);
+            const values = options.fields.map((field) => (Object.hasOwn(json, field) ? json[field] : undefined));
+            if (values.every((value) => value === undefined)) return stage.drop('none of the fields');
+            const fields = Object.fromEntries(names.map((name, index) => [name, values[index] ?? null]));
+            subscriber.next({ type: 'row', time: event.time, key: keyOf(event), fields });
+          },
+          error: (error) => subscriber.error(error),
+          complete: () => subscriber.complete(),
+        }),
+      );
+  },
+});
+
+function namesOf({ fields, rename }: Options): string[] {
+  const renamed = new Map(Object.entries(rename));
+  return fields.map((field) => renamed.get(field) ?? field);
+}
+
+function checkAddresses({ fields, keep_addresses }: Options, incoming: readonly EventKind[]): OptionProblem[] {
+  if (keep_addresses || (incoming.length > 0 && !incoming.includes('sighting'))) return [];
+  const message = `this would write where peers are; if you mean to, give select "keep_addresses: true"`;
+  return fields.flatMap((field, index) => (ADDRESS_FIELDS.includes(field) ? { path: ['fields', index], message } : []));
+}
+
+function checkNames(options: Options): OptionProblem[] {
+  const strays = Object.keys(options.rename).filter((field) => !options.fields.includes(field));
+  const repeats = namesOf(options).flatMap((name, index, names) =>
+    names.indexOf(name) < index ? { path: ['fields', index], message: `two fields would be named "${name}"` } : [],
+  );
+  const message = 'it is not among "fields"; a renaming is written "old: new"';
+  return [...strays.map((field) => ({ path: ['rename', field], message })), ...repeats];
+}

@@ -11,7 +11,9 @@ import { dedupe } from './operators/dedupe.js';
 import { filterEvents } from './operators/filter.js';
 import { rateLimit } from './operators/rate-limit.js';
 import { resolve } from './operators/resolve.js';
+import { sample } from './operators/sample.js';
 import { scrape } from './operators/scrape.js';
+import { select } from './operators/select.js';
 import { tokenize } from './operators/tokenize.js';
 import { clickhouse } from './sinks/clickhouse.js';
 import { jsonlSink } from './sinks/jsonl.js';
@@ -31,7 +33,9 @@ export const catalogue: readonly Component[] = [
   filterEvents,
   rateLimit,
   resolve,
+  sample,
   scrape,
+  select,
   tokenize,
   clickhouse,
   jsonlSink,

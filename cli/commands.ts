@@ -1,6 +1,10 @@
 import type { Command } from './command.js';
+import { checkCommand } from './commands/check.js';
 import { copyCommand } from './commands/copy.js';
+import { graphCommand } from './commands/graph.js';
 import { importCommand } from './commands/import.js';
+import { initCommand } from './commands/init.js';
+import { listCommand } from './commands/list.js';
 import { pathCommand } from './commands/path.js';
 import { purgeCommand } from './commands/purge.js';
 import { replayCommand } from './commands/replay.js';
@@ -10,10 +14,15 @@ import { sampleCommand } from './commands/sample.js';
 import { searchCommand } from './commands/search.js';
 import { serveCommand } from './commands/serve.js';
 import { sqlCommand } from './commands/sql.js';
+import { testCommand } from './commands/test.js';
 
 export const commands: readonly Command[] = [
+  checkCommand,
   copyCommand,
+  graphCommand,
   importCommand,
+  initCommand,
+  listCommand,
   pathCommand,
   purgeCommand,
   replayCommand,
@@ -23,4 +32,5 @@ export const commands: readonly Command[] = [
   searchCommand,
   serveCommand,
   sqlCommand,
+  testCommand,
 ];

@@ -54,7 +54,8 @@ export class Fragments {
       if (order.heldBytes > MAX_BYTES) this.unfinished.delete(key);
       return undefined;
     }
-    this.unfinished.delete(key);
+    // An expired entry takes its place, because deleting a cache's only entry wipes all of its slots, which is slow.
+    this.unfinished.set(key, begin(-Infinity), { size: 1 });
     return { payload: Buffer.concat(parts, datagram.length), protocol: datagram.protocol, packets: datagram.packets };
   }
 

@@ -97,7 +97,7 @@ export class Translator {
     const found = this.dissector.dissect(frame, isInSpan ? 1 : 0);
     if (!found) return;
     if (this.options.traffic) this.countTraffic(frame, found, isInSpan);
-    if (isInSpan && found.outline.namesHashes) this.addSightings(frame, found);
+    if (isInSpan && found.outline.mayNameHashes) this.addSightings(frame, found);
   }
 
   private addSightings({ time, peer, interface: { isRecording } }: Frame, { datagram }: DhtDatagram): void {

@@ -27,9 +27,12 @@ it('outlines a message, whole or damaged, as the full parser reads it', () => {
     query('get_peers', { info_hash: hash }),
     query('announce_peer', { info_hash: hash, port: 1 }),
     reply({ samples: hash }),
+    Buffer.from('d1:ti-1e1:t0:1:v1:L1:y1:r1:y1:qe and more'),
+    Buffer.from('d1:qle01:t0:1:v2:a91:v2:LT1:y1:qe'),
+    ...[31, 32].map((depth) => Buffer.from(`d1:a${'l'.repeat(depth)}${'e'.repeat(depth)}1:t0:1:y1:re`)),
     encode({ t: 'aa', y: 'e', v: 'UT', e: [203, 'no'] }),
   );
-  const byte = fc.constantFrom(...Buffer.from('0129:deilqrtvy\0'));
+  const byte = fc.constantFrom(...Buffer.from('-0129:@[deilqrtvy\0'));
   fc.assert(
     fc.property(messages, fc.array(fc.tuple(fc.nat(), byte), { maxLength: 2 }), (original, edits) => {
       const datagram = Buffer.from(original);
@@ -38,8 +41,8 @@ it('outlines a message, whole or damaged, as the full parser reads it', () => {
       if (!message) return void expect(outline).toBeUndefined();
       expect(outline).toMatchObject({ type: message.type, method: message.method ?? '', client: message.client });
       if (sightingsOf(message, { address: '::1', port: 1 }, 0, 'key').length > 0)
-        expect(outline.namesHashes).toBe(true);
+        expect(outline.mayNameHashes).toBe(true);
     }),
-    { seed: 6, numRuns: 3000 },
+    { seed: 6, numRuns: 20_000 },
   );
 });

@@ -1,7 +1,14 @@
 -- Clients
 -- DHT messages by the program that sent them, leaving out Weir's own.
 -- Bars: messages
-SELECT if(client = '', 'unknown', client) AS program, sum(messages) AS messages
+SELECT
+    transform(
+        client,
+        ['', 'A2', 'LT', 'lt', 'TR', 'UT'],
+        ['unnamed', 'aria2', 'libtorrent', 'rTorrent', 'Transmission', 'µTorrent'],
+        toString(client)
+    ) AS program,
+    sum(messages) AS messages
 FROM dht_traffic
 WHERE direction != 'out'
 GROUP BY program

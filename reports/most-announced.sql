@@ -1,11 +1,13 @@
 -- Most announced
--- The hashes that peers announced most often. One that has not been resolved has no name.
+-- The stored torrents that peers announced most often.
 -- Bars: announces
-SELECT if(name = '', infohash, name) AS torrent, announces, infohash
+SELECT name AS torrent, announces, infohash
 FROM torrent_metadata
-RIGHT JOIN (
+JOIN (
     SELECT infohash, sum(announces) AS announces
     FROM daily_announces
+    -- A set of numbers takes far less memory than one of hashes in hex.
+    WHERE cityHash64(infohash) IN (SELECT cityHash64(infohash) FROM torrent_metadata)
     GROUP BY infohash
     ORDER BY announces DESC, infohash
     LIMIT 15

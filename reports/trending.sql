@@ -4,23 +4,24 @@
 WITH
     (SELECT max(day) FROM daily_announces) AS last_day,
     (SELECT max(time) FROM sightings WHERE kind = 'announce' AND time >= last_day) AS latest
-SELECT if(name = '', hash, name) AS torrent, gain, recent, before, hash AS infohash
-FROM (SELECT infohash AS known, name FROM torrent_metadata) AS names
-RIGHT JOIN (
+SELECT name AS torrent, gain, recent, before, infohash
+FROM torrent_metadata
+JOIN (
     SELECT
         -- A hybrid torrent is announced under both of its hashes.
-        if(v1 = '', sightings.infohash, v1) AS hash,
+        if(v1 = '', infohash, v1) AS hash,
         countIf(time > latest - INTERVAL 1 DAY) AS recent,
         count() - recent AS before,
         recent - before AS gain
     FROM sightings
     LEFT JOIN (
         SELECT infohash AS v1, left(infohash_v2, 40) AS v2 FROM torrent_metadata WHERE infohash_v2 != ''
-    ) AS hybrids ON sightings.infohash = v2
+    ) AS hybrids ON infohash = v2
     WHERE kind = 'announce' AND time > latest - INTERVAL 2 DAY
+        AND cityHash64(hash) IN (SELECT cityHash64(infohash) FROM torrent_metadata)
     GROUP BY hash
     HAVING gain > 0
     ORDER BY gain DESC, hash
     LIMIT 15
-) AS leaders ON known = hash
+) AS leaders ON infohash = hash
 ORDER BY gain DESC, infohash

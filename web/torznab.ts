@@ -31,10 +31,13 @@ const parentOf = (id: number): number => id - (id % 1000);
 /** The categories that each function searches when the caller names none. */
 const FUNCTIONS = new Map(Object.entries({ search: [], tvsearch: [5000], movie: [2000], music: [3000], book: [7000] }));
 
+/** Daily shows are numbered by their date. */
+const FULL_DATE = '(19|20)[0-9][0-9][ ._-][01][0-9][ ._-][0-3][0-9]([^0-9]|$)';
+
 /** A torrent's category as SQL, given the column with its name. */
 const categorySql = (name: string): string => `multiIf(
   category = 'video',
-  if(season IS NULL AND episode IS NULL, 2000, 5000)
+  if(season IS NULL AND episode IS NULL AND NOT match(${name}, '${FULL_DATE}'), 2000, 5000)
     + multiIf(match(${name}, '(?i)2160p|[^a-z0-9]4k'), 45, match(${name}, '(?i)(720|1080)[pi]'), 40, 30),
   category = 'audio', 3000, category = 'software', 4000, category = 'book', 7000, 8000)`;
 

@@ -7,8 +7,9 @@ import { diagram, type Box } from '../views/diagram.js';
 import { empty, page } from '../views/layout.js';
 import { compact, number, plain, type Markup } from '../views/text.js';
 
-const GRID = { width: 124, height: 84, gapX: 24, gapY: 14 };
+const GRID = { width: 124, height: 84, stepGap: 24, laneGap: 14 };
 const LONGEST_NAME = 15;
+const FIGURES = { In: 'in', Out: 'out', Queued: 'queued', Dropped: 'dropped', Failed: 'failed' } as const;
 
 export function pipelinePage(c: WebContext): Promise<Response> {
   const { monitor } = c.var;
@@ -39,19 +40,19 @@ function status(monitor: Monitor): Markup {
       isStrong: stages.some((stage) => stage.id === from && monitor.rate(stage) > 0),
     })),
   );
-  const rows = stages.map(
-    (stage) =>
-      html`<tr data-stage="${stage.id}">
-        <th scope="row">${plain(stage.id)}<small>${plain(notesOf(stage))}</small></th>
-        <td>${sparkline(monitor.history(stage), KEPT_SAMPLES)}</td>
-        <td class="value">${compact(monitor.rate(stage))}</td>
-        ${[stage.in, stage.out, stage.queued, stage.dropped].map((count) => html`<td class="value">${number(count)}</td>`)}
-        <td class="value ${stage.failed > 0 && 'bad'}">${number(stage.failed)}</td>
-      </tr>`,
-  );
-  const headings = ['Out/s', 'In', 'Out', 'Queued', 'Dropped', 'Failed'].map(
-    (name) => html`<th class="value">${name}</th>`,
-  );
+  const rows = stages.map((stage) => {
+    const figures = Object.entries(FIGURES).map(([name, field]) => {
+      const style = field === 'failed' && stage.failed > 0 && 'bad';
+      return html`<td class="value ${style}" data-label="${name}">${number(stage[field])}</td>`;
+    });
+    return html`<tr data-stage="${stage.id}">
+      <th scope="row">${plain(stage.id)}<small>${plain(notesOf(stage))}</small></th>
+      <td class="history">${sparkline(monitor.history(stage), KEPT_SAMPLES)}</td>
+      <td class="value" data-label="Out/s">${compact(monitor.rate(stage))}</td>
+      ${figures}
+    </tr>`;
+  });
+  const headings = ['Out/s', ...Object.keys(FIGURES)].map((name) => html`<th class="value">${name}</th>`);
   return html`<p class="lead">
       ${stopped.aborted ? 'Stopping after' : 'Running for'} ${timeOf(clock.now() - monitor.started)}
     </p>
@@ -72,15 +73,15 @@ function status(monitor: Monitor): Markup {
     </section>`;
 }
 
-/** A stage continues its input's row if it is the first to follow it. Any other starts a row. */
+/** A stage continues its input's lane if it is the first to follow it. Any other starts a lane. */
 function boxesOf(monitor: Monitor): Box[] {
   const boxes = new Map<string, Box>();
-  const rowEnds: string[] = [];
+  const laneEnds: string[] = [];
   for (const stage of monitor.run.stages) {
-    const column = Math.max(-1, ...stage.inputs.map((input) => boxes.get(input)?.column ?? -1)) + 1;
-    const continued = rowEnds.findIndex((id) => stage.inputs.includes(id));
-    const row = continued < 0 ? rowEnds.length : continued;
-    rowEnds[row] = stage.id;
+    const step = Math.max(-1, ...stage.inputs.map((input) => boxes.get(input)?.step ?? -1)) + 1;
+    const continued = laneEnds.findIndex((id) => stage.inputs.includes(id));
+    const lane = continued < 0 ? laneEnds.length : continued;
+    laneEnds[lane] = stage.id;
     const [stream = '', name = ''] = stage.id.split('/');
     const [count, state] = (
       [
@@ -94,7 +95,7 @@ function boxesOf(monitor: Monitor): Box[] {
       <text class="bold" x="11" y="35">${plain(name, LONGEST_NAME)}</text>
       <text class="rate" x="11" y="56">${compact(monitor.rate(stage))}/s</text>
       <text class="small ${state}" x="11" y="73">${compact(count)} ${state}</text>`;
-    boxes.set(stage.id, { id: stage.id, column, row, content, style: stage.role === 'operator' ? '' : 'strong' });
+    boxes.set(stage.id, { id: stage.id, step, lane, content, style: stage.role === 'operator' ? '' : 'strong' });
   }
   return [...boxes.values()];
 }
@@ -107,7 +108,7 @@ function notesOf({ progress, gauges, drops }: Stage): string {
       : `${name.replaceAll('_', ' ')} ${typeof value === 'number' ? number(Math.round(value)) : value}`;
   });
   const done = progress?.total ? [`${Math.floor((100 * progress.done) / progress.total)}% done`] : [];
-  return [...done, ...figures, ...[...drops].map(([reason, count]) => `${number(count)} dropped: ${reason}`)].join(
+  return [...done, ...figures, ...[...drops].map(([reason, count]) => `dropped (${reason}) ${number(count)}`)].join(
     ' · ',
   );
 }

@@ -107,7 +107,7 @@ function table(rows: ReportRow[]): Markup {
 function cell(row: ReportRow, column: string): Markup {
   const value = formatCell(column, row[column]);
   const href = {
-    torrent: value !== row.infohash && `/torrents/${row.infohash}`,
+    torrent: `/torrents/${row.infohash}`,
     user: userLink(String(row.site), value),
     category: link('/search', { category: value }),
   }[column];

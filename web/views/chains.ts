@@ -3,7 +3,7 @@ import stringWidth from 'string-width';
 import { diagram, type Arrow, type Box } from './diagram.js';
 import { link, plain, type Markup } from './text.js';
 
-const GRID = { width: 128, height: 34, gapX: 44, gapY: 10 };
+const GRID = { width: 128, height: 34, stepGap: 36, laneGap: 10 };
 /** In the columns of a terminal, which is near enough to how wide a name is drawn. */
 const WIDEST_NAME = 14;
 
@@ -13,13 +13,13 @@ export const userLink = (site: string, user: string): string => link('/friends',
 export function chainDrawing(site: string, chains: readonly string[][]): Markup {
   const [main = []] = chains;
   const levels = main.map((_, level) => [...new Set(chains.map((chain) => chain[level] ?? ''))]);
-  const tallest = Math.max(...levels.map((names) => names.length));
-  const boxes = levels.flatMap((names, column) =>
-    names.map((name, row): Box => ({
+  const broadest = Math.max(...levels.map((names) => names.length));
+  const boxes = levels.flatMap((names, step) =>
+    names.map((name, lane): Box => ({
       id: name,
-      column,
-      row: row + (tallest - names.length) / 2,
-      style: row === 0 ? 'strong' : '',
+      step,
+      lane: lane + (broadest - names.length) / 2,
+      style: lane === 0 ? 'strong' : '',
       href: userLink(site, name),
       content: svg`<title>${plain(name)}</title><text class="middle" x="${GRID.width / 2}" y="22">${shorten(name)}</text>`,
     })),

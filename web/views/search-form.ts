@@ -30,7 +30,7 @@ export function searchForm(values: Record<string, string | undefined>, isFocused
         name="q"
         value="${q}"
         aria-label="Search"
-        placeholder="Part of a name, a hash or a magnet link"
+        placeholder="Name, hash or magnet link"
         autocomplete="off"
         spellcheck="false"
         ${isFocused && 'autofocus'}

@@ -14,7 +14,7 @@ import { counted, summarise } from './summary.js';
 import { Translator, type CaptureEvent, type TranslatorOptions } from './translator.js';
 
 export const STANDARD_INPUT = '-';
-const CHUNK_BYTES = 256 * 1024;
+const CHUNK_BYTES = 2 ** 20;
 
 export interface PlayerOptions extends Omit<TranslatorOptions, 'unusable'> {
   /** A multiple of the capture's own pace, or 0 for no waiting. */

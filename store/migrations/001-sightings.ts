@@ -5,6 +5,7 @@ export const sightingsMigration: Migration = {
   version: 1,
   statements: [
     // The key is a sighting's identity, so that one delivered twice is one row.
+    // Merging is most of an insert's cost, and wider merges rewrite each row less often.
     `CREATE TABLE IF NOT EXISTS _sightings (
       kind LowCardinality(String),
       infohash String CODEC(ZSTD(1)),
@@ -14,7 +15,8 @@ export const sightingsMigration: Migration = {
       peer String CODEC(ZSTD(1)),
       address String CODEC(ZSTD(1)),
       port UInt16
-    ) ENGINE = ReplacingMergeTree PARTITION BY toDate(time) ORDER BY (kind, infohash, time, id)`,
+    ) ENGINE = ReplacingMergeTree PARTITION BY toDate(time) ORDER BY (kind, infohash, time, id)
+      SETTINGS merge_selector_base = 12`,
 
     `CREATE OR REPLACE VIEW sightings AS
       SELECT time, infohash, kind, client, peer, address, port FROM _sightings FINAL
@@ -25,10 +27,10 @@ export const sightingsMigration: Migration = {
       infohash String CODEC(ZSTD(1)),
       first_seen SimpleAggregateFunction(min, DateTime64(6, 'UTC')) CODEC(ZSTD(1)),
       last_seen SimpleAggregateFunction(max, DateTime64(6, 'UTC')) CODEC(ZSTD(1))
-    ) ENGINE = AggregatingMergeTree ORDER BY infohash SETTINGS index_granularity = 1024`,
+    ) ENGINE = AggregatingMergeTree ORDER BY infohash SETTINGS index_granularity = 1024, merge_selector_base = 12`,
 
     `CREATE MATERIALIZED VIEW IF NOT EXISTS _seen_feed TO _seen AS
-      SELECT infohash, min(time) AS first_seen, max(time) AS last_seen FROM _sightings GROUP BY infohash`,
+      SELECT infohash, time AS first_seen, time AS last_seen FROM _sightings`,
 
     // Recounted from the raw rows and never incremented. It outlives them.
     `CREATE TABLE IF NOT EXISTS _announces (

@@ -35,11 +35,16 @@ export const runCommand = defineCommand({
         coerce: last<string>,
         describe: 'Default: 127.0.0.1. An address that other machines reach needs a token in $WEIR_TOKEN',
       })
+      .option('dry-run', {
+        type: 'boolean',
+        conflicts: ['record', 'serve'],
+        describe: 'Print what would reach the sinks, and save nothing. Sources and operators still use the network',
+      })
       .example('$0 run dht', 'Crawl the public DHT')
       .example('$0 run dht --serve', 'And watch and search it in a browser')
       .example('$0 run dht --set port=7000 --set nodes=4', 'With other parameters')
       .example('$0 run mine.yaml --data ~/crawl', 'Your own pipeline'),
-  async run({ pipeline, set, record, name, serve, serveHost, data, clickhouse }) {
+  async run({ pipeline, set, record, name, serve, serveHost, dryRun, data, clickhouse }) {
     const { loadPipeline, parseSettings } = await import('../pipelines.js');
     const { execute } = await import('../execute.js');
     const { UsageError } = await import('../../engine/errors.js');
@@ -47,6 +52,7 @@ export const runCommand = defineCommand({
       throw new UsageError('--name takes up to 100 letters, digits, dots, hyphens and underscores');
     }
     const plan = await loadPipeline(pipeline, parseSettings(set));
+    if (dryRun) return (await import('../dry-run.js')).dryRun(plan, { name, data });
     const web = serve === undefined ? undefined : await import('../../web/server.js');
     const beforeStart = web?.serveRun(web.parseAddress(serve, serveHost, process.env.WEIR_TOKEN));
     return execute(plan, { name, data, clickhouse, record, exclusive: true, beforeStart });

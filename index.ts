@@ -1,0 +1,52 @@
+// Everything here is public and stays. test/library.test.ts pins the list.
+
+export { capture } from './sources/capture.js';
+export { dht } from './sources/dht.js';
+export { friends } from './sources/friends.js';
+export { jsonlSource } from './sources/jsonl.js';
+export { kafkaSource } from './sources/kafka.js';
+export { magnets } from './sources/magnets.js';
+export { torrentFiles } from './sources/torrent-files.js';
+
+export { block } from './operators/block.js';
+export { dedupe } from './operators/dedupe.js';
+export { filterEvents } from './operators/filter.js';
+export { rateLimit } from './operators/rate-limit.js';
+export { resolve } from './operators/resolve.js';
+// RxJS has a `sample` of its own, as it has a `filter`.
+export { sample as sampleEvents } from './operators/sample.js';
+export { scrape } from './operators/scrape.js';
+export { select } from './operators/select.js';
+export { tokenize } from './operators/tokenize.js';
+
+export { clickhouse } from './sinks/clickhouse.js';
+export { jsonlSink } from './sinks/jsonl.js';
+export { kafkaSink } from './sinks/kafka.js';
+
+export { fanOut } from './engine/fan-out.js';
+export { mapAsync, type MapAsyncOptions } from './engine/map-async.js';
+export { runPipeline, type PipelineOptions, type StageCounts } from './engine/run-pipeline.js';
+export { hold, type Hold } from './engine/ticket.js';
+
+export { z } from 'zod';
+export { defineOperator, defineSink, defineSource } from './engine/component.js';
+export { RejectedError, UnavailableError, WeirError } from './engine/errors.js';
+export { byteSize, duration, rate } from './engine/options.js';
+export type { Log } from './engine/log.js';
+export type { Writer } from './engine/sink.js';
+export type { Outlet } from './engine/source.js';
+export type { Stage } from './engine/stage.js';
+
+export { fromJson, toJson } from './engine/events/json.js';
+export type {
+  Friendship,
+  Magnet,
+  Row,
+  Sighting,
+  Swarm,
+  TokenizedTorrent,
+  Torrent,
+  Traffic,
+  User,
+  WeirEvent,
+} from './engine/events/index.js';

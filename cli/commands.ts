@@ -1,4 +1,5 @@
 import type { Command } from './command.js';
+import { backupCommand } from './commands/backup.js';
 import { checkCommand } from './commands/check.js';
 import { copyCommand } from './commands/copy.js';
 import { graphCommand } from './commands/graph.js';
@@ -9,6 +10,7 @@ import { pathCommand } from './commands/path.js';
 import { purgeCommand } from './commands/purge.js';
 import { replayCommand } from './commands/replay.js';
 import { reportCommand } from './commands/report.js';
+import { restoreCommand } from './commands/restore.js';
 import { runCommand } from './commands/run.js';
 import { sampleCommand } from './commands/sample.js';
 import { searchCommand } from './commands/search.js';
@@ -17,6 +19,7 @@ import { sqlCommand } from './commands/sql.js';
 import { testCommand } from './commands/test.js';
 
 export const commands: readonly Command[] = [
+  backupCommand,
   checkCommand,
   copyCommand,
   graphCommand,
@@ -27,6 +30,7 @@ export const commands: readonly Command[] = [
   purgeCommand,
   replayCommand,
   reportCommand,
+  restoreCommand,
   runCommand,
   sampleCommand,
   searchCommand,

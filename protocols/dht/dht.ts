@@ -108,12 +108,14 @@ export class Dht {
     const { wire, budget } = this.settings;
     const now = this.clock.now();
     const refusal = this.responder.refusalOf(query, from, now);
-    const isValued = !refusal && query.method === 'announce_peer';
-    const obstacle = this.obstacleTo(node, query, from) ?? budget.spendOnAnswer(from.address, isValued, now);
-    wire.received(datagram, query, node.endpoint, from, refusal ? 'refused' : obstacle ? 'ignored' : 'valid');
-    if (obstacle) return wire.dropped(obstacle);
+    const isOwn = query.id !== undefined && this.nodes.isOurs(query.id);
+    wire.received(datagram, query, node.endpoint, from, refusal ? 'refused' : isOwn ? 'ignored' : 'valid');
+    if (isOwn) return wire.dropped('own query');
     // Whoever was told of the query may have had enough, and closed the sockets.
     if (this.isClosed) return;
+    const isValued = !refusal && query.method === 'announce_peer';
+    const obstacle = this.obstacleTo(node, query, from) ?? budget.spendOnAnswer(from.address, isValued, now);
+    if (obstacle) return wire.dropped(obstacle);
     const packet = refusal ? this.responder.refuse(query, refusal) : this.responder.answer(node, query, from, now);
     node.socket.send(packet, from.port, from.address);
     wire.sent(packet, refusal ? 'error' : 'reply', '', node.endpoint, from);
@@ -126,7 +128,6 @@ export class Dht {
   private obstacleTo(node: LocalNode, query: Query, from: Endpoint): string | undefined {
     if (this.settings.readOnly) return 'read-only';
     if (query.transaction.length > MAX_TRANSACTION_BYTES) return 'malformed';
-    if (query.id && this.nodes.isOurs(query.id)) return 'own query';
     if (!isContactable(from, this.settings.allowPrivate)) return 'private asker';
     return node.socket.getSendQueueCount() > MAX_UNSENT ? 'link full' : undefined;
   }

@@ -88,7 +88,7 @@ it('is of no use as a reflector: all nodes together answer one address only a fe
   for (let n = 0; n < 200; n++) victim.ask(weir.nodes[n % 4].endpoint, 'get_peers', { info_hash });
   await expect.poll(() => victim.answers.length + weir.stage.dropped).toBe(200);
   expect(victim.answers.length).toBeLessThan(45);
-  expect(weir.events).toHaveLength(victim.answers.length);
+  expect(weir.events, 'an unanswered query is still seen').toHaveLength(200);
 });
 
 it.each([
@@ -98,7 +98,7 @@ it.each([
   const [weir, asker] = [await startSource(options), await fakeNode()];
   asker.ask(weir, 'get_peers', { info_hash });
   await expect.poll(() => weir.stage.drops.get(reason)).toBe(1);
-  expect([asker.answers, asker.heard, weir.events]).toEqual([[], [], []]);
+  expect([asker.answers, asker.heard, kindsOf(weir)]).toEqual([[], [], ['get_peers']]);
 });
 
 it('with neighbour IDs shows each node one ID, close to its own, in answers and queries alike', async () => {
@@ -109,6 +109,13 @@ it('with neighbour IDs shows each node one ID, close to its own, in answers and 
     const shown = new Set([...answers.map(({ r }) => r.id), ...asker.heard.map(({ a }) => a.id)].map(text));
     expect([...shown]).toEqual([text(asker.id).slice(0, 10) + text(weir.nodes[0].table.id).slice(10)]);
   }
+});
+
+it('neither answers nor sees its own queries', async () => {
+  const [weir, mirror] = [await startSource(), await fakeNode()];
+  mirror.ask(weir, 'get_peers', { info_hash, id: weir.nodes[0].table.id });
+  await expect.poll(() => weir.stage.drops.get('own query')).toBe(1);
+  expect([mirror.answers, weir.events]).toEqual([[], []]);
 });
 
 it('ends cleanly when a subscriber leaves at the first sighting', async () => {

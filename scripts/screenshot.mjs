@@ -13,7 +13,7 @@ const server = spawn(process.execPath, [weir, 'serve', '--port', '0', '--data', 
 const browser = await launchChromium();
 try {
   const [url] = /http\S+/.exec(await once(server.stderr, 'data'));
-  const page = await browser.newPage({ viewport: { width: 900, height: 560 } });
+  const page = await browser.newPage({ viewport: { width: 900, height: 537 } });
   await page.goto(`${url}search?q=ar&sort=announces`);
   await page.screenshot({ path: 'docs/search.png' });
 } finally {

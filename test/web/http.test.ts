@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection.js';
@@ -132,6 +133,22 @@ describe('reports', () => {
     const { out } = await weir('report', 'trending', '--sql');
     const result = await weir('sql', '--data', store.data, '--format', 'jsonl', '--', out);
     expect(parseLines(result.out).map(Object.values)).toEqual(expected.trending);
+  });
+
+  it("runs the cookbook's queries", async () => {
+    const queries = readFileSync('docs/cookbook.md', 'utf8').match(/(?<=```sql\n)[^`]+/g);
+    const answers = [];
+    for (const sql of queries) answers.push((await selectRows(store.connection, { sql })).map(Object.values)[0]);
+    expect(answers).toEqual([
+      ['png', 1200, '1.17 KiB'],
+      undefined,
+      [hashOf('unresolved'), 9],
+      [expect.any(String), 1],
+      [0, 12],
+      ['harbour.lights', 1, [2]],
+      ['zoo.test', expect.any(String), expect.any(String)],
+      ['zoo.test', 'Badger', 2],
+    ]);
   });
 
   it('suggests a name', async () => {

@@ -63,7 +63,7 @@ function overview(levels: Level[]): Markup {
     const users = number(own.reduce((sum, level) => sum + level.users, 0));
     return html`<section class="card">
         <h2>${highlight(site)}</h2>
-        ${facts({ Users: users, Root: root ?? '', Levels: number(own.at(-1)?.level ?? 0), 'Among the farthest': farthest ?? '' })}
+        ${facts({ Users: users, Root: root ?? '', 'Deepest level': number(own.at(-1)?.level ?? 0), 'Among the farthest': farthest ?? '' })}
       </section>
       ${histogram(own)}`;
   });

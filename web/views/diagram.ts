@@ -27,7 +27,7 @@ export interface Grid {
 }
 
 const MARGIN = 2;
-/** A drawing shrinks to fit the page unless its text would get too small. Then it scrolls. */
+/** A drawing shrinks to fit the page unless its text would get too small. Then it turns, or scrolls. */
 const WIDEST_SHRUNK = { across: 1500, down: 450 };
 
 /** Joined boxes. They are drawn both left to right and top to bottom, and the style sheet shows what fits. */

@@ -5,6 +5,8 @@ import { normalise } from '../../store/search-text.js';
 export type Markup = ReturnType<typeof html>;
 
 const LONGEST_TEXT = 500;
+/** Marking runs on the thread that a crawl uses too. */
+const MOST_MARKED_TERMS = 16;
 const graphemes = new Intl.Segmenter();
 
 /** Crawled text, cut to a length that a page can bear, and without the characters that XML forbids or that hide. */
@@ -22,12 +24,14 @@ export function highlight(text: string, terms: readonly string[] = []): Markup {
 /** Normalising changes lengths, so a match is traced back through the graphemes that it came from. */
 export function runsOf(text: string, terms: readonly string[]): { part: string; isMatch: boolean }[] {
   if (!hasTerm(text, terms)) return [{ part: text, isMatch: false }];
-  const parts = Array.from(graphemes.segment(text), ({ segment }) => segment);
-  const folded = parts.map(fold);
+  // Segmenting is slow, and ASCII needs none.
+  const isAscii = /^[ -~]*$/.test(text);
+  const parts = isAscii ? [...text] : Array.from(graphemes.segment(text), ({ segment }) => segment);
+  const folded = isAscii ? [...text.toLowerCase()] : parts.map(fold);
   const owners = folded.flatMap((part, index) => Array<number>(part.length).fill(index));
   const whole = folded.join('');
   const matched = new Set<number>();
-  for (const term of terms.map(fold)) {
+  for (const term of terms.slice(0, MOST_MARKED_TERMS).map(fold)) {
     for (let at = whole.indexOf(term); at >= 0; at = whole.indexOf(term, at + 1)) {
       for (const owner of owners.slice(at, at + term.length)) matched.add(owner);
     }
@@ -43,7 +47,7 @@ export function runsOf(text: string, terms: readonly string[]): { part: string; 
 
 export function hasTerm(text: string, terms: readonly string[]): boolean {
   const folded = terms.length > 0 ? fold(text) : '';
-  return terms.some((term) => folded.includes(fold(term)));
+  return terms.slice(0, MOST_MARKED_TERMS).some((term) => folded.includes(fold(term)));
 }
 
 /** A lone Σ is lowered to σ, but to ς at the end of a word. */

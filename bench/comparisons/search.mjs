@@ -1,10 +1,13 @@
 // The newest 20 matches and a count capped at 1,000, beside PostgreSQL with a trigram index.
 import assert from 'node:assert/strict';
+import { chmodSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { openStore } from '../../dist/store/open.js';
+import { recount } from '../../dist/store/totals.js';
 import { queries, torrents } from '../search/corpus.mjs';
 import { loadPostgres, startPostgres } from '../search/postgres.mjs';
-import { addSightings, loadWeir, settle, timeSearch } from '../search/weir.mjs';
-import { median, percentile, scratch, startWeir, set } from '../support.mjs';
+import { addSightings, loadWeir, serveWeir, settle } from '../search/weir.mjs';
+import { median, percentile, scratch } from '../support.mjs';
 
 const ROUNDS = 3;
 const TEXTS = Object.values(queries()).flat();
@@ -18,18 +21,41 @@ async function measure(time) {
   return { times, p50: median(times), p95: percentile(times, 0.95), answers: rounds[0].map(({ answer }) => answer) };
 }
 
+/** Loading takes most of the time. With WEIR_BENCH_KEEP set to a folder, it is done there once for many runs. */
+function storeFolder(name) {
+  const folder = join(process.env.WEIR_BENCH_KEEP ?? scratch(), name);
+  mkdirSync(folder, { recursive: true });
+  // PostgreSQL may run as another user.
+  chmodSync(dirname(folder), 0o755);
+  const mark = join(folder, 'loaded');
+  return { folder, isLoaded: existsSync(mark), markLoaded: () => writeFileSync(mark, '') };
+}
+
 async function measureWeir(count, searches) {
-  const data = scratch();
-  await loadWeir(data, torrents(count, fileCount));
-  const connection = await openStore({ data });
-  await addSightings(connection, count, 4 * count);
-  // Any run brings the totals up to date.
-  await startWeir(['run', 'jsonl', ...set({ paths: '/dev/null' }), '--data', data]).ended;
-  await settle(connection);
+  const { folder: data, isLoaded, markLoaded } = storeFolder(`weir-${count}`);
+  if (!isLoaded) {
+    await loadWeir(data, torrents(count, fileCount));
+    const connection = await openStore({ data });
+    await addSightings(connection, count, 4 * count);
+    await recount(connection);
+    await settle(connection);
+    await connection.close();
+    markLoaded();
+  }
+  const server = await serveWeir(data);
   const results = [];
-  for (const search of searches) results.push(await measure((texts) => timeSearch(connection, texts, search)));
-  await connection.close();
+  for (const parameters of searches) results.push(await measure((texts) => server.time(texts, parameters)));
+  await server.stop();
   return results;
+}
+
+async function measurePostgres(count) {
+  const { folder, isLoaded, markLoaded } = storeFolder(`postgres-${count}`);
+  const postgres = await startPostgres(folder);
+  if (!isLoaded) await loadPostgres(postgres, torrents(count, fileCount), false).then(markLoaded);
+  const result = await measure((texts) => timePostgres(postgres, texts));
+  await postgres.stop();
+  return { ...result, name: postgres.name };
 }
 
 async function timePostgres({ psql }, texts) {
@@ -54,13 +80,10 @@ export default async function ({ full }) {
   const count = full ? 5_000_000 : 100_000;
   const [small] = await measureWeir(count / 10, [{}]);
   const [newest, announces, files] = await measureWeir(count, [{}, { sort: 'announces' }, { files: true }]);
-  const postgres = await startPostgres();
-  await loadPostgres(postgres, torrents(count, fileCount), false);
-  const other = await measure((texts) => timePostgres(postgres, texts));
-  await postgres.stop();
+  const other = await measurePostgres(count);
   assert.deepEqual(newest.answers, other.answers);
 
-  const beside = postgres.name;
+  const beside = other.name;
   const sorts = Object.keys(queries()).map((sort, index) => {
     const [weir, theirs] = [newest, other].map(({ times }) => median(times.slice(5 * index, 5 * index + 5)));
     return { what: `  median ms, ${sort}`, weir, beside, other: theirs };

@@ -28,14 +28,14 @@ function program(name) {
   return newest ? join(DEBIAN, newest, 'bin', name) : name;
 }
 
-export async function startPostgres() {
-  const folder = scratch();
+export async function startPostgres(folder = scratch()) {
   // PostgreSQL refuses to run as root.
   const user = process.getuid() === 0 ? { uid: 65534, gid: 65534, cwd: folder } : {};
   if (user.uid) chownSync(folder, user.uid, user.gid);
   const data = join(folder, 'data');
   // Under the plain C locale, pg_trgm would ignore every letter that isn't ASCII.
-  execFileSync(program('initdb'), ['-D', data, '-U', 'bench', '--locale=C.UTF-8', '--auth=trust', '--no-sync'], user);
+  if (!existsSync(data))
+    execFileSync(program('initdb'), ['-D', data, '-U', 'bench', '--locale=C.UTF-8', '--auth=trust', '--no-sync'], user);
   const settings = Object.entries(TUNING).flatMap(([name, value]) => ['-c', `${name}=${value}`]);
   const server = start(program('postgres'), ['-D', data, '-k', folder, ...settings], user);
 
@@ -56,9 +56,9 @@ export async function startPostgres() {
     return out;
   }
   while (!server.output.err.includes('ready to accept')) await Promise.race([sleep(100), server.ended]);
-  await psql('CREATE EXTENSION pg_trgm;');
+  await psql('CREATE EXTENSION IF NOT EXISTS pg_trgm;');
   const version = (await psql('SHOW server_version;')).split(' ')[0].trim();
-  return { name: `PostgreSQL ${version}`, psql, stop: () => (server.kill('SIGQUIT'), server.ended) };
+  return { name: `PostgreSQL ${version}`, psql, stop: () => (server.kill('SIGINT'), server.ended) };
 }
 
 const fold = (text) => text.normalize('NFKC').toLowerCase();

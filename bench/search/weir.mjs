@@ -2,7 +2,6 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { selectRows } from '../../dist/store/connection.js';
-import { countTorrents, findTorrents, torrentRows } from '../../dist/store/search.js';
 import { set, startWeir } from '../support.mjs';
 
 /** Stores events through the shipped `jsonl` pipeline. Gives the seconds that it took. */
@@ -44,16 +43,24 @@ export async function settle(connection) {
   }
 }
 
-/** What the search page asks: 20 whole rows of `torrents`, and the capped count. */
-export async function timeSearch(connection, texts, options) {
-  const results = [];
-  for (const text of texts) {
-    const search = { text, files: false, sort: 'newest', limit: 20, ...options };
-    const began = performance.now();
-    const hashes = await findTorrents(connection, search);
-    const rows = hashes.length > 0 ? await selectRows(connection, torrentRows(hashes, search.sort)) : [];
-    const count = await countTorrents(connection, search, 1000);
-    results.push({ ms: performance.now() - began, answer: { hashes: rows.map(({ infohash }) => infohash), count } });
+/** Starts `weir serve`. Its `time` asks the API, which gives 20 whole rows of `torrents` and the capped count. */
+export async function serveWeir(data) {
+  const server = startWeir(['serve', '--port', '0', '--data', data]);
+  while (!server.output.err.includes('http://')) await Promise.race([sleep(100), server.ended]);
+  const [url] = /http:\S+/.exec(server.output.err);
+  async function time(texts, parameters) {
+    const results = [];
+    for (const q of texts) {
+      const began = performance.now();
+      const response = await fetch(`${url}api/v1/search?${new URLSearchParams({ q, limit: 20, ...parameters })}`);
+      const { torrents, total, error } = await response.json();
+      if (error) throw new Error(`${q}: ${error}`);
+      results.push({
+        ms: performance.now() - began,
+        answer: { hashes: torrents.map(({ infohash }) => infohash), count: total },
+      });
+    }
+    return results;
   }
-  return results;
+  return { time, stop: () => (server.kill('SIGINT'), server.ended) };
 }

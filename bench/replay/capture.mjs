@@ -22,7 +22,7 @@ function randomWords(state) {
   };
 }
 
-function exchange(word, bytes) {
+function exchange(index, word, bytes) {
   const isV6 = word() % 10 === 0;
   const [peer, own] = [
     { address: isV6 ? '2001:db8::ffff:ffff' : '10.255.255.255', port: 1024 + (word() % 60000) },
@@ -33,7 +33,8 @@ function exchange(word, bytes) {
     build.udp(peer, own, build.query(method, { id: bytes(20), ...body }, id, client)),
     build.udp(own, peer, build.reply(answer, id)),
   ];
-  const sort = word() % 1000;
+  // Each thousand exchanges has every sort once, so the mix is the same for any seed.
+  const sort = (index * 617) % 1000;
   if (sort < 400) return { fresh: [hash], packets: asked('get_peers', { info_hash: hash }, { nodes, token: 'token' }) };
   if (sort < 450)
     return { popular: [hash], packets: asked('announce_peer', { info_hash: hash, port: 6881, token: 'token' }, {}) };
@@ -56,8 +57,8 @@ function* recordOffsets(records) {
 function template(word, bytes) {
   let length = 0;
   const slots = { peers: [], fresh: [], popular: [], sightings: 0 };
-  const parts = Array.from({ length: EXCHANGES_A_LAP }, () => {
-    const { packets, fresh = [], popular = [] } = exchange(word, bytes);
+  const parts = Array.from({ length: EXCHANGES_A_LAP }, (_, index) => {
+    const { packets, fresh = [], popular = [] } = exchange(index, word, bytes);
     const records = recordsOf(packets);
     const place = (wanted, from) => (records.includes(wanted, from) ? length + records.indexOf(wanted, from) : []);
     // The peer's address ends in the first run of three 255s in each packet's IP header.

@@ -1,6 +1,5 @@
 import { selectRows } from '../../store/connection.js';
 import { findTorrents, torrentRows } from '../../store/search.js';
-import { alignColumns } from '../columns.js';
 import type { GlobalOptions } from '../command.js';
 import { printRows } from '../print-rows.js';
 import { withStore } from '../with-store.js';
@@ -27,8 +26,8 @@ export function showSample(location: GlobalOptions, term: string): Promise<numbe
       [`serve ${store}`, 'search and charts in a browser'],
       ['replay my.pcap', 'your own capture'],
       ['run dht', 'crawl live; other DHT nodes see your address'],
-    ].map(([command, note]) => [`  ${weir} ${command}`, `# ${note}`]);
-    console.error('%s', ['\nTry next:', ...alignColumns(next, [false, false])].join('\n'));
+    ].map(([command, note]) => `  # ${note}\n  ${weir} ${command}`);
+    console.error('%s', ['\nTry next:', ...next].join('\n'));
   });
 }
 

@@ -50,7 +50,7 @@ export async function findTorrents(connection: Connection, search: Search): Prom
 /** How many torrents match, counted no further than `most`. */
 export async function countTorrents(connection: Connection, filters: Filters, most: number): Promise<number> {
   const [row] = await ask<{ matches: number }>(connection, {
-    sql: `SELECT count() AS matches FROM (SELECT DISTINCT infohash FROM _search WHERE ${conditionOf(filters)} LIMIT ${most})`,
+    sql: `SELECT count() AS matches FROM (SELECT DISTINCT short_hash FROM _search WHERE ${conditionOf(filters)} LIMIT ${most})`,
   });
   return row?.matches ?? 0;
 }

@@ -32,7 +32,7 @@ export const torrentsMigration: Migration = {
       ENGINE = ReplacingMergeTree ORDER BY hash SETTINGS index_granularity = 1024`,
 
     // Sorted by arrival, so that "newest" reads only the end. A row counts only if `_torrents` has the same `added`.
-    // A search spends most of its time unpacking `name_text`, hence the faster codec.
+    // A search spends most of its time unpacking `name_text`, hence the faster codec. Counts read `short_hash`.
     `CREATE TABLE IF NOT EXISTS _search (
       added DateTime64(6, 'UTC') CODEC(Delta, ZSTD(1)),
       infohash String CODEC(ZSTD(1)),
@@ -40,6 +40,7 @@ export const torrentsMigration: Migration = {
       category LowCardinality(String),
       season Nullable(UInt16) CODEC(ZSTD(1)),
       episode Nullable(UInt16) CODEC(ZSTD(1)),
+      short_hash UInt64 MATERIALIZED cityHash64(infohash) CODEC(NONE),
       name_text String CODEC(LZ4),
       name_tokens Array(String) CODEC(ZSTD(1)),
       all_text String CODEC(ZSTD(3)),

@@ -156,7 +156,8 @@ class BatchingSink<Event extends WeirEvent> {
       this.stage.queued -= batch.events.length;
       for (const ticket of batch.tickets) ticket.release();
     }
-    await this.closeWriter();
+    // Closing may have work of its own, such as a last recount, which waits for a server as a write does.
+    await this.retrying(() => this.closeWriter());
   }
 
   private async write(events: readonly Event[]): Promise<void> {

@@ -28,10 +28,10 @@ export class Upkeep {
   ) {}
 
   async start(): Promise<void> {
-    await this.tidy();
+    await this.tidy(true);
     await this.checkSize();
     this.stopTimer = every(this.stage.run.clock, INTERVAL_MS, () => {
-      this.pass ??= this.tidy()
+      this.pass ??= this.tidy(false)
         .catch((error: unknown) => this.stage.warn(`can't bring the totals up to date yet: ${causeOf(error)}`))
         .finally(() => (this.pass = undefined));
     });
@@ -56,9 +56,10 @@ export class Upkeep {
     await this.recountWritten();
   }
 
-  private async tidy(): Promise<void> {
-    await this.recountWritten();
+  private async tidy(isStart: boolean): Promise<void> {
     const { retention } = this.limits;
+    // Each writer counts its own announces, and at its start what a killed one left. Retention needs every write noted.
+    if (isStart || retention || this.written.size > 0) await this.recountWritten();
     const expired = retention ? await expireDays(this.connection, this.stage.run.clock.now() - retention) : [];
     if (expired.length > 0) this.stage.info(`retention dropped the raw sightings of ${expired.map(dateOf).join(', ')}`);
     this.closed = await closedDays(this.connection);

@@ -53,7 +53,8 @@ function valueOf(event: WeirEvent, keepsAddresses: boolean): string {
   // The search text is several times the torrent's size, and a reader derives it again.
   const bare = event.type === 'torrent' ? { ...event, search: undefined } : event;
   const value = JSON.stringify(toJson(bare, keepsAddresses));
-  if (Buffer.byteLength(value) > MAX_VALUE_BYTES) {
+  // A character takes at most three bytes, and counting them exactly is slow.
+  if (value.length * 3 > MAX_VALUE_BYTES && Buffer.byteLength(value) > MAX_VALUE_BYTES) {
     throw new RejectedError(`an event's JSON may take up to ${MAX_VALUE_BYTES / 2 ** 20} MiB`);
   }
   return value;

@@ -99,7 +99,10 @@ function readerFor(
     settled: () => outlet.settled(),
     onConnected: () => noteReached(stage),
     onJoined(partitions) {
-      const share = partitions.length > 0 ? `partitions ${partitions.join(', ')}` : 'none of the partitions';
+      const share =
+        partitions.length > 0
+          ? `partitions ${partitions.toSorted((a, b) => a - b).join(', ')}`
+          : 'none of the partitions';
       stage.info(`reads ${share} of ${topic} in the group ${group}`);
     },
     onExpired: () =>

@@ -1,5 +1,4 @@
-import { promisify } from 'node:util';
-import { gunzip, gzip } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { KafkaFailure } from './failure.js';
 
 /** One producer's batch, unpacked. Producers' defaults are 1 MiB or less. */
@@ -45,11 +44,12 @@ async function* zstd(packed: Buffer): AsyncIterable<Uint8Array> {
   }
 }
 
-async function* inflate(packed: Buffer): AsyncIterable<Uint8Array> {
-  yield await promisify(gunzip)(packed, { maxOutputLength: MAX_BATCH_BYTES, chunkSize: 2 ** 17 });
+/** Synchronous, like packing: a batch takes less time than the trip to a worker thread and back. */
+function gunzip(packed: Buffer): Uint8Array[] {
+  return [gunzipSync(packed, { maxOutputLength: MAX_BATCH_BYTES, chunkSize: 2 ** 16 })];
 }
 
-function reader(name: string, unpack: (packed: Buffer) => AsyncIterable<Uint8Array>): Codec {
+function reader(name: string, unpack: (packed: Buffer) => AsyncIterable<Uint8Array> | Uint8Array[]): Codec {
   return {
     async decompress(packed) {
       const blocks: Uint8Array[] = [];
@@ -70,7 +70,7 @@ function reader(name: string, unpack: (packed: Buffer) => AsyncIterable<Uint8Arr
 /** By the number that a batch's attributes give. */
 export const CODECS: Record<number, Codec> = {
   // Hashes barely shrink, so a higher level costs time for little.
-  1: { ...reader('gzip', inflate), compress: ({ buffer }) => promisify(gzip)(buffer, { level: 1 }) },
+  1: { ...reader('gzip', gunzip), compress: ({ buffer }) => Promise.resolve(gzipSync(buffer, { level: 1 })) },
   2: reader('snappy', snappy),
   3: reader('lz4', lz4),
   4: reader('zstd', zstd),

@@ -1,5 +1,6 @@
 import type { Message } from 'kafkajs';
 import { createClient, RETRY, type Client, type Cluster } from './client.js';
+import { partitionOf } from './partitioner.js';
 import { cutIntoParts, PART_HEADER } from './parts.js';
 
 export interface NewTopic {
@@ -26,7 +27,7 @@ export interface TopicWriter {
 /** Room for a record's lengths, offsets and part header. */
 const RECORD_OVERHEAD_BYTES = 96;
 /** kafkajs groups a request's messages in quadratic time. */
-const MESSAGES_PER_REQUEST = 1000;
+const MESSAGES_PER_REQUEST = 2500;
 /** A key only chooses the partition, and a long one would leave its value no room. */
 const MAX_KEY_CHARACTERS = 1024;
 const ALL_REPLICAS = -1;
@@ -40,8 +41,7 @@ export async function openWriter(cluster: Cluster, options: ProducerOptions): Pr
   const producer = kafka.producer({
     idempotent: true,
     maxInFlightRequests: 1,
-    // The same as Java's, so that other programs put a key where Weir does.
-    createPartitioner: library.Partitioners.DefaultPartitioner,
+    createPartitioner: () => (job) => partitionOf(job.message.key as Buffer, job.partitionMetadata.length),
     allowAutoTopicCreation: true,
     retry: RETRY,
   });

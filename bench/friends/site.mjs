@@ -1,19 +1,12 @@
 // Serves a seeded social site of any size, and prints its URL. /requests gives the count since it was last asked.
 // usage: node site.mjs USERS [BYTES OF OTHER MARKUP ON A PAGE]
 import { createServer } from 'node:http';
-import { seeded } from '../support.mjs';
+import { friendsOf } from './graph.mjs';
 
 const PER_PAGE = 25;
 const [users, padding = 0] = process.argv.slice(2).map(Number);
 const POST = `<article class="post"><h2><a href="/posts/1">A title</a></h2><p>${'Some words of a post. '.repeat(6)}</p></article>`;
 const posts = POST.repeat(Math.round(padding / POST.length));
-
-/** About 8 friends each, a few with many. The first two span a tree, so that everyone is reached. */
-function friendsOf(id) {
-  const random = seeded(((id * 2654435761) % 2147483646) + 1);
-  const others = Array.from({ length: id % 50 === 7 ? 60 : 2 + (id % 9) }, () => Math.floor(random() * users));
-  return [...new Set([2 * id + 1, 2 * id + 2, ...others])].filter((friend) => friend < users);
-}
 
 let requests = 0;
 const server = createServer((request, response) => {
@@ -21,7 +14,7 @@ const server = createServer((request, response) => {
   const [, id, page = '1'] = /^\/users\/member(\d+)\/friends(?:\?page=(\d+))?$/.exec(request.url) ?? [];
   if (id === undefined) return response.writeHead(404).end();
   requests++;
-  const friends = friendsOf(Number(id));
+  const friends = friendsOf(Number(id), users);
   const links = friends
     .slice((page - 1) * PER_PAGE, page * PER_PAGE)
     .map((friend) => `<li><a href="/users/member${friend}/friends">member${friend}</a></li>`);

@@ -11,7 +11,7 @@ export async function startSite(users, padding = 0) {
   return { origin, requests, stop: () => child.kill('SIGKILL') };
 }
 
-export function startCrawl({ origin }, data) {
+export function startCrawl({ origin }, data, params = {}) {
   const selectors = { page: '#profile', friend: '#friends a', next: 'a[rel=next]' };
   const url = `${origin}/users/{user}/friends`;
   return startWeir([
@@ -19,6 +19,6 @@ export function startCrawl({ origin }, data) {
     'friends',
     '--data',
     data,
-    ...set({ url, root: 'member0', ...selectors, delay: 0, concurrency: CONCURRENCY }),
+    ...set({ url, root: 'member0', ...selectors, delay: 0, concurrency: CONCURRENCY, ...params }),
   ]);
 }

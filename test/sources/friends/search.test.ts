@@ -152,9 +152,8 @@ describe('inOrder', () => {
   it('runs only so far ahead of a stuck item', async () => {
     let started = 0;
     const perform = (item) => (started++, item === 0 ? new Promise(() => {}) : Promise.resolve(item));
-    void inOrder({ concurrency: 4, exists: () => true, perform, weigh: () => 0 })
-      [Symbol.asyncIterator]()
-      .next();
+    const results = inOrder({ concurrency: 4, exists: () => true, perform, weigh: () => 0 });
+    void results[Symbol.asyncIterator]().next();
     await new Promise(setImmediate);
     expect(started).toBe(10_000);
   });

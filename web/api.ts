@@ -7,7 +7,7 @@ import { loadReport, REPORT_NAMES } from '../store/reports.js';
 import { parseTyped, wholeNumber } from '../store/search-filters.js';
 import { activityOf, filesOf } from '../store/torrent-details.js';
 import type { WebEnv } from './context.js';
-import { reportOf, resultsFor, rowsOf, searchOf, torrentOf } from './queries.js';
+import { reportOf, resultsFor, searchOf, torrentOf } from './queries.js';
 
 const MOST_CHAINS = 100;
 const filePaging = z.object({
@@ -47,5 +47,5 @@ export const api = new Hono<WebEnv>()
   .get('/reports/:name', async (c) => {
     const report = reportOf(c);
     const { name, title, description, sql } = report;
-    return c.json({ name, title, description, sql, rows: await rowsOf(c, report) });
+    return c.json({ name, title, description, sql, rows: await c.var.summaries.rows(report) });
   });

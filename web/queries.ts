@@ -3,7 +3,7 @@
 import { HTTPException } from 'hono/http-exception';
 import { matchName, unknownName } from '../engine/config/names.js';
 import { selectRows, type Connection } from '../store/connection.js';
-import { loadReport, REPORT_NAMES, runReport, type Report, type ReportRow } from '../store/reports.js';
+import { loadReport, REPORT_NAMES, type Report } from '../store/reports.js';
 import { oneOf, parseTyped, typedFilters, wholeNumber } from '../store/search-filters.js';
 import { countTorrents, findByHash, findTorrents, SEARCH_ORDERS, torrentRows, type Search } from '../store/search.js';
 import type { TorrentRow } from '../store/torrent-details.js';
@@ -69,8 +69,4 @@ export function reportOf(c: WebContext): Report {
   const name = matchName(typed, REPORT_NAMES);
   if (!name) throw new HTTPException(404, { message: unknownName('report', typed, REPORT_NAMES) });
   return loadReport(name);
-}
-
-export function rowsOf(c: WebContext, report: Report): Promise<ReportRow[]> {
-  return c.var.summaries.get(`report ${report.name}`, (store) => runReport(store, report));
 }

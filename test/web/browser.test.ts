@@ -15,6 +15,8 @@ describeWith(chromiumPath, 'apt install chromium')('in Chromium', () => {
   beforeAll(async () => {
     const { data } = await filledStore();
     ({ url } = await serving(['serve', '--port', '0', '--data', data]));
+    // A page shows the previous answer of a report that is slow, as it may be on a busy machine.
+    for (const name of REPORT_NAMES) await fetch(`${url}/api/v1/reports/${name}`);
     browser = await launchChromium();
     atEnd(() => browser.close());
   });

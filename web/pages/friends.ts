@@ -29,7 +29,7 @@ const STATUSES: Record<FoundUser['status'], string> = {
 
 export async function friendsPage(c: WebContext): Promise<Response> {
   const { user = '', site } = c.req.query();
-  const levels = await c.var.summaries.get('levels', (store) => selectRows<Level>(store, { sql: LEVELS }));
+  const levels = await selectRows<Level>(c.var.store, { sql: LEVELS });
   const body = html`<h1>Find a user</h1>
     <form class="search" action="/friends" role="search">
       <div class="query">

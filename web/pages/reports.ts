@@ -2,37 +2,29 @@ import { html } from 'hono/html';
 import { HTTPException } from 'hono/http-exception';
 import { formatCell, loadReport, REPORT_NAMES, type Report, type ReportRow } from '../../store/reports.js';
 import type { WebContext } from '../context.js';
-import { reportOf, rowsOf } from '../queries.js';
+import { reportOf } from '../queries.js';
 import { userLink } from '../views/chains.js';
 import { barChart, columnChart } from '../views/charts.js';
 import { empty, page } from '../views/layout.js';
 import { highlight, link, type Markup } from '../views/text.js';
 
 const BARS_IN_OVERVIEW = 8;
+const PATIENCE_MS = 2000;
 
 export async function reportsPage(c: WebContext): Promise<Response> {
-  const cards: Markup[] = [];
-  const idle: Markup[] = [];
-  // One at a time, which leaves a slot for searches.
-  for (const report of REPORT_NAMES.map(loadReport)) {
-    const title = html`<a href="/reports/${report.name}">${report.title}</a>`;
-    const drawing = await rowsOf(c, report).then(
-      (rows) => rows.length > 0 && chart(report, report.chart === 'bars' ? rows.slice(0, BARS_IN_OVERVIEW) : rows),
-      (error: unknown) => {
-        if (!(error instanceof HTTPException)) throw error;
-        return html`<p class="alert">${error.message}</p>`;
-      },
-    );
-    if (drawing)
-      cards.push(
-        html`<section class="card">
-          <h2>${title}</h2>
-          <p class="muted">${report.description}</p>
-          ${drawing}
-        </section>`,
-      );
-    else idle.push(html`<li>${title}</li>`);
-  }
+  const reports = REPORT_NAMES.map(loadReport);
+  const drawings = await Promise.all(reports.map((report) => preview(c, report)));
+  const title = (report: Report): Markup => html`<a href="/reports/${report.name}">${report.title}</a>`;
+  const idle = reports.filter((_, index) => !drawings[index]).map((report) => html`<li>${title(report)}</li>`);
+  const cards = reports.map(
+    (report, index) =>
+      drawings[index] &&
+      html`<section class="card">
+        <h2>${title(report)}</h2>
+        <p class="muted">${report.description}</p>
+        ${drawings[index]}
+      </section>`,
+  );
   const waiting = html`<section class="card empty">
     <h2>No data yet</h2>
     <p>These reports fill as a crawl, an import or a replay stores what they count.</p>
@@ -46,9 +38,22 @@ export async function reportsPage(c: WebContext): Promise<Response> {
   return page(c, { title: 'Reports', section: 'Reports' }, body);
 }
 
+/** False for a report without rows. */
+async function preview(c: WebContext, report: Report): Promise<Markup | false> {
+  try {
+    const rows = await c.var.summaries.rowsWithin(PATIENCE_MS, report);
+    if (rows) return rows.length > 0 && chart(report, report.chart === 'bars' ? rows.slice(0, BARS_IN_OVERVIEW) : rows);
+    c.header('Refresh', '3');
+    return html`<p class="empty muted">Still counting…</p>`;
+  } catch (error) {
+    if (!(error instanceof HTTPException)) throw error;
+    return html`<p class="alert">${error.message}</p>`;
+  }
+}
+
 export async function reportPage(c: WebContext): Promise<Response> {
   const report = reportOf(c);
-  const rows = await rowsOf(c, report);
+  const rows = await c.var.summaries.rows(report);
   const found = html`<section class="card">${chart(report, rows)}</section>
     <section class="card scroll">${table(rows)}</section>`;
   const body = html`<h1>${report.title}</h1>

@@ -1,4 +1,8 @@
 import { html } from 'hono/html';
+import { selectRows } from '../../store/connection.js';
+import { loadReport } from '../../store/reports.js';
+import { torrentRows } from '../../store/search.js';
+import type { TorrentRow } from '../../store/torrent-details.js';
 import type { WebContext } from '../context.js';
 import { torrentsFor } from '../queries.js';
 import { empty, page } from '../views/layout.js';
@@ -6,14 +10,18 @@ import { searchForm } from '../views/search-form.js';
 import { link, type Markup } from '../views/text.js';
 import { torrentList } from '../views/torrent-list.js';
 
-const EVERYTHING = { text: '', files: false, limit: 8 };
+const SHOWN = 8;
+/** Ranking millions of torrents takes seconds, and the search field must not wait for it. */
+const PATIENCE_MS = 500;
 
 export async function startPage(c: WebContext): Promise<Response> {
-  const [newest, ranked] = await Promise.all([
-    torrentsFor(c.var.store, { ...EVERYTHING, sort: 'newest' }),
-    c.var.summaries.get('most announced', (store) => torrentsFor(store, { ...EVERYTHING, sort: 'announces' })),
+  const [newest, popular] = await Promise.all([
+    torrentsFor(c.var.store, { text: '', files: false, sort: 'newest', limit: SHOWN }),
+    mostAnnounced(c),
   ]);
-  const popular = ranked.filter(({ announces }) => announces > 0);
+  const pending = html`<p class="card empty muted">
+    Still counting. <a href="/reports/most-announced">Wait for the ranking</a>
+  </p>`;
   const column = (title: string, sort: string, list: Markup): Markup =>
     html`<section>
       <div class="heading">
@@ -23,12 +31,19 @@ export async function startPage(c: WebContext): Promise<Response> {
       ${list}
     </section>`;
   const lists = html`<div class="grid">
-    ${popular.length > 0 && column('Most announced', 'announces', torrentList(popular))}
+    ${popular?.length !== 0 && column('Most announced', 'announces', popular ? torrentList(popular) : pending)}
     ${column('Newest', '', torrentList(newest))}
   </div>`;
   const body = html`<h1>Search torrents</h1>
     ${searchForm({}, true)} ${newest.length > 0 ? lists : noTorrents(c)}`;
   return page(c, { title: 'Search', section: 'Search', feed: '/search.rss' }, body);
+}
+
+async function mostAnnounced(c: WebContext): Promise<TorrentRow[] | undefined> {
+  // The report's own page, which this one links to, tells of a failure.
+  const rows = await c.var.summaries.rowsWithin(PATIENCE_MS, loadReport('most-announced')).catch(() => undefined);
+  const hashes = rows?.slice(0, SHOWN).map(({ infohash }) => String(infohash));
+  return hashes && selectRows<TorrentRow>(c.var.store, torrentRows(hashes, 'announces'));
 }
 
 function noTorrents(c: WebContext): Markup {

@@ -9,6 +9,7 @@ params:
   host: # local address to dial from
   allow_private: false # contact loopback and private addresses too
   packets_per_second: 500 # DHT packets; 0 for no limit
+  packets_per_address: 45 # DHT packets to one address in 10 s; other clients ban at 50
   destinations_per_second: 50 # new addresses contacted; 0 for no limit
 
 streams:
@@ -26,6 +27,7 @@ streams:
           host: ${host}
           allow_private: ${allow_private}
           packets_per_second: ${packets_per_second}
+          packets_per_address: ${packets_per_address}
           destinations_per_second: ${destinations_per_second}
       - block:
           lists: ${blocklists}

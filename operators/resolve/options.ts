@@ -3,7 +3,7 @@ import type { OptionProblem } from '../../engine/component.js';
 import { byteSize, duration, rate } from '../../engine/options.js';
 import { MAX_METADATA_BYTES } from '../../protocols/peer/metadata.js';
 import { templateProblem } from '../../protocols/torrent-cache.js';
-import { networkOptions } from '../../services/dht-options.js';
+import { networkOptions, nodeOptions } from '../../services/dht-options.js';
 
 const timeLimit = duration.refine((ms) => ms > 0, 'expected a time above zero');
 
@@ -50,6 +50,7 @@ export const resolveOptions = {
     .describe("The most to download for one torrent's metadata"),
   bytes_in_flight: byteSize.prefault('128MiB').describe('Room for metadata over 128 KiB that peers are still sending'),
   ...networkOptions,
+  packets_per_address: nodeOptions.packets_per_address,
 };
 
 export type ResolveOptions = z.output<z.ZodObject<typeof resolveOptions>>;

@@ -13,16 +13,16 @@ import { StallWatch } from './stalls.js';
 const HELD_PATIENCE = 8;
 
 const EXPLANATIONS: Record<PeerFailure, string> = {
-  'no peers': 'none that may be contacted was found',
-  unreachable: 'this machine has no route to them',
-  'peer busy': 'other fetches kept them busy',
-  'timed out': 'none answered in time',
-  refused: 'their ports are closed',
-  'hung up': 'they closed the connection, as peers do that no longer have the torrent',
-  'bad reply': "they don't follow the protocol",
-  'no metadata': "they don't have the metadata or don't share it",
+  'no peers': 'nobody is known to share it at an address that may be contacted',
+  unreachable: 'this machine has no route to its peers',
+  'peer busy': 'other fetches kept its peers busy',
+  'timed out': 'no peer answered in time',
+  refused: "its peers' ports are closed",
+  'hung up': 'its peers closed the connection, as they do once they have removed a torrent',
+  'bad reply': "its peers don't follow the protocol",
+  'no metadata': "its peers don't have the metadata or don't share it",
   'too large': 'the metadata is larger than max_size',
-  'bad hash': "what they sent doesn't match the hash",
+  'bad hash': "what its peers sent doesn't match the hash",
   'out of sockets': 'this process may open no more files',
 };
 
@@ -66,7 +66,7 @@ export class PeerStrategy implements Strategy {
     // Bare hashes fail all day on a healthy network.
     if (job.rank !== RANKS.get_peers) this.stalls.failed(outcome);
     const asked = search.asked.size > 0 ? ` (${search.asked.size} asked)` : '';
-    return { reason: outcome, explanation: `peers${asked}: ${EXPLANATIONS[outcome]}` };
+    return { reason: outcome, explanation: `${outcome}: ${EXPLANATIONS[outcome]}${asked}` };
   }
 
   close(): void {

@@ -176,7 +176,7 @@ export class Resolver {
   private miss(job: Job, { reason, explanation }: Missed): void {
     this.history.failed(job);
     if (!job.magnet) return this.drop(job, reason);
-    this.stage.fail(job.magnet, `${job.magnet.place}: ${job.infohash}: ${reason}; ${explanation}`);
+    this.stage.fail(job.magnet, `${job.magnet.place}: ${job.infohash}: ${explanation}`);
     this.end(job);
   }
 

@@ -123,16 +123,17 @@ export class MetadataFetcher {
   /** One connection. Undefined if the request was aborted. */
   private async connect(peer: Endpoint, way: Way, request: FetchRequest): Promise<ExchangeResult | undefined> {
     const { infohash, signal } = request;
-    await this.options.beforeDial?.(peer, signal);
     if (!(await this.connections.take(signal))) return undefined;
-    this.openConnections++;
     try {
+      await this.options.beforeDial?.(peer, signal);
       if (signal.aborted) return undefined;
+      this.openConnections++;
       request.onDial?.();
       const result = await new Promise<ExchangeResult>((resolve) => {
         const abort = (): void => exchange.ended('hung up');
         const dial = (listener: LinkListener): Link => this.dial(peer, way, listener);
         const exchange = new MetadataExchange(infohash, way.encrypted, dial, this.limits, (result) => {
+          this.openConnections--;
           signal.removeEventListener('abort', abort);
           resolve(result);
         });
@@ -140,7 +141,6 @@ export class MetadataFetcher {
       });
       return signal.aborted ? undefined : result;
     } finally {
-      this.openConnections--;
       this.connections.give();
     }
   }

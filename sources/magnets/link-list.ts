@@ -33,7 +33,7 @@ export async function* readLinkList(input: Readable): AsyncGenerator<ListEntry> 
 
 /** Words around a link or hash, such as a title or a spreadsheet's other columns, are ignored. */
 function entriesOf(text: string, line: number): ListEntry[] {
-  if (text.includes('\0') || (line === 1 && text.startsWith('d8:announce'))) {
+  if (text.includes('\0') || (line === 1 && /^d\d+:(announce|comment|creat|encoding|info)/.test(text))) {
     throw new FormatError(`line ${line} is not text. For .torrent files, use "weir import"`);
   }
   const content = text.replace(/(^"?|\s)(#|\/\/).*/s, '');

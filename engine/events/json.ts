@@ -13,20 +13,24 @@ export function toJson(event: WeirEvent, keepAddresses = false): Record<string, 
   return json;
 }
 
-const envelope = z.looseObject({
+const envelope = z.object({
   v: z.int().max(JSON_VERSION, 'written by a newer Weir').default(JSON_VERSION),
   type: z.enum(Object.keys(EVENT_SCHEMAS) as (keyof typeof EVENT_SCHEMAS)[]),
-  time: z.iso.datetime({ offset: true }).transform(parseTime),
+  time: z.iso.datetime({ offset: true }),
 });
 
 /** Reads the JSON form, or throws a `RejectedError` that names the field at fault. */
 export function fromJson(json: unknown): WeirEvent {
-  const fields = parse(envelope, json);
-  return parse<WeirEvent>(EVENT_SCHEMAS[fields.type], fields);
+  const { type, time } = parse(envelope, json);
+  return parse<WeirEvent>(EVENT_SCHEMAS[type], { ...(json as object), time: parseTime(time) });
 }
 
+/** Compiled schemas read several times faster. They are made on first use, which most commands never reach. */
+const compiled = new Map<z.ZodType, z.ZodType>();
+
 function parse<Value>(schema: z.ZodType<Value>, json: unknown): Value {
-  const result = schema.safeParse(json);
+  if (!compiled.has(schema)) compiled.set(schema, z.compile(schema));
+  const result = (compiled.get(schema) as z.ZodType<Value>).safeParse(json);
   if (result.success) return result.data;
   const [issue] = result.error.issues;
   throw new RejectedError(`${issue?.path.join('.') || 'event'}: ${issue?.message}`);

@@ -16,7 +16,12 @@ const NOT_STATE = new Set(['store', 'store-version', 'locks', 'results', 'weir.s
  * ClickHouse takes each table at a moment of its own. A row in one of these says that its companions in the others
  * are stored, so they are taken first.
  */
-const LEADING_TABLES = ['_torrents', '_sightings', '_users'];
+const LEADING_TABLES = [['_torrents', '_sightings', '_crawls'], ['_users']];
+/** What each of a backup's folders holds, in the order of taking. */
+const PARTS = [
+  ...LEADING_TABLES.map((tables) => tables.map((table) => `TABLE weir.${table}`).join(', ')),
+  `DATABASE weir EXCEPT TABLES ${LEADING_TABLES.flat().join(', ')}`,
+].map((tables, index) => ({ tables, folder: `tables-${index + 1}` }));
 
 /** Copies a data folder to a new folder. Pipelines may run meanwhile. */
 export async function backUp(data: string, destination: string, signal: AbortSignal): Promise<void> {
@@ -33,10 +38,8 @@ export async function backUp(data: string, destination: string, signal: AbortSig
     for (const name of await readdir(data)) {
       if (!NOT_STATE.has(name)) await cp(join(data, name), join(draft, 'state', name), { recursive: true });
     }
-    const leading = LEADING_TABLES.map((table) => `TABLE weir.${table}`).join(', ');
-    const rest = `DATABASE weir EXCEPT TABLES ${LEADING_TABLES.join(', ')}`;
-    await withFolder(connection, `BACKUP ${leading} TO`, join(draft, 'tables-1'), signal);
-    await withFolder(connection, `BACKUP ${rest} TO`, join(draft, 'tables-2'), signal);
+    for (const { tables, folder } of PARTS)
+      await withFolder(connection, `BACKUP ${tables} TO`, join(draft, folder), signal);
     await writeFile(join(draft, MARKER), `${LATEST_VERSION}\n`);
     await rename(draft, target);
   } catch (error) {
@@ -59,8 +62,8 @@ export async function restore(backup: string, data: string, signal: AbortSignal)
   const connection = connectEmbedded(data);
   try {
     await mkdir(data, { recursive: true, mode: 0o700 });
-    for (const part of ['tables-1', 'tables-2']) {
-      await withFolder(connection, 'RESTORE ALL FROM', resolve(backup, part), signal);
+    for (const { folder } of PARTS) {
+      await withFolder(connection, 'RESTORE ALL FROM', resolve(backup, folder), signal);
     }
     await migrate(connection, data);
     // Restored parts get new block numbers, so those no longer tell which days were left uncounted.

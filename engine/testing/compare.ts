@@ -19,6 +19,8 @@ export interface Difference {
 /** Of each sort of difference, this many are shown. */
 const MAX_SHOWN = 10;
 const MAX_SHOWN_CHARACTERS = 300;
+/** Besides a millisecond. Rates are fractions, so a paced event leaves a hair early or late. */
+const TIME_TOLERANCE = 1e-5;
 
 /** How the events that left a stream differ from what was expected. */
 export function compare(
@@ -57,8 +59,11 @@ function differences({ fields, leavesAt }: Pattern, { event, at }: Arrival): Dif
   // An optional field that the event lacks is still one of its fields.
   const absent = Object.fromEntries((fieldsOf(event.type) ?? []).map((name) => [name, undefined]));
   const found = differ(fields, { ...absent, ...toJson(event, true) }, '');
-  if (leavesAt === undefined || Math.abs(at - leavesAt) < 1) return found;
-  return [...found, { at: fields.at, message: `it left at ${at / 1000}s, expected ${leavesAt / 1000}s` }];
+  if (leavesAt === undefined || Math.abs(at - leavesAt) < 1 + leavesAt * TIME_TOLERANCE) return found;
+  return [
+    ...found,
+    { at: fields.at, message: `it left at ${Number((at / 1000).toPrecision(6))}s, expected ${leavesAt / 1000}s` },
+  ];
 }
 
 /** A map need only have the keys that are expected. A list must match item for item. */

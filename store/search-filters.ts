@@ -49,7 +49,9 @@ export function conditionOf(filters: Filters): string {
   const tokens = [...new Set(terms.flatMap(tokensOfTerm))].slice(0, MAX_TOKENS);
   // With no tokens, hasAllTokens matches nothing.
   if (tokens.length > 0) add(`hasAllTokens(${column}_tokens, {value:Array(String)})`, tokens);
-  for (const term of terms) add(`position(${column}_text, {value:String}) > 0`, term);
+  // For a term that is itself a token the index is exact, and the text need not be read.
+  const uncertain = terms.filter((term) => !tokens.includes(term));
+  for (const term of uncertain) add(`position(${column}_text, {value:String}) > 0`, term);
   for (const term of termsOf(exclude)) add(`position(${column}_text, {value:String}) = 0`, term);
   // The name and each path are a line, so ^, $ and . keep to one of them.
   if (regex) add(`match(${column}_text, {value:String})`, `(?im-s)${regex.normalize('NFC')}`);

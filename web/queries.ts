@@ -39,19 +39,24 @@ export function searchOf(c: WebContext): Search & { offset: number } {
 }
 
 export async function torrentsFor(store: Connection, search: Search): Promise<TorrentRow[]> {
-  const hashes = await findTorrents(store, search);
-  return hashes.length === 0 ? [] : selectRows(store, torrentRows(hashes, search.sort));
+  return rowsOf(store, await findTorrents(store, search), search);
 }
 
 export async function resultsFor(store: Connection, search: Search): Promise<Results> {
   const { offset = 0, limit } = search;
-  const torrents = await torrentsFor(store, search);
-  const reached = torrents.length === 0 ? 0 : offset + torrents.length;
-  if (torrents.length < limit && (reached > 0 || offset === 0))
-    return { torrents, total: reached, is_total_exact: true };
+  const hashes = await findTorrents(store, search);
+  const reached = hashes.length === 0 ? 0 : offset + hashes.length;
+  const isLastPage = hashes.length < limit && (reached > 0 || offset === 0);
   const most = Math.max(MOST_COUNTED, reached);
-  const counted = await countTorrents(store, search, most + 1);
+  const [torrents, counted] = await Promise.all([
+    rowsOf(store, hashes, search),
+    isLastPage ? reached : countTorrents(store, search, most + 1),
+  ]);
   return { torrents, total: Math.max(reached, Math.min(counted, most)), is_total_exact: counted <= most };
+}
+
+async function rowsOf(store: Connection, hashes: string[], { sort }: Search): Promise<TorrentRow[]> {
+  return hashes.length === 0 ? [] : selectRows(store, torrentRows(hashes, sort));
 }
 
 /** The torrent that the route's `hash` names. */

@@ -1,0 +1,234 @@
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { identity, tap } from 'rxjs';
+import { beforeAll, expect, it } from 'vitest';
+import { withinRun } from '../../engine/ambient.js';
+import { hold } from '../../engine/ticket.js';
+import { cutIntoParts } from '../../protocols/kafka/parts.js';
+import { kafkaSink } from '../../sinks/kafka.js';
+import { jsonlSource } from '../../sources/jsonl.js';
+import { kafkaSource } from '../../sources/kafka.js';
+import { testRun } from '../support/engine.js';
+import { hashOf, sighting, torrent } from '../support/events.js';
+import { atEnd, scratch } from '../support/scratch.js';
+import {
+  describeWithServers,
+  freePorts,
+  largeTorrent,
+  linesOf,
+  pipelineOf,
+  range,
+  startKafka,
+} from '../support/servers.js';
+import { fileWith, parseLines, start, weir } from '../support/weir.js';
+
+describeWithServers('Kafka', () => {
+  const account = { username: 'crawler', password: 'sesame-4711' };
+  let kafka;
+  beforeAll(async () => void (kafka = await startKafka({ account })));
+
+  const execute = (run, pipeline) => withinRun(run, () => run.execute(pipeline));
+  const write = (topic, events, options = {}) => {
+    const sink = kafkaSink({ brokers: [kafka.address], topic, keep_addresses: true, ...options });
+    return execute(testRun(), jsonlSource({ paths: [fileWith('in.jsonl', linesOf(events))] }).pipe(sink));
+  };
+  function join(topic, options = {}, operator = identity, settings = {}) {
+    const run = testRun(settings);
+    const events = [];
+    const source = kafkaSource({ brokers: [kafka.address], topic, group: topic, ...options });
+    const ended = execute(
+      run,
+      source.pipe(
+        operator,
+        tap((event) => events.push(event)),
+      ),
+    );
+    atEnd(() => run.stop());
+    return { run, events, ended, stop: () => (run.stop(), ended) };
+  }
+  async function read(topic, options = {}) {
+    const member = join(topic, { stop_at_end: true, ...options });
+    await member.ended;
+    return member.events;
+  }
+  const produce = (topic, text, ...args) => kafka.kcat(['-P', '-t', topic, ...args], text);
+  const consume = (topic) => parseLines(kafka.kcat(['-C', '-t', topic, '-e', '-J']));
+  const sightings = (count, first) => range(count, first).map((n) => sighting(n));
+
+  it('writes the JSON form for kcat, with only brokers and a topic given', async () => {
+    const source = { jsonl: { paths: [fileWith('in.jsonl', linesOf([torrent(1)]))], types: ['torrent'] } };
+    const to = (topic) => [{ kafka: { brokers: [kafka.address], topic } }];
+    const pipeline = pipelineOf({
+      whole: { source, operators: ['tokenize'], sinks: to('plain') },
+      names: { from: 'whole', operators: [{ select: { fields: ['name'] } }], sinks: to('rows') },
+    });
+    expect(await weir('run', pipeline, '--data', scratch())).toMatchObject({ code: 0 });
+    const [{ key, payload }] = consume('plain');
+    expect(key).toBe(hashOf(1));
+    expect(JSON.parse(payload)).toEqual({ v: 1, ...torrent(1), time: '2026-01-01T00:00:00.000001Z' });
+    expect(consume('rows')).toMatchObject([{ key, payload: '{"name":"torrent 1"}' }]);
+  });
+
+  it("creates a topic as asked, and puts each key where Java's partitioner does", async () => {
+    const events = range(300).map((n) => sighting(n, { infohash: hashOf(n % 30) }));
+    await write('keyed', events, { create: { partitions: 5, retention: '2h' } });
+    await kafka.createTopic('reference', 5);
+    produce(
+      'reference',
+      range(30)
+        .map((n) => `${hashOf(n)}:x\n`)
+        .join(''),
+      '-K:',
+      '-X',
+      'partitioner=murmur2',
+    );
+    const places = (topic) => new Set(consume(topic).map(({ key, partition }) => `${key} ${partition}`));
+    expect(places('keyed')).toEqual(places('reference'));
+    const resources = [{ type: 2, name: 'keyed', configNames: ['retention.ms', 'segment.ms'] }];
+    const described = await kafka.admin((admin) => admin.describeConfigs({ resources }));
+    expect(described.resources[0].configEntries.map(({ configValue }) => configValue)).toEqual(['7200000', '7200000']);
+  });
+
+  it.each(['none', 'gzip', 'snappy', 'lz4', 'zstd'])('reads what kcat compressed with %s', async (codec) => {
+    const events = sightings(3000);
+    await kafka.createTopic(codec);
+    produce(codec, linesOf(events), '-X', `compression.codec=${codec}`);
+    expect(await read(codec)).toEqual(events);
+    const log = readFileSync(`${kafka.logs}/${codec}-0/${'0'.repeat(20)}.log`);
+    expect(log.length < linesOf(events).length / 2).toBe(codec !== 'none');
+  });
+
+  it.each(['snappy', 'lz4', 'zstd'])('reads what Java compressed with %s', async (codec) => {
+    const events = sightings(3000);
+    await kafka.createTopic(`java-${codec}`, 1, [{ name: 'compression.type', value: codec }]);
+    await write(`java-${codec}`, events);
+    expect(await read(`java-${codec}`)).toEqual(events);
+  });
+
+  it('carries a torrent of 166,067 files whole', async () => {
+    const events = [torrent(1), largeTorrent(2, 166_067), torrent(3)];
+    await write('large', events);
+    expect(isDeepStrictEqual(await read('large'), events)).toBe(true);
+    expect(await kafka.lag('large', 'large')).toBe(0);
+  });
+
+  it("doesn't commit past an event whose parts are still to come", async () => {
+    const [first, second] = cutIntoParts(Buffer.from(linesOf([torrent(1)]).trim()), 150);
+    const send = ({ value, header }) => produce('halves', value, '-H', `weir-part=${header}`);
+    send(first);
+    produce('halves', linesOf([torrent(2)]));
+    expect(await read('halves')).toEqual([torrent(2)]);
+    send(second);
+    expect(await read('halves')).toEqual([torrent(2), torrent(1)]);
+    expect(await kafka.lag('halves', 'halves')).toBe(0);
+  });
+
+  it('sends an unreadable message to the dead letters, and goes on', async () => {
+    produce('mixed', `not json\n{"v":2}\n${linesOf([sighting(1), torrent(2)])}`);
+    const { run, events, ended } = join('mixed', { stop_at_end: true, types: ['torrent'] });
+    await ended;
+    expect(events).toEqual([torrent(2)]);
+    expect(run.letters).toMatchObject([
+      { subject: 'not json', reason: expect.stringContaining('mixed, partition 0, offset 0: ') },
+      { subject: '{"v":2}', reason: 'mixed, partition 0, offset 1: v: written by a newer Weir' },
+    ]);
+    expect(run.stages[0]).toMatchObject({ in: 4, out: 1, dropped: 1, failed: 2 });
+    expect(await kafka.lag('mixed', 'mixed')).toBe(0);
+  });
+
+  it('starts a new group at the beginning, a time or the end, and a known one where it was', async () => {
+    await write('times', sightings(2));
+    await sleep(5);
+    const between = new Date().toISOString();
+    await write('times', sightings(2, 2));
+    expect(await read('times', { group: 'all' })).toEqual(sightings(4));
+    expect(await read('times', { group: 'since', start: between })).toEqual(sightings(2, 2));
+    expect(await read('times', { group: 'new', start: 'End' })).toEqual([]);
+    await write('times', sightings(1, 4));
+    for (const group of ['all', 'since', 'new']) {
+      expect(await read('times', { group, start: 'end' })).toEqual(sightings(1, 4));
+    }
+  });
+
+  it("reaches the end of a topic that ends in a transaction's marker", async () => {
+    await kafka.createTopic('marked');
+    produce('marked', linesOf(sightings(2)), '-X', 'transactional.id=once');
+    expect(await read('marked')).toEqual(sightings(2));
+    expect(await read('marked')).toEqual([]);
+  });
+
+  it('commits nothing in a dry run', async () => {
+    await write('dry', sightings(2));
+    const { events, ended } = join('dry', { stop_at_end: true }, identity, { dry: true });
+    await ended;
+    expect(events).toHaveLength(2);
+    expect(await kafka.lag('dry', 'dry')).toBe(2);
+  });
+
+  it('stops reading behind an unsettled event, stays in its group, and lets another member join', async () => {
+    const events = range(60).map((n) => largeTorrent(n, 2000));
+    await write('held', events, { create: { partitions: 2 } });
+    const total = await kafka.lag('held', 'held');
+    let held;
+    const options = { session_timeout: '4s' };
+    const slow = join(
+      'held',
+      options,
+      tap(() => (held ??= hold())),
+    );
+    await expect.poll(() => slow.events.length).toBeGreaterThan(10);
+    const members = await kafka.members('held');
+    await sleep(6000);
+    expect(slow.events.length).toBeLessThan(40);
+    expect(await kafka.members('held')).toEqual(members);
+    expect(await kafka.lag('held', 'held')).toBe(total);
+
+    const other = join('held', options);
+    await expect.poll(() => other.events.length).toBeGreaterThan(0);
+    expect(await kafka.members('held')).toContain(members[0]);
+    held.release();
+    await expect.poll(() => kafka.lag('held', 'held')).toBe(0);
+    await Promise.all([slow.stop(), other.stop()]);
+    expect(new Set([...slow.events, ...other.events].map(({ infohash }) => infohash)).size).toBe(60);
+  });
+
+  it('serves two topics under one group name, and waits for one that is missing', async () => {
+    await write('left', sightings(1));
+    const members = ['left', 'right'].map((topic) => join(topic, { group: 'both' }));
+    await expect.poll(() => members[1].run.logged.join()).toContain('topic right: no such topic yet');
+    await write('right', sightings(1, 1));
+    await expect.poll(() => kafka.members('both')).toHaveLength(2);
+    await write('left', sightings(1, 2));
+    await expect.poll(() => members.map(({ events }) => events.at(-1))).toEqual([sighting(2), sighting(1)]);
+    await Promise.all(members.map(({ stop }) => stop()));
+  });
+
+  it.each(['plain', 'scram-sha-512'])('writes and reads over TLS with SASL %s', async (sasl) => {
+    const secure = { brokers: [kafka.secureAddress], tls_ca: kafka.ca, sasl, ...account };
+    await write(`secure-${sasl}`, sightings(2), secure);
+    expect(await read(`secure-${sasl}`, secure)).toEqual(sightings(2));
+  });
+
+  it('says plainly what keeps it out, and never the password', async () => {
+    const [closed] = await freePorts(1);
+    await kafka.createTopic('small', 1, [{ name: 'max.message.bytes', value: '100' }]);
+    const secure = { brokers: [kafka.secureAddress], ...account };
+    const cases = [
+      [{ brokers: [`127.0.0.1:${closed}`] }, /can't reach Kafka at .*(ECONNREFUSED|refused)/],
+      [{ ...secure, tls_ca: kafka.ca, password: 'sesame-wrong' }, /wrong user name or password/],
+      [{ ...secure, tls: true }, /self-signed certificate/],
+      [{ ...secure, tls_ca: 'missing.pem' }, /can't read missing.pem: no such file/],
+      [secure, /tls/],
+      [{ topic: 'small' }, /set message_bytes/],
+      [{ create: { partitions: 1, replicas: 3 } }, /eplication.factor/],
+    ];
+    for (const [options, message] of cases) {
+      const source = { jsonl: { paths: [fileWith('in.jsonl', linesOf(sightings(1)))] } };
+      const sinks = [{ kafka: { brokers: [kafka.address], topic: 'refused', ...options } }];
+      const { code, err } = await start(['run', pipelineOf({ one: { source, sinks } }), '--data', scratch()]).ended;
+      expect({ code, err }).toEqual({ code: 1, err: expect.stringMatching(message) });
+      expect(err).not.toMatch(/sesame|\n\s+at /);
+    }
+  });
+});

@@ -4,6 +4,8 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     setupFiles: ['test/support/setup.ts'],
+    // Suites mostly wait for their peers, so no core is left spare.
+    maxWorkers: '100%',
     // Suites start real peers and servers, which are slow on a busy machine. No test measures speed.
     testTimeout: 120_000,
     hookTimeout: 600_000,

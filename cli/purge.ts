@@ -17,7 +17,8 @@ export function purge(entries: readonly string[], isDry: boolean, location: Glob
     else list.addFile(entry);
   }
   const learned = new BlockedHashes(isDry ? undefined : location.data, list.ruleIds());
-  return withStore(location, async (connection) => {
+  return withStore(location, async (connection, signal) => {
+    signal.addEventListener('abort', () => stderrLog.warn('stopped before the end; run it again to finish'));
     // A listed hash may have sightings without being a stored torrent.
     const doomed = new Set(list.hashes);
     let torrents = 0;

@@ -50,7 +50,7 @@ export interface OperatorSpec<
   gives: readonly Gives[];
   /** Narrows `gives`, where the options or the input decide it. */
   givesWith?(options: Parsed<Shape>, incoming: readonly EventKind[]): readonly EventKind[];
-  create(options: Parsed<Shape>, stage: Stage): OperatorFunction<EventOfKind<Takes>, EventOfKind<Gives>>;
+  create(options: Parsed<Shape>, stage: Stage): NoInfer<OperatorFunction<EventOfKind<Takes>, EventOfKind<Gives>>>;
 }
 
 /** An operator that only lets events pass, sooner or later, or drops them. It takes every kind. */
@@ -88,10 +88,16 @@ export interface Component {
 }
 
 export type Source<Options, Out> = Component & ((...options: OptionsArgument<Options>) => Observable<Out>);
+/** A source whose type says that with options like `When` it gives only `Out`, as its `givesWith` tells a pipeline. */
+export type Narrowed<Whole extends (...options: never) => unknown, When, Out> = Source<
+  NonNullable<Parameters<Whole>[0]> & When,
+  Out
+> &
+  Whole;
 export type Operator<Options, In, Out> = Component &
   ((...options: OptionsArgument<Options>) => OperatorFunction<In, Out>);
 export type Gate<Options> = Component &
-  (<Event extends WeirEvent>(...options: OptionsArgument<Options>) => OperatorFunction<Event, Event>);
+  ((...options: OptionsArgument<Options>) => <Event extends WeirEvent>(input: Observable<Event>) => Observable<Event>);
 export type Sink<Options, In> = Operator<Options & z.input<z.ZodObject<typeof batchOptions>>, In, never>;
 
 export function defineSource<Shape extends z.ZodRawShape, const Gives extends EventKind>(

@@ -17,8 +17,7 @@ export const resolve = defineOperator({
       subscriber.add(() => resolver.close());
       return input.subscribe({
         next: (event) => resolver.accept(event),
-        // Held events are finished first, or their tickets would never settle.
-        error: (error) => resolver.whenIdle(() => subscriber.error(error)),
+        error: (error) => subscriber.error(error),
         complete: () => resolver.whenIdle(() => subscriber.complete()),
       });
     }),

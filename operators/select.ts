@@ -1,7 +1,7 @@
 import { Observable } from 'rxjs';
 import { z } from 'zod';
 import { defineOperator, type OptionProblem } from '../engine/component.js';
-import { EVENT_KINDS, keyOf, type EventKind } from '../engine/events/index.js';
+import { EVENT_KINDS, fieldOf, keyOf, type EventKind, type WeirEvent } from '../engine/events/index.js';
 import { toJson } from '../engine/events/json.js';
 import { checkFields } from '../engine/fields.js';
 
@@ -39,7 +39,7 @@ export const select = defineOperator({
         input.subscribe({
           next(event) {
             const json = toJson(event, options.keep_addresses);
-            const values = options.fields.map((field) => (Object.hasOwn(json, field) ? json[field] : undefined));
+            const values = options.fields.map((field) => valueOf(event, json, field));
             if (values.every((value) => value === undefined)) return stage.drop('none of the fields');
             const fields = Object.fromEntries(names.map((name, index) => [name, values[index] ?? null]));
             subscriber.next({ type: 'row', time: event.time, key: keyOf(event), fields });
@@ -51,6 +51,13 @@ export const select = defineOperator({
   },
 });
 
+/** As the JSON form has it, where that has the field at all. */
+function valueOf(event: WeirEvent, json: Record<string, unknown>, field: string): unknown {
+  const name = event.type === 'row' ? field : field.toLowerCase();
+  if (Object.hasOwn(json, name)) return json[name];
+  return name === 'file_count' ? fieldOf(event, name) : undefined;
+}
+
 function namesOf({ fields, rename }: Options): string[] {
   const renamed = new Map(Object.entries(rename));
   return fields.map((field) => renamed.get(field) ?? field);
@@ -59,7 +66,9 @@ function namesOf({ fields, rename }: Options): string[] {
 function checkAddresses({ fields, keep_addresses }: Options, incoming: readonly EventKind[]): OptionProblem[] {
   if (keep_addresses || (incoming.length > 0 && !incoming.includes('sighting'))) return [];
   const message = `this would write where peers are; if you mean to, give select "keep_addresses: true"`;
-  return fields.flatMap((field, index) => (ADDRESS_FIELDS.includes(field) ? { path: ['fields', index], message } : []));
+  return fields.flatMap((field, index) =>
+    ADDRESS_FIELDS.includes(field.toLowerCase()) ? { path: ['fields', index], message } : [],
+  );
 }
 
 function checkNames(options: Options): OptionProblem[] {

@@ -1,13 +1,14 @@
 import { stat } from 'node:fs/promises';
 import { z } from 'zod';
-import { defineSource } from '../engine/component.js';
+import { defineSource, type Narrowed } from '../engine/component.js';
+import type { Sighting, Torrent } from '../engine/events/index.js';
 import type { Progress } from '../engine/stage.js';
 import { peerKey, peerKeyOption } from '../services/peer-key.js';
 import { trafficOption } from '../services/traffic.js';
 import { Player, STANDARD_INPUT } from './capture/player.js';
 import { moment } from './capture/span.js';
 
-export const capture = defineSource({
+const source = defineSource({
   name: 'capture',
   summary: 'Reads DHT messages and torrent metadata from pcap and pcapng files, with the times they were captured',
   options: {
@@ -44,6 +45,8 @@ export const capture = defineSource({
     await new Player({ from, to, speed, torrents, traffic, peerKey: key }, outlet, stage).play(paths);
   },
 });
+
+export const capture = source as Narrowed<typeof source, { traffic?: false }, Sighting | Torrent>;
 
 /** A pipe has no size. A missing file is reported when its turn comes. */
 async function progressOver(paths: readonly string[]): Promise<Progress | undefined> {

@@ -1,5 +1,6 @@
-import { defineSource } from '../engine/component.js';
+import { defineSource, type Narrowed } from '../engine/component.js';
 import { UsageError } from '../engine/errors.js';
+import type { Sighting } from '../engine/events/index.js';
 import { every } from '../protocols/clock.js';
 import { startNodes } from '../services/dht-nodes.js';
 import { networkOptions, nodeOptions } from '../services/dht-options.js';
@@ -13,7 +14,7 @@ import { showStatus } from './dht/status.js';
 
 const SAVE_EVERY_MS = 60_000;
 
-export const dht = defineSource({
+const source = defineSource({
   name: 'dht',
   summary: 'Joins the BitTorrent DHT and gives a sighting for each hash that is asked for, announced or sampled.',
   gives: ['sighting', 'traffic'],
@@ -59,3 +60,5 @@ export const dht = defineSource({
     }
   },
 });
+
+export const dht = source as Narrowed<typeof source, { traffic?: false }, Sighting>;

@@ -92,9 +92,7 @@ export function parseYaml(text: string, problems: Problems): Value {
       return { kind: 'map', at, entries };
     }
     if (!isScalar(node) || node.value === null) return { kind: 'scalar', at: fallback, value: null, text: '' };
-    const text = String(node.source ?? node.value)
-      .replaceAll(OPEN, '{')
-      .replaceAll(CLOSE, '}');
+    const text = (node.source ?? node.toString()).replaceAll(OPEN, '{').replaceAll(CLOSE, '}');
     const isPlain = typeof node.value === 'number' || typeof node.value === 'boolean';
     return { kind: 'scalar', at, value: isPlain ? (node.value as number | boolean) : text, text };
   };

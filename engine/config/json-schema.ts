@@ -55,7 +55,7 @@ export function pipelineSchema(definitions: readonly Definition[]): Shape {
       later: { type: ['string', 'null'], pattern: '\\$\\{[^{}]+\\}' },
       ...Object.fromEntries(ROLES.map((role) => [role, step(ofRole(role))])),
     },
-  } as Shape;
+  };
 }
 
 function stepKeys(one: (role: Role) => Shape): Record<string, Shape> {

@@ -138,7 +138,8 @@ export class GroupMember {
     // Unlike the batch handler, this also hears of batches that hold only transaction markers.
     consumer.on('consumer.end_batch_process', ({ payload }) => {
       this.behind.set(payload.partition, Number(payload.offsetLag));
-      if (payload.batchSize === 0) this.noteRead(payload.partition, Number(payload.lastOffset));
+      if (payload.batchSize > 0) return;
+      void this.positioning.then(() => this.noteRead(payload.partition, Number(payload.lastOffset)));
     });
     await consumer.run({ autoCommit: false, eachBatchAutoResolve: false, eachBatch: (batch) => this.handle(batch) });
   }

@@ -29,6 +29,8 @@ export class EncryptedStream {
   private session: Session | undefined;
   private method: number | undefined;
   private toSkip = 0;
+  /** libtorrent 2.0 hangs up when the shared secret starts with a zero byte, as one in 256 does. */
+  hasShortSecret = false;
 
   /** `firstMessage` travels inside the key exchange, which saves a round trip. */
   constructor(
@@ -83,6 +85,7 @@ export class EncryptedStream {
 
   private offer(peerKey: Buffer): Session {
     const secret = power(peerKey, this.privateKey);
+    this.hasShortSecret = secret[0] === 0;
     const torrent = Buffer.from(this.infohash, 'hex');
     const outgoing = keystream(sha1('keyA', secret, torrent));
     const incoming = keystream(sha1('keyB', secret, torrent));

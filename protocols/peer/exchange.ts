@@ -41,6 +41,8 @@ export interface ExchangeResult {
   /** Verified metadata, or why there is none. */
   outcome: Buffer | PeerFailure;
   reached: Reached;
+  /** The peer hung up on this connection's random key, and may take another. */
+  wasUnlucky: boolean;
 }
 
 /** Fetches a torrent's metadata over one connection (BEP 9 and 10). It never asks for content. */
@@ -96,7 +98,8 @@ export class MetadataExchange implements LinkListener, WireListener {
     this.cancelWait?.();
     this.link.close();
     if (this.reservedBytes > 0) this.limits.bytesInFlight.give(this.reservedBytes);
-    this.done({ outcome, reached: this.reached });
+    const wasUnlucky = outcome === 'hung up' && this.reached === 'key' && this.encryption?.hasShortSecret === true;
+    this.done({ outcome, reached: this.reached, wasUnlucky });
   }
 
   handshake({ infohash, extensions }: Handshake): void {

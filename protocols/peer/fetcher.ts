@@ -100,7 +100,8 @@ export class MetadataFetcher {
     let failure: PeerFailure = 'unreachable';
     let ways = typeof known === 'object' ? [known] : WAYS;
     for (let way = ways[0]; way; way = ways[0]) {
-      const result = await this.connect(peer, way, request);
+      let result = await this.connect(peer, way, request);
+      if (result?.wasUnlucky) result = await this.connect(peer, way, request);
       if (!result) return failure;
       const { outcome, reached } = result;
       if (reached === 'handshake') this.peers.set(key, way);

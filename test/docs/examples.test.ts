@@ -1,5 +1,5 @@
 // Runs the examples in the manual, each page in a folder of its own. docs/testing.md says how to mark a block.
-import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { beforeAll, describe, expect, it } from 'vitest';
@@ -78,7 +78,7 @@ async function checkProgram({ code, language, words, line, file = `line-${line}.
 
 async function checkShell({ code, words }, user) {
   if (words.includes('run')) {
-    const PATH = [user.path('bin'), dirname(process.execPath), process.env.PATH].join(delimiter);
+    const PATH = [user.path('node_modules/.bin'), dirname(process.execPath), process.env.PATH].join(delimiter);
     return expect(await user.run('bash', ['-e', '-c', code], { PATH })).toMatchObject(SUCCESS);
   }
   const bare = code.replaceAll('\\\n', ' ').replace(/'[^']*'|"[^"]*"|(^|\s)#.*/gm, ' ');
@@ -98,8 +98,11 @@ describe.each(pages)('%s', (page) => {
   const blocks = blocksOf(text ?? '').filter(({ words }) => !words.includes('skip'));
   let user;
   beforeAll(() => {
-    user = project({ 'bin/weir': `#!/bin/sh\nexec '${process.execPath}' '${bin}' "$@"\n` }).linkPackages();
-    chmodSync(user.path('bin/weir'), 0o755);
+    user = project({
+      'node_modules/.bin/weir': `#!/bin/sh\nexec '${process.execPath}' '${bin}' "$@"\n`,
+    }).linkPackages();
+    chmodSync(user.path('node_modules/.bin/weir'), 0o755);
+    symlinkSync(join(root, 'sample'), user.path('sample'));
     for (const { file, code } of blocks) if (file) user.write(file, code);
   });
 

@@ -23,6 +23,13 @@ it("keeps the event's key, and drops an event that has none of the fields", () =
   expect([...operator.stage.drops]).toEqual([['none of the fields', 1]]);
 });
 
+it('takes fields in any letter case, and the count of files', () => {
+  expect(lines(select({ fields: ['Size', 'file_count'] }), torrent(1))).toEqual([
+    `{"Size":2,"file_count":${torrent(1).files.length}}`,
+  ]);
+  expect(() => select({ fields: ['Address'] })).toThrow('keep_addresses: true');
+});
+
 it('selects from a row', () => {
   const twice = pipe(select({ fields: ['name', 'size'], rename: { name: 'title' } }), select({ fields: ['title'] }));
   expect(lines(twice, torrent(1))).toEqual(['{"title":"torrent 1"}']);

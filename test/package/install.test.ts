@@ -107,10 +107,12 @@ describe.each(['tarball', 'git URL'])('installed from a %s', (source) => {
       import { capture, clickhouse, dedupe, dht, jsonlSink, rateLimit, resolve, runPipeline, select, tokenize } from 'weir';
       export function neverCalled() {
         const torrents = dht({ nodes: 8 }).pipe(
-          dedupe({ by: ['infohash'] }), filter((event) => event.type === 'sighting'), rateLimit({ rate: '50/s' }), resolve());
+          dedupe({ by: ['infohash'] }), filter(({ kind }) => kind === 'announce'), rateLimit({ rate: '50/s' }), resolve());
         torrents.pipe(tokenize(), filter(({ search }) => search.name !== ''), clickhouse());
         // @ts-expect-error: not tokenized
         torrents.pipe(clickhouse());
+        // @ts-expect-error: traffic can't be resolved
+        dht({ traffic: true }).pipe(resolve());
         // @ts-expect-error: no such option
         dht({ nods: 8 });
         // @ts-expect-error: no sink

@@ -26,6 +26,9 @@ function newFetcher(options = {}) {
   return Object.assign(fetcher, { get, counts });
 }
 
+/** One encrypted connection in 256 is dialled twice. */
+const COUNTS_DIALS = { retry: 2 };
+
 const small = torrentOf('small');
 const large = torrentOf('large', 20);
 const hex = (outcome) => outcome.toString('hex');
@@ -36,7 +39,7 @@ describe('from bittorrent-protocol', () => {
     ['over IPv6', { address: '::1' }, 1],
     ['after a key exchange', { encryption: 1 }, 2],
     ['under RC4', { encryption: 2 }, 2],
-  ])('fetches %s, and asks for no content', async (_, options, connections) => {
+  ])('fetches %s, and asks for no content', COUNTS_DIALS, async (_, options, connections) => {
     const peer = await seeder([large], options);
     expect(hex(await newFetcher().get(peer, large.infohash))).toBe(hex(large.info));
     expect(peer).toMatchObject({ connections, received: [] });
@@ -199,7 +202,7 @@ describeWithLibtorrent('from libtorrent', () => {
     ['TCP, plain after the key exchange', { set: { in_enc_policy: 0, allowed_enc_level: 1 } }, 2],
     ['uTP', { 'utp-only': true }, 3],
     ['encrypted uTP', { 'utp-only': true, encrypt: true }, 4],
-  ])('fetches over %s, and goes straight there the next time', async (_, options, dialsAtFirst) => {
+  ])('fetches over %s, and goes straight there the next time', COUNTS_DIALS, async (_, options, dialsAtFirst) => {
     const { peers, torrents } = await swarmOf(options);
     const fetcher = newFetcher();
     const nameOf = async (peer, infohash) => parseInfo(await fetcher.get(peer, infohash)).name;
@@ -209,6 +212,17 @@ describeWithLibtorrent('from libtorrent', () => {
     expect(await fetcher.get(peers[1], hashOf(1))).toBe('hung up');
     expect(fetcher.counts.dials).toBe(dialsAtFirst + 2);
     expect(await nameOf(peers[2], torrents[2].infohash_v2.slice(0, 40))).toBe(torrents[2].name);
+  });
+
+  it('loses no encrypted fetch to a key that libtorrent mishandles', async () => {
+    const { peers, torrents } = await swarmOf({ encrypt: true });
+    const fetcher = newFetcher();
+    const outcomes = new Set();
+    const fetchOften = async ({ infohash }, index) => {
+      for (let n = 0; n < 150; n++) outcomes.add(typeof (await fetcher.get(peers[index % 3], infohash)));
+    };
+    await Promise.all(torrents.map(fetchOften));
+    expect([...outcomes]).toEqual(['object']);
   });
 
   it('fetches over uTP and IPv6 through loss, repeats and reordering', async () => {

@@ -48,6 +48,12 @@ export const formatOption = {
   describe: 'How to print the rows',
 } as const;
 
+export const pipelineArgument = {
+  type: 'string',
+  demandOption: true,
+  describe: 'A YAML file, or a shipped pipeline by name',
+} as const;
+
 export const setOption = {
   type: 'string',
   array: true,

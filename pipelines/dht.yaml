@@ -3,7 +3,7 @@ description: Crawls the BitTorrent DHT, fetches the torrents that it hears of, a
 params:
   host: # the local address to use; unset for all, IPv4 and IPv6
   port: 6881 # the first of `nodes` UDP ports; 0 for any
-  nodes: 32
+  nodes: 64
   ids: spread # or neighbour
   bootstrap: # host:port of nodes to join through; unset for the public routers, empty to only listen
   allow_private: false # contact loopback and private addresses too

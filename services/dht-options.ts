@@ -31,7 +31,7 @@ export const networkOptions = {
 /** What only the `dht` source decides. */
 export const nodeOptions = {
   port: z.int().min(0).max(65535).default(6881).describe('UDP port of the first node; the others follow. 0 for any'),
-  nodes: z.int().min(1).max(256).default(32).describe('Nodes to run, each with its own port, ID and routing table'),
+  nodes: z.int().min(1).max(256).default(64).describe('Nodes to run, each with its own port, ID and routing table'),
   ids: z
     .enum(['spread', 'neighbour'])
     .default('spread')

@@ -1,15 +1,11 @@
-import { defineCommand, setOption } from '../command.js';
+import { defineCommand, pipelineArgument, setOption } from '../command.js';
 
 export const graphCommand = defineCommand({
   usage: 'graph <pipeline>',
   summary: 'Print a pipeline as a Mermaid flowchart',
   options: (cli) =>
     cli
-      .positional('pipeline', {
-        type: 'string',
-        demandOption: true,
-        describe: 'A YAML file, or a shipped pipeline by name',
-      })
+      .positional('pipeline', pipelineArgument)
       .option('set', setOption)
       .example('$0 graph dht --set resolve=false', 'Disabled streams are left out'),
   async run({ pipeline, set }) {

@@ -1,15 +1,11 @@
-import { defineCommand, last, setOption } from '../command.js';
+import { defineCommand, last, pipelineArgument, setOption } from '../command.js';
 
 export const runCommand = defineCommand({
   usage: 'run <pipeline>',
   summary: 'Run a pipeline until its sources end or it is stopped',
   options: (cli) =>
     cli
-      .positional('pipeline', {
-        type: 'string',
-        demandOption: true,
-        describe: 'A YAML file, or a shipped pipeline by name',
-      })
+      .positional('pipeline', pipelineArgument)
       .option('set', setOption)
       .option('record', {
         type: 'string',

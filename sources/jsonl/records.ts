@@ -52,6 +52,14 @@ const bytes = z.preprocess(
 const path = z.union([z.string(), z.array(z.string()).transform((parts) => parts.join('/'))], 'expected a path');
 const NO_HASH = 'expected an info-hash in hex or base32, or a magnet link';
 
+/** Databases print `2026-05-01 12:00:00+00`. */
+function asIso(value: unknown): unknown {
+  if (typeof value !== 'string') return value;
+  const [, day, time, hours, minutes = '00'] =
+    /^(\S+)[ T]([\d:.]+) ?(?:Z|([+-]\d\d):?(\d\d)?)$/.exec(value.trim().toUpperCase()) ?? [];
+  return day ? `${day}T${time}${hours ?? '+00'}:${minutes}` : value;
+}
+
 const row = z.preprocess(
   renamed(ROW_NAMES),
   z.object({
@@ -62,8 +70,11 @@ const row = z.preprocess(
     files: z
       .array(z.preprocess(renamed(FILE_NAMES), z.object({ path, size: bytes })), 'expected a list of { path, size }')
       .default([]),
-    added: z.iso
-      .datetime({ offset: true, error: 'expected a time with its zone, such as 2026-05-01T12:00:00Z' })
+    added: z
+      .preprocess(
+        asIso,
+        z.iso.datetime({ offset: true, error: 'expected a time with its zone, such as 2026-05-01T12:00:00Z' }),
+      )
       .transform(parseTime)
       .refine((time) => time >= 0 && time <= LATEST_TIME, 'expected a time from 1970 to 2148')
       .optional(),

@@ -39,6 +39,8 @@ it('reads torrent rows as other crawlers name and type their fields', async () =
   const result = await read(
     json(
       { hash, name: 'one', size: 7, files, added },
+      { hash, name: 'one', size: 7, files, added: '2026-01-01 00:00:00+00' },
+      { hash, name: 'one', size: 7, files, added: '2025-12-31 18:30:00.000-0530' },
       { InfoHash: hash.toUpperCase(), Title: 'one', Size: '7', Files: [{ Path: ['a', 'b'], Length: '7' }], added },
       { info_hash: `magnet:?xt=urn:btih:${hash}`, name: 'one', size: null, files, type: 'movie', time: added },
       { hash, name: 1984, size: 7, files: null },
@@ -46,9 +48,7 @@ it('reads torrent rows as other crawlers name and type their fields', async () =
   );
   const expected = { type: 'torrent', time: T0, infohash: hash, name: 'one', size: 7, files };
   expect(result.events).toEqual([
-    expected,
-    expected,
-    expected,
+    ...Array(5).fill(expected),
     { ...expected, name: '1984', files: [], time: expect.any(Number) },
   ]);
 });

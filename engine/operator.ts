@@ -1,4 +1,4 @@
-import { Observable, Subject, Subscription, type OperatorFunction } from 'rxjs';
+import { Observable, Subscription, type OperatorFunction, type Subscriber } from 'rxjs';
 import { withinRun } from './ambient.js';
 import { causeOf, WeirError } from './errors.js';
 import type { WeirEvent } from './events/index.js';
@@ -14,7 +14,14 @@ export function guardOperator<In extends WeirEvent, Out extends WeirEvent>(
 ): OperatorFunction<In, Out> {
   return (input) =>
     new Observable((subscriber) => {
-      const events = new Subject<In>();
+      // A Subject would do, but its `next` costs more than a light operator does.
+      let readers: Subscriber<In>[] = [];
+      let hasEnded = false;
+      const events = new Observable<In>((reader) => {
+        if (hasEnded) return reader.complete();
+        readers = [...readers, reader];
+        return () => (readers = readers.filter((other) => other !== reader));
+      });
       let delivering: In | undefined;
       let attempt = Subscription.EMPTY;
       const next = (event: Out): void => {
@@ -42,11 +49,14 @@ export function guardOperator<In extends WeirEvent, Out extends WeirEvent>(
         next(event) {
           stage.in++;
           delivering = event;
-          events.next(event);
+          for (const reader of readers) reader.next(event);
           delivering = undefined;
         },
         error: (cause) => subscriber.error(cause),
-        complete: () => events.complete(),
+        complete() {
+          hasEnded = true;
+          for (const reader of readers) reader.complete();
+        },
       });
     });
 }

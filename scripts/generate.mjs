@@ -1,4 +1,4 @@
-// Writes the files that derive from the components' definitions. `npm run generate` builds first.
+// Writes the files that derive from the definitions of components and commands. `npm run generate` builds first.
 import { writeFileSync } from 'node:fs';
 import { generatedFiles } from './generated-files.mjs';
 

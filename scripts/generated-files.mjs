@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { format, resolveConfig } from 'prettier';
 import { catalogue } from '../dist/catalogue.js';
 import { eventsOf, exampleOf, optionsOf } from '../dist/cli/reference.js';
@@ -85,5 +86,6 @@ export async function generatedFiles() {
     const filepath = shipped(name);
     return [filepath, await format(text, { ...(await resolveConfig(filepath)), filepath })];
   });
-  return Object.fromEntries(await Promise.all(formatted));
+  const help = execFileSync(process.execPath, [shipped('dist/cli/main.js'), '--help'], { encoding: 'utf8' });
+  return { ...Object.fromEntries(await Promise.all(formatted)), [shipped('cli/help.txt')]: help };
 }

@@ -1,11 +1,17 @@
 import { sideBySide, start, startWeir } from '../support.mjs';
 
+// Reading extra certificates would triple Node's own start, and flatter the ratio.
+const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
 const milliseconds = async (child) => (await child.ended).seconds * 1000;
 
 export default async function ({ full }) {
-  const { weir, node } = await sideBySide(full ? 41 : 11, {
-    weir: () => milliseconds(startWeir(['--help'])),
-    node: () => milliseconds(start(process.execPath, ['-e', '0'])),
+  const { help, commandHelp, node } = await sideBySide(full ? 41 : 11, {
+    help: () => milliseconds(startWeir(['--help'], { env })),
+    commandHelp: () => milliseconds(startWeir(['search', '--help'], { env })),
+    node: () => milliseconds(start(process.execPath, ['-e', '0'], { env })),
   });
-  return [{ what: 'ms for --help', weir, beside: 'node -e 0', other: node, atMost: 3 }];
+  return [
+    { what: 'ms for --help', weir: help, beside: 'node -e 0', other: node, atMost: 3 },
+    { what: 'ms for search --help', weir: commandHelp, beside: 'node -e 0', other: node },
+  ];
 }

@@ -8,6 +8,7 @@ const WINDOW_BYTES = 256 * 1024;
 const WINDOW_PACKETS = 512;
 const MAX_PAYLOAD_BYTES = 1200;
 const FIRST_RESEND_MS = 1000;
+const REMINDER_MS = 300;
 const NOTHING = Buffer.alloc(0);
 
 type Outgoing = Pick<UtpPacket, 'type' | 'sequence' | 'payload'>;
@@ -28,6 +29,7 @@ export class UtpConnection implements Link {
   private earlyBytes = 0;
   private delay = 0;
   private owesAcknowledgement = false;
+  private cancelReminder: (() => void) | undefined;
 
   /** The peer's packets carry `id`, and ours after the first `id + 1`. */
   constructor(
@@ -51,6 +53,7 @@ export class UtpConnection implements Link {
     if (this.state === 'open') this.send({ type: RESET, sequence: this.nextSequence, payload: NOTHING });
     this.state = 'closed';
     this.cancelResend?.();
+    this.cancelReminder?.();
     this.socket.release();
   }
 
@@ -92,8 +95,15 @@ export class UtpConnection implements Link {
     this.owesAcknowledgement = true;
     setImmediate(() => {
       if (!this.owesAcknowledgement || this.state !== 'open') return;
-      this.send({ type: STATE, sequence: this.nextSequence, payload: NOTHING });
+      this.acknowledge();
+      // libtorrent gives up in silence on a packet that it has sent three times, so one lost answer can end it all.
+      this.cancelReminder?.();
+      if (this.early.size > 0) this.cancelReminder = this.clock.after(REMINDER_MS, () => this.acknowledge());
     });
+  }
+
+  private acknowledge(): void {
+    this.send({ type: STATE, sequence: this.nextSequence, payload: NOTHING });
   }
 
   private forgetAcknowledged(acknowledged: number): void {

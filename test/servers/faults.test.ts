@@ -183,11 +183,10 @@ describeWithServers('faults', () => {
       const cramped = await startClickHouse({ folder, prefix: mounting(`${folder}/data`) });
       const { startStore, startWriter, finish, lag } = await chain('full', `${cramped.url}/full`);
       const store = await startStore();
-      const writer = await startWriter(0);
       const disk = `/proc/${cramped.pid}/root${folder}/data`;
       const { blocks, bsize } = statfsSync(disk);
       expect(() => writeFileSync(`${disk}/filler`, Buffer.alloc(blocks * bsize))).toThrow('ENOSPC');
-      await Promise.all([succeeds(writer), succeeds(await startWriter(1))]);
+      await Promise.all([succeeds(await startWriter(0)), succeeds(await startWriter(1))]);
       await expect.poll(() => store.output.err).toMatch(/space.*trying again/i);
       expect(await lag()).toBeGreaterThan(0);
       rmSync(`${disk}/filler`);

@@ -170,8 +170,11 @@ async function badNetwork(target) {
   atEnd(() => (timers.forEach(clearTimeout), near.close(), far.close()));
   const counts = { lost: 0 };
   const spoil = (send, n = 0) => {
+    // libtorrent gives up on a packet that is lost three times, so none is lost twice.
+    const lost = new Set();
     return (bytes) => {
-      if (n++ % 9 === 0) return counts.lost++;
+      const packet = `${bytes[0]} ${bytes.readUInt32BE(16)}`;
+      if (n++ % 9 === 0 && !lost.has(packet)) return (lost.add(packet), counts.lost++);
       if (n % 4 === 0) return timers.push(setTimeout(send, 15, bytes));
       if (n % 5 === 0) send(bytes);
       send(bytes);

@@ -13,12 +13,14 @@ const ROUNDS = 3;
 const TEXTS = Object.values(queries()).flat();
 const fileCount = (random) => (random() < 0.7 ? 1 : 2 + Math.floor(random() * 6));
 
-/** Each query's median time after a warm-up, and its answer. */
+/** Each query's median time after a warm-up, its time in the warm-up, which no query cache helps, and its answer. */
 async function measure(time) {
   const rounds = [];
   for (let round = 0; round <= ROUNDS; round++) rounds.push(await time(TEXTS));
   const times = TEXTS.map((_, index) => median(rounds.slice(1).map((results) => results[index].ms)));
-  return { times, p50: median(times), p95: percentile(times, 0.95), answers: rounds[0].map(({ answer }) => answer) };
+  const spread = (values) => ({ p50: median(values), p95: percentile(values, 0.95) });
+  const first = spread(rounds[0].map(({ ms }) => ms));
+  return { times, ...spread(times), first, answers: rounds[0].map(({ answer }) => answer) };
 }
 
 /** Loading takes most of the time. With WEIR_BENCH_KEEP set to a folder, it is done there once for many runs. */
@@ -97,6 +99,7 @@ export default async function ({ full }) {
       atMost: share === 'p50' ? 2 : 1 / 7,
     })),
     ...sorts,
+    ...shares('first time asked', (share) => ({ weir: newest.first[share], beside, other: other.first[share] })),
     ...shares('by announces', (share) => ({ weir: announces[share] })),
     ...shares('with --files', (share) => ({ weir: files[share] })),
     ...shares('growth', (share) => ({ weir: newest[share], beside: 'a tenth of the store', other: small[share] })),

@@ -23,11 +23,13 @@ export const sightingsMigration: Migration = {
       SETTINGS do_not_merge_across_partitions_select_final = 1`,
 
     // Unlike a count, a minimum and a maximum are right however often a row arrives, so they follow each insert.
+    // A search looks up each of its results here, which small granules make twice as fast.
     `CREATE TABLE IF NOT EXISTS _seen (
       infohash String CODEC(ZSTD(1)),
       first_seen SimpleAggregateFunction(min, DateTime64(6, 'UTC')) CODEC(ZSTD(1)),
       last_seen SimpleAggregateFunction(max, DateTime64(6, 'UTC')) CODEC(ZSTD(1))
-    ) ENGINE = AggregatingMergeTree ORDER BY infohash SETTINGS index_granularity = 1024, merge_selector_base = 12`,
+    ) ENGINE = AggregatingMergeTree ORDER BY infohash
+      SETTINGS index_granularity = 256, min_compress_block_size = 4096, merge_selector_base = 12`,
 
     `CREATE MATERIALIZED VIEW IF NOT EXISTS _seen_feed TO _seen AS
       SELECT infohash, time AS first_seen, time AS last_seen FROM _sightings`,
@@ -37,7 +39,7 @@ export const sightingsMigration: Migration = {
       infohash String CODEC(ZSTD(1)),
       day Date,
       announces SimpleAggregateFunction(max, UInt64) CODEC(ZSTD(1))
-    ) ENGINE = AggregatingMergeTree ORDER BY (infohash, day) SETTINGS index_granularity = 1024`,
+    ) ENGINE = AggregatingMergeTree ORDER BY (infohash, day) SETTINGS index_granularity = 256, min_compress_block_size = 4096`,
 
     // For each day of raw rows: its newest block when last counted, when that was, and whether retention closed it.
     `CREATE TABLE IF NOT EXISTS _days (

@@ -22,7 +22,10 @@ export async function* findPeers(dht: Dht, infohash: Buffer, { signal, from }: P
   const results = new EventEmitter();
   const peers = on(results, 'peer', { close: ['end'] }) as AsyncIterable<[Endpoint]>;
   const end = (): void => {
-    search.abort();
+    // Not left to `finally`: a caller that aborts may never resume the generator.
+    for (const cause of [signal, dht.closed]) cause.removeEventListener('abort', end);
+    // Any reason will do: the default one builds a stack trace.
+    search.abort(true);
     results.emit('end');
   };
   setMaxListeners(0, search.signal);
@@ -36,7 +39,6 @@ export async function* findPeers(dht: Dht, infohash: Buffer, { signal, from }: P
     }
   } finally {
     end();
-    for (const cause of [signal, dht.closed]) cause.removeEventListener('abort', end);
   }
 }
 

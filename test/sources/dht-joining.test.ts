@@ -1,10 +1,11 @@
+import { getEventListeners } from 'node:events';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { isSecureId } from '../../protocols/dht/secure-id.js';
 import { systemClock } from '../../protocols/clock.js';
-import { useDht } from '../../services/dht.js';
+import { sharedDht, useDht } from '../../services/dht.js';
 import { MemoryFile } from '../../sources/dht/memory-file.js';
 import { testRun } from '../support/engine.js';
 import { compact, fakeNode, idOf, startSource, text } from '../support/krpc.js';
@@ -162,6 +163,22 @@ describe('a search for peers', () => {
       1, 0,
     ]);
     expect(weir.events).toEqual([]);
+  });
+
+  it('leaves nothing behind when it is aborted and never resumed', async () => {
+    const [sampler, weir] = [await willing({ values }), await startSource({ samples_per_second: 0 })];
+    const { running } = await weir.stage.run.use(sharedDht);
+    const access = await useDht(weir.stage, options);
+    const listeners = () => getEventListeners(running.closed, 'abort').length;
+    const before = listeners();
+    for (let n = 0; n < 15; n++) {
+      const search = new AbortController();
+      const first = await access.findPeers(hash.toString('hex'), { signal: search.signal, from: sampler }).next();
+      expect(first.value).toEqual(peer);
+      search.abort();
+    }
+    // The nodes' own upkeep listens too, now and then.
+    expect(listeners() - before).toBeLessThan(8);
   });
 
   it('runs on a read-only node where there is no source, and gives each contactable peer once', async () => {

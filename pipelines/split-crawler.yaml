@@ -8,7 +8,7 @@ params:
   peer_key: ${env.WEIR_PEER_KEY:-} # one secret for all crawlers, or a peer counts once for each that met it
   host: # the local address to use; unset for all, IPv4 and IPv6
   port: 6881 # the first of `nodes` UDP ports; 0 for any
-  nodes: 8
+  nodes: 64
   ids: spread # or neighbour
   bootstrap: # host:port of nodes to join through; unset for the public routers, empty to only listen
   allow_private: false # contact loopback and private addresses too

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { UsageError } from '../engine/errors.js';
 import { lockPipeline } from '../engine/lock.js';
 import type { Plan } from '../engine/plan.js';
@@ -19,6 +20,8 @@ export async function execute(plan: Plan, options: ExecuteOptions): Promise<numb
   if (record !== undefined && !plan.streams.some(({ source }) => source?.definition.records)) {
     throw new UsageError(`--record: no source in ${plan.file} can record`);
   }
+  // Under a steady flood of short-lived events, V8 would let its heap grow to four times what is in use.
+  setFlagsFromString('--heap-growing-percent=100');
   const unlock = options.exclusive ? lockPipeline(name, data) : undefined;
   const display = new Display();
   const { keepAddresses, restartsPerHour } = plan;

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { defineCommand, last, setOption } from '../command.js';
 
 const text = { type: 'string', requiresArg: true, coerce: last<string> } as const;
@@ -41,8 +40,6 @@ export const replayCommand = defineCommand({
       pipeline === undefined
         ? await loadPipeline('replay', { ...parseSettings(set), ...Object.fromEntries(flags) })
         : withCaptures(await loadPipeline(pipeline, parseSettings(set)), options, torrents);
-    // Under a steady flood of short-lived events, V8 would let its heap grow to four times what is in use.
-    setFlagsFromString('--heap-growing-percent=100');
     return execute(plan, { data, clickhouse, offline: true });
   },
 });

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import kafkajs from 'kafkajs';
 import { identity, tap } from 'rxjs';
 import { beforeAll, expect, it } from 'vitest';
 import { withinRun } from '../../engine/ambient.js';
@@ -54,6 +55,9 @@ describeWithServers('Kafka', () => {
   }
   const produce = (topic, text, ...args) => kafka.kcat(['-P', '-t', topic, ...args], text);
   const consume = (topic) => parseLines(kafka.kcat(['-C', '-t', topic, '-e', '-J']));
+  /** The broker confirms a transaction's end before it writes the marker that lets readers past it. */
+  const untilReadableUpTo = (topic, offset) =>
+    expect.poll(() => kafka.admin((admin) => admin.fetchTopicOffsets(topic))).toMatchObject([{ high: `${offset}` }]);
   const sightings = (count, first) => range(count, first).map((n) => sighting(n));
 
   it('writes the JSON form for kcat, with only brokers and a topic given', async () => {
@@ -154,8 +158,28 @@ describeWithServers('Kafka', () => {
   it("reaches the end of a topic that ends in a transaction's marker", async () => {
     await kafka.createTopic('marked');
     produce('marked', linesOf(sightings(2)), '-X', 'transactional.id=once');
+    await untilReadableUpTo('marked', 3);
     expect(await read('marked')).toEqual(sightings(2));
     expect(await read('marked')).toEqual([]);
+  });
+
+  it.each([
+    ['commit', [sighting(1), sighting(2)]],
+    ['abort', [sighting(2)]],
+  ])('ends at an open transaction, and goes on from there after its %s', async (outcome, rest) => {
+    const topic = `open-${outcome}`;
+    await write(topic, [sighting(0)], { create: { partitions: 1 } });
+    const client = new kafkajs.Kafka({ brokers: [kafka.address], logLevel: kafkajs.logLevel.NOTHING });
+    const producer = client.producer({ transactionalId: topic });
+    atEnd(() => producer.disconnect());
+    await producer.connect();
+    const transaction = await producer.transaction();
+    await transaction.send({ topic, messages: [{ value: linesOf([sighting(1)]) }] });
+    await write(topic, [sighting(2)]);
+    expect(await read(topic)).toEqual([sighting(0)]);
+    await transaction[outcome]();
+    await untilReadableUpTo(topic, 4);
+    expect(await read(topic)).toEqual(rest);
   });
 
   it('commits nothing in a dry run', async () => {

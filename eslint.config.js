@@ -2,7 +2,7 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
-/** Imports point one way: front ends, then components, then services, then engine, store and protocols. */
+/** Imports point down: front ends, components, services, events, engine, store, protocols, base. */
 const forbid = (files, folders, packages = []) => ({
   files,
   rules: {

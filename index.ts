@@ -30,14 +30,14 @@ export { hold, type Hold } from './engine/ticket.js';
 
 export { z } from 'zod';
 export { defineOperator, defineSink, defineSource } from './engine/component.js';
-export { RejectedError, UnavailableError, WeirError } from './engine/errors.js';
-export { byteSize, duration, rate } from './engine/options.js';
-export type { Log } from './engine/log.js';
+export { RejectedError, UnavailableError, WeirError } from './base/errors.js';
+export { byteSize, duration, rate } from './base/quantities.js';
+export type { Log } from './base/log.js';
 export type { Writer } from './engine/sink.js';
 export type { Outlet } from './engine/source.js';
 export type { Stage } from './engine/stage.js';
 
-export { fromJson, toJson } from './engine/events/json.js';
+export { fromJson, toJson } from './engine/event-json.js';
 export type {
   Friendship,
   Magnet,
@@ -49,4 +49,4 @@ export type {
   Traffic,
   User,
   WeirEvent,
-} from './engine/events/index.js';
+} from './events/index.js';

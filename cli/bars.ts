@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import { printable } from '../engine/log.js';
+import { printable } from '../base/log.js';
 import { formatCell, type Report, type ReportRow } from '../store/reports.js';
 import { alignColumns } from './columns.js';
 

@@ -1,8 +1,8 @@
 import { createLogUpdate } from 'log-update';
-import { printable, stderrLog, type Log } from '../engine/log.js';
+import { printable, stderrLog, type Log } from '../base/log.js';
 import type { Run } from '../engine/run.js';
 import type { Stage } from '../engine/stage.js';
-import { every } from '../protocols/clock.js';
+import { every } from '../base/clock.js';
 import { alignColumns } from './columns.js';
 
 const REDRAW_MS = 500;

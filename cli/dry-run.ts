@@ -1,7 +1,7 @@
 import { map } from 'rxjs';
 import type { Definition } from '../engine/component.js';
-import { keyOf, type Row } from '../engine/events/index.js';
-import { toJson } from '../engine/events/json.js';
+import { keyOf, type Row } from '../events/index.js';
+import { toJson } from '../engine/event-json.js';
 import type { Plan, Step } from '../engine/plan.js';
 import { jsonlSink } from '../sinks/jsonl.js';
 import { execute, type ExecuteOptions } from './execute.js';

@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
-import { UsageError } from '../engine/errors.js';
-import { lockPipeline } from '../engine/lock.js';
+import { UsageError } from '../base/errors.js';
+import { lockPipeline } from '../base/lock.js';
 import type { Plan } from '../engine/plan.js';
 import { Run, type RunOptions } from '../engine/run.js';
 import { wirePlan } from '../engine/wire.js';

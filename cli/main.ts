@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import yargs from 'yargs';
-import { causeOf, UsageError, WeirError } from '../engine/errors.js';
-import { printable } from '../engine/log.js';
+import { causeOf, UsageError, WeirError } from '../base/errors.js';
+import { printable } from '../base/log.js';
 import { shipped } from '../package-root.js';
 import { last } from './command.js';
 import { commands } from './commands.js';

@@ -1,9 +1,9 @@
 import { readdirSync, statSync } from 'node:fs';
 import { catalogue } from '../catalogue.js';
 import { loadPlan } from '../engine/config/load.js';
-import { matchName, unknownName } from '../engine/config/names.js';
+import { matchName, unknownName } from '../base/names.js';
 import type { Overrides } from '../engine/config/parameters.js';
-import { UsageError } from '../engine/errors.js';
+import { UsageError } from '../base/errors.js';
 import type { Plan } from '../engine/plan.js';
 import { shipped } from '../package-root.js';
 

@@ -1,4 +1,4 @@
-import { printable } from '../engine/log.js';
+import { printable } from '../base/log.js';
 import { print } from './print-rows.js';
 
 /** Prints on standard output. A line may quote a file or crawled text, so it is made harmless first. */

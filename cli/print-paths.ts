@@ -1,4 +1,4 @@
-import { stderrLog } from '../engine/log.js';
+import { stderrLog } from '../base/log.js';
 import type { Connection, Statement } from '../store/connection.js';
 import { shortestChains } from '../store/friends-chains.js';
 import { crawledSites, findUsers, similarNames, userRows, type FoundUser } from '../store/friends.js';

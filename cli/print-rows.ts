@@ -1,5 +1,5 @@
-import { causeOf, UsageError, WeirError } from '../engine/errors.js';
-import { printable } from '../engine/log.js';
+import { causeOf, UsageError, WeirError } from '../base/errors.js';
+import { printable } from '../base/log.js';
 import type { Connection, Query } from '../store/connection.js';
 import { alignColumns } from './columns.js';
 import type { Format } from './command.js';

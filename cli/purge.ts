@@ -1,4 +1,4 @@
-import { printable, stderrLog } from '../engine/log.js';
+import { printable, stderrLog } from '../base/log.js';
 import { parseMagnetOrHash } from '../protocols/magnet.js';
 import { dhtHashes } from '../protocols/torrent.js';
 import { BlockList } from '../services/block-list.js';

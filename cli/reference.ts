@@ -2,7 +2,7 @@ import { Document, visit } from 'yaml';
 import type { z } from 'zod';
 import type { Definition } from '../engine/component.js';
 import { shapeOf } from '../engine/config/json-schema.js';
-import { EVENT_KINDS, typeOfKind, type EventKind } from '../engine/events/index.js';
+import { EVENT_KINDS, typeOfKind, type EventKind } from '../events/index.js';
 
 type Shape = z.core.JSONSchema.JSONSchema;
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
-import { matchName, unknownName } from '../engine/config/names.js';
-import { causeOf, UsageError, WeirError } from '../engine/errors.js';
+import { matchName, unknownName } from '../base/names.js';
+import { causeOf, UsageError, WeirError } from '../base/errors.js';
 import { shipped } from '../package-root.js';
 import { shippedPipelines } from './pipelines.js';
 

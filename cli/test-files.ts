@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { catalogue } from '../catalogue.js';
-import { UsageError } from '../engine/errors.js';
+import { UsageError } from '../base/errors.js';
 import { isTestFile, loadCases, testFileOf } from '../engine/testing/cases.js';
 import { runCase } from '../engine/testing/run-case.js';
 import { findPipeline } from './pipelines.js';

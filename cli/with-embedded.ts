@@ -1,4 +1,4 @@
-import { UsageError } from '../engine/errors.js';
+import { UsageError } from '../base/errors.js';
 import type { GlobalOptions } from './command.js';
 
 /** For work on the data folder as a whole. SIGINT and SIGTERM abort `signal`, so that the work can clean up. */

@@ -1,8 +1,8 @@
 import { EMPTY, type Observable, type OperatorFunction } from 'rxjs';
 import { z } from 'zod';
 import { joinRun } from './ambient.js';
-import { UsageError } from './errors.js';
-import type { EventKind, EventOfKind, WeirEvent } from './events/index.js';
+import { UsageError } from '../base/errors.js';
+import type { EventKind, EventOfKind, WeirEvent } from '../events/index.js';
 import { guardOperator } from './operator.js';
 import { batchOptions, sinkOperator, type BatchOptions, type Writer } from './sink.js';
 import { sourceObservable, type Outlet } from './source.js';

@@ -1,8 +1,8 @@
 import { appendFileSync, mkdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { causeOf, WeirError } from './errors.js';
-import type { WeirEvent } from './events/index.js';
-import { toJson } from './events/json.js';
+import { causeOf, WeirError } from '../base/errors.js';
+import type { WeirEvent } from '../events/index.js';
+import { toJson } from './event-json.js';
 
 export const MAX_DEAD_LETTER_BYTES = 2 ** 30;
 

@@ -1,6 +1,6 @@
 import type { OptionProblem } from './component.js';
-import { unknownName } from './config/names.js';
-import { fieldOf, fieldsOf, type EventKind, type WeirEvent } from './events/index.js';
+import { unknownName } from '../base/names.js';
+import { fieldOf, fieldsOf, type EventKind, type WeirEvent } from '../events/index.js';
 
 /** A problem for each of `fields` that none of the incoming kinds has. `pathOf` leads to where it is written. */
 export function checkFields(

@@ -1,10 +1,10 @@
 import Denque from 'denque';
 import { Observable, type OperatorFunction } from 'rxjs';
 import { joinRun } from './ambient.js';
-import { WeirError } from './errors.js';
-import type { WeirEvent } from './events/index.js';
+import { WeirError } from '../base/errors.js';
+import type { WeirEvent } from '../events/index.js';
 import type { Stage } from './stage.js';
-import { hold, sourceWaits, type Hold } from './ticket.js';
+import { holdInQueue, sourceWaits, type Hold } from './ticket.js';
 
 export interface MapAsyncOptions {
   /** Calls in flight at once. Results leave in the order that they finish. Default 1. */
@@ -67,7 +67,7 @@ export function mapAsync<In extends WeirEvent, Out extends WeirEvent>(
         next(event) {
           counts.in++;
           if (running === concurrency && waiting.length >= capacity && !sourceWaits()) return stage.drop('queue full');
-          waiting.push([event, hold()]);
+          waiting.push([event, holdInQueue()]);
           advance();
         },
         // The held events are lost with the stream, so the run can't go on.

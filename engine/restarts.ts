@@ -1,5 +1,5 @@
-import { sleep } from '../protocols/clock.js';
-import { causeOf, UnavailableError, WeirError } from './errors.js';
+import { sleep } from '../base/clock.js';
+import { causeOf, UnavailableError, WeirError } from '../base/errors.js';
 import type { Stage } from './stage.js';
 
 const HOUR_MS = 3_600_000;

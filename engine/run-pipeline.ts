@@ -1,8 +1,8 @@
 import { Observable, tap } from 'rxjs';
 import { withinRun } from './ambient.js';
-import { UsageError } from './errors.js';
-import { lockPipeline } from './lock.js';
-import type { Log } from './log.js';
+import { UsageError } from '../base/errors.js';
+import { lockPipeline } from '../base/lock.js';
+import type { Log } from '../base/log.js';
 import { DEFAULT_DATA, Run } from './run.js';
 
 export interface PipelineOptions {

@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
 import { Subject, type Observable } from 'rxjs';
-import { sleep, systemClock, type Clock } from '../protocols/clock.js';
+import { sleep, systemClock, type Clock } from '../base/clock.js';
 import { DeadLetterFile, type DeadLetters } from './dead-letters.js';
-import { causeOf } from './errors.js';
-import { stderrLog, type Log } from './log.js';
+import { causeOf } from '../base/errors.js';
+import { stderrLog, type Log } from '../base/log.js';
 import { Stage, type Role } from './stage.js';
 
 export interface RunSettings {

@@ -1,9 +1,9 @@
 import Denque from 'denque';
 import { Observable, type OperatorFunction } from 'rxjs';
 import { z } from 'zod';
-import { causeOf, RejectedError, WeirError } from './errors.js';
-import { sizeOf, type WeirEvent } from './events/index.js';
-import { byteSize, duration } from './options.js';
+import { causeOf, RejectedError, WeirError } from '../base/errors.js';
+import { sizeOf, type WeirEvent } from '../events/index.js';
+import { byteSize, duration } from '../base/quantities.js';
 import { Restarts } from './restarts.js';
 import type { Stage } from './stage.js';
 import { currentTicket, sourceWaits, type Ticket } from './ticket.js';

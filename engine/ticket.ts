@@ -53,6 +53,9 @@ export interface Hold {
   release(): void;
 }
 
+/** `hold` for a queue that empties by itself, as a limiter's does. Its source waits for as long as that takes. */
+export const holdInQueue = (): Hold => hold();
+
 /** Call this while an event is being delivered, to keep it past that call: in a queue, a fetch or a batch. */
 export function hold(): Hold {
   let ticket = current;

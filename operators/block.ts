@@ -1,8 +1,8 @@
 import { filter, identity } from 'rxjs';
 import { z } from 'zod';
 import { defineOperator } from '../engine/component.js';
-import { causeOf } from '../engine/errors.js';
-import type { WeirEvent } from '../engine/events/index.js';
+import { causeOf } from '../base/errors.js';
+import type { WeirEvent } from '../events/index.js';
 import type { Run } from '../engine/run.js';
 import { dhtHashes } from '../protocols/torrent.js';
 import { BlockList } from '../services/block-list.js';

@@ -2,8 +2,8 @@ import { filter } from 'rxjs';
 import { z } from 'zod';
 import { defineOperator } from '../engine/component.js';
 import { checkFields, keyBy } from '../engine/fields.js';
-import { duration } from '../engine/options.js';
-import { RecentKeys } from '../engine/recent-keys.js';
+import { duration } from '../base/quantities.js';
+import { RecentKeys } from '../base/recent-keys.js';
 
 export const dedupe = defineOperator({
   name: 'dedupe',

@@ -2,12 +2,12 @@ import { filter, Observable, type OperatorFunction } from 'rxjs';
 import TinyQueue from 'tinyqueue';
 import { z } from 'zod';
 import { defineOperator } from '../engine/component.js';
-import type { WeirEvent } from '../engine/events/index.js';
+import type { WeirEvent } from '../events/index.js';
 import { checkFields, keyBy } from '../engine/fields.js';
-import { rate } from '../engine/options.js';
-import { RecentKeys } from '../engine/recent-keys.js';
+import { rate } from '../base/quantities.js';
+import { RecentKeys } from '../base/recent-keys.js';
 import type { Stage } from '../engine/stage.js';
-import { hold, sourceWaits, type Hold } from '../engine/ticket.js';
+import { holdInQueue, sourceWaits, type Hold } from '../engine/ticket.js';
 
 const options = {
   rate: rate.describe('Events that may pass in a period, such as 50/s or 10/m'),
@@ -137,7 +137,7 @@ function paceExcess(options: Options, stage: Stage): OperatorFunction<WeirEvent,
           if (mustWait && isFull && !sourceWaits()) return stage.drop('queue full');
           buckets.take(key, now);
           if (!mustWait) return subscriber.next(event);
-          const entry = { event, held: hold(), key, due: now + delay, order: arrivals++ };
+          const entry = { event, held: holdInQueue(), key, due: now + delay, order: arrivals++ };
           queue.push(entry);
           waitingPerKey.set(key, waiting + 1);
           stage.queued = queue.length;

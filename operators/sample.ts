@@ -2,8 +2,8 @@ import { hash } from 'node:crypto';
 import { filter } from 'rxjs';
 import { z } from 'zod';
 import { defineOperator } from '../engine/component.js';
-import type { WeirEvent } from '../engine/events/index.js';
-import { toJson } from '../engine/events/json.js';
+import type { WeirEvent } from '../events/index.js';
+import { toJson } from '../engine/event-json.js';
 import { checkFields, keyBy } from '../engine/fields.js';
 
 /** Twelve hex digits of a hash fit a double exactly. */

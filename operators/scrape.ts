@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { defineOperator } from '../engine/component.js';
-import type { EventOfKind, Swarm } from '../engine/events/index.js';
+import type { EventOfKind, Swarm } from '../events/index.js';
 import { mapAsync } from '../engine/map-async.js';
 import { networkOptions, useDht } from '../services/dht.js';
 

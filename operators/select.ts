@@ -1,8 +1,8 @@
 import { Observable } from 'rxjs';
 import { z } from 'zod';
 import { defineOperator, type OptionProblem } from '../engine/component.js';
-import { EVENT_KINDS, fieldOf, keyOf, type EventKind, type WeirEvent } from '../engine/events/index.js';
-import { toJson } from '../engine/events/json.js';
+import { EVENT_KINDS, fieldOf, keyOf, type EventKind, type WeirEvent } from '../events/index.js';
+import { toJson } from '../engine/event-json.js';
 import { checkFields } from '../engine/fields.js';
 
 const options = {

@@ -1,6 +1,6 @@
-import { sleep, type Clock } from './clock.js';
+import { sleep, type Clock } from '../base/clock.js';
 import { FormatError } from './format-error.js';
-import { Budget } from './peer/budget.js';
+import { Semaphore } from '../base/semaphore.js';
 import { unpackTorrentFile } from './torrent-files.js';
 import { dhtHashes, type TorrentDetails } from './torrent.js';
 
@@ -47,8 +47,8 @@ export type CacheAnswer =
 export class TorrentCache {
   /** Only the host: the rest of a URL may hold a key. */
   readonly name: string;
-  private readonly line = new Budget(1);
-  private readonly requests = new Budget(REQUESTS_AT_ONCE);
+  private readonly line = new Semaphore(1);
+  private readonly requests = new Semaphore(REQUESTS_AT_ONCE);
   private waiting = 0;
   private nextRequest = 0;
   private restUntil = 0;

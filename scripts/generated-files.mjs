@@ -1,9 +1,8 @@
-import { execFileSync } from 'node:child_process';
 import { format, resolveConfig } from 'prettier';
 import { catalogue } from '../dist/catalogue.js';
 import { eventsOf, exampleOf, optionsOf } from '../dist/cli/reference.js';
 import { pipelineSchema } from '../dist/engine/config/json-schema.js';
-import { EVENT_SCHEMAS } from '../dist/engine/events/index.js';
+import { EVENT_SCHEMAS } from '../dist/events/index.js';
 import { batchOptions } from '../dist/engine/sink.js';
 import * as library from '../dist/index.js';
 import { shipped } from '../dist/package-root.js';
@@ -86,6 +85,5 @@ export async function generatedFiles() {
     const filepath = shipped(name);
     return [filepath, await format(text, { ...(await resolveConfig(filepath)), filepath })];
   });
-  const help = execFileSync(process.execPath, [shipped('dist/cli/main.js'), '--help'], { encoding: 'utf8' });
-  return { ...Object.fromEntries(await Promise.all(formatted)), [shipped('cli/help.txt')]: help };
+  return Object.fromEntries(await Promise.all(formatted));
 }

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
-import { causeOf, UsageError } from '../engine/errors.js';
-import { compilePattern } from '../engine/pattern.js';
+import { causeOf, UsageError } from '../base/errors.js';
+import { compilePattern } from '../base/pattern.js';
 import { parseMagnetOrHash } from '../protocols/magnet.js';
 import { normalise } from '../store/search-text.js';
 

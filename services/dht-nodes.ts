@@ -1,4 +1,4 @@
-import { causeOf, WeirError } from '../engine/errors.js';
+import { causeOf, WeirError } from '../base/errors.js';
 import type { Stage } from '../engine/stage.js';
 import { SAFE_PACKETS_PER_ADDRESS, type Limits } from '../protocols/dht/budget.js';
 import { Dht, type DhtSettings } from '../protocols/dht/dht.js';

@@ -1,6 +1,6 @@
-import { causeOf } from '../engine/errors.js';
+import { causeOf } from '../base/errors.js';
 import type { Stage } from '../engine/stage.js';
-import { every } from '../protocols/clock.js';
+import { every } from '../base/clock.js';
 import type { Dht } from '../protocols/dht/dht.js';
 
 const CHECK_MS = 2000;

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { createSecureContext, type ConnectionOptions } from 'node:tls';
 import { z } from 'zod';
 import type { OptionProblem } from '../engine/component.js';
-import { causeOf, UnavailableError, WeirError } from '../engine/errors.js';
+import { causeOf, UnavailableError, WeirError } from '../base/errors.js';
 import type { Stage } from '../engine/stage.js';
 import type { Cluster } from '../protocols/kafka/client.js';
 import { toFailure } from '../protocols/kafka/failure.js';

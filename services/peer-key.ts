@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { link, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { causeOf, WeirError } from '../engine/errors.js';
+import { causeOf, WeirError } from '../base/errors.js';
 import type { Service } from '../engine/run.js';
 
 export const peerKeyOption = z

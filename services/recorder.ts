@@ -1,8 +1,8 @@
 import { closeSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { causeOf, UsageError, WeirError } from '../engine/errors.js';
-import type { Torrent } from '../engine/events/index.js';
-import { toJson } from '../engine/events/json.js';
+import { causeOf, UsageError, WeirError } from '../base/errors.js';
+import type { Torrent } from '../events/index.js';
+import { toJson } from '../engine/event-json.js';
 import type { Run, Service } from '../engine/run.js';
 import {
   ATTACHMENT,

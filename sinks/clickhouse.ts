@@ -1,15 +1,16 @@
 import { defineSink } from '../engine/component.js';
-import { RejectedError } from '../engine/errors.js';
-import type { EventOfKind, EventType } from '../engine/events/index.js';
-import { byteSize, duration, keepAddresses } from '../engine/options.js';
+import { RejectedError } from '../base/errors.js';
+import type { EventOfKind, EventType } from '../events/index.js';
+import { byteSize, duration } from '../base/quantities.js';
+import { keepAddresses } from '../engine/keep-addresses.js';
 import { store } from '../services/store.js';
 import { QueryError } from '../store/connection.js';
-import { storeFriends } from '../store/tables/friends.js';
-import { storeSightings } from '../store/tables/sightings.js';
-import { storeSwarms } from '../store/tables/swarms.js';
-import { storeTorrents } from '../store/tables/torrents.js';
-import { storeTraffic } from '../store/tables/traffic.js';
-import { Upkeep } from './clickhouse/upkeep.js';
+import { storeFriends } from '../events/tables/friends.js';
+import { storeSightings } from '../events/tables/sightings.js';
+import { storeSwarms } from '../events/tables/swarms.js';
+import { storeTorrents } from '../events/tables/torrents.js';
+import { storeTraffic } from '../events/tables/traffic.js';
+import { Maintenance } from './clickhouse/maintenance.js';
 
 /** ClickHouse's codes for a value that it can't read. Any other refusal is no fault of an event. */
 const BAD_VALUE_CODES = new Set([6, 25, 26, 27, 38, 41, 53, 70, 72, 117, 131, 321, 407]);
@@ -31,15 +32,15 @@ export const clickhouse = defineSink({
   example: { retention: '30d', max_size: '50GB' },
   async open(options, stage) {
     const connection = await stage.run.use(store);
-    const upkeep = new Upkeep(connection, options, stage);
-    await upkeep.start();
+    const maintenance = new Maintenance(connection, options, stage);
+    await maintenance.start();
     return {
       async write(events) {
         const ofType = <Type extends EventType>(type: Type): Extract<(typeof events)[number], EventOfKind<Type>>[] =>
           events.filter((event) => event.type === type) as Extract<(typeof events)[number], EventOfKind<Type>>[];
         const [sightings, torrents] = [ofType('sighting'), ofType('torrent')];
         if (torrents.some(({ search }) => !search)) throw new RejectedError('a torrent must pass "tokenize" first');
-        const admitted = upkeep.admit(sightings);
+        const admitted = maintenance.admit(sightings);
         try {
           await storeSightings(connection, admitted, options.keep_addresses);
           await storeTorrents(connection, torrents);
@@ -51,10 +52,10 @@ export const clickhouse = defineSink({
             ? new RejectedError(error.message)
             : error;
         }
-        await upkeep.noteWritten(admitted);
+        await maintenance.noteWritten(admitted);
         return { reason: 'day closed by retention', count: sightings.length - admitted.length };
       },
-      close: () => upkeep.finish(),
+      close: () => maintenance.finish(),
     };
   },
 });

@@ -2,11 +2,11 @@ import { mkdir, open, type FileHandle } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
 import { defineSink } from '../engine/component.js';
-import { causeOf, WeirError } from '../engine/errors.js';
-import { EVENT_KINDS, type WeirEvent } from '../engine/events/index.js';
-import { toJson } from '../engine/events/json.js';
-import { printable } from '../engine/log.js';
-import { keepAddresses } from '../engine/options.js';
+import { causeOf, WeirError } from '../base/errors.js';
+import { EVENT_KINDS, type WeirEvent } from '../events/index.js';
+import { toJson } from '../engine/event-json.js';
+import { printable } from '../base/log.js';
+import { keepAddresses } from '../engine/keep-addresses.js';
 import type { Run } from '../engine/run.js';
 import type { Writer } from '../engine/sink.js';
 

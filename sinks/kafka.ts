@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { defineSink } from '../engine/component.js';
-import { RejectedError } from '../engine/errors.js';
-import { EVENT_KINDS, keyOf, type WeirEvent } from '../engine/events/index.js';
-import { toJson } from '../engine/events/json.js';
-import { byteSize, duration, keepAddresses } from '../engine/options.js';
+import { RejectedError } from '../base/errors.js';
+import { EVENT_KINDS, keyOf, type WeirEvent } from '../events/index.js';
+import { toJson } from '../engine/event-json.js';
+import { byteSize, duration } from '../base/quantities.js';
+import { keepAddresses } from '../engine/keep-addresses.js';
 import { MAX_VALUE_BYTES } from '../protocols/kafka/parts.js';
 import { openWriter } from '../protocols/kafka/producer.js';
 import { checkKafkaOptions, clusterOf, kafkaError, kafkaOptions, noteReached } from '../services/kafka.js';

@@ -1,12 +1,12 @@
 import { stat } from 'node:fs/promises';
 import { z } from 'zod';
 import { defineSource, type Narrowed } from '../engine/component.js';
-import type { Sighting, Torrent } from '../engine/events/index.js';
+import type { Sighting, Torrent } from '../events/index.js';
 import type { Progress } from '../engine/stage.js';
 import { peerKey, peerKeyOption } from '../services/peer-key.js';
-import { trafficOption } from '../services/traffic.js';
+import { trafficOption } from '../events/traffic-counter.js';
 import { Player, STANDARD_INPUT } from './capture/player.js';
-import { moment } from './capture/span.js';
+import { moment } from '../base/time.js';
 
 const source = defineSource({
   name: 'capture',

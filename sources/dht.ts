@@ -1,13 +1,13 @@
 import { defineSource, type Narrowed } from '../engine/component.js';
-import { UsageError } from '../engine/errors.js';
-import type { Sighting } from '../engine/events/index.js';
-import { every } from '../protocols/clock.js';
+import { UsageError } from '../base/errors.js';
+import type { Sighting } from '../events/index.js';
+import { every } from '../base/clock.js';
 import { startNodes } from '../services/dht-nodes.js';
 import { networkOptions, nodeOptions } from '../services/dht-options.js';
 import { sharedDht } from '../services/dht.js';
 import { peerKey, peerKeyOption } from '../services/peer-key.js';
 import { recorder } from '../services/recorder.js';
-import { countLiveTraffic, trafficOption } from '../services/traffic.js';
+import { countLiveTraffic, trafficOption } from '../events/traffic-counter.js';
 import { LiveWire } from './dht/live-wire.js';
 import { MemoryFile } from './dht/memory-file.js';
 import { showStatus } from './dht/status.js';

@@ -2,7 +2,7 @@ import { hash, randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
 import { defineSource } from '../engine/component.js';
-import { WeirError } from '../engine/errors.js';
+import { WeirError } from '../base/errors.js';
 import type { Stage } from '../engine/stage.js';
 import { nameKey } from '../protocols/web/names.js';
 import { SentAwayError } from '../protocols/web/polite-client.js';

@@ -4,12 +4,13 @@ import { stat } from 'node:fs/promises';
 import { addAbortSignal, pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { z } from 'zod';
+import { increasingTime } from '../base/clock.js';
 import { defineSource } from '../engine/component.js';
-import { causeOf } from '../engine/errors.js';
-import type { EventType, WeirEvent } from '../engine/events/index.js';
+import { causeOf } from '../base/errors.js';
+import type { EventType, WeirEvent } from '../events/index.js';
 import type { Outlet } from '../engine/source.js';
 import type { Progress, Stage } from '../engine/stage.js';
-import { READABLE_TYPES, typesOption } from '../services/event-types.js';
+import { READABLE_TYPES, typesOption } from '../events/types-option.js';
 import { linesOf, MAX_LINE_BYTES, type Line } from './jsonl/lines.js';
 import { eventOf } from './jsonl/records.js';
 
@@ -60,13 +61,15 @@ function open(path: string, size: number | undefined, progress: Progress): Reada
 }
 
 class LineReader {
-  private time = 0;
+  private readonly nextTime: () => number;
 
   constructor(
     private readonly types: readonly EventType[],
     private readonly outlet: Outlet<WeirEvent>,
     private readonly stage: Stage,
-  ) {}
+  ) {
+    this.nextTime = increasingTime(stage.run.clock);
+  }
 
   async read(name: string, input: Readable): Promise<void> {
     let number = 0;
@@ -97,11 +100,7 @@ class LineReader {
     try {
       if (!line) throw new Error(`a line may take up to ${MAX_LINE_BYTES / 2 ** 20} MiB`);
       if (!isUtf8(line)) throw new Error('not UTF-8: save the file in that encoding');
-      // Never equal, so that "newest" is the order of reading.
-      const event = eventOf(
-        JSON.parse(text),
-        () => (this.time = Math.max(this.time + 1, stage.run.clock.now() * 1000)),
-      );
+      const event = eventOf(JSON.parse(text), this.nextTime);
       if (this.types.includes(event.type)) return event;
       stage.drop('other type');
     } catch (error) {

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { defineSource } from '../engine/component.js';
-import { causeOf, UsageError } from '../engine/errors.js';
-import type { EventType, WeirEvent } from '../engine/events/index.js';
-import { fromJson } from '../engine/events/json.js';
-import { duration } from '../engine/options.js';
+import { causeOf, UsageError } from '../base/errors.js';
+import type { EventType, WeirEvent } from '../events/index.js';
+import { fromJson } from '../engine/event-json.js';
+import { duration } from '../base/quantities.js';
 import type { Outlet } from '../engine/source.js';
 import type { Stage } from '../engine/stage.js';
 import { GroupMember, type MemberOptions, type Reader, type Received } from '../protocols/kafka/member.js';
-import { READABLE_TYPES, typesOption } from '../services/event-types.js';
+import { READABLE_TYPES, typesOption } from '../events/types-option.js';
 import { checkKafkaOptions, clusterOf, kafkaError, kafkaOptions, noteReached } from '../services/kafka.js';
 
 const moment = z.union([

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { increasingTime } from '../base/clock.js';
 import { defineSource } from '../engine/component.js';
-import { causeOf } from '../engine/errors.js';
+import { causeOf } from '../base/errors.js';
 import { FormatError } from '../protocols/format-error.js';
 import { findTorrentFiles, readTorrentFile } from '../protocols/torrent-files.js';
 
@@ -23,14 +24,12 @@ export const torrentFiles = defineSource({
     while (!outlet.signal.aborted && !(await counting.next()).done) progress.total++;
     stage.progress = progress;
 
-    let time = 0;
+    const nextTime = increasingTime(stage.run.clock);
     for await (const path of findTorrentFiles(paths, unreadable)) {
       if (outlet.signal.aborted) return;
       const details = await readTorrentFile(path).catch((error: unknown) => unreadable(path, error));
       progress.done++;
-      // Never equal, so that "newest" is the order of reading.
-      time = Math.max(time + 1, stage.run.clock.now() * 1000);
-      if (details) await outlet.deliver([{ type: 'torrent', time, ...details }]);
+      if (details) await outlet.deliver([{ type: 'torrent', time: nextTime(), ...details }]);
     }
     if (stage.in === 0) stage.warn(`found no .torrent file in ${paths.join(', ')}`);
   },

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { cp, mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { causeOf, UsageError, WeirError } from '../engine/errors.js';
+import { causeOf, UsageError, WeirError } from '../base/errors.js';
 import { selectRows, type Connection } from './connection.js';
 import { connectEmbedded } from './embedded/shared-connection.js';
 import { LATEST_VERSION, migrate, refuseNewer } from './migrate.js';

@@ -1,7 +1,10 @@
-import type { Torrent } from '../engine/events/index.js';
-
 export const CATEGORIES = ['video', 'audio', 'book', 'image', 'software', 'archive', 'other'] as const;
 export type Category = (typeof CATEGORIES)[number];
+
+interface Torrent {
+  name: string;
+  files: readonly { path: string; size: number }[];
+}
 
 export interface Classification {
   category: Category;
@@ -38,7 +41,7 @@ const MARKS = [
 ];
 
 /** The category is the kind of file with the most bytes. Season and episode come from the name. */
-export function classify({ name, files }: Pick<Torrent, 'name' | 'files'>): Classification {
+export function classify({ name, files }: Torrent): Classification {
   const bytes = new Map<Category, number>();
   for (const { path, size } of files) {
     const category = categoryOfPath(path);

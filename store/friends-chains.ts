@@ -1,4 +1,4 @@
-import { WeirError } from '../engine/errors.js';
+import { WeirError } from '../base/errors.js';
 import { selectRows, type Connection } from './connection.js';
 import { IN_LATEST_CRAWL, type FoundUser } from './friends.js';
 

@@ -1,4 +1,3 @@
-import type { User } from '../engine/events/index.js';
 import { MAX_NAME_LENGTH, nameKey, tidyName } from '../protocols/web/names.js';
 import { selectRows, type Connection, type Statement } from './connection.js';
 
@@ -8,7 +7,13 @@ export const IN_LATEST_CRAWL = '(site, crawl) IN (SELECT site, crawl FROM _crawl
 const ON_SITE = `({site:String} = '' OR site = {site:String})`;
 const SIMILAR_NAMES = 5;
 
-export type UserRow = Pick<User, 'site' | 'name' | 'level' | 'path' | 'status'>;
+export interface UserRow {
+  site: string;
+  name: string;
+  level: number;
+  path: string[];
+  status: 'queued' | 'fetched' | 'missing' | 'forbidden' | 'failed';
+}
 
 export interface FoundUser extends UserRow {
   /** The name as the tables know it. */

@@ -1,4 +1,4 @@
-import { WeirError } from '../engine/errors.js';
+import { WeirError } from '../base/errors.js';
 import { insertRows, QueryError, selectRows, type Connection } from './connection.js';
 import { migrations } from './migrations.js';
 

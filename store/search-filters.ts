@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { UsageError } from '../engine/errors.js';
-import { byteSize, duration } from '../engine/options.js';
+import { UsageError } from '../base/errors.js';
+import { byteSize, duration } from '../base/quantities.js';
 import { CATEGORIES, type Category } from './classify.js';
 import { bind, type Parameters } from './connection.js';
 import { normalise, tokensOfTerm, wordsOf } from './search-text.js';

@@ -1,4 +1,4 @@
-import { UsageError } from '../engine/errors.js';
+import { UsageError } from '../base/errors.js';
 import { parseMagnetOrHash } from '../protocols/magnet.js';
 import { QueryError, selectRows, type Connection, type Statement } from './connection.js';
 import { conditionOf, type Filters } from './search-filters.js';

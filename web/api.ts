@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
-import { UsageError } from '../engine/errors.js';
+import { UsageError } from '../base/errors.js';
 import { shortestChains } from '../store/friends-chains.js';
 import { findUsers, similarNames } from '../store/friends.js';
 import { loadReport, REPORT_NAMES } from '../store/reports.js';

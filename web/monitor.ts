@@ -1,6 +1,6 @@
 import type { Run } from '../engine/run.js';
 import type { Stage } from '../engine/stage.js';
-import { every } from '../protocols/clock.js';
+import { every } from '../base/clock.js';
 
 const SAMPLE_MS = 1000;
 export const KEPT_SAMPLES = 60;

@@ -1,7 +1,7 @@
 // What the pages, the feeds and the JSON routes ask of the store.
 
 import { HTTPException } from 'hono/http-exception';
-import { matchName, unknownName } from '../engine/config/names.js';
+import { matchName, unknownName } from '../base/names.js';
 import { selectRows, type Connection } from '../store/connection.js';
 import { loadReport, REPORT_NAMES, type Report } from '../store/reports.js';
 import { oneOf, parseTyped, typedFilters, wholeNumber } from '../store/search-filters.js';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { UsageError, WeirError } from '../../engine/errors.js';
+import { UsageError, WeirError } from '../../base/errors.js';
 import { defineCommand } from '../command.js';
 
 export const copyCommand = defineCommand({

@@ -20,7 +20,7 @@ export const initCommand = defineCommand({
       .example('$0 init plugin', 'The same with an operator of your own')
       .example('$0 init dht --name crawl', 'A copy of the DHT crawl to change'),
   async run({ template, name }) {
-    const { UsageError } = await import('../../engine/errors.js');
+    const { UsageError } = await import('../../base/errors.js');
     const { writeTemplate } = await import('../templates.js');
     const stem = name?.replace(/\.ya?ml$/i, '');
     if (stem !== undefined && !/^[\p{L}\p{N}_][\p{L}\p{N}_-]{0,99}$/u.test(stem)) {

@@ -22,7 +22,7 @@ export const pathCommand = defineCommand({
   async run(args) {
     const { withStore } = await import('../with-store.js');
     const { printPaths } = await import('../print-paths.js');
-    const { UsageError } = await import('../../engine/errors.js');
+    const { UsageError } = await import('../../base/errors.js');
     if (!Number.isInteger(args.limit) || args.limit < 1 || args.limit > MAX_LIMIT) {
       throw new UsageError(`--limit takes a whole number from 1 to ${MAX_LIMIT}`);
     }

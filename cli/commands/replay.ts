@@ -27,7 +27,7 @@ export const replayCommand = defineCommand({
       .example('$0 replay day.pcapng --from "2026-03-01 14:00" --to "2026-03-01 15:00"', 'One hour')
       .example('$0 replay day.pcapng --pipeline mine.yaml --data trial', "Try a change on yesterday's traffic"),
   async run({ captures: paths, torrents, speed, from, to, pipeline, set, data, clickhouse }) {
-    const { UsageError } = await import('../../engine/errors.js');
+    const { UsageError } = await import('../../base/errors.js');
     const { loadPipeline, parseSettings } = await import('../pipelines.js');
     const { execute } = await import('../execute.js');
     const { captureOptions, withCaptures } = await import('../replay/plan.js');

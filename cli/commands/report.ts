@@ -13,8 +13,8 @@ export const reportCommand = defineCommand({
       .example('$0 report trending --format csv', 'One, for a spreadsheet')
       .example('$0 report clients --sql > mine.sql', 'A start for your own'),
   async run(args) {
-    const { matchName, unknownName } = await import('../../engine/config/names.js');
-    const { UsageError } = await import('../../engine/errors.js');
+    const { matchName, unknownName } = await import('../../base/names.js');
+    const { UsageError } = await import('../../base/errors.js');
     const { loadReport, REPORT_NAMES, runReport } = await import('../../store/reports.js');
     const { drawReport } = await import('../bars.js');
     const { alignColumns } = await import('../columns.js');

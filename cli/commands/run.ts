@@ -43,7 +43,7 @@ export const runCommand = defineCommand({
   async run({ pipeline, set, record, name, serve, serveHost, dryRun, data, clickhouse }) {
     const { loadPipeline, parseSettings } = await import('../pipelines.js');
     const { execute } = await import('../execute.js');
-    const { UsageError } = await import('../../engine/errors.js');
+    const { UsageError } = await import('../../base/errors.js');
     if (name !== undefined && !/^\w[\w.-]{0,99}$/.test(name)) {
       throw new UsageError('--name takes up to 100 letters, digits, dots, hyphens and underscores');
     }

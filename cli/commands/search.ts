@@ -39,7 +39,7 @@ export const searchCommand = defineCommand({
     const { printRows } = await import('../print-rows.js');
     const { findTorrents, MAX_LIMIT, SEARCH_ORDERS, torrentRows } = await import('../../store/search.js');
     const { oneOf, parseTyped, typedFilters, wholeNumber } = await import('../../store/search-filters.js');
-    const { UsageError } = await import('../../engine/errors.js');
+    const { UsageError } = await import('../../base/errors.js');
     const { terms = [], files, format, regex, season, episode, since, until } = args;
     const { sort, limit, ...filters } = parseTyped(
       typedFilters.extend({ sort: oneOf(SEARCH_ORDERS), limit: wholeNumber(1, MAX_LIMIT) }),

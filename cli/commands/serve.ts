@@ -21,7 +21,7 @@ export const serveCommand = defineCommand({
       .example('$0 serve', 'For this machine only')
       .example('WEIR_TOKEN=… $0 serve --host 0.0.0.0', 'For whoever has the token'),
   async run(args) {
-    const { stderrLog: log } = await import('../../engine/log.js');
+    const { stderrLog: log } = await import('../../base/log.js');
     const { parseAddress, startServer } = await import('../../web/server.js');
     const { withStore } = await import('../with-store.js');
     const address = parseAddress(args.port, args.host, process.env.WEIR_TOKEN);

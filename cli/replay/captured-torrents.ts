@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { Observable } from 'rxjs';
 import { defineOperator } from '../../engine/component.js';
-import { sizeOf, type Torrent, type WeirEvent } from '../../engine/events/index.js';
+import { sizeOf, type Torrent, type WeirEvent } from '../../events/index.js';
 import type { Step } from '../../engine/plan.js';
 import { dhtHashes } from '../../protocols/torrent.js';
 

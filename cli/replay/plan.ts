@@ -1,7 +1,7 @@
 import { filter, Subject, tap } from 'rxjs';
 import type { Definition } from '../../engine/component.js';
-import { UsageError } from '../../engine/errors.js';
-import type { Torrent } from '../../engine/events/index.js';
+import { UsageError } from '../../base/errors.js';
+import type { Torrent } from '../../events/index.js';
 import type { Plan, Step } from '../../engine/plan.js';
 import { capture } from '../../sources/capture.js';
 import { capturedTorrents } from './captured-torrents.js';

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { isAlias, isMap, isScalar, isSeq, LineCounter, parseDocument, type Node } from 'yaml';
-import { causeOf, UsageError } from '../errors.js';
+import { causeOf, UsageError } from '../../base/errors.js';
 import type { Place, Problems } from './problems.js';
 
 export interface Scalar {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Definition } from '../component.js';
-import { EVENT_TYPES } from '../events/index.js';
+import { EVENT_TYPES } from '../../events/index.js';
 import type { Role } from '../stage.js';
 import { pipelineSettings } from './load.js';
 

@@ -1,7 +1,7 @@
 import { parse } from 'node:path';
 import { z } from 'zod';
 import type { Component, Definition } from '../component.js';
-import { keepAddresses } from '../options.js';
+import { keepAddresses } from '../keep-addresses.js';
 import type { Plan } from '../plan.js';
 import { DEFAULT_RESTARTS_PER_HOUR } from '../run.js';
 import { itemsOf, parseYaml, readYamlFile, type Entry, type Value } from './document.js';

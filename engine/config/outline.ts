@@ -1,5 +1,5 @@
 import { itemsOf, parseYaml, readYamlFile, type Entry } from './document.js';
-import { matchName } from './names.js';
+import { matchName } from '../../base/names.js';
 import { Problems } from './problems.js';
 
 /** What a pipeline file says of itself, whatever its parameters are set to. */

@@ -1,6 +1,6 @@
-import { UsageError } from '../errors.js';
+import { UsageError } from '../../base/errors.js';
 import { isNothing, type Entry, type Scalar, type Value } from './document.js';
-import { matchName, unknownName } from './names.js';
+import { matchName, unknownName } from '../../base/names.js';
 import type { Place, Problems } from './problems.js';
 
 /** Values from `--set`, or from a command's arguments. */

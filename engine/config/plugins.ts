@@ -5,9 +5,9 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { resolve as resolveImport } from 'import-meta-resolve';
 import { z } from 'zod';
 import type { Component, Definition } from '../component.js';
-import { causeOf } from '../errors.js';
+import { causeOf } from '../../base/errors.js';
 import type { Value } from './document.js';
-import { matchName } from './names.js';
+import { matchName } from '../../base/names.js';
 import * as hooks from './plugin-imports.js';
 import type { Problems } from './problems.js';
 

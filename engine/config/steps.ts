@@ -1,9 +1,9 @@
 import type { Definition } from '../component.js';
-import { typeOfKind, type EventKind } from '../events/index.js';
+import { typeOfKind, type EventKind } from '../../events/index.js';
 import type { Step } from '../plan.js';
 import type { Role } from '../stage.js';
 import type { Entry, Value } from './document.js';
-import { matchName, unknownName } from './names.js';
+import { matchName, unknownName } from '../../base/names.js';
 import type { Problems } from './problems.js';
 import { ValueReader } from './values.js';
 

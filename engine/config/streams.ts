@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { Definition } from '../component.js';
-import { EVENT_TYPES, typeOfKind } from '../events/index.js';
+import { EVENT_TYPES, typeOfKind } from '../../events/index.js';
 import type { Step, StreamPlan } from '../plan.js';
 import type { Role } from '../stage.js';
 import { itemsOf, type Entry, type Value } from './document.js';
-import { matchName, unknownName } from './names.js';
+import { matchName, unknownName } from '../../base/names.js';
 import type { Problems } from './problems.js';
 import { readStep, type Kinds } from './steps.js';
 import { entriesOf, ValueReader } from './values.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { isNothing, itemsOf, type Entry, type Scalar, type Value } from './document.js';
-import { matchName, unknownName } from './names.js';
+import { matchName, unknownName } from '../../base/names.js';
 import type { Problems } from './problems.js';
 
 type Shape = z.core.JSONSchema.JSONSchema;

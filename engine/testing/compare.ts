@@ -1,8 +1,9 @@
 import type { Scalar, Value } from '../config/document.js';
-import { matchName, unknownName } from '../config/names.js';
+import { matchName, unknownName } from '../../base/names.js';
 import type { Place } from '../config/problems.js';
-import { fieldsOf, type WeirEvent } from '../events/index.js';
-import { parseTime, toJson } from '../events/json.js';
+import { fieldsOf, type WeirEvent } from '../../events/index.js';
+import { toJson } from '../event-json.js';
+import { parseTime } from '../../base/time.js';
 import type { Expectation, Pattern } from './expectation.js';
 
 export interface Arrival {

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { itemsOf, type Value } from '../config/document.js';
 import type { Place, Problems } from '../config/problems.js';
 import { entriesOf, mapEntries, ValueReader } from '../config/values.js';
-import { matchName } from '../config/names.js';
-import { duration } from '../options.js';
+import { matchName } from '../../base/names.js';
+import { duration } from '../../base/quantities.js';
 
 /** Some of an event's fields. */
 export interface Pattern {

@@ -1,12 +1,12 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
 import type { Entry, Value } from '../config/document.js';
-import { matchName, unknownName } from '../config/names.js';
+import { matchName, unknownName } from '../../base/names.js';
 import type { Problems } from '../config/problems.js';
 import { entriesOf, mapEntries, ValueReader } from '../config/values.js';
-import { EVENT_SCHEMAS, type EventType, type WeirEvent } from '../events/index.js';
-import { parseTime } from '../events/json.js';
-import { duration } from '../options.js';
+import { EVENT_SCHEMAS, type EventType, type WeirEvent } from '../../events/index.js';
+import { parseTime } from '../../base/time.js';
+import { duration } from '../../base/quantities.js';
 
 type GivenType = keyof typeof EVENT_SCHEMAS;
 type Fields = Record<string, unknown>;

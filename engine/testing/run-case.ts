@@ -1,9 +1,9 @@
 import { mergeMap } from 'rxjs';
-import { sleep } from '../../protocols/clock.js';
+import { sleep } from '../../base/clock.js';
 import { defineOperator, defineSource } from '../component.js';
 import type { DeadLetter } from '../dead-letters.js';
-import { causeOf } from '../errors.js';
-import { EVENT_KINDS, keyOf, type WeirEvent } from '../events/index.js';
+import { causeOf } from '../../base/errors.js';
+import { EVENT_KINDS, keyOf, type WeirEvent } from '../../events/index.js';
 import type { Plan, Step } from '../plan.js';
 import type { TestCase } from './cases.js';
 import { compare, type Difference } from './compare.js';

@@ -1,10 +1,10 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { tap } from 'rxjs';
-import { VirtualClock } from '../../protocols/virtual-clock.js';
+import { VirtualClock } from '../../base/virtual-clock.js';
 import { defineSink } from '../component.js';
 import type { DeadLetter } from '../dead-letters.js';
-import { WeirError } from '../errors.js';
-import { EVENT_KINDS, sizeOf, type WeirEvent } from '../events/index.js';
+import { WeirError } from '../../base/errors.js';
+import { EVENT_KINDS, sizeOf, type WeirEvent } from '../../events/index.js';
 import type { Plan, Step } from '../plan.js';
 import { Run } from '../run.js';
 import { wirePlan } from '../wire.js';

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { causeOf } from '../../engine/errors.js';
-import { fieldOf, type WeirEvent } from '../../engine/events/index.js';
-import { parseTime } from '../../engine/events/json.js';
-import { byteSize } from '../../engine/options.js';
-import { compilePattern } from '../../engine/pattern.js';
+import { causeOf } from '../../base/errors.js';
+import { fieldOf, type WeirEvent } from '../../events/index.js';
+import { parseTime } from '../../base/time.js';
+import { byteSize } from '../../base/quantities.js';
+import { compilePattern } from '../../base/pattern.js';
 import { normalise } from '../../store/search-text.js';
 
 const value = z.union([z.string(), z.number(), z.boolean()]);

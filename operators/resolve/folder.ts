@@ -1,5 +1,5 @@
 import { stat } from 'node:fs/promises';
-import { causeOf, WeirError } from '../../engine/errors.js';
+import { causeOf, WeirError } from '../../base/errors.js';
 import type { Stage } from '../../engine/stage.js';
 import { findTorrentFiles, readTorrentFile } from '../../protocols/torrent-files.js';
 import { dhtHashes } from '../../protocols/torrent.js';

@@ -1,5 +1,5 @@
-import type { Magnet, Sighting, Torrent } from '../../engine/events/index.js';
-import { hold, sourceWaits, type Hold } from '../../engine/ticket.js';
+import type { Magnet, Sighting, Torrent } from '../../events/index.js';
+import { holdInQueue, sourceWaits, type Hold } from '../../engine/ticket.js';
 import { parseEndpoint, type Endpoint } from '../../protocols/endpoint.js';
 import type { TorrentDetails } from '../../protocols/torrent.js';
 
@@ -19,7 +19,7 @@ const MAX_NAMED_PEERS = 16;
 export class Job {
   readonly infohash: string;
   rank: Rank;
-  held: Hold = hold();
+  held: Hold = holdInQueue();
   /** The latest event time, from which a back-off counts. */
   lastSeen: number;
   /** Announcers, and the peers that a link names. */
@@ -46,7 +46,7 @@ export class Job {
     // One ticket is enough: if the result is lost, that source delivers the hash again.
     if (sourceWaits() && !this.held.sourceWaits) {
       this.held.release();
-      this.held = hold();
+      this.held = holdInQueue();
     }
     if (rankOf(lead) < this.rank) this.rank = rankOf(lead);
     this.lastSeen = Math.max(this.lastSeen, lead.time);

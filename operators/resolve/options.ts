@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { OptionProblem } from '../../engine/component.js';
-import { byteSize, duration, rate } from '../../engine/options.js';
+import { byteSize, duration, rate } from '../../base/quantities.js';
 import { MAX_METADATA_BYTES } from '../../protocols/peer/metadata.js';
 import { templateProblem } from '../../protocols/torrent-cache.js';
 import { networkOptions, nodeOptions } from '../../services/dht-options.js';

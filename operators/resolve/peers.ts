@@ -6,7 +6,7 @@ import { parseInfo } from '../../protocols/torrent.js';
 import type { DhtAccess } from '../../services/dht.js';
 import { RANKS, type Found, type Job, type Missed, type Strategy } from './job.js';
 import type { ResolveOptions } from './options.js';
-import { PeerSearch, type SearchContext } from './peer-search.js';
+import { PeerHunt, type SearchContext } from './peer-hunt.js';
 import { StallWatch } from './stalls.js';
 
 /** A live hash will be seen again. One whose source waits won't, so it queues longer for a busy peer. */
@@ -56,7 +56,7 @@ export class PeerStrategy implements Strategy {
 
   async find(job: Job, signal: AbortSignal): Promise<Found | Missed | undefined> {
     const patienceMs = this.options.timeout * (job.held.sourceWaits ? HELD_PATIENCE : 1);
-    const search = new PeerSearch(job, patienceMs, this.context);
+    const search = new PeerHunt(job, patienceMs, this.context);
     const outcome = await search.run(signal);
     if (signal.aborted) return undefined;
     if (typeof outcome !== 'string') {

@@ -1,5 +1,5 @@
-import { causeOf, WeirError } from '../../engine/errors.js';
-import type { Torrent } from '../../engine/events/index.js';
+import { causeOf, WeirError } from '../../base/errors.js';
+import type { Torrent } from '../../events/index.js';
 import type { Stage } from '../../engine/stage.js';
 import { sourceWaits } from '../../engine/ticket.js';
 import { dhtHashes } from '../../protocols/torrent.js';

@@ -1,4 +1,4 @@
-import type { Clock } from '../../protocols/clock.js';
+import type { Clock } from '../../base/clock.js';
 import type { PeerFailure } from '../../protocols/peer/failure.js';
 
 /** Most hashes fail on a healthy network too, so a stall takes both many failures in a row and some time. */

@@ -1,6 +1,6 @@
 import { Restarts } from '../../engine/restarts.js';
 import type { Stage } from '../../engine/stage.js';
-import { sleep } from '../../protocols/clock.js';
+import { sleep } from '../../base/clock.js';
 import { store } from '../../services/store.js';
 import { knownHashes } from '../../store/known-torrents.js';
 

@@ -1,6 +1,6 @@
-import type { Clock } from '../clock.js';
+import type { Clock } from '../../base/clock.js';
 import { formatEndpoint, type Endpoint } from '../endpoint.js';
-import { RecentMap } from './recent-map.js';
+import { RecentMap } from '../../base/recent-map.js';
 import { Turnstile } from './turnstile.js';
 
 /** 0 means no limit. */

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:dgram';
 import { setMaxListeners } from 'node:events';
-import type { Clock } from '../clock.js';
+import type { Clock } from '../../base/clock.js';
 import { familyOf, isContactable, type Endpoint } from '../endpoint.js';
 import { parseMessage, type Query } from '../krpc.js';
 import type { Budget } from './budget.js';

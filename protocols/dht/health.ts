@@ -1,6 +1,6 @@
-import type { Clock } from '../clock.js';
+import type { Clock } from '../../base/clock.js';
 import type { Family } from '../endpoint.js';
-import { RecentMap } from './recent-map.js';
+import { RecentMap } from '../../base/recent-map.js';
 
 /** The reply rate follows about this many of the latest queries. */
 const REPLY_RATE_SPAN = 200;

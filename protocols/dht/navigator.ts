@@ -1,4 +1,4 @@
-import type { Clock } from '../clock.js';
+import type { Clock } from '../../base/clock.js';
 import { familyOf, type Family } from '../endpoint.js';
 import type { Lane } from './budget.js';
 import type { Addressee, Contact } from './contact.js';

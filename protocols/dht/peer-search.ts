@@ -1,5 +1,5 @@
 import { EventEmitter, on, setMaxListeners } from 'node:events';
-import { sleep } from '../clock.js';
+import { sleep } from '../../base/clock.js';
 import { formatEndpoint, type Endpoint } from '../endpoint.js';
 import { peersIn, readCompact } from './contact.js';
 import type { Dht } from './dht.js';

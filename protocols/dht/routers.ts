@@ -1,5 +1,5 @@
 import { lookup } from 'node:dns/promises';
-import { sleep, type Clock } from '../clock.js';
+import { sleep, type Clock } from '../../base/clock.js';
 import { familyOf, formatEndpoint, scopeOf, type Endpoint, type Family } from '../endpoint.js';
 
 const DNS_WAIT_MS = 3000;

@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import type { Clock } from '../clock.js';
+import type { Clock } from '../../base/clock.js';
 import { familyOf, formatEndpoint, isContactable, type Endpoint, type Family } from '../endpoint.js';
 import type { Failure, Reply } from '../krpc.js';
 import type { Budget, Lane } from './budget.js';

@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import { sleep, type Clock } from '../clock.js';
+import { sleep, type Clock } from '../../base/clock.js';
 import { formatEndpoint } from '../endpoint.js';
 import type { Contact } from './contact.js';
 import { Embargoes } from './embargoes.js';

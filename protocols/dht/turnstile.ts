@@ -1,4 +1,4 @@
-import type { Clock } from '../clock.js';
+import type { Clock } from '../../base/clock.js';
 
 /** Lets waiters through as `take` allows. Lanes take turns, so a busy kind of work can't starve another. */
 export class Turnstile<Lane> {

@@ -1,12 +1,12 @@
 import { randomInt } from 'node:crypto';
 import pLimit from 'p-limit';
-import { sleep, type Clock } from '../clock.js';
+import { sleep, type Clock } from '../../base/clock.js';
 import { familyOf, formatEndpoint, type Family } from '../endpoint.js';
 import type { Contact } from './contact.js';
 import type { LocalNode, LocalNodes } from './local-nodes.js';
 import type { Navigator } from './navigator.js';
 import { randomId, randomIdNear } from './node-id.js';
-import { RecentMap } from './recent-map.js';
+import { RecentMap } from '../../base/recent-map.js';
 import { GOOD_FOR_MS, standingOf, type Entry } from './routing-table.js';
 import type { Rpc } from './rpc.js';
 

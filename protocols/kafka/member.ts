@@ -1,5 +1,5 @@
 import type { Admin, Consumer, EachBatchPayload, KafkaMessage } from 'kafkajs';
-import { every, sleep, type Clock } from '../clock.js';
+import { every, sleep, type Clock } from '../../base/clock.js';
 import { assignerByTopic } from './assigner.js';
 import { createClient, RETRY, type Cluster } from './client.js';
 import { Assembler, PART_HEADER, type Place } from './parts.js';

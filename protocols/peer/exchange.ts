@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import type { Clock } from '../clock.js';
+import type { Clock } from '../../base/clock.js';
 import { FormatError } from '../format-error.js';
-import type { Budget } from './budget.js';
+import type { Semaphore } from '../../base/semaphore.js';
 import { EncryptedStream } from './encryption.js';
 import type { PeerFailure } from './failure.js';
 import type { Link, LinkListener } from './link.js';
@@ -31,7 +31,7 @@ export interface ExchangeLimits {
   /** For the handshakes, and for each piece. */
   replyMs: number;
   maxBytes: number;
-  bytesInFlight: Budget;
+  bytesInFlight: Semaphore;
 }
 
 /** How far a connection got: nowhere, open, through the key exchange, or to the peer's handshake. */

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
-import type { Clock } from '../clock.js';
+import type { Clock } from '../../base/clock.js';
 import { familyOf, formatEndpoint, type Endpoint } from '../endpoint.js';
-import { Budget } from './budget.js';
+import { Semaphore } from '../../base/semaphore.js';
 import { MetadataExchange, type ExchangeLimits, type ExchangeResult } from './exchange.js';
 import { furthest, type PeerFailure } from './failure.js';
 import type { Link, LinkListener } from './link.js';
@@ -41,8 +41,8 @@ export class MetadataFetcher {
   openConnections = 0;
   /** How many successful fetches took more than plain TCP. */
   readonly fetched = { utp: 0, encrypted: 0 };
-  private readonly connections: Budget;
-  private readonly addresses = new Map<string, Budget>();
+  private readonly connections: Semaphore;
+  private readonly addresses = new Map<string, Semaphore>();
   /** The way that a peer took last time, or until when a silent one is left alone. */
   private readonly peers = new LRUCache<string, Way | number>({ max: REMEMBERED_PEERS });
   private readonly limits: ExchangeLimits;
@@ -50,8 +50,8 @@ export class MetadataFetcher {
 
   constructor(private readonly options: FetcherOptions) {
     const { clock } = options;
-    this.connections = new Budget(options.connections);
-    this.limits = { ...options, bytesInFlight: new Budget(options.bytesInFlight) };
+    this.connections = new Semaphore(options.connections);
+    this.limits = { ...options, bytesInFlight: new Semaphore(options.bytesInFlight) };
     this.utp = { 4: new UtpSocket(4, clock), 6: new UtpSocket(6, clock) };
   }
 
@@ -60,7 +60,7 @@ export class MetadataFetcher {
     const host = this.options.host?.();
     // Dialling from another address would go around the user's choice, which may be a VPN.
     if (host !== undefined && host !== '::' && familyOf(host) !== familyOf(peer.address)) return 'unreachable';
-    const turns = this.addresses.get(peer.address) ?? new Budget(CONNECTIONS_PER_ADDRESS);
+    const turns = this.addresses.get(peer.address) ?? new Semaphore(CONNECTIONS_PER_ADDRESS);
     this.addresses.set(peer.address, turns);
     if (!turns.tryTake() && !(await this.awaitTurn(turns, request))) return 'peer busy';
     try {
@@ -77,7 +77,7 @@ export class MetadataFetcher {
     this.utp[6].close();
   }
 
-  private awaitTurn(turns: Budget, { signal, patienceMs }: FetchRequest): Promise<boolean> {
+  private awaitTurn(turns: Semaphore, { signal, patienceMs }: FetchRequest): Promise<boolean> {
     return new Promise((resolve) => {
       const end = (granted: boolean): void => {
         cancelTimer();

@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import type { Clock } from '../clock.js';
+import type { Clock } from '../../base/clock.js';
 import type { Link, LinkListener } from './link.js';
 import { DATA, encodeUtpPacket, FIN, RESET, STATE, SYN, type UtpPacket } from './utp-packet.js';
 

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { createSocket, type RemoteInfo, type Socket } from 'node:dgram';
 import { SocketAddress } from 'node:net';
-import type { Clock } from '../clock.js';
+import type { Clock } from '../../base/clock.js';
 import type { Endpoint, Family } from '../endpoint.js';
 import { failureOf } from './failure.js';
 import type { Link, LinkListener } from './link.js';

@@ -2,7 +2,7 @@ import { lookup } from 'node:dns';
 import type { LookupFunction } from 'node:net';
 import { LRUCache } from 'lru-cache';
 import { buildConnector, Pool, type Dispatcher } from 'undici';
-import type { Clock } from '../clock.js';
+import type { Clock } from '../../base/clock.js';
 import { PageError, tooLarge, type Reply } from './reply.js';
 
 export interface ConnectionLimits {

@@ -1,7 +1,7 @@
-import { sleep, type Clock } from '../clock.js';
+import { sleep, type Clock } from '../../base/clock.js';
 import { Connections, type ConnectionLimits } from './connections.js';
 import { Cookies } from './cookies.js';
-import { Pace } from './pace.js';
+import { RequestSpacing } from './request-spacing.js';
 import { headerOf, isPassing, PageError, type Reply, type Transport } from './reply.js';
 
 /** The name that robots.txt knows Weir by. */
@@ -19,7 +19,7 @@ const LONGEST_BACK_OFF_MS = 600_000;
 const FREE_WAITS = 8;
 const LONGEST_WAIT_MS = 86_400_000;
 
-export interface Recorder {
+export interface ExchangeLog {
   exchange(url: URL, requestHeaders: Record<string, string>, reply: Reply): void;
   failure(url: URL, reason: string): void;
 }
@@ -30,7 +30,7 @@ export interface PoliteOptions extends ConnectionLimits {
   retries: number;
   /** Names in lower case. */
   headers: Record<string, string>;
-  recorder?: Recorder | undefined;
+  recorder?: ExchangeLog | undefined;
   clock: Clock;
   signal: AbortSignal;
   /** Told of each wait before a request is repeated. */
@@ -45,14 +45,14 @@ export class SentAwayError extends Error {
 /** Requests to one site: paced, with its cookies, and repeated with back-off while it has trouble. */
 export class PoliteClient implements Transport {
   private readonly connections: Connections;
-  private readonly pace: Pace;
+  private readonly spacing: RequestSpacing;
   private readonly cookies: Cookies;
   private readonly headers: Record<string, string>;
 
   constructor(private readonly options: PoliteOptions) {
     const { cookie = '', ...headers } = options.headers;
     this.connections = new Connections(options, options.clock);
-    this.pace = new Pace(options.clock, options.signal);
+    this.spacing = new RequestSpacing(options.clock, options.signal);
     this.cookies = new Cookies(cookie);
     this.headers = { ...STANDARD_HEADERS, ...headers };
     options.signal.addEventListener('abort', () => this.connections.abortAll());
@@ -75,7 +75,7 @@ export class PoliteClient implements Transport {
       const backOff = Math.min(Math.max(2 * gap, FIRST_BACK_OFF_MS) * 2 ** failures, LONGEST_BACK_OFF_MS);
       const wait = Math.max(asked ?? 0, backOff);
       // These two are about us, not about one page, so every request waits.
-      if (asked !== undefined || reply?.status === 429) this.pace.pause(wait);
+      if (asked !== undefined || reply?.status === 429) this.spacing.pause(wait);
       const hopeless = result instanceof PageError && !result.passing;
       const isFree = asked !== undefined && retries > 0 && freeWaits-- > 0;
       if (hopeless || (!isFree && failures++ >= retries)) {
@@ -94,13 +94,13 @@ export class PoliteClient implements Transport {
 
   private async attempt(url: URL, gap: number): Promise<Reply | PageError> {
     const { signal, recorder } = this.options;
-    await this.pace.turn(gap);
+    await this.spacing.turn(gap);
     signal.throwIfAborted();
     const cookie = this.cookies.headerFor(url);
     const headers = cookie ? { ...this.headers, cookie } : this.headers;
     const result = await this.connections.get(url, headers).catch((error: PageError) => error);
     signal.throwIfAborted();
-    this.pace.noteActivity();
+    this.spacing.noteActivity();
     if (result instanceof PageError) return result;
     this.cookies.accept(url, result.headers['set-cookie']);
     recorder?.exchange(url, STANDARD_HEADERS, result);

@@ -2,9 +2,9 @@ import { hash, randomUUID } from 'node:crypto';
 import { appendFileSync, closeSync, fstatSync, ftruncateSync, openSync, readSync } from 'node:fs';
 import { STATUS_CODES } from 'node:http';
 import { constants, gunzipSync, gzipSync, inflateRawSync, type InflateRaw } from 'node:zlib';
-import type { Clock } from '../clock.js';
+import type { Clock } from '../../base/clock.js';
 import { FormatError } from '../format-error.js';
-import type { Recorder } from './polite-client.js';
+import type { ExchangeLog } from './polite-client.js';
 import type { Headers, Reply } from './reply.js';
 import { FAILURE_FIELD } from './warc-records.js';
 
@@ -16,7 +16,7 @@ const [GZIP_HEADER_BYTES, GZIP_TRAILER_BYTES] = [10, 8];
 const GLANCE_BYTES = 1024;
 
 /** Appends to a WARC 1.1 file, a gzip member for each record. It writes at once, so a crash loses no whole record. */
-export class WarcWriter implements Recorder {
+export class WarcWriter implements ExchangeLog {
   /** Whether the file held no earlier recording. */
   readonly isNew: boolean;
   private readonly file: number;

@@ -1,14 +1,14 @@
 import { createReadStream } from 'node:fs';
 import { addAbortSignal, type Readable } from 'node:stream';
-import { causeOf, WeirError } from '../../engine/errors.js';
-import { formatTime } from '../../engine/events/json.js';
+import { causeOf, WeirError } from '../../base/errors.js';
+import { formatTime } from '../../base/time.js';
 import type { Outlet } from '../../engine/source.js';
 import type { Stage } from '../../engine/stage.js';
 import { Frame } from '../../protocols/capture/frame.js';
 import { TruncatedError, unzipped } from '../../protocols/capture/gunzip.js';
 import { isKnownLink, unknownLink } from '../../protocols/capture/link.js';
 import { CaptureReader } from '../../protocols/capture/reader.js';
-import { sleep } from '../../protocols/clock.js';
+import { sleep } from '../../base/clock.js';
 import { FormatError } from '../../protocols/format-error.js';
 import { counted, summarise } from './summary.js';
 import { Translator, type CaptureEvent, type TranslatorOptions } from './translator.js';

@@ -1,4 +1,4 @@
-import { formatTime } from '../../engine/events/json.js';
+import { formatTime } from '../../base/time.js';
 import type { Stage } from '../../engine/stage.js';
 import type { Tally } from '../../protocols/capture/tally.js';
 import type { Totals } from './translator.js';

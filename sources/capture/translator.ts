@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache';
-import { RejectedError } from '../../engine/errors.js';
-import { LATEST_TIME } from '../../engine/events/fields.js';
-import type { Sighting, Torrent, Traffic } from '../../engine/events/index.js';
-import { fromJson } from '../../engine/events/json.js';
+import { RejectedError } from '../../base/errors.js';
+import { LATEST_TIME } from '../../base/time.js';
+import type { Sighting, Torrent, Traffic } from '../../events/index.js';
+import { fromJson } from '../../engine/event-json.js';
 import { Dissector, type DhtDatagram } from '../../protocols/capture/dissector.js';
 import { Frame, type Attachment, type CaptureInterface } from '../../protocols/capture/frame.js';
 import { ATTACHMENT } from '../../protocols/capture/pcapng-format.js';
@@ -10,8 +10,8 @@ import type { Tally } from '../../protocols/capture/tally.js';
 import { FormatError } from '../../protocols/format-error.js';
 import { parseMessage } from '../../protocols/krpc.js';
 import { parseInfo } from '../../protocols/torrent.js';
-import { sightingsOf } from '../../services/sightings.js';
-import { MINUTE_MICROSECONDS, TrafficCounter } from '../../services/traffic.js';
+import { sightingsOf } from '../../events/sightings-of.js';
+import { MINUTE_MICROSECONDS, TrafficCounter } from '../../events/traffic-counter.js';
 
 export type CaptureEvent = Sighting | Torrent | Traffic;
 

@@ -1,4 +1,5 @@
-import type { Sighting } from '../../engine/events/index.js';
+import { increasingTime } from '../../base/clock.js';
+import type { Sighting } from '../../events/index.js';
 import type { Outlet } from '../../engine/source.js';
 import type { Stage } from '../../engine/stage.js';
 import { CLIENT } from '../../protocols/dht/packets.js';
@@ -6,8 +7,8 @@ import type { Verdict, Wire } from '../../protocols/dht/wire.js';
 import { familyOf, type Endpoint } from '../../protocols/endpoint.js';
 import type { Message } from '../../protocols/krpc.js';
 import type { RecordedPacket } from '../../services/recorder.js';
-import { sightingsOf } from '../../services/sightings.js';
-import type { LiveTraffic } from '../../services/traffic.js';
+import { sightingsOf } from '../../events/sightings-of.js';
+import type { LiveTraffic } from '../../events/traffic-counter.js';
 
 export interface LiveWireParts {
   outlet: Pick<Outlet<Sighting>, 'emit' | 'signal'>;
@@ -19,10 +20,12 @@ export interface LiveWireParts {
 
 /** Turns the nodes' packets into sightings, traffic counts and a recording, which all agree on each packet's time. */
 export class LiveWire implements Wire {
-  private time = 0;
+  /** No two packets share a time, so no two sightings share an identity. */
+  private readonly nextTime: () => number;
   private hasEnded: boolean;
 
   constructor(private readonly parts: LiveWireParts) {
+    this.nextTime = increasingTime(parts.stage.run.clock);
     this.hasEnded = parts.outlet.signal.aborted;
     parts.outlet.signal.addEventListener('abort', () => (this.hasEnded = true));
   }
@@ -51,11 +54,6 @@ export class LiveWire implements Wire {
 
   dropped(reason: string): void {
     this.parts.stage.drop(reason);
-  }
-
-  /** No two packets share a time, so no two sightings share an identity. */
-  private nextTime(): number {
-    return (this.time = Math.max(this.time + 1, Math.floor(this.parts.stage.run.clock.now() * 1000)));
   }
 }
 

@@ -1,6 +1,7 @@
+import { increasingTime } from '../../base/clock.js';
 import { setImmediate } from 'node:timers/promises';
-import { WeirError } from '../../engine/errors.js';
-import type { Friendship, User } from '../../engine/events/index.js';
+import { WeirError } from '../../base/errors.js';
+import type { Friendship, User } from '../../events/index.js';
 import type { Outlet } from '../../engine/source.js';
 import type { Stage } from '../../engine/stage.js';
 import { nameKey } from '../../protocols/web/names.js';
@@ -25,7 +26,7 @@ export class Crawl {
   private readonly tree: UserTree;
   private readonly progress: CrawlProgress;
   private readonly maxLevel: number;
-  private time = 0;
+  private nextTime: (() => number) | undefined;
   private failuresInARow = 0;
   private warnings = 0;
 
@@ -140,10 +141,10 @@ export class Crawl {
   private userEvent(id: number, path: string[], status: User['status']): User {
     const { site, case_sensitive } = this.options;
     // The later of two events holds, so no two may share a time.
-    this.time = Math.max(this.time + 1, Math.floor(this.stage.run.clock.now() * 1000));
+    this.nextTime ??= increasingTime(this.stage.run.clock);
     return {
       type: 'user',
-      time: this.time,
+      time: this.nextTime(),
       site: site || this.site.name,
       crawl: this.id,
       case_sensitive,

@@ -1,4 +1,4 @@
-import type { User } from '../../engine/events/index.js';
+import type { User } from '../../events/index.js';
 import type { Stage } from '../../engine/stage.js';
 import { Browser, DISALLOWED } from '../../protocols/web/browser.js';
 import { FriendPageReader } from '../../protocols/web/friend-page.js';

@@ -1,7 +1,7 @@
 import { validateHeaderName, validateHeaderValue } from 'node:http';
 import { z } from 'zod';
 import type { OptionProblem } from '../../engine/component.js';
-import { byteSize, duration } from '../../engine/options.js';
+import { byteSize, duration } from '../../base/quantities.js';
 import { compileSelector } from '../../protocols/web/html.js';
 import { MAX_NAME_LENGTH, tidyName } from '../../protocols/web/names.js';
 import { Site } from '../../protocols/web/site.js';

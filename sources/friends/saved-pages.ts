@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, closeSync, createReadStream, ftruncateSync, openSync, readSync, renameSync } from 'node:fs';
 import { z } from 'zod';
-import { causeOf, WeirError } from '../../engine/errors.js';
-import { user } from '../../engine/events/friends.js';
-import { takeLock } from '../../engine/lock.js';
+import { causeOf, WeirError } from '../../base/errors.js';
+import { user } from '../../events/friends.js';
+import { takeLock } from '../../base/lock.js';
 
 const MAX_PAGES = 10_000_000;
 const FORMAT = 1;

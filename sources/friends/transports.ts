@@ -1,9 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { causeOf, UsageError, WeirError } from '../../engine/errors.js';
+import { causeOf, UsageError, WeirError } from '../../base/errors.js';
 import type { Service } from '../../engine/run.js';
 import type { Stage } from '../../engine/stage.js';
-import { PoliteClient, type Recorder } from '../../protocols/web/polite-client.js';
+import { PoliteClient, type ExchangeLog } from '../../protocols/web/polite-client.js';
 import type { Transport } from '../../protocols/web/reply.js';
 import type { Site } from '../../protocols/web/site.js';
 import { WarcArchive } from '../../protocols/web/warc-archive.js';
@@ -15,7 +15,7 @@ import { requestHeaders, type FriendsOptions } from './options.js';
 const NOTABLE_WAIT_MS = 5000;
 
 /** The file that `--record` names, shared by all of a run's sites. */
-export const warcRecorder: Service<(Recorder & Pick<WarcWriter, 'isNew' | 'close'>) | undefined> = {
+export const warcRecorder: Service<(ExchangeLog & Pick<WarcWriter, 'isNew' | 'close'>) | undefined> = {
   open({ settings: { record }, clock }) {
     if (record === undefined) return undefined;
     if (!/\.warc\.gz$/i.test(record)) throw new UsageError(`--record: friend pages need a name that ends in .warc.gz`);

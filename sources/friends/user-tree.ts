@@ -1,4 +1,4 @@
-import { WeirError } from '../../engine/errors.js';
+import { WeirError } from '../../base/errors.js';
 import { nameKey } from '../../protocols/web/names.js';
 
 const MAX_USERS = 5_000_000;

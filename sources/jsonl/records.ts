@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import { RejectedError } from '../../engine/errors.js';
-import { LATEST_TIME } from '../../engine/events/fields.js';
-import { EVENT_SCHEMAS, type Torrent, type WeirEvent } from '../../engine/events/index.js';
-import { fromJson, parseTime } from '../../engine/events/json.js';
+import { RejectedError } from '../../base/errors.js';
+import { LATEST_TIME } from '../../base/time.js';
+import { EVENT_SCHEMAS, type Torrent, type WeirEvent } from '../../events/index.js';
+import { fromJson } from '../../engine/event-json.js';
+import { parseTime } from '../../base/time.js';
 import { parseMagnetOrHash } from '../../protocols/magnet.js';
 
 /** A line's JSON as an event: Weir's own form, a dead letter or a bare torrent row, which is dated `now` if need be. */

@@ -1,7 +1,7 @@
 import { totalmem } from 'node:os';
 import type * as Chdb from 'chdb';
 import pLimit from 'p-limit';
-import { causeOf, WeirError } from '../../engine/errors.js';
+import { causeOf, WeirError } from '../../base/errors.js';
 import { QueryError, SETTINGS } from '../connection.js';
 import { Inserter } from './inserter.js';
 import { HolderGoneError, type Performer, type Request } from './request.js';
@@ -10,7 +10,7 @@ import { HolderGoneError, type Performer, type Request } from './request.js';
 const INTERACTIVE_LIMITS = { max_memory_usage: Math.floor(totalmem() / 2), max_result_bytes: 2 ** 36 };
 const KILL_INTERVAL_MS = 100;
 
-interface Lane {
+interface TaggedSession {
   tag: string;
   session: Chdb.Session;
 }
@@ -33,12 +33,12 @@ export async function openEngine(folder: string): Promise<Engine> {
 export class Engine implements Performer {
   /** Each statement in flight takes a thread of libuv's pool, which `fs` needs too. */
   private readonly slots = { insert: pLimit(2), pipeline: pLimit(2), interactive: pLimit(2), free: pLimit(2) };
-  private readonly idle: Record<Request['kind'], Lane[]> = { insert: [], pipeline: [], interactive: [], free: [] };
+  private readonly idle: Record<Request['kind'], TaggedSession[]> = { insert: [], pipeline: [], interactive: [], free: [] };
   private readonly closing = new AbortController();
   private readonly running = new Set<Promise<unknown>>();
   private readonly control: Chdb.Session;
   private readonly inserter: Inserter;
-  private lanesOpened = 0;
+  private sessionsOpened = 0;
 
   constructor(
     private readonly chdb: typeof Chdb,
@@ -69,15 +69,15 @@ export class Engine implements Performer {
     const closing = this.closing.signal;
     signal?.throwIfAborted();
     if (closing.aborted) throw new HolderGoneError(false);
-    const lane = this.idle[request.kind].pop() ?? this.openLane(request.kind);
+    const tagged = this.idle[request.kind].pop() ?? this.openSession(request.kind);
     // Repeated, since a kill that comes before the statement has registered finds nothing.
     const watch = setInterval(() => {
-      if (closing.aborted || signal?.aborted) this.kill(lane);
+      if (closing.aborted || signal?.aborted) this.kill(tagged);
     }, KILL_INTERVAL_MS);
     try {
       if (request.kind !== 'insert')
-        return (await lane.session.queryAsync(request.sql, { format: request.format })).bytes();
-      await this.inserter.insert(lane.session, request);
+        return (await tagged.session.queryAsync(request.sql, { format: request.format })).bytes();
+      await this.inserter.insert(tagged.session, request);
       return new Uint8Array();
     } catch (error) {
       signal?.throwIfAborted();
@@ -86,13 +86,13 @@ export class Engine implements Performer {
     } finally {
       clearInterval(watch);
       // A user's SET or USE must not outlast their statement.
-      if (request.kind === 'free') lane.session.close();
-      else this.idle[request.kind].push(lane);
+      if (request.kind === 'free') tagged.session.close();
+      else this.idle[request.kind].push(tagged);
     }
   }
 
-  private openLane(kind: Request['kind']): Lane {
-    const tag = `lane-${this.lanesOpened++}`;
+  private openSession(kind: Request['kind']): TaggedSession {
+    const tag = `session-${this.sessionsOpened++}`;
     const limits = kind === 'interactive' || kind === 'free' ? INTERACTIVE_LIMITS : {};
     const settings = Object.entries({ ...SETTINGS, ...limits, log_comment: tag });
     const session = new this.chdb.Session(this.folder, {
@@ -102,7 +102,7 @@ export class Engine implements Performer {
     return { tag, session };
   }
 
-  private kill({ tag }: Lane): void {
+  private kill({ tag }: TaggedSession): void {
     this.control.query(`KILL QUERY WHERE Settings['log_comment'] = '${tag}' ASYNC`);
   }
 }

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { takeLock } from '../../engine/lock.js';
+import { takeLock } from '../../base/lock.js';
 import { LATEST_VERSION, refuseNewer } from '../migrate.js';
 import { openEngine } from './engine.js';
 import type { Performer } from './request.js';

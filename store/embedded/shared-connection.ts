@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { WeirError } from '../../engine/errors.js';
+import { WeirError } from '../../base/errors.js';
 import { bind, type Connection, type InsertFormat, type Query, type Statement } from '../connection.js';
 import { runFreeSql } from './free-sql.js';
 import { tryToHold, type Holder } from './holder.js';

@@ -4,7 +4,7 @@ import { createServer, request as httpRequest, type IncomingMessage, type Server
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { causeOf, WeirError } from '../../engine/errors.js';
+import { causeOf, WeirError } from '../../base/errors.js';
 import { QueryError } from '../connection.js';
 import { HolderGoneError, type Performer, type Request } from './request.js';
 

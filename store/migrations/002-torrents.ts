@@ -1,5 +1,4 @@
 import type { Migration } from '../migrate.js';
-import { torrentsSelect } from '../torrents-view.js';
 
 const TOKEN_INDEX = `TYPE text(tokenizer = array, posting_list_codec = 'bitpacking')`;
 
@@ -54,7 +53,46 @@ export const torrentsMigration: Migration = {
       infohash String CODEC(ZSTD(1)), time DateTime64(6, 'UTC'), seeders UInt32, leechers UInt32
     ) ENGINE = ReplacingMergeTree(time) ORDER BY infohash SETTINGS index_granularity = 1024`,
 
-    `CREATE OR REPLACE VIEW torrents AS ${torrentsSelect()}`,
+    `CREATE OR REPLACE VIEW torrents AS 
+    WITH assumeNotNull((SELECT (groupArray(hash), groupArray(infohash)) FROM (SELECT hash, infohash FROM _second_hashes))) AS hybrids
+    SELECT
+      t.infohash AS infohash,
+      t.name AS name,
+      t.size AS size,
+      t.file_count AS file_count,
+      t.category AS category,
+      t.season AS season,
+      t.episode AS episode,
+      activity.announces AS announces,
+      assumeNotNull(least(t.added, activity.earliest)) AS first_seen,
+      ifNull(activity.latest, t.added) AS last_seen,
+      t.added AS added,
+      activity.seeders AS seeders,
+      activity.leechers AS leechers,
+      concat(
+        'magnet:?',
+        if(startsWith(t.infohash_v2, t.infohash), '', concat('xt=urn:btih:', t.infohash, '&')),
+        if(t.infohash_v2 = '', '', concat('xt=urn:btmh:1220', t.infohash_v2, '&')),
+        'dn=', encodeURLComponent(t.name)
+      ) AS magnet,
+      t.infohash_v2 AS infohash_v2,
+      t.comment AS comment,
+      t.raw_name AS raw_name
+    FROM (SELECT * FROM _torrents FINAL) AS t
+    LEFT JOIN (
+    SELECT transform(hash, hybrids.1, hybrids.2) AS torrent, sum(counted) AS announces,
+      min(first) AS earliest, max(last) AS latest,
+      argMax(scrape.2, scrape.1) AS seeders, argMax(scrape.3, scrape.1) AS leechers
+    FROM (
+      SELECT infohash AS hash, toUInt64(0) AS counted, toNullable(toDateTime64(first_seen, 6, 'UTC')) AS first,
+        toNullable(toDateTime64(last_seen, 6, 'UTC')) AS last, (NULL, NULL, NULL) AS scrape
+      FROM _seen WHERE infohash IN (SELECT infohash FROM _torrents UNION ALL SELECT hash FROM _second_hashes)
+      UNION ALL
+      SELECT infohash, toUInt64(max(announces)), NULL, NULL, (NULL, NULL, NULL)
+      FROM _announces WHERE infohash IN (SELECT infohash FROM _torrents UNION ALL SELECT hash FROM _second_hashes) GROUP BY infohash, day
+      UNION ALL
+      SELECT infohash, 0, NULL, NULL, (time, seeders, leechers) FROM _swarms WHERE infohash IN (SELECT infohash FROM _torrents UNION ALL SELECT hash FROM _second_hashes)
+    ) GROUP BY torrent) AS activity ON activity.torrent = t.infohash`,
 
     // The two halves of `torrents`. Reports over millions of rows use them, since they need no join.
     `CREATE OR REPLACE VIEW torrent_metadata AS

@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { UsageError } from '../../engine/errors.js';
+import { UsageError } from '../../base/errors.js';
 
 export interface ServerAddress {
   /** Scheme, host and port: safe to show. */

@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
 import type { ClickHouseClient } from '@clickhouse/client';
-import { UnavailableError, WeirError } from '../../engine/errors.js';
+import { UnavailableError, WeirError } from '../../base/errors.js';
 import { bind, QueryError, type Connection } from '../connection.js';
 import type { ServerAddress } from './address.js';
 import { ServerConnection } from './connection.js';

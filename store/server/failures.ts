@@ -1,4 +1,4 @@
-import { causeOf, UnavailableError, WeirError } from '../../engine/errors.js';
+import { causeOf, UnavailableError, WeirError } from '../../base/errors.js';
 import { QueryError } from '../connection.js';
 import type { ServerAddress } from './address.js';
 

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { toJson } from '../../engine/events/json.js';
+import { toJson } from '../../engine/event-json.js';
 import { sighting, torrent } from '../support/events.js';
 import { project } from '../support/project.js';
 import { viewsOf } from '../support/views.js';

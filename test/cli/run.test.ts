@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { toJson } from '../../engine/events/json.js';
+import { toJson } from '../../engine/event-json.js';
 import { sighting, torrentFile } from '../support/events.js';
 import { scratch } from '../support/scratch.js';
 import { fileWith, parseLines, sql, start, weir } from '../support/weir.js';

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { toJson } from '../../engine/events/json.js';
+import { toJson } from '../../engine/event-json.js';
 import { sighting } from '../support/events.js';
 import { project } from '../support/project.js';
 import { parseLines, weir } from '../support/weir.js';

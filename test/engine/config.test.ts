@@ -4,8 +4,8 @@ import { z } from 'zod';
 import { catalogue } from '../../catalogue.js';
 import { defineSource } from '../../engine/component.js';
 import { loadPlan } from '../../engine/config/load.js';
-import { UsageError } from '../../engine/errors.js';
-import { byteSize, duration, rate } from '../../engine/options.js';
+import { UsageError } from '../../base/errors.js';
+import { byteSize, duration, rate } from '../../base/quantities.js';
 import { fileWith } from '../support/weir.js';
 
 const probe = defineSource({

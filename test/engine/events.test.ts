@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { LATEST_TIME } from '../../engine/events/fields.js';
-import { fromJson, toJson } from '../../engine/events/json.js';
+import { LATEST_TIME } from '../../base/time.js';
+import { fromJson, toJson } from '../../engine/event-json.js';
 import { sighting, torrent } from '../support/events.js';
 
 const throughText = (event, keep) => JSON.parse(JSON.stringify(toJson(event, keep)));

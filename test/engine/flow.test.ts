@@ -3,10 +3,10 @@ import { connect, filter, map, merge, mergeMap, share } from 'rxjs';
 import { describe, expect, it } from 'vitest';
 import { withinRun } from '../../engine/ambient.js';
 import { defineOperator, defineSink, defineSource } from '../../engine/component.js';
-import { RejectedError, UnavailableError, WeirError } from '../../engine/errors.js';
+import { RejectedError, UnavailableError, WeirError } from '../../base/errors.js';
 import { mapAsync } from '../../engine/map-async.js';
 import { rateLimit } from '../../operators/rate-limit.js';
-import { VirtualClock } from '../../protocols/virtual-clock.js';
+import { VirtualClock } from '../../base/virtual-clock.js';
 import { testRun } from '../support/engine.js';
 import { sighting } from '../support/events.js';
 

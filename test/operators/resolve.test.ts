@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { beforeEach, describe, expect, it, vi } from 'vitest';
 import { resolve } from '../../operators/resolve.js';
-import { systemClock } from '../../protocols/clock.js';
+import { systemClock } from '../../base/clock.js';
 import { isContactable } from '../../protocols/endpoint.js';
 import { parseInfo } from '../../protocols/torrent.js';
 import { drive } from '../support/engine.js';

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { fromJson, toJson } from '../../engine/events/json.js';
+import { fromJson, toJson } from '../../engine/event-json.js';
 import { sample } from '../../operators/sample.js';
 import { drive } from '../support/engine.js';
 import { hashOf, sighting, T0 } from '../support/events.js';

@@ -1,6 +1,6 @@
 import { pipe } from 'rxjs';
 import { expect, it } from 'vitest';
-import { toJson } from '../../engine/events/json.js';
+import { toJson } from '../../engine/event-json.js';
 import { select } from '../../operators/select.js';
 import { drive } from '../support/engine.js';
 import { hashOf, sighting, torrent } from '../support/events.js';

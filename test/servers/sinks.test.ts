@@ -5,7 +5,7 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { catalogue } from '../../catalogue.js';
 import { withinRun } from '../../engine/ambient.js';
 import { defineSource } from '../../engine/component.js';
-import { fromJson } from '../../engine/events/json.js';
+import { fromJson } from '../../engine/event-json.js';
 import { tokenize } from '../../operators/tokenize.js';
 import { clickhouse } from '../../sinks/clickhouse.js';
 import { jsonlSink } from '../../sinks/jsonl.js';

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
-import { readMoment } from '../../sources/capture/span.js';
+import { readMoment } from '../../base/time.js';
 import { describeWithTshark, play, SAMPLE, tshark } from '../support/captures.js';
 import * as build from '../support/packets.mjs';
 import { scratch } from '../support/scratch.js';

@@ -4,7 +4,7 @@ import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { isSecureId } from '../../protocols/dht/secure-id.js';
-import { systemClock } from '../../protocols/clock.js';
+import { systemClock } from '../../base/clock.js';
 import { sharedDht, useDht } from '../../services/dht.js';
 import { MemoryFile } from '../../sources/dht/memory-file.js';
 import { testRun } from '../support/engine.js';

@@ -4,7 +4,7 @@ import { selectRows } from '../../store/connection.js';
 import { shortestChains } from '../../store/friends-chains.js';
 import { findUsers, similarNames } from '../../store/friends.js';
 import { openStore } from '../../store/open.js';
-import { storeFriends } from '../../store/tables/friends.js';
+import { storeFriends } from '../../events/tables/friends.js';
 import { T0 } from '../support/events.js';
 import { generateGraph } from '../support/friend-site.js';
 import { atEnd, scratch } from '../support/scratch.js';

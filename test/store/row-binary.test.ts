@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { RejectedError } from '../../engine/errors.js';
-import { LATEST_TIME } from '../../engine/events/fields.js';
+import { RejectedError } from '../../base/errors.js';
+import { LATEST_TIME } from '../../base/time.js';
 import { selectRows } from '../../store/connection.js';
 import { openStore } from '../../store/open.js';
-import { storeSightings } from '../../store/tables/sightings.js';
+import { storeSightings } from '../../events/tables/sightings.js';
 import { atEnd, scratch } from '../support/scratch.js';
 
 const connection = await openStore({ data: scratch() });

@@ -8,7 +8,7 @@ import { knownHashes } from '../../store/known-torrents.js';
 import { openStore } from '../../store/open.js';
 import { purgeHashes } from '../../store/purge.js';
 import { expireDays } from '../../store/retention.js';
-import { storeSightings } from '../../store/tables/sightings.js';
+import { storeSightings } from '../../events/tables/sightings.js';
 import { testRun } from '../support/engine.js';
 import { hashOf, sighting, T0, torrent } from '../support/events.js';
 import { scratch } from '../support/scratch.js';

@@ -3,7 +3,7 @@ import { Subject } from 'rxjs';
 import { withinRun } from '../../engine/ambient.js';
 import { Run } from '../../engine/run.js';
 import { LIVE, Ticket, under } from '../../engine/ticket.js';
-import { VirtualClock } from '../../protocols/virtual-clock.js';
+import { VirtualClock } from '../../base/virtual-clock.js';
 import { atEnd, scratch } from './scratch.js';
 
 /** A run that keeps its log and dead letters in memory. */

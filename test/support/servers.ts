@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
-import { toJson } from '../../engine/events/json.js';
+import { toJson } from '../../engine/event-json.js';
 import { hashOf, torrent } from './events.js';
 import { describeWith } from './needs.js';
 import { atEnd, scratch } from './scratch.js';

@@ -1,11 +1,11 @@
 import { from, lastValueFrom, toArray } from 'rxjs';
 import { tokenize } from '../../operators/tokenize.js';
 import { openStore } from '../../store/open.js';
-import { storeFriends } from '../../store/tables/friends.js';
-import { storeSightings } from '../../store/tables/sightings.js';
-import { storeSwarms } from '../../store/tables/swarms.js';
-import { storeTorrents } from '../../store/tables/torrents.js';
-import { storeTraffic } from '../../store/tables/traffic.js';
+import { storeFriends } from '../../events/tables/friends.js';
+import { storeSightings } from '../../events/tables/sightings.js';
+import { storeSwarms } from '../../events/tables/swarms.js';
+import { storeTorrents } from '../../events/tables/torrents.js';
+import { storeTraffic } from '../../events/tables/traffic.js';
 import { recount } from '../../store/totals.js';
 import { atEnd, scratch } from './scratch.js';
 

@@ -1,5 +1,5 @@
 import { afterEach, beforeAll, beforeEach, expect, it } from 'vitest';
-import { toJson } from '../../engine/events/json.js';
+import { toJson } from '../../engine/event-json.js';
 import { REPORT_NAMES } from '../../store/reports.js';
 import { chromiumPath, launchChromium } from '../support/browser.mjs';
 import { hashOf, torrent } from '../support/events.js';

@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { UsageError } from '../../engine/errors.js';
+import { UsageError } from '../../base/errors.js';
 import { termsOf } from '../../store/search-filters.js';
 import { matchingPaths } from '../../store/torrent-details.js';
 import type { WebContext } from '../context.js';

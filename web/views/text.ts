@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { printable } from '../../engine/log.js';
+import { printable } from '../../base/log.js';
 import { normalise } from '../../store/search-text.js';
 
 export type Markup = ReturnType<typeof html>;

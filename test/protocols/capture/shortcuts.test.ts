@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { ipv6Text } from '../../../protocols/capture/address-text.js';
 import { outlineOf } from '../../../protocols/capture/krpc-outline.js';
 import { parseMessage } from '../../../protocols/krpc.js';
-import { sightingsOf } from '../../../services/sightings.js';
+import { sightingsOf } from '../../../events/sightings-of.js';
 import { encode, join, query, reply, u16 } from '../../support/packets.mjs';
 
 it('prints an IPv6 address as a socket does', () => {

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { Budget } from '../../../protocols/dht/budget.js';
-import { VirtualClock } from '../../../protocols/virtual-clock.js';
+import { VirtualClock } from '../../../base/virtual-clock.js';
 
 function start(limits = {}) {
   const clock = new VirtualClock(1e12);

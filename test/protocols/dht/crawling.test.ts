@@ -5,7 +5,7 @@ import { compareDistance } from '../../../protocols/dht/node-id.js';
 import { RoutingTable } from '../../../protocols/dht/routing-table.js';
 import { Sampler } from '../../../protocols/dht/sampler.js';
 import { AddressFilter } from '../../../protocols/dht/swarm-size.js';
-import { VirtualClock } from '../../../protocols/virtual-clock.js';
+import { VirtualClock } from '../../../base/virtual-clock.js';
 import { idOf } from '../../support/krpc.js';
 
 const contact = (n) => ({ id: idOf(n), address: `11.0.${n >> 8}.${n & 255}`, port: 6881 });

@@ -2,7 +2,7 @@ import { setImmediate as turn } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { UtpConnection } from '../../../protocols/peer/utp-connection.js';
 import { DATA, readUtpPacket, STATE } from '../../../protocols/peer/utp-packet.js';
-import { VirtualClock } from '../../../protocols/virtual-clock.js';
+import { VirtualClock } from '../../../base/virtual-clock.js';
 
 it.each([
   ['twice while a packet is missing', [101], [99, 99]],

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { systemClock } from '../../../protocols/clock.js';
+import { systemClock } from '../../../base/clock.js';
 import { crawl } from '../../support/crawl.js';
 import { profile, SELECTORS, serve, serveGraph } from '../../support/friend-site.js';
 

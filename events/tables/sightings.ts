@@ -1,7 +1,7 @@
-import { causeOf, RejectedError } from '../../engine/errors.js';
-import type { Sighting } from '../../engine/events/index.js';
-import type { Connection } from '../connection.js';
-import { RowBinary } from '../row-binary.js';
+import { causeOf, RejectedError } from '../../base/errors.js';
+import type { Sighting } from '../index.js';
+import type { Connection } from '../../store/connection.js';
+import { RowBinary } from '../../store/row-binary.js';
 
 const COLUMNS = ['kind', 'infohash', 'time', 'id', 'client', 'peer'];
 const WITH_ADDRESSES = [...COLUMNS, 'address', 'port'];

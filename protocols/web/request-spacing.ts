@@ -1,7 +1,7 @@
-import { sleep, type Clock } from '../clock.js';
+import { sleep, type Clock } from '../../base/clock.js';
 
 /** Spaces the requests to one site, whichever of its hosts they go to. */
-export class Pace {
+export class RequestSpacing {
   private lastActivity = -Infinity;
   private lastGap = 0;
   private pausedUntil = 0;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { EVENT_SCHEMAS } from '../engine/events/index.js';
+import { EVENT_SCHEMAS } from './index.js';
 
 /** The types that have a JSON form to be read back from. */
 export const READABLE_TYPES = Object.keys(EVENT_SCHEMAS) as (keyof typeof EVENT_SCHEMAS)[];

@@ -1,7 +1,7 @@
-import { causeOf, WeirError } from '../../engine/errors.js';
-import type { Sighting } from '../../engine/events/index.js';
+import { causeOf, WeirError } from '../../base/errors.js';
+import type { Sighting } from '../../events/index.js';
 import type { Stage } from '../../engine/stage.js';
-import { every } from '../../protocols/clock.js';
+import { every } from '../../base/clock.js';
 import type { Connection } from '../../store/connection.js';
 import { closedDays, expireDays, storeBytes } from '../../store/retention.js';
 import { dateOf, dayOf, recount } from '../../store/totals.js';
@@ -15,7 +15,7 @@ interface Limits {
 const INTERVAL_MS = 30_000;
 
 /** What a sink does besides inserting: it recounts the totals, applies retention and watches the store's size. */
-export class Upkeep {
+export class Maintenance {
   private written = new Set<number>();
   private closed = new Set<number>();
   private pass: Promise<void> | undefined;

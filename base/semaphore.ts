@@ -1,5 +1,5 @@
 /** A limit on something that is taken and given back, such as connections or bytes. Takers are served in order. */
-export class Budget {
+export class Semaphore {
   private used = 0;
   private readonly waiting = new Set<{ amount: number; grant(): void }>();
 

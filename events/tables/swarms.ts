@@ -1,5 +1,5 @@
-import type { Swarm } from '../../engine/events/index.js';
-import { insertRows, toDateTime, type Connection } from '../connection.js';
+import type { Swarm } from '../index.js';
+import { insertRows, toDateTime, type Connection } from '../../store/connection.js';
 
 export function storeSwarms(connection: Connection, events: readonly Swarm[]): Promise<void> {
   const rows = events.map(({ infohash, time, seeders, leechers }) => [infohash, toDateTime(time), seeders, leechers]);

@@ -1,7 +1,5 @@
 import { z } from 'zod';
-
-/** ClickHouse's `Date` ends in 2149. */
-export const LATEST_TIME = Date.UTC(2149, 0) * 1000;
+import { LATEST_TIME } from '../base/time.js';
 
 /** Microseconds since 1970. */
 export const time = z.int().min(0).max(LATEST_TIME);

@@ -42,8 +42,3 @@ export const rate = quantity('rate', 'a rate above zero, such as 50/s, 10/m or 1
   const milliseconds = measure(/^[a-z]/i.test(period) ? `1${period}` : period, MILLISECONDS);
   return milliseconds && Number(events) > 0 ? (Number(events) * 1000) / milliseconds : undefined;
 });
-
-export const keepAddresses = z
-  .boolean()
-  .default(false)
-  .describe("Write peers' addresses too, not only a keyed hash of them");

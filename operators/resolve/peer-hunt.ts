@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import type { Clock } from '../../protocols/clock.js';
+import type { Clock } from '../../base/clock.js';
 import { formatEndpoint, type Endpoint } from '../../protocols/endpoint.js';
 import { furthest, type PeerFailure } from '../../protocols/peer/failure.js';
 import type { MetadataFetcher } from '../../protocols/peer/fetcher.js';
@@ -18,7 +18,7 @@ export interface SearchContext {
 }
 
 /** Asks one hash's peers until one delivers: those that events named first, then those that a DHT lookup finds. */
-export class PeerSearch {
+export class PeerHunt {
   /** The peers asked so far. */
   readonly asked = new Set<string>();
   private readonly candidates: Endpoint[];

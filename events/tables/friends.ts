@@ -1,6 +1,6 @@
-import type { Friendship, User } from '../../engine/events/index.js';
+import type { Friendship, User } from '../index.js';
 import { nameKey } from '../../protocols/web/names.js';
-import { insertRows, toDateTime, type Connection } from '../connection.js';
+import { insertRows, toDateTime, type Connection } from '../../store/connection.js';
 
 export async function storeFriends(
   connection: Connection,

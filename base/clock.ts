@@ -40,3 +40,9 @@ export function every(clock: Clock, ms: number, action: () => void): () => void 
   let cancel = clock.after(ms, tick);
   return () => cancel();
 }
+
+/** Gives the time in microseconds, and never the same twice, so that the order of events can be told from it. */
+export function increasingTime(clock: Clock): () => number {
+  let last = 0;
+  return () => (last = Math.max(last + 1, Math.floor(clock.now() * 1000)));
+}

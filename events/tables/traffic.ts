@@ -1,5 +1,5 @@
-import type { Traffic } from '../../engine/events/index.js';
-import { insertRows, toDateTime, type Connection } from '../connection.js';
+import type { Traffic } from '../index.js';
+import { insertRows, toDateTime, type Connection } from '../../store/connection.js';
 
 const COLUMNS = ['minute', 'observer', 'method', 'direction', 'family', 'client', 'by_second'];
 

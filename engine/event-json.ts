@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { RejectedError } from '../errors.js';
-import { EVENT_SCHEMAS, type WeirEvent } from './index.js';
+import { RejectedError } from '../base/errors.js';
+import { formatTime, parseTime } from '../base/time.js';
+import { EVENT_SCHEMAS, type WeirEvent } from '../events/index.js';
 
 /** Goes up only when an older reader would misread the form. New optional fields leave it alone. */
 export const JSON_VERSION = 1;
@@ -34,15 +35,4 @@ function parse<Value>(schema: z.ZodType<Value>, json: unknown): Value {
   if (result.success) return result.data;
   const [issue] = result.error.issues;
   throw new RejectedError(`${issue?.path.join('.') || 'event'}: ${issue?.message}`);
-}
-
-/** ISO 8601 in UTC, to the microsecond. */
-export function formatTime(microseconds: number): string {
-  const milliseconds = new Date(Math.floor(microseconds / 1000)).toISOString();
-  return `${milliseconds.slice(0, -1)}${String(microseconds % 1000).padStart(3, '0')}Z`;
-}
-
-/** Microseconds from ISO 8601. `Date` alone would stop at milliseconds. */
-export function parseTime(iso: string): number {
-  return Date.parse(iso) * 1000 + Number((/\.\d{3}(\d{1,3})/.exec(iso)?.[1] ?? '').padEnd(3, '0'));
 }

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Sighting } from '../engine/events/index.js';
+import type { Sighting } from './index.js';
 import type { Endpoint } from '../protocols/endpoint.js';
 import { HASH_BYTES, type Message } from '../protocols/krpc.js';
 

@@ -1,6 +1,6 @@
-import type { TokenizedTorrent } from '../../engine/events/index.js';
-import { classify } from '../classify.js';
-import { insertRows, toDateTime, type Connection } from '../connection.js';
+import type { TokenizedTorrent } from '../index.js';
+import { classify } from '../../store/classify.js';
+import { insertRows, toDateTime, type Connection } from '../../store/connection.js';
 
 const CLASS_COLUMNS = ['category', 'season', 'episode'];
 

@@ -9,6 +9,14 @@ export interface Progress {
   total: number;
 }
 
+/** Something that is wrong right now, for the web page and the metrics. */
+export interface Alert {
+  problem: string;
+  remedy: string;
+  /** The run can't do its work while this lasts, so it is not ready. */
+  stopsWork?: boolean;
+}
+
 /** A stage's failures are logged up to this many a minute. All of them reach the dead letters. */
 const LOGGED_FAILURES_PER_MINUTE = 100;
 
@@ -26,6 +34,8 @@ export class Stage {
   progress: Progress | undefined;
   /** Further figures for the live display and the metrics, read when they are shown. */
   readonly gauges = new Map<string, () => number | string>();
+  /** Checks by name, read when they are shown. Each gives nothing while all is well. */
+  readonly alerts = new Map<string, () => Alert | undefined>();
   private loggedFailures = { minute: 0, count: 0 };
 
   constructor(

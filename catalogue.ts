@@ -1,4 +1,5 @@
 import type { Component } from './engine/component.js';
+import './events/index.js';
 import { capture } from './sources/capture.js';
 import { dht } from './sources/dht.js';
 import { friends } from './sources/friends.js';

@@ -2,18 +2,23 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
-/** Imports point down: front ends, components, services, events, engine, store, protocols, base. */
-const forbid = (files, folders, packages = []) => ({
-  files,
+const COMPONENTS = ['sources', 'operators', 'sinks'];
+/** A layer may import only the layers after it. */
+const LAYERS = [['cli', 'web'], COMPONENTS, ['services'], ['events'], ['engine'], ['store'], ['protocols'], ['base']];
+const WITHOUT_RXJS = ['store', 'protocols'];
+
+const forbid = (folders, forbidden) => ({
+  files: folders.map((folder) => `${folder}/**`),
   rules: {
     'no-restricted-imports': [
       'error',
-      { paths: packages, patterns: [{ regex: `^(\\.\\./)+(${folders.join('|')})/` }] },
+      {
+        paths: folders.some((folder) => WITHOUT_RXJS.includes(folder)) ? ['rxjs'] : [],
+        patterns: [{ regex: `^(\\.\\./)+(${forbidden.join('|')})/` }],
+      },
     ],
   },
 });
-const frontEnds = ['cli', 'web'];
-const components = ['sources', 'operators', 'sinks'];
 
 export default defineConfig(
   { ignores: ['dist', '.cache', 'weir-data', 'weir-sample-data'] },
@@ -27,8 +32,9 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   },
-  forbid(['protocols/**'], [...frontEnds, ...components, 'services', 'engine', 'store'], ['rxjs']),
-  forbid(['engine/**'], [...frontEnds, ...components, 'services', 'store']),
-  forbid(['store/**'], [...frontEnds, ...components, 'services']),
-  forbid(['services/**', 'sources/**', 'operators/**', 'sinks/**'], [...frontEnds, ...components]),
+  ...LAYERS.slice(1).map((folders, index) => {
+    const above = LAYERS.slice(0, index + 1).flat();
+    // Components are independent of each other, so their own layer is closed to them too.
+    return forbid(folders, folders === COMPONENTS ? [...above, ...COMPONENTS] : above);
+  }),
 );

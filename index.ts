@@ -30,6 +30,7 @@ export { hold, type Hold } from './engine/ticket.js';
 
 export { z } from 'zod';
 export { defineOperator, defineSink, defineSource } from './engine/component.js';
+export { defineEvent, type EventOf, type Events } from './engine/event.js';
 export { RejectedError, UnavailableError, WeirError } from './base/errors.js';
 export { byteSize, duration, rate } from './base/quantities.js';
 export type { Log } from './base/log.js';
@@ -37,7 +38,7 @@ export type { Writer } from './engine/sink.js';
 export type { Outlet } from './engine/source.js';
 export type { Stage } from './engine/stage.js';
 
-export { fromJson, toJson } from './engine/event-json.js';
+export { fromJson, toJson } from './events/index.js';
 export type {
   Friendship,
   Magnet,

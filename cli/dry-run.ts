@@ -1,7 +1,6 @@
 import { map } from 'rxjs';
 import type { Definition } from '../engine/component.js';
-import { keyOf, type Row } from '../events/index.js';
-import { toJson } from '../engine/event-json.js';
+import { keyOf, toJson, type Row } from '../events/index.js';
 import type { Plan, Step } from '../engine/plan.js';
 import { jsonlSink } from '../sinks/jsonl.js';
 import { execute, type ExecuteOptions } from './execute.js';

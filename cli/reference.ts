@@ -2,7 +2,7 @@ import { Document, visit } from 'yaml';
 import type { z } from 'zod';
 import type { Definition } from '../engine/component.js';
 import { shapeOf } from '../engine/config/json-schema.js';
-import { EVENT_KINDS, typeOfKind, type EventKind } from '../events/index.js';
+import { eventKinds, typeOfKind, type EventKind } from '../events/index.js';
 
 type Shape = z.core.JSONSchema.JSONSchema;
 
@@ -73,10 +73,10 @@ export function exampleOf({ name, role, example = {} }: Definition): string {
 /** One sentence on the events that go in and come out. */
 export function eventsOf({ role, takes, gives }: Definition): string {
   const list = (kinds: readonly EventKind[]): string =>
-    EVENT_KINDS.every((kind) => kinds.includes(kind) || kinds.includes(typeOfKind(kind)))
+    eventKinds().every((kind) => kinds.includes(kind) || kinds.includes(typeOfKind(kind)))
       ? 'any event'
       : kinds.join(', ').replaceAll('-', ' ');
   if (role === 'source') return `Gives ${list(gives ?? [])}.`;
-  const input = `Takes ${list(takes ?? EVENT_KINDS)}`;
+  const input = `Takes ${list(takes ?? eventKinds())}`;
   return role === 'sink' ? `${input}.` : `${input}; gives ${gives ? list(gives) : 'the same'}.`;
 }

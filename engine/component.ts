@@ -2,7 +2,7 @@ import { EMPTY, type Observable, type OperatorFunction } from 'rxjs';
 import { z } from 'zod';
 import { joinRun } from './ambient.js';
 import { UsageError } from '../base/errors.js';
-import type { EventKind, EventOfKind, WeirEvent } from '../events/index.js';
+import type { EventKind, EventOfKind, WeirEvent } from './event.js';
 import { guardOperator } from './operator.js';
 import { batchOptions, sinkOperator, type BatchOptions, type Writer } from './sink.js';
 import { sourceObservable, type Outlet } from './source.js';
@@ -19,10 +19,15 @@ type Given<Shape extends z.ZodRawShape> = z.input<z.ZodObject<Shape>>;
 /** Options may be left out when none is required. */
 type OptionsArgument<Options> = Partial<Options> extends Options ? [options?: Options] : [options: Options];
 
+/** A function is asked when a pipeline is read, so that its answer can include the kinds that plug-ins define. */
+type Kinds<Kind> = readonly Kind[] | (() => readonly Kind[]);
+
 interface Spec<Shape extends z.ZodRawShape> {
   /** As pipelines write it: lower case with hyphens. */
   name: string;
   summary: string;
+  /** For the reference: what it may lose, repeat or hold back, in a sentence or two. */
+  delivery?: string;
   /** A zod schema for each option, with a description and usually a default. */
   options: Shape;
   /** Options as they would stand in a pipeline. */
@@ -32,7 +37,7 @@ interface Spec<Shape extends z.ZodRawShape> {
 }
 
 export interface SourceSpec<Shape extends z.ZodRawShape, Gives extends EventKind> extends Spec<Shape> {
-  gives: readonly Gives[];
+  gives: Kinds<Gives>;
   /** Narrows `gives`, where options decide it. */
   givesWith?(options: Parsed<Shape>): readonly Gives[];
   /** Whether it can write to the file that `--record` names. */
@@ -46,8 +51,8 @@ export interface OperatorSpec<
   Takes extends EventKind,
   Gives extends EventKind,
 > extends Spec<Shape> {
-  takes: readonly Takes[];
-  gives: readonly Gives[];
+  takes: Kinds<Takes>;
+  gives: Kinds<Gives>;
   /** Narrows `gives`, where the options or the input decide it. */
   givesWith?(options: Parsed<Shape>, incoming: readonly EventKind[]): readonly EventKind[];
   create(options: Parsed<Shape>, stage: Stage): NoInfer<OperatorFunction<EventOfKind<Takes>, EventOfKind<Gives>>>;
@@ -59,7 +64,9 @@ export interface GateSpec<Shape extends z.ZodRawShape> extends Spec<Shape> {
 }
 
 export interface SinkSpec<Shape extends z.ZodRawShape, Takes extends EventKind> extends Spec<Shape> {
-  takes: readonly Takes[];
+  takes: Kinds<Takes>;
+  /** Narrows `takes`, where options decide it. */
+  takesWith?(options: Parsed<Shape>): readonly EventKind[];
   open(options: Parsed<Shape>, stage: Stage): Writer<EventOfKind<Takes>> | Promise<Writer<EventOfKind<Takes>>>;
 }
 
@@ -70,13 +77,15 @@ export interface Definition {
   role: Role;
   name: string;
   summary: string;
+  delivery?: string;
   schema: z.ZodObject;
   example: object;
   /** Undefined means any kind. */
-  takes?: readonly EventKind[];
+  takes?: readonly EventKind[] | undefined;
   /** Undefined means what it was given. */
-  gives?: readonly EventKind[];
+  gives?: readonly EventKind[] | undefined;
   records?: boolean;
+  takesWith?(options: object): readonly EventKind[];
   givesWith?(options: object, incoming: readonly EventKind[]): readonly EventKind[];
   check?(options: object, incoming: readonly EventKind[]): OptionProblem[];
   /** The component at work, from options that `schema` has parsed. A source ignores its input. */
@@ -99,6 +108,12 @@ export type Operator<Options, In, Out> = Component &
 export type Gate<Options> = Component &
   ((...options: OptionsArgument<Options>) => <Event extends WeirEvent>(input: Observable<Event>) => Observable<Event>);
 export type Sink<Options, In> = Operator<Options & z.input<z.ZodObject<typeof batchOptions>>, In, never>;
+/** A sink whose type says that it takes any event with options like `When`, and otherwise only `In`. */
+export type Narrowing<Whole extends (...options: never) => unknown, When, In> = Sink<
+  NonNullable<Parameters<Whole>[0]> & When,
+  WeirEvent
+> &
+  Sink<NonNullable<Parameters<Whole>[0]>, In>;
 
 export function defineSource<Shape extends z.ZodRawShape, const Gives extends EventKind>(
   spec: SourceSpec<Shape, Gives>,
@@ -137,11 +152,27 @@ export function defineSink<Shape extends z.ZodRawShape, const Takes extends Even
 
 function define(
   role: Role,
-  spec: Omit<Definition, 'engine' | 'role' | 'schema' | 'attach'>,
+  spec: Omit<Definition, 'engine' | 'role' | 'schema' | 'attach' | 'takes' | 'gives'> & {
+    takes?: Kinds<EventKind>;
+    gives?: Kinds<EventKind>;
+  },
   options: z.ZodRawShape,
   attach: Definition['attach'],
 ): Definition {
-  return { ...spec, engine: import.meta.url, role, schema: z.strictObject(options), attach };
+  const list = (kinds?: Kinds<EventKind>): Definition['takes'] => (typeof kinds === 'function' ? kinds() : kinds);
+  return {
+    ...spec,
+    engine: import.meta.url,
+    role,
+    schema: z.strictObject(options),
+    attach,
+    get takes() {
+      return list(spec.takes);
+    },
+    get gives() {
+      return list(spec.gives);
+    },
+  };
 }
 
 function componentOf(definition: Definition): Component {

@@ -1,8 +1,9 @@
 import { appendFileSync, mkdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { causeOf, WeirError } from '../base/errors.js';
-import type { WeirEvent } from '../events/index.js';
-import { toJson } from './event-json.js';
+import { formatTime } from '../base/time.js';
+import { definitionOf, keyOf, type WeirEvent } from './event.js';
+import { timeOf, toJson } from './event-json.js';
 
 export const MAX_DEAD_LETTER_BYTES = 2 ** 30;
 
@@ -30,7 +31,7 @@ export class DeadLetterFile implements DeadLetters {
   ) {}
 
   write({ stage, reason, subject }: DeadLetter): boolean {
-    const content = typeof subject === 'string' ? { input: subject } : { event: toJson(subject, this.keepAddresses) };
+    const content = typeof subject === 'string' ? { input: subject } : contentOf(subject, this.keepAddresses);
     const line = Buffer.from(`${JSON.stringify({ failed_at: new Date().toISOString(), stage, reason, ...content })}\n`);
     try {
       if (this.bytes === undefined) {
@@ -45,4 +46,11 @@ export class DeadLetterFile implements DeadLetters {
     this.bytes += line.length;
     return true;
   }
+}
+
+function contentOf(event: WeirEvent, keepAddresses: boolean): object {
+  const json = toJson(event, keepAddresses);
+  // A row's JSON form has neither its time nor its key.
+  if (!definitionOf(event.type)?.freeFields) return { event: json };
+  return { event: json, about: { time: formatTime(timeOf(event)), key: keyOf(event) } };
 }

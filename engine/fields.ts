@@ -1,6 +1,28 @@
-import type { OptionProblem } from './component.js';
 import { unknownName } from '../base/names.js';
-import { fieldOf, fieldsOf, type EventKind, type WeirEvent } from '../events/index.js';
+import type { OptionProblem } from './component.js';
+import { definitionOf, typeOfKind, type EventKind, type WeirEvent } from './event.js';
+
+/** The names of a kind's fields. Undefined where they are not known before it runs. */
+export function fieldsOf(kind: EventKind): string[] | undefined {
+  const definition = definitionOf(typeOfKind(kind));
+  if (!definition || definition.freeFields) return undefined;
+  return Object.keys({ ...definition.schema.shape, ...definition.computed });
+}
+
+/** The fields that a kind defines are found in any letter case. */
+export function fieldOf(event: WeirEvent, field: string): unknown {
+  const definition = definitionOf(event.type);
+  const values = definition?.freeFields?.(event) ?? (event as Record<string, unknown>);
+  if (Object.hasOwn(values, field)) return values[field];
+  if (!definition || definition.freeFields) return undefined;
+  const { computed = {}, schema } = definition;
+  if (Object.hasOwn(computed, field)) return computed[field]?.(event);
+  if (Object.hasOwn(schema.shape, field)) return undefined;
+  const name = [...Object.keys(values), ...Object.keys(computed)].find((name) => sameLetters(name, field));
+  return name && fieldOf(event, name);
+}
+
+const sameLetters = (a: string, b: string): boolean => a.length === b.length && a.toLowerCase() === b.toLowerCase();
 
 /** A problem for each of `fields` that none of the incoming kinds has. `pathOf` leads to where it is written. */
 export function checkFields(
@@ -12,7 +34,7 @@ export function checkFields(
   if (lists.length === 0 || lists.includes(undefined)) return [];
   const known = [...new Set(lists.flatMap((list) => list ?? []))];
   return fields.flatMap((field, index) =>
-    known.includes(field.toLowerCase())
+    known.some((name) => sameLetters(name, field))
       ? []
       : [{ path: pathOf(field, index), message: unknownName('field', field, known) }],
   );

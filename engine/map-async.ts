@@ -2,7 +2,7 @@ import Denque from 'denque';
 import { Observable, type OperatorFunction } from 'rxjs';
 import { joinRun } from './ambient.js';
 import { WeirError } from '../base/errors.js';
-import type { WeirEvent } from '../events/index.js';
+import type { WeirEvent } from './event.js';
 import type { Stage } from './stage.js';
 import { holdInQueue, sourceWaits, type Hold } from './ticket.js';
 

@@ -1,7 +1,7 @@
 import { Observable, Subscription, type OperatorFunction, type Subscriber } from 'rxjs';
 import { withinRun } from './ambient.js';
 import { causeOf, WeirError } from '../base/errors.js';
-import type { WeirEvent } from '../events/index.js';
+import type { WeirEvent } from './event.js';
 import type { Stage } from './stage.js';
 
 /**

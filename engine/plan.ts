@@ -1,5 +1,5 @@
 import type { Definition } from './component.js';
-import type { EventType } from '../events/index.js';
+import type { EventType } from './event.js';
 
 export interface Step {
   definition: Definition;

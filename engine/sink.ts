@@ -2,7 +2,7 @@ import Denque from 'denque';
 import { Observable, type OperatorFunction } from 'rxjs';
 import { z } from 'zod';
 import { causeOf, RejectedError, WeirError } from '../base/errors.js';
-import { sizeOf, type WeirEvent } from '../events/index.js';
+import { sizeOf, type WeirEvent } from './event.js';
 import { byteSize, duration } from '../base/quantities.js';
 import { Restarts } from './restarts.js';
 import type { Stage } from './stage.js';

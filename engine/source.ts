@@ -1,7 +1,7 @@
 import { Observable, type Subscriber } from 'rxjs';
 import { sleep } from '../base/clock.js';
 import { WeirError } from '../base/errors.js';
-import { sizeOf, type WeirEvent } from '../events/index.js';
+import { sizeOf, type WeirEvent } from './event.js';
 import { Restarts } from './restarts.js';
 import type { Stage } from './stage.js';
 import { LIVE, under } from './ticket.js';

@@ -1,5 +1,5 @@
 import { causeOf } from '../base/errors.js';
-import type { WeirEvent } from '../events/index.js';
+import type { WeirEvent } from './event.js';
 import type { Run } from './run.js';
 
 export type Role = 'source' | 'operator' | 'sink';

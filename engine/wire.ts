@@ -1,6 +1,6 @@
 import { connectable, EMPTY, filter, ignoreElements, merge, Observable, Subject, type Connectable } from 'rxjs';
 import { withinRun } from './ambient.js';
-import type { WeirEvent } from '../events/index.js';
+import type { WeirEvent } from './event.js';
 import type { Plan, Step } from './plan.js';
 import type { Run } from './run.js';
 

@@ -1,7 +1,17 @@
-import { z } from 'zod';
-import { count, infohash, time } from './fields.js';
+import { defineEvent, type EventOf } from '../engine/event.js';
+import { count, infohash, small, testHash } from './fields.js';
+import { storeSwarms } from './tables/swarms.js';
+
+const fields = { infohash, seeders: count, leechers: count };
 
 /** A BEP 33 estimate of a torrent's swarm. */
-export const swarm = z.object({ type: z.literal('swarm'), time, infohash, seeders: count, leechers: count });
+export type Swarm = EventOf<'swarm', typeof fields>;
 
-export type Swarm = z.infer<typeof swarm>;
+export const swarm = defineEvent({
+  type: 'swarm',
+  fields,
+  key: ({ infohash }) => infohash,
+  size: small,
+  testDefaults: (number) => ({ infohash: testHash(number), seeders: 0, leechers: 0 }),
+  write: storeSwarms,
+});

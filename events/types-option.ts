@@ -1,12 +1,17 @@
 import { z } from 'zod';
-import { EVENT_SCHEMAS } from './index.js';
+import { matchName, unknownName } from '../base/names.js';
+import { eventTypes, readableTypes, type EventType } from './index.js';
 
-/** The types that have a JSON form to be read back from. */
-export const READABLE_TYPES = Object.keys(EVENT_SCHEMAS) as (keyof typeof EVENT_SCHEMAS)[];
+/** Looked up when it is read, so that a plug-in's types count. */
+const typeName = z.string().transform((word, context): EventType => {
+  const type = matchName(word, eventTypes());
+  if (!type) context.addIssue(unknownName('type', word, eventTypes()));
+  return type ?? z.NEVER;
+});
 
 /** For a source whose input may hold anything, so that a pipeline's check knows what flows. */
 export const typesOption = z
-  .array(z.enum(READABLE_TYPES))
+  .array(typeName)
   .min(1)
-  .default(READABLE_TYPES)
-  .describe('The types of event to give. Others are dropped and counted');
+  .default(readableTypes)
+  .describe('The types of event to give. Others are dropped and counted. With row, any other JSON object is a row');

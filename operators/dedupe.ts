@@ -1,7 +1,7 @@
 import { filter } from 'rxjs';
 import { z } from 'zod';
 import { defineOperator } from '../engine/component.js';
-import { checkFields, keyBy } from '../engine/fields.js';
+import { checkFields, keyBy } from '../events/index.js';
 import { duration } from '../base/quantities.js';
 import { RecentKeys } from '../base/recent-keys.js';
 

@@ -1,7 +1,7 @@
 import { filter as keepIf } from 'rxjs';
 import { z } from 'zod';
 import { defineOperator } from '../engine/component.js';
-import { checkFields } from '../engine/fields.js';
+import { checkFields } from '../events/index.js';
 import { compileConditions, conditions } from './filter/conditions.js';
 
 export const filterEvents = defineOperator({

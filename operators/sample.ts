@@ -2,9 +2,7 @@ import { hash } from 'node:crypto';
 import { filter } from 'rxjs';
 import { z } from 'zod';
 import { defineOperator } from '../engine/component.js';
-import type { WeirEvent } from '../events/index.js';
-import { toJson } from '../engine/event-json.js';
-import { checkFields, keyBy } from '../engine/fields.js';
+import { checkFields, keyBy, toJson, type WeirEvent } from '../events/index.js';
 
 /** Twelve hex digits of a hash fit a double exactly. */
 const DIGITS = 12;

@@ -1,9 +1,8 @@
 import { Observable } from 'rxjs';
 import { z } from 'zod';
 import { defineOperator, type OptionProblem } from '../engine/component.js';
-import { EVENT_KINDS, fieldOf, keyOf, type EventKind, type WeirEvent } from '../events/index.js';
-import { toJson } from '../engine/event-json.js';
-import { checkFields } from '../engine/fields.js';
+import { checkFields, definitionOf, eventKinds, fieldOf, keyOf, toJson, typeOfKind } from '../events/index.js';
+import type { EventKind, WeirEvent } from '../events/index.js';
 
 const options = {
   fields: z
@@ -18,12 +17,10 @@ const options = {
 };
 type Options = z.output<z.ZodObject<typeof options>>;
 
-const ADDRESS_FIELDS = ['address', 'port'];
-
 export const select = defineOperator({
   name: 'select',
-  summary: 'Turns each event into a row of chosen and renamed fields, for the kafka and jsonl sinks.',
-  takes: EVENT_KINDS,
+  summary: 'Turns each event into a row of chosen and renamed fields.',
+  takes: eventKinds,
   gives: ['row'],
   options,
   example: { fields: ['infohash', 'name', 'size'], rename: { size: 'bytes' } },
@@ -53,9 +50,9 @@ export const select = defineOperator({
 
 /** As the JSON form has it, where that has the field at all. */
 function valueOf(event: WeirEvent, json: Record<string, unknown>, field: string): unknown {
-  const name = event.type === 'row' ? field : field.toLowerCase();
-  if (Object.hasOwn(json, name)) return json[name];
-  return name === 'file_count' ? fieldOf(event, name) : undefined;
+  const isNamed = (name: string): boolean => event.type !== 'row' && name.toLowerCase() === field.toLowerCase();
+  const name = Object.hasOwn(json, field) ? field : Object.keys(json).find(isNamed);
+  return name === undefined ? fieldOf(event, field) : json[name];
 }
 
 function namesOf({ fields, rename }: Options): string[] {
@@ -64,10 +61,12 @@ function namesOf({ fields, rename }: Options): string[] {
 }
 
 function checkAddresses({ fields, keep_addresses }: Options, incoming: readonly EventKind[]): OptionProblem[] {
-  if (keep_addresses || (incoming.length > 0 && !incoming.includes('sighting'))) return [];
+  if (keep_addresses) return [];
+  const kinds = incoming.length > 0 ? incoming : eventKinds();
+  const addresses = kinds.flatMap((kind) => definitionOf(typeOfKind(kind))?.addresses ?? []);
   const message = `this would write where peers are; if you mean to, give select "keep_addresses: true"`;
   return fields.flatMap((field, index) =>
-    ADDRESS_FIELDS.includes(field.toLowerCase()) ? { path: ['fields', index], message } : [],
+    addresses.some((name) => name.toLowerCase() === field.toLowerCase()) ? { path: ['fields', index], message } : [],
   );
 }
 

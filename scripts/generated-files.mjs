@@ -2,7 +2,7 @@ import { format, resolveConfig } from 'prettier';
 import { catalogue } from '../dist/catalogue.js';
 import { eventsOf, exampleOf, optionsOf } from '../dist/cli/reference.js';
 import { pipelineSchema } from '../dist/engine/config/json-schema.js';
-import { EVENT_SCHEMAS } from '../dist/events/index.js';
+import { eventDefinitions } from '../dist/events/index.js';
 import { batchOptions } from '../dist/engine/sink.js';
 import * as library from '../dist/index.js';
 import { shipped } from '../dist/package-root.js';
@@ -47,13 +47,15 @@ function componentSection(definition) {
 function referencePage() {
   const ofRole = (role) => definitions.filter((definition) => definition.role === role);
   const link = (definition) => `[${definition.name}](#${titleOf(definition).replace(' ', '-')})`;
-  const events = Object.entries(EVENT_SCHEMAS).map(([type, { shape }]) => [
-    code(type),
-    Object.keys(shape)
-      .filter((field) => field !== 'type')
-      .map(code)
-      .join(', '),
-  ]);
+  const events = eventDefinitions()
+    .filter(({ freeFields }) => !freeFields)
+    .map(({ type, schema: { shape } }) => [
+      code(type),
+      Object.keys(shape)
+        .filter((field) => field !== 'type')
+        .map(code)
+        .join(', '),
+    ]);
   const sharedBySinks = [
     'Every sink also has these options.',
     ...optionTable(optionsOf(ofRole('sink')[0]).filter(isShared)),

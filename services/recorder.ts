@@ -1,8 +1,7 @@
 import { closeSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { causeOf, UsageError, WeirError } from '../base/errors.js';
-import type { Torrent } from '../events/index.js';
-import { toJson } from '../engine/event-json.js';
+import { toJson, type Torrent } from '../events/index.js';
 import type { Run, Service } from '../engine/run.js';
 import {
   ATTACHMENT,

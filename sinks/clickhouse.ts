@@ -1,52 +1,62 @@
-import { defineSink } from '../engine/component.js';
+import { z } from 'zod';
 import { RejectedError } from '../base/errors.js';
-import type { EventOfKind, EventType } from '../events/index.js';
 import { byteSize, duration } from '../base/quantities.js';
+import { defineSink, type Narrowing, type OptionProblem } from '../engine/component.js';
 import { keepAddresses } from '../engine/keep-addresses.js';
+import { checkFields, eventKinds, type EventKind, type WeirEvent } from '../events/index.js';
+import type { Magnet, Row, TokenizedTorrent, Torrent } from '../events/index.js';
+import { openOwnTable } from '../events/tables/own.js';
 import { store } from '../services/store.js';
 import { QueryError } from '../store/connection.js';
-import { storeFriends } from '../events/tables/friends.js';
-import { storeSightings } from '../events/tables/sightings.js';
-import { storeSwarms } from '../events/tables/swarms.js';
-import { storeTorrents } from '../events/tables/torrents.js';
-import { storeTraffic } from '../events/tables/traffic.js';
+import { checkOwnTable, type OwnTable } from '../store/own-tables.js';
+import { KindWriter, storedKinds } from './clickhouse/kinds.js';
 import { Maintenance } from './clickhouse/maintenance.js';
 
 /** ClickHouse's codes for a value that it can't read. Any other refusal is no fault of an event. */
 const BAD_VALUE_CODES = new Set([6, 25, 26, 27, 38, 41, 53, 70, 72, 117, 131, 321, 407]);
 
-export const clickhouse = defineSink({
+const options = {
+  keep_addresses: keepAddresses,
+  retention: duration
+    .optional()
+    .describe("Drop a day's raw sightings this long after their last write, and keep the totals. Default or 0: never"),
+  max_size: byteSize.optional().describe('End the run when the store reaches this size. Default or 0: no limit'),
+  table: z.string().optional().describe("Write any event to a table of this name, in place of Weir's own tables"),
+  key: z
+    .array(z.string())
+    .min(1)
+    .optional()
+    .describe('With table: the columns that identify a row. The last written counts'),
+  columns: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe('With table: a ClickHouse type for each field to store. A column is added to a table that lacks it'),
+};
+type Options = z.output<z.ZodObject<typeof options>>;
+
+const sink = defineSink({
   name: 'clickhouse',
-  summary:
-    'Writes events to the store, embedded or the server that --clickhouse names. Writing one twice changes nothing.',
-  takes: ['sighting', 'tokenized-torrent', 'swarm', 'traffic', 'user', 'friendship'],
-  options: {
-    keep_addresses: keepAddresses,
-    retention: duration
-      .optional()
-      .describe(
-        "Drop a day's raw sightings this long after their last write, and keep the totals. Default or 0: never",
-      ),
-    max_size: byteSize.optional().describe('End the run when the store reaches this size. Default or 0: no limit'),
-  },
+  summary: 'Writes events to the store, embedded or the server that --clickhouse names.',
+  delivery: 'Writing an event twice changes nothing.',
+  takes: eventKinds,
+  takesWith: ({ table }) => (table === undefined ? storedKinds() : eventKinds()),
+  options,
   example: { retention: '30d', max_size: '50GB' },
+  check: checkTable,
   async open(options, stage) {
     const connection = await stage.run.use(store);
+    const table = tableOf(options);
+    const kinds = new KindWriter(connection, options.keep_addresses, stage);
+    const writeAll = table ? await openOwnTable(connection, table, options.keep_addresses) : kinds.write.bind(kinds);
     const maintenance = new Maintenance(connection, options, stage);
     await maintenance.start();
     return {
       async write(events) {
-        const ofType = <Type extends EventType>(type: Type): Extract<(typeof events)[number], EventOfKind<Type>>[] =>
-          events.filter((event) => event.type === type) as Extract<(typeof events)[number], EventOfKind<Type>>[];
-        const [sightings, torrents] = [ofType('sighting'), ofType('torrent')];
-        if (torrents.some(({ search }) => !search)) throw new RejectedError('a torrent must pass "tokenize" first');
+        const sightings = table ? [] : events.filter((event) => event.type === 'sighting');
         const admitted = maintenance.admit(sightings);
+        const isAll = admitted.length === sightings.length;
         try {
-          await storeSightings(connection, admitted, options.keep_addresses);
-          await storeTorrents(connection, torrents);
-          await storeSwarms(connection, ofType('swarm'));
-          await storeTraffic(connection, ofType('traffic'));
-          await storeFriends(connection, ofType('user'), ofType('friendship'));
+          await writeAll(isAll ? events : [...admitted, ...events.filter(({ type }) => type !== 'sighting')]);
         } catch (error) {
           throw error instanceof QueryError && BAD_VALUE_CODES.has(error.code ?? 0)
             ? new RejectedError(error.message)
@@ -59,3 +69,20 @@ export const clickhouse = defineSink({
     };
   },
 });
+
+type StoredEvent = Exclude<WeirEvent, Torrent | Magnet | Row> | TokenizedTorrent;
+
+export const clickhouse = sink as Narrowing<typeof sink, { table: string }, StoredEvent>;
+
+function tableOf({ table, key = [], columns = {} }: Options): OwnTable | undefined {
+  return table === undefined ? undefined : { name: table, key, columns };
+}
+
+function checkTable(options: Options, incoming: readonly EventKind[]): OptionProblem[] {
+  const given = (['table', 'key', 'columns'] as const).filter((name) => options[name] !== undefined);
+  if (given.length === 0) return [];
+  const table = tableOf(options);
+  if (!table || given.length < 3)
+    return [{ path: given.slice(0, 1), message: '"table", "key" and "columns" go together' }];
+  return [...checkOwnTable(table), ...checkFields(Object.keys(table.columns), incoming, (name) => ['columns', name])];
+}

@@ -3,8 +3,7 @@ import { dirname } from 'node:path';
 import { z } from 'zod';
 import { defineSink } from '../engine/component.js';
 import { causeOf, WeirError } from '../base/errors.js';
-import { EVENT_KINDS, type WeirEvent } from '../events/index.js';
-import { toJson } from '../engine/event-json.js';
+import { eventKinds, toJson, type WeirEvent } from '../events/index.js';
 import { printable } from '../base/log.js';
 import { keepAddresses } from '../engine/keep-addresses.js';
 import type { Run } from '../engine/run.js';
@@ -15,7 +14,7 @@ type Format = (events: readonly WeirEvent[]) => string;
 export const jsonlSink = defineSink({
   name: 'jsonl',
   summary: 'Appends events to a JSON Lines file, or prints them. After a crash, a line may appear twice.',
-  takes: EVENT_KINDS,
+  takes: eventKinds,
   options: {
     path: z.string().min(1).default('-').describe('The file, or - for standard output'),
     keep_addresses: keepAddresses,

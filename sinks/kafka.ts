@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { defineSink } from '../engine/component.js';
 import { RejectedError } from '../base/errors.js';
-import { EVENT_KINDS, keyOf, type WeirEvent } from '../events/index.js';
-import { toJson } from '../engine/event-json.js';
+import { definitionOf, eventKinds, keyOf, toJson, type WeirEvent } from '../events/index.js';
 import { byteSize, duration } from '../base/quantities.js';
 import { keepAddresses } from '../engine/keep-addresses.js';
 import { MAX_VALUE_BYTES } from '../protocols/kafka/parts.js';
@@ -12,7 +11,7 @@ import { checkKafkaOptions, clusterOf, kafkaError, kafkaOptions, noteReached } f
 export const kafkaSink = defineSink({
   name: 'kafka',
   summary: 'Writes events to a Kafka topic as JSON, keyed by info-hash or user. After a crash, one may appear twice.',
-  takes: EVENT_KINDS,
+  takes: eventKinds,
   options: {
     ...kafkaOptions,
     keep_addresses: keepAddresses,
@@ -51,9 +50,10 @@ export const kafkaSink = defineSink({
 });
 
 function valueOf(event: WeirEvent, keepsAddresses: boolean): string {
-  // The search text is several times the torrent's size, and a reader derives it again.
-  const bare = event.type === 'torrent' ? { ...event, search: undefined } : event;
-  const value = JSON.stringify(toJson(bare, keepsAddresses));
+  const json = toJson(event, keepsAddresses);
+  // A torrent's search text is several times its size, and a reader derives it again.
+  for (const field of definitionOf(event.type)?.derived ?? []) json[field] = undefined;
+  const value = JSON.stringify(json);
   // A character takes at most three bytes, and counting them exactly is slow.
   if (value.length * 3 > MAX_VALUE_BYTES && Buffer.byteLength(value) > MAX_VALUE_BYTES) {
     throw new RejectedError(`an event's JSON may take up to ${MAX_VALUE_BYTES / 2 ** 20} MiB`);

@@ -7,10 +7,10 @@ import { z } from 'zod';
 import { increasingTime } from '../base/clock.js';
 import { defineSource } from '../engine/component.js';
 import { causeOf } from '../base/errors.js';
-import type { EventType, WeirEvent } from '../events/index.js';
+import { eventTypes, type EventType, type WeirEvent } from '../events/index.js';
 import type { Outlet } from '../engine/source.js';
 import type { Progress, Stage } from '../engine/stage.js';
-import { READABLE_TYPES, typesOption } from '../events/types-option.js';
+import { typesOption } from '../events/types-option.js';
 import { linesOf, MAX_LINE_BYTES, type Line } from './jsonl/lines.js';
 import { eventOf } from './jsonl/records.js';
 
@@ -20,7 +20,7 @@ const TRIAL_LINES = 10;
 export const jsonlSource = defineSource({
   name: 'jsonl',
   summary: "Reads JSON Lines: Weir's events, its dead letters, or bare torrent rows with hash, name, size and files.",
-  gives: READABLE_TYPES,
+  gives: eventTypes,
   givesWith: ({ types }) => types,
   options: {
     paths: z.array(z.string().min(1)).min(1).describe('Files in UTF-8, gzipped if named *.gz, or - for standard input'),
@@ -100,7 +100,7 @@ class LineReader {
     try {
       if (!line) throw new Error(`a line may take up to ${MAX_LINE_BYTES / 2 ** 20} MiB`);
       if (!isUtf8(line)) throw new Error('not UTF-8: save the file in that encoding');
-      const event = eventOf(JSON.parse(text), this.nextTime);
+      const event = eventOf(JSON.parse(text), this.nextTime, this.types);
       if (this.types.includes(event.type)) return event;
       stage.drop('other type');
     } catch (error) {

@@ -1,34 +1,31 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import { increasingTime } from '../base/clock.js';
 import { defineSource } from '../engine/component.js';
 import { causeOf, UsageError } from '../base/errors.js';
-import type { EventType, WeirEvent } from '../events/index.js';
-import { fromJson } from '../engine/event-json.js';
+import { eventTypes, type EventType, type WeirEvent } from '../events/index.js';
 import { duration } from '../base/quantities.js';
+import { MOMENT_FORMS, readMoment } from '../base/time.js';
 import type { Outlet } from '../engine/source.js';
 import type { Stage } from '../engine/stage.js';
 import { GroupMember, type MemberOptions, type Reader, type Received } from '../protocols/kafka/member.js';
-import { READABLE_TYPES, typesOption } from '../events/types-option.js';
+import { readBack } from '../events/read-back.js';
+import { typesOption } from '../events/types-option.js';
 import { checkKafkaOptions, clusterOf, kafkaError, kafkaOptions, noteReached } from '../services/kafka.js';
-
-const moment = z.union([
-  z.iso.date(),
-  z.iso.datetime({ offset: true }),
-  z.iso.datetime({ offset: true, precision: -1 }),
-]);
 
 const start = z.string().transform((text, context): MemberOptions['start'] => {
   const word = text.trim().toLowerCase();
   if (word === 'beginning' || word === 'end') return word;
-  if (moment.safeParse(word.toUpperCase()).success) return Math.max(0, Date.parse(word.toUpperCase()));
-  context.addIssue(`expected beginning, end, a date or a time with its zone, as 2026-05-01T12:00:00Z, not "${text}"`);
+  const time = readMoment(text);
+  if (time !== undefined) return Math.max(0, Math.floor(time / 1000));
+  context.addIssue(`expected beginning, end or ${MOMENT_FORMS}, not "${text}"`);
   return z.NEVER;
 });
 
 export const kafkaSource = defineSource({
   name: 'kafka',
   summary: 'Reads events from a Kafka topic in a consumer group, and commits an offset once all before it is stored.',
-  gives: READABLE_TYPES,
+  gives: eventTypes,
   givesWith: ({ types }) => types,
   options: {
     ...kafkaOptions,
@@ -37,7 +34,7 @@ export const kafkaSource = defineSource({
     start: start
       .prefault('beginning')
       .describe(
-        'Where a new group starts: beginning, end, a date in UTC or a time. A known group goes on where it was',
+        'Where a new group starts: beginning, end or a time, in UTC unless it has an offset. A known group goes on where it was',
       ),
     stop_at_end: z.boolean().default(false).describe('End after reading what the topic held at the start'),
     session_timeout: duration
@@ -76,11 +73,12 @@ function readerFor(
   outlet: Outlet<WeirEvent>,
   stage: Stage,
 ): Reader {
-  const eventOf = (partition: number, { offset, value, damage }: Received): WeirEvent | undefined => {
+  const now = increasingTime(stage.run.clock);
+  const eventOf = (partition: number, { offset, key, value, damage }: Received): WeirEvent | undefined => {
     const text = value?.toString().trim() ?? '';
     try {
       if (damage) throw new Error(damage);
-      const event = text ? fromJson(JSON.parse(text)) : undefined;
+      const event = text ? readBack(JSON.parse(text), types, now, key?.toString()) : undefined;
       if (event && types.includes(event.type)) return event;
       stage.drop(event ? 'other type' : 'empty message');
     } catch (error) {

@@ -1,4 +1,5 @@
 import { selectRows, type Connection } from './connection.js';
+import { mirrorOwnTables } from './own-tables.js';
 import { recount } from './totals.js';
 
 const BLOCK_BYTES = 16 * 2 ** 20;
@@ -20,6 +21,7 @@ export async function copyStore(
   signal: AbortSignal,
   onTable: (name: string, rows: number) => void,
 ): Promise<void> {
+  await mirrorOwnTables(from, to);
   for (const { name, columns, partitions } of await tablesOf(from)) {
     let rows = 0;
     for (const partition of partitions) {

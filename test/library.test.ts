@@ -15,7 +15,7 @@ const { defineSink, defineSource, fanOut, mapAsync, rateLimit, runPipeline } = w
 
 it('exports what it promises, and every component', () => {
   expect(Object.keys(weir).sort().join(' ')).toBe(
-    'RejectedError UnavailableError WeirError block byteSize capture clickhouse dedupe defineOperator defineSink ' +
+    'RejectedError UnavailableError WeirError block byteSize capture clickhouse dedupe defineEvent defineOperator defineSink ' +
       'defineSource dht duration fanOut filterEvents friends fromJson hold jsonlSink jsonlSource kafkaSink kafkaSource ' +
       'magnets mapAsync rate rateLimit resolve runPipeline sampleEvents scrape select toJson tokenize torrentFiles z',
   );

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Definition } from '../component.js';
-import { EVENT_TYPES } from '../../events/index.js';
+import { eventTypes } from '../event.js';
 import type { Role } from '../stage.js';
 import { pipelineSettings } from './load.js';
 
@@ -31,7 +31,11 @@ export function pipelineSchema(definitions: readonly Definition[]): Shape {
         description: 'false leaves out this stream, and those that only it feeds',
       }),
       from: asWritten({ type: 'array', items: { type: 'string' }, description: 'The streams that feed this one' }),
-      only: asWritten({ type: 'array', items: { enum: EVENT_TYPES }, description: 'The types of event to keep' }),
+      only: asWritten({
+        type: 'array',
+        items: { anyOf: [{ enum: eventTypes() }, { type: 'string' }] },
+        description: 'The types of event to keep',
+      }),
       ...stepKeys((role) => ({ $ref: `#/definitions/${role}` })),
     },
   };

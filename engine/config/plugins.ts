@@ -6,6 +6,7 @@ import { resolve as resolveImport } from 'import-meta-resolve';
 import { z } from 'zod';
 import type { Component, Definition } from '../component.js';
 import { causeOf } from '../../base/errors.js';
+import { isEventDefinition, register, type EventDefinition } from '../event.js';
 import type { Value } from './document.js';
 import { matchName } from '../../base/names.js';
 import * as hooks from './plugin-imports.js';
@@ -22,13 +23,20 @@ export async function loadPlugins(
   problems: Problems,
 ): Promise<Definition[]> {
   const definitions = [...builtIn];
+  const events = new Map<string, EventDefinition>();
   for (const value of specifiers) {
     if (value.kind !== 'scalar' || !value.text) {
       problems.add(value.at, 'expected a plug-in as ./file.mjs or as the name of a package');
       continue;
     }
     try {
-      for (const { definition } of await importComponents(locate(value.text, resolve(problems.file)))) {
+      const exported = await importPlugin(locate(value.text, resolve(problems.file)));
+      for (const event of exported.filter(isEventDefinition)) {
+        if ((events.get(event.type) ?? event) !== event) throw new Error(`there already is an event "${event.type}"`);
+        events.set(event.type, event);
+        register(event);
+      }
+      for (const { definition } of exported.filter(isComponent)) {
         if (definitions.includes(definition)) continue;
         checkDefinition(definition, definitions);
         definitions.push(definition);
@@ -55,7 +63,9 @@ function locate(specifier: string, pipeline: string): string {
   }
 }
 
-async function importComponents(url: string): Promise<Component[]> {
+const isComponent = (value: unknown): value is Component => typeof value === 'function' && 'definition' in value;
+
+async function importPlugin(url: string): Promise<unknown[]> {
   if (!hasHooks) {
     // Node 20 has only `register`, which newer ones deprecate.
     const { registerHooks } = modules as { registerHooks?: (hooks: object) => void };
@@ -63,16 +73,14 @@ async function importComponents(url: string): Promise<Component[]> {
     else modules.register('./plugin-imports.js', import.meta.url);
     hasHooks = true;
   }
-  const exported = Object.values((await import(url)) as object);
-  const components = exported.filter(
-    (value): value is Component => typeof value === 'function' && 'definition' in value,
-  );
-  if (components.length === 0) throw new Error('it exports nothing made by defineSource, defineOperator or defineSink');
-  return components;
+  const exported: unknown[] = Object.values((await import(url)) as object);
+  if (exported.some((value) => isComponent(value) || isEventDefinition(value))) return exported;
+  throw new Error('it exports nothing made by defineSource, defineOperator, defineSink or defineEvent');
 }
 
 /** Plain JavaScript has no compiler to catch these. */
-function checkDefinition({ name, role, summary, schema, engine }: Definition, known: readonly Definition[]): void {
+function checkDefinition(definition: Definition, known: readonly Definition[]): void {
+  const { name, role, summary, schema, engine } = definition;
   if (known[0] && engine !== known[0].engine) {
     throw new Error(`"${name}" was made by another copy of Weir; import "weir" from an ES module, and don't bundle it`);
   }

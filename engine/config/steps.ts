@@ -1,5 +1,5 @@
 import type { Definition } from '../component.js';
-import { typeOfKind, type EventKind } from '../../events/index.js';
+import { definitionOf, typeOfKind, type EventKind } from '../event.js';
 import type { Step } from '../plan.js';
 import type { Role } from '../stage.js';
 import type { Entry, Value } from './document.js';
@@ -21,12 +21,12 @@ export function readStep(
   const entry = entryOf(value, role, problems);
   const definition = entry && findDefinition(entry, role, definitions, problems);
   if (!entry || !definition) return { gives: undefined };
-  const { name, takes } = definition;
-  const refused = incoming?.filter((kind) => takes && !takes.includes(kind) && !takes.includes(typeOfKind(kind))) ?? [];
-  if (takes && refused.length > 0) problems.add(entry.at, refusal(name, takes, refused));
-
+  const { name } = definition;
   const reader = new ValueReader(name, entry.value, problems);
   const options = reader.read(definition.schema);
+  const takes = (options && definition.takesWith?.(options)) ?? definition.takes;
+  const refused = incoming?.filter((kind) => takes && !takes.includes(kind) && !takes.includes(typeOfKind(kind))) ?? [];
+  if (takes && refused.length > 0) problems.add(entry.at, refusal(name, takes, refused));
   if (!options) return { gives: definition.gives ? undefined : incoming };
   for (const { path, message } of definition.check?.(options, incoming ?? []) ?? []) reader.report(path, message);
   const gives = definition.givesWith?.(options, incoming ?? []) ?? definition.gives ?? incoming;
@@ -63,8 +63,11 @@ function findDefinition(
 }
 
 function refusal(name: string, takes: readonly EventKind[], refused: readonly EventKind[]): string {
-  if (refused.includes('torrent') && takes.includes('tokenized-torrent')) {
-    return `${name} needs torrents to be tokenized, or no search would find them; add the "tokenize" operator before it`;
+  for (const kind of refused) {
+    const advice = Object.entries(definitionOf(kind)?.variants ?? {}).find(([variant]) =>
+      takes.includes(variant as EventKind),
+    );
+    if (advice) return `${name} ${advice[1]}`;
   }
   const list = (kinds: readonly EventKind[]): string => [...new Set(kinds.map(typeOfKind))].join(', ');
   return `${name} can't take ${list(refused)} events; it takes ${list(takes)}. A stream's "only" picks the types it keeps`;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Definition } from '../component.js';
-import { EVENT_TYPES, typeOfKind } from '../../events/index.js';
+import { eventTypes, typeOfKind } from '../event.js';
 import type { Step, StreamPlan } from '../plan.js';
 import type { Role } from '../stage.js';
 import { itemsOf, type Entry, type Value } from './document.js';
@@ -69,7 +69,7 @@ export class StreamsReader {
       if (inputs === 'off') return 'off';
       kinds = inputs.gives;
     }
-    plan.only = this.setting(keys, 'only', z.array(z.enum(EVENT_TYPES)).min(1).optional());
+    plan.only = this.setting(keys, 'only', z.array(z.enum(eventTypes())).min(1).optional());
     if (keys.only && plan.only && kinds) {
       const kept = kinds.filter((kind) => plan.only?.includes(typeOfKind(kind)));
       if (kept.length === 0)

@@ -9,7 +9,7 @@ import { Problems, type Place } from '../config/problems.js';
 import { readStep } from '../config/steps.js';
 import { entriesOf, mapEntries, ValueReader } from '../config/values.js';
 import { UsageError } from '../../base/errors.js';
-import { typeOfKind, type WeirEvent } from '../../events/index.js';
+import { typeOfKind, type WeirEvent } from '../event.js';
 import type { Plan, Step } from '../plan.js';
 import { readExpectation, type Expectation } from './expectation.js';
 import { readGivenEvents, type GivenEvents } from './given-events.js';

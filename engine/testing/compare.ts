@@ -1,7 +1,8 @@
 import type { Scalar, Value } from '../config/document.js';
 import { matchName, unknownName } from '../../base/names.js';
 import type { Place } from '../config/problems.js';
-import { fieldsOf, type WeirEvent } from '../../events/index.js';
+import type { WeirEvent } from '../event.js';
+import { fieldsOf } from '../fields.js';
 import { toJson } from '../event-json.js';
 import { parseTime } from '../../base/time.js';
 import type { Expectation, Pattern } from './expectation.js';

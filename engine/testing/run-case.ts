@@ -3,7 +3,7 @@ import { sleep } from '../../base/clock.js';
 import { defineOperator, defineSource } from '../component.js';
 import type { DeadLetter } from '../dead-letters.js';
 import { causeOf } from '../../base/errors.js';
-import { EVENT_KINDS, keyOf, type WeirEvent } from '../../events/index.js';
+import { eventKinds, keyOf, type WeirEvent } from '../event.js';
 import type { Plan, Step } from '../plan.js';
 import type { TestCase } from './cases.js';
 import { compare, type Difference } from './compare.js';
@@ -66,7 +66,7 @@ function feederOf(events: readonly WeirEvent[], live: boolean, tally: { uncommit
   const { definition } = defineSource({
     name: 'input',
     summary: "Gives a case's events, each at its own time.",
-    gives: EVENT_KINDS,
+    gives: eventKinds,
     options: {},
     example: {},
     async run(_, outlet, { run: { clock } }) {

@@ -4,7 +4,7 @@ import { VirtualClock } from '../../base/virtual-clock.js';
 import { defineSink } from '../component.js';
 import type { DeadLetter } from '../dead-letters.js';
 import { WeirError } from '../../base/errors.js';
-import { EVENT_KINDS, sizeOf, type WeirEvent } from '../../events/index.js';
+import { eventKinds, sizeOf, type WeirEvent } from '../event.js';
 import type { Plan, Step } from '../plan.js';
 import { Run } from '../run.js';
 import { wirePlan } from '../wire.js';
@@ -23,7 +23,7 @@ export interface Observed {
 const discard = defineSink({
   name: 'expect',
   summary: 'Stands in for the sinks of a stream under test.',
-  takes: EVENT_KINDS,
+  takes: eventKinds,
   options: {},
   example: {},
   open: () => ({ write: () => Promise.resolve() }),

@@ -18,6 +18,7 @@ export interface MemberOptions {
 
 export interface Received {
   offset: string;
+  key?: Buffer | null;
   value: Buffer | null;
   /** Why its parts could not be joined. */
   damage?: string;
@@ -195,7 +196,7 @@ export class GroupMember {
     if (header === undefined || !value) return message;
     try {
       const whole = this.assembler.add({ value, header }, placeOf(partition, message));
-      return whole && { offset, value: whole };
+      return whole && { offset, key: message.key, value: whole };
     } catch (error) {
       return { offset, value, damage: (error as Error).message };
     }

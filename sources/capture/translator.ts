@@ -1,8 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { RejectedError } from '../../base/errors.js';
 import { LATEST_TIME } from '../../base/time.js';
-import type { Sighting, Torrent, Traffic } from '../../events/index.js';
-import { fromJson } from '../../engine/event-json.js';
+import { fromJson, type Sighting, type Torrent, type Traffic } from '../../events/index.js';
 import { Dissector, type DhtDatagram } from '../../protocols/capture/dissector.js';
 import { Frame, type Attachment, type CaptureInterface } from '../../protocols/capture/frame.js';
 import { ATTACHMENT } from '../../protocols/capture/pcapng-format.js';

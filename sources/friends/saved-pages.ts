@@ -15,7 +15,7 @@ const savedPage = z.object({
   number: z.int(),
   /** Milliseconds since 1970. */
   time: z.number(),
-  status: user.shape.status,
+  status: user.schema.shape.status,
   reason: z.string().optional(),
   /** After redirects. */
   url: z.string().optional(),

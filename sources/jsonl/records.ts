@@ -1,26 +1,21 @@
 import { z } from 'zod';
 import { RejectedError } from '../../base/errors.js';
 import { LATEST_TIME } from '../../base/time.js';
-import { EVENT_SCHEMAS, type Torrent, type WeirEvent } from '../../events/index.js';
-import { fromJson } from '../../engine/event-json.js';
+import type { EventType, Torrent, WeirEvent } from '../../events/index.js';
+import { eventOfLetter, isEventJson, isObject, readBack } from '../../events/read-back.js';
+import { torrent } from '../../events/torrent.js';
 import { parseTime } from '../../base/time.js';
 import { parseMagnetOrHash } from '../../protocols/magnet.js';
 
 /** A line's JSON as an event: Weir's own form, a dead letter or a bare torrent row, which is dated `now` if need be. */
-export function eventOf(json: unknown, now: () => number): WeirEvent {
+export function eventOf(json: unknown, now: () => number, types: readonly EventType[] = []): WeirEvent {
   if (!isObject(json)) throw new RejectedError('expected one JSON object on each line');
-  if ('failed_at' in json && 'event' in json) return fromJson(json.event);
+  if ('failed_at' in json && 'event' in json) return eventOfLetter(json, types, now);
   if ('failed_at' in json && typeof json.input === 'string') {
-    if (json.input.startsWith('{')) return eventOf(JSON.parse(json.input), now);
+    if (json.input.startsWith('{')) return eventOf(JSON.parse(json.input), now, types);
     throw new RejectedError(`this dead letter holds no event: ${String(json.reason)}`);
   }
-  // Another crawler's row may have a `type` too.
-  const isEvent = 'v' in json || ('time' in json && Object.hasOwn(EVENT_SCHEMAS, String(json.type)));
-  return isEvent ? fromJson(json) : torrentOf(json, now);
-}
-
-function isObject(json: unknown): json is Record<string, unknown> {
-  return typeof json === 'object' && json !== null && !Array.isArray(json);
+  return types.includes('row') || 'v' in json || isEventJson(json) ? readBack(json, types, now) : torrentOf(json, now);
 }
 
 /** What exports call each field, without case, hyphens and underscores. The first that a row has counts. */
@@ -65,7 +60,7 @@ const row = z.preprocess(
   renamed(ROW_NAMES),
   z.object({
     hash: z.string(NO_HASH).transform(parseMagnetOrHash).pipe(z.string(NO_HASH)),
-    infohash_v2: z.string().toLowerCase().optional().pipe(EVENT_SCHEMAS.torrent.shape.infohash_v2),
+    infohash_v2: z.string().toLowerCase().optional().pipe(torrent.schema.shape.infohash_v2),
     name: z.union([z.string(), z.int().transform(String)], "expected the torrent's name"),
     size: bytes.optional(),
     files: z

@@ -39,9 +39,10 @@ export class Inserter {
       });
       structure = result
         .json<{ data: string[][] }>()
-        .data.map(([name, type]) => `${name} ${type}`)
+        .data.map(([name, type]) => `\`${name}\` ${type}`)
         .join(', ');
-      this.structures.set(key, structure);
+      // A plug-in in another process may migrate its table.
+      if (!table.startsWith('_own_')) this.structures.set(key, structure);
     }
     return structure;
   }

@@ -1,4 +1,5 @@
 import { afterAll } from 'vitest';
+import '../../events/index.js';
 import { cleanUp } from './scratch.js';
 
 afterAll(cleanUp);

@@ -1,0 +1,71 @@
+import { UsageError } from '../../base/errors.js';
+import type { EventDefinition } from '../../engine/event.js';
+import type { Stage } from '../../engine/stage.js';
+import { definitionOf, eventDefinitions, type EventKind, type WeirEvent } from '../../events/index.js';
+import { openOwnTable, type TableWriter } from '../../events/tables/own.js';
+import type { Connection } from '../../store/connection.js';
+
+/** Added fields that one sink warns about. */
+const MAX_WARNINGS = 100;
+
+/** The kinds that have a table. A type with variants is stored only as those. */
+export function storedKinds(): EventKind[] {
+  return eventDefinitions()
+    .filter((definition) => definition.table ?? 'write' in definition)
+    .flatMap(({ type, variants }) => (variants ? Object.keys(variants) : type)) as EventKind[];
+}
+
+/** Writes each event to the tables that its definition names. */
+export class KindWriter {
+  private readonly tables = new Map<EventDefinition, TableWriter>();
+  private readonly warned = new Set<string>();
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly keepAddresses: boolean,
+    private readonly stage: Stage,
+  ) {}
+
+  async write(events: readonly WeirEvent[]): Promise<void> {
+    const groups = new Map<unknown, WeirEvent[]>();
+    for (const event of events) {
+      const definition = definitionOf(event.type);
+      const writer = definition && writerOf(definition);
+      if (!definition || !writer) throw this.noTable(event);
+      this.warnOfAddedFields(event, definition);
+      const group = groups.get(writer);
+      if (group) group.push(event);
+      else groups.set(writer, [event]);
+    }
+    for (const definition of eventDefinitions()) {
+      const group = groups.get(writerOf(definition));
+      groups.delete(writerOf(definition));
+      if (group) await this.writeGroup(definition, group);
+    }
+  }
+
+  private async writeGroup(definition: EventDefinition, events: readonly WeirEvent[]): Promise<void> {
+    const { connection, keepAddresses, tables } = this;
+    if (!definition.table) return definition.write?.(connection, events, keepAddresses);
+    const write = tables.get(definition) ?? (await openOwnTable(connection, definition.table, keepAddresses));
+    tables.set(definition, write);
+    await write(events);
+  }
+
+  private warnOfAddedFields(event: WeirEvent, { type, schema, derived }: EventDefinition): void {
+    const { shape } = schema;
+    for (const field in event) {
+      if (field in shape || derived?.includes(field) || this.warned.size >= MAX_WARNINGS) continue;
+      if (this.warned.has(`${type}.${field}`)) continue;
+      this.warned.add(`${type}.${field}`);
+      this.stage.warn(`the field "${field}" of ${type} events is not stored; to keep it, add a sink with "table"`);
+    }
+  }
+
+  private noTable({ type }: WeirEvent): UsageError {
+    return new UsageError(`${this.stage.id} has no table for ${type} events; give it "table", "key" and "columns"`);
+  }
+}
+
+// eslint-disable-next-line @typescript-eslint/unbound-method
+const writerOf = (definition: EventDefinition): unknown => definition.table ?? definition.write;

@@ -1,0 +1,35 @@
+/** Each view of format 1 with the columns that it had. Later builds may add columns and views. */
+export const VIEWS = {
+  sightings: 'time, infohash, kind, client, peer, address, port',
+  torrents:
+    'infohash, name, size, file_count, category, season, episode, announces, first_seen, last_seen, added, ' +
+    'seeders, leechers, magnet, infohash_v2, comment, raw_name',
+  torrent_metadata: 'infohash, infohash_v2, name, size, file_count, category, season, episode, added',
+  daily_announces: 'day, infohash, announces',
+  files: 'infohash, path, size',
+  dht_traffic: 'minute, method, direction, family, client, messages',
+  users: 'site, name, level, path, status',
+  friendships: 'site, user, friend, position',
+};
+
+/** Every row of those views, sorted. `sql` runs a query; there is only one, since each costs a start of the store. */
+export async function releasedViews(sql) {
+  const selects = Object.entries(VIEWS).map(
+    ([view, columns]) => `SELECT '${view}' AS source, formatRow('JSONEachRow', ${columns}) AS row FROM ${view}`,
+  );
+  const rows = await sql(`SELECT * FROM (${selects.join(' UNION ALL ')}) ORDER BY row`);
+  const rowsOf = (view) => rows.filter(({ source }) => source === view).map(({ row }) => JSON.parse(row));
+  return Object.fromEntries(Object.keys(VIEWS).map((view) => [view, rowsOf(view)]));
+}
+
+/** Searches whose results are saved with the views. */
+export const SEARCHES = [['light'], ['青石'], ['--files', 'chapter'], ['harbour', 's02e05'], ['ёлка']];
+
+export const FRIEND_SITE = {
+  url: 'http://127.0.0.1:8300/{user}/friends',
+  root: 'Otter',
+  page: '#profile',
+  friend: '#friends a',
+  next: 'a[rel=next]',
+  delay: 0,
+};

@@ -2,7 +2,8 @@ import { mkdir, open, type FileHandle } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
 import { defineSink } from '../engine/component.js';
-import { causeOf, WeirError } from '../base/errors.js';
+import { causeOf, UnavailableError, WeirError } from '../base/errors.js';
+import { isDiskFull, syncFolder } from '../base/files.js';
 import { eventKinds, toJson, type WeirEvent } from '../events/index.js';
 import { printable } from '../base/log.js';
 import { keepAddresses } from '../engine/keep-addresses.js';
@@ -55,6 +56,10 @@ async function toFile(path: string, format: Format): Promise<Writer<WeirEvent>> 
   } catch (error) {
     throw new WeirError(`can't write to ${path}: ${causeOf(error)}`);
   }
+  // A pipe or a device can't be synced, and gets no room back.
+  const isOnDisk = (await file.stat()).isFile();
+  // A folder that can be written but not read can't be opened for this.
+  if (isOnDisk) await syncFolder(dirname(path)).catch(() => undefined);
   let prefix = (await endsMidLine(path, file)) ? '\n' : '';
   return {
     async write(events) {
@@ -63,8 +68,10 @@ async function toFile(path: string, format: Format): Promise<Writer<WeirEvent>> 
       prefix = '';
       try {
         for (let done = 0; done < bytes.length;) done += (await file.write(bytes, done)).bytesWritten;
+        if (isOnDisk) await file.datasync();
       } catch (error) {
-        throw new Error(`can't write to ${path}: ${causeOf(error)}`, { cause: error });
+        const Failure = isOnDisk && isDiskFull(error) ? UnavailableError : Error;
+        throw new Failure(`can't write to ${path}: ${causeOf(error)}`, { cause: error });
       }
     },
     close: () => file.close(),

@@ -6,10 +6,14 @@ import { storeFriends } from './tables/friends.js';
 
 const ofCrawl = {
   site: z.string(),
-  /** Changes when earlier events may no longer be true, as with another root. A site's latest crawl is its graph. */
+  /** Changes when earlier events may no longer be true, as with another root. The views show one crawl of a site. */
   crawl: z.string().default(''),
   /** Whether names that differ in letter case are different users. */
   case_sensitive: z.boolean().default(false),
+  /** How far the run has come. An event without it puts its crawl in the views at once. */
+  lists_read: z.uint32().optional(),
+  /** True on the last events of a run that came to its end. */
+  whole: z.boolean().optional(),
 };
 
 const userFields = {
@@ -19,6 +23,11 @@ const userFields = {
   /** From the root to this user, both included. */
   path: z.array(z.string()),
   status: z.enum(['queued', 'fetched', 'missing', 'forbidden', 'failed']),
+  /** The address of the user's profile. */
+  url: z.string().optional(),
+  fields: z.record(z.string(), z.string()).optional(),
+  /** How the list differs from the time before that it was read to its end. */
+  changes: z.array(z.object({ friend: z.string(), change: z.enum(['added', 'removed']), time })).optional(),
 };
 
 const friendshipFields = {

@@ -1,6 +1,7 @@
 import type { Component } from './engine/component.js';
 import './events/index.js';
 import { capture } from './sources/capture.js';
+import { collection } from './sources/collection.js';
 import { dht } from './sources/dht.js';
 import { friends } from './sources/friends.js';
 import { jsonlSource } from './sources/jsonl.js';
@@ -23,6 +24,7 @@ import { kafkaSink } from './sinks/kafka.js';
 /** The components that a pipeline can name without a plug-in. */
 export const catalogue: readonly Component[] = [
   capture,
+  collection,
   dht,
   friends,
   jsonlSource,

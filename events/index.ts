@@ -3,11 +3,13 @@ import './sighting.js';
 import './magnet.js';
 import './torrent.js';
 import './swarm.js';
+import './activity.js';
 import './traffic.js';
 import './friends.js';
 import './row.js';
 
 import { sealDefinitions } from '../engine/event.js';
+import type { Activity } from './activity.js';
 import type { Friendship, User } from './friends.js';
 import type { Magnet } from './magnet.js';
 import type { Row } from './row.js';
@@ -23,6 +25,7 @@ declare module '../engine/event.js' {
     torrent: Torrent;
     'tokenized-torrent': TokenizedTorrent;
     swarm: Swarm;
+    activity: Activity;
     traffic: Traffic;
     user: User;
     friendship: Friendship;

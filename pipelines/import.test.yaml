@@ -2,7 +2,7 @@ tests:
   - name: makes names and paths searchable
     params: { paths: unused }
     input:
-      torrents:
+      files:
         - { type: torrent, name: Ｈarbour Lights, files: [{ path: Disc 1/Dawn.flac, size: 7 }] }
     expect:
       torrents:

@@ -1,17 +1,34 @@
-description: Stores .torrent files. `weir import` runs it.
+description: Stores .torrent files, and other programs' databases and dumps. `weir import` runs it.
 
 params:
-  paths: # files and folders
+  paths: # files, folders, or - for standard input
+  map: [] # field=column, where a column's name doesn't tell
+  table: # the table of torrents, in a database with several
+  dates: # dmy or mdy, for dates such as 01/02/2024
   blocklists: [] # files of hashes, words and patterns; a torrent that meets one isn't stored
 
 streams:
-  torrents:
+  files:
     source:
-      torrent-files:
+      collection:
         paths: ${paths}
+        map: ${map}
+        table: ${table}
+        dates: ${dates}
     operators:
       - block:
           lists: ${blocklists}
+
+  torrents:
+    from: files
+    only: [torrent]
+    operators:
       - tokenize
+    sinks:
+      - clickhouse
+
+  counts:
+    from: files
+    only: [swarm, activity]
     sinks:
       - clickhouse

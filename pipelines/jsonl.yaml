@@ -9,7 +9,7 @@ streams:
     source:
       jsonl:
         paths: ${paths}
-        types: [torrent, sighting, swarm, traffic, user, friendship]
+        types: [torrent, sighting, swarm, activity, traffic, user, friendship]
     operators:
       - block:
           lists: ${blocklists}
@@ -24,6 +24,6 @@ streams:
 
   others:
     from: lines
-    only: [sighting, swarm, traffic, user, friendship]
+    only: [sighting, swarm, activity, traffic, user, friendship]
     sinks:
       - clickhouse

@@ -44,9 +44,17 @@ export async function* findTorrentFiles(
   for (const path of paths) yield* walk(path, true);
 }
 
-export async function readTorrentFile(path: string): Promise<TorrentDetails> {
+export function readTorrentFile(path: string): Promise<TorrentDetails> {
+  return readTorrentBytes(createReadStream(path));
+}
+
+export async function readTorrentBytes(input: AsyncIterable<Buffer>): Promise<TorrentDetails> {
   const chunks: Buffer[] = [];
-  for await (const chunk of createReadStream(path, { end: MAX_FILE_BYTES })) chunks.push(chunk as Buffer);
+  let bytes = 0;
+  for await (const chunk of input) {
+    chunks.push(chunk);
+    if ((bytes += chunk.length) > MAX_FILE_BYTES) break;
+  }
   return unpackTorrentFile(Buffer.concat(chunks));
 }
 

@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { addAbortSignal, pipeline, Readable } from 'node:stream';
@@ -11,15 +10,13 @@ import { eventTypes, type EventType, type WeirEvent } from '../events/index.js';
 import type { Outlet } from '../engine/source.js';
 import type { Progress, Stage } from '../engine/stage.js';
 import { typesOption } from '../events/types-option.js';
-import { linesOf, MAX_LINE_BYTES, type Line } from './jsonl/lines.js';
-import { eventOf } from './jsonl/records.js';
-
-/** A file whose first lines are all not even JSON objects is in another format, and is refused as a whole. */
-const TRIAL_LINES = 10;
+import { jsonRecords } from '../protocols/dumps/json-lines.js';
+import { EventReader } from './jsonl/records.js';
 
 export const jsonlSource = defineSource({
   name: 'jsonl',
   summary: "Reads JSON Lines: Weir's events, its dead letters, or bare torrent rows with hash, name, size and files.",
+  delivery: 'Keeps no position: a stopped run reads its files from the start. A bad line goes to the dead letters.',
   gives: eventTypes,
   givesWith: ({ types }) => types,
   options: {
@@ -32,11 +29,12 @@ export const jsonlSource = defineSource({
     const sizes = await Promise.all(paths.map(sizeOfFile));
     const progress = { done: 0, total: sizes.reduce((sum: number, size) => sum + (size ?? 0), 0) };
     if (!sizes.includes(undefined)) stage.progress = progress;
-    const reader = new LineReader(types, outlet, stage);
+    const now = increasingTime(stage.run.clock);
     for (const [index, path] of paths.entries()) {
       const name = path === '-' ? 'standard input' : path;
       try {
-        await reader.read(name, addAbortSignal(outlet.signal, open(path, sizes[index], progress)));
+        const input = addAbortSignal(outlet.signal, open(path, sizes[index], progress));
+        await deliverLines(name, input, { types, now }, outlet, stage);
       } catch (error) {
         if (outlet.signal.aborted) return;
         stage.in++;
@@ -60,58 +58,28 @@ function open(path: string, size: number | undefined, progress: Progress): Reada
   return /\.gz$/i.test(path) ? pipeline(file, createGunzip(), () => undefined) : file;
 }
 
-class LineReader {
-  private readonly nextTime: () => number;
-
-  constructor(
-    private readonly types: readonly EventType[],
-    private readonly outlet: Outlet<WeirEvent>,
-    private readonly stage: Stage,
-  ) {
-    this.nextTime = increasingTime(stage.run.clock);
-  }
-
-  async read(name: string, input: Readable): Promise<void> {
-    let number = 0;
-    let strangeLines: number | undefined = 0;
-    for await (const lines of linesOf(input)) {
-      const events: WeirEvent[] = [];
-      for (const line of lines) {
-        number++;
-        // Trimming takes a byte order mark and a carriage return too.
-        const text = line?.toString().trim();
-        if (text === '') continue;
-        if (strangeLines !== undefined) {
-          strangeLines = text?.startsWith('{') && text.length > 1 ? undefined : strangeLines + 1;
-          const format = strangeLines === 1 ? otherFormat(text ?? '') : undefined;
-          if (format) throw new Error(format);
-          if (strangeLines === TRIAL_LINES) throw new Error('not JSON Lines: expected one JSON object on each line');
-        }
-        const event = this.parse(line, text ?? '', `${name}:${number}`);
-        if (event) events.push(event);
-        else this.stage.in++;
+async function deliverLines(
+  name: string,
+  input: Readable,
+  { types, now }: { types: readonly EventType[]; now: () => number },
+  outlet: Outlet<WeirEvent>,
+  stage: Stage,
+): Promise<void> {
+  const reader = new EventReader(types, now);
+  for await (const records of jsonRecords(input)) {
+    const events = records.flatMap(({ number, text, values, problem }) => {
+      try {
+        if (!values) throw new Error(problem);
+        const event = reader.eventOf(values);
+        if (types.includes(event.type)) return event;
+        stage.drop('other type');
+      } catch (error) {
+        stage.fail(text, `${name}:${number}: ${causeOf(error)}`);
       }
-      await this.outlet.deliver(events);
-    }
+      stage.in++;
+      return [];
+    });
+    await outlet.deliver(events);
   }
-
-  private parse(line: Line, text: string, place: string): WeirEvent | undefined {
-    const { stage } = this;
-    try {
-      if (!line) throw new Error(`a line may take up to ${MAX_LINE_BYTES / 2 ** 20} MiB`);
-      if (!isUtf8(line)) throw new Error('not UTF-8: save the file in that encoding');
-      const event = eventOf(JSON.parse(text), this.nextTime, this.types);
-      if (this.types.includes(event.type)) return event;
-      stage.drop('other type');
-    } catch (error) {
-      stage.fail(text, `${place}: ${causeOf(error)}`);
-    }
-    return undefined;
-  }
-}
-
-function otherFormat(firstLine: string): string | undefined {
-  if (firstLine.includes('\0')) return 'not UTF-8 text: it may be UTF-16, or compressed but not named *.gz';
-  if (firstLine.startsWith('[')) return "one JSON array, not JSON Lines: convert it with jq -c '.[]'";
-  return firstLine === '{' ? 'indented JSON, not JSON Lines: convert it with jq -c .' : undefined;
+  for (const remark of reader.rows.remarks()) stage.info(`${name}: ${remark}`);
 }

@@ -14,6 +14,7 @@ export const magnets = defineSource({
   name: 'magnets',
   summary:
     'Reads a list of magnet links or info-hashes, for resolve. A line without one is named, and the others go on.',
+  delivery: 'Keeps no position: a stopped run reads its lists from the start.',
   gives: ['magnet'],
   options: {
     paths: z
@@ -29,7 +30,7 @@ export const magnets = defineSource({
         await deliverLinks(path, outlet, stage);
       } catch (error) {
         if (outlet.signal.aborted) return;
-        const hint = /^magnet:|^[0-9a-f]{40}$/i.test(path)
+        const hint = /^magnet[:%]|^[0-9a-f]{40}$/i.test(path)
           ? '. Put links in a file, or pipe them to standard input'
           : '';
         stage.in++;

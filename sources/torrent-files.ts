@@ -8,6 +8,7 @@ import { findTorrentFiles, readTorrentFile } from '../protocols/torrent-files.js
 export const torrentFiles = defineSource({
   name: 'torrent-files',
   summary: 'Reads .torrent files, gzipped or not. One that is unreadable is named, and the others go on.',
+  delivery: 'Keeps no position: a stopped run reads every file again.',
   gives: ['torrent'],
   options: {
     paths: z.array(z.string().min(1)).min(1).describe('Files, and folders to search for *.torrent and *.torrent.gz'),

@@ -1,95 +1,50 @@
-import { z } from 'zod';
 import { RejectedError } from '../../base/errors.js';
-import { LATEST_TIME } from '../../base/time.js';
-import type { EventType, Torrent, WeirEvent } from '../../events/index.js';
-import { eventOfLetter, isEventJson, isObject, readBack } from '../../events/read-back.js';
-import { torrent } from '../../events/torrent.js';
-import { parseTime } from '../../base/time.js';
-import { parseMagnetOrHash } from '../../protocols/magnet.js';
+import type { EventType, WeirEvent } from '../../events/index.js';
+import { eventOfLetter, isEventJson, readBack } from '../../events/read-back.js';
+import { Columns, FIELDS } from '../../protocols/dumps/columns.js';
+import { parseObject } from '../../protocols/dumps/json-lines.js';
+import { isObject } from '../../protocols/dumps/record.js';
+import { RowReader } from '../../protocols/dumps/row-reader.js';
+import { readFiles } from '../../protocols/dumps/values.js';
 
-/** A line's JSON as an event: Weir's own form, a dead letter or a bare torrent row, which is dated `now` if need be. */
-export function eventOf(json: unknown, now: () => number, types: readonly EventType[] = []): WeirEvent {
-  if (!isObject(json)) throw new RejectedError('expected one JSON object on each line');
-  if ('failed_at' in json && 'event' in json) return eventOfLetter(json, types, now);
-  if ('failed_at' in json && typeof json.input === 'string') {
-    if (json.input.startsWith('{')) return eventOf(JSON.parse(json.input), now, types);
-    throw new RejectedError(`this dead letter holds no event: ${String(json.reason)}`);
+/** A bad value in one of these fails its row. Other columns are taken on a guess, so they may be passed over. */
+const ESSENTIAL_COLUMNS = /^(infohash(v2)?|hash|magnet|name|title|(total)?size|length|sizebytes|files|added|time)$/i;
+/** These would be events of their own, and a line gives one event. */
+const OTHER_EVENTS = /seeders|leechers|scraped|activity/;
+
+/** Reads the lines of one file: Weir's own form, dead letters, and other programs' torrent rows. */
+export class EventReader {
+  readonly rows = new RowReader(
+    new Columns(
+      {},
+      FIELDS.filter((field) => !OTHER_EVENTS.test(field)),
+    ),
+    { tolerates: (column) => !ESSENTIAL_COLUMNS.test(column.replace(/[-_ ]/g, '')) },
+  );
+
+  constructor(
+    private readonly types: readonly EventType[],
+    /** Dates a row that has no date. */
+    private readonly now: () => number,
+  ) {}
+
+  eventOf(json: Record<string, unknown>): WeirEvent {
+    const { types, now } = this;
+    refuseBadFiles(json.event ?? json);
+    if ('failed_at' in json && 'event' in json) return eventOfLetter(json, types, now);
+    if ('failed_at' in json && typeof json.input === 'string') {
+      if (json.input.startsWith('{')) return this.eventOf(parseObject(json.input));
+      throw new RejectedError(`this dead letter holds no event: ${String(json.reason)}`);
+    }
+    if (types.includes('row') || 'v' in json || isEventJson(json)) return readBack(json, types, now);
+    const { details, added = now() } = this.rows.read(json);
+    return { type: 'torrent', time: added, ...details };
   }
-  return types.includes('row') || 'v' in json || isEventJson(json) ? readBack(json, types, now) : torrentOf(json, now);
 }
 
-/** What exports call each field, without case, hyphens and underscores. The first that a row has counts. */
-const ROW_NAMES = {
-  hash: ['infohash', 'hash', 'magnet'],
-  infohash_v2: ['infohashv2'],
-  name: ['name', 'title'],
-  size: ['size', 'length', 'totalsize', 'sizebytes'],
-  files: ['files'],
-  added: ['added', 'time'],
-};
-const FILE_NAMES = { path: ['path', 'name'], size: ['size', 'length'] };
-
-function renamed(names: Record<string, string[]>): (json: unknown) => unknown {
-  const fields = Object.entries(names);
-  return (json) => {
-    if (!isObject(json)) return json;
-    const given = new Map(Object.entries(json).map(([key, value]) => [key.toLowerCase().replace(/[-_ ]/g, ''), value]));
-    const valueOf = (aliases: string[]): unknown =>
-      aliases.map((alias) => given.get(alias)).find((value) => value !== undefined && value !== null && value !== '');
-    return Object.fromEntries(fields.map(([field, aliases]) => [field, valueOf(aliases)]));
-  };
-}
-
-/** Databases export 64-bit numbers as text. */
-const bytes = z.preprocess(
-  (value) => (typeof value === 'string' && /^\s*\d+\s*$/.test(value) ? Number(value) : value),
-  z.int('expected a whole number of bytes').min(0),
-);
-const path = z.union([z.string(), z.array(z.string()).transform((parts) => parts.join('/'))], 'expected a path');
-const NO_HASH = 'expected an info-hash in hex or base32, or a magnet link';
-
-/** Databases print `2026-05-01 12:00:00+00`. */
-function asIso(value: unknown): unknown {
-  if (typeof value !== 'string') return value;
-  const [, day, time, hours, minutes = '00'] =
-    /^(\S+)[ T]([\d:.]+) ?(?:Z|([+-]\d\d):?(\d\d)?)$/.exec(value.trim().toUpperCase()) ?? [];
-  return day ? `${day}T${time}${hours ?? '+00'}:${minutes}` : value;
-}
-
-const row = z.preprocess(
-  renamed(ROW_NAMES),
-  z.object({
-    hash: z.string(NO_HASH).transform(parseMagnetOrHash).pipe(z.string(NO_HASH)),
-    infohash_v2: z.string().toLowerCase().optional().pipe(torrent.schema.shape.infohash_v2),
-    name: z.union([z.string(), z.int().transform(String)], "expected the torrent's name"),
-    size: bytes.optional(),
-    files: z
-      .array(z.preprocess(renamed(FILE_NAMES), z.object({ path, size: bytes })), 'expected a list of { path, size }')
-      .default([]),
-    added: z
-      .preprocess(
-        asIso,
-        z.iso.datetime({ offset: true, error: 'expected a time with its zone, such as 2026-05-01T12:00:00Z' }),
-      )
-      .transform(parseTime)
-      .refine((time) => time >= 0 && time <= LATEST_TIME, 'expected a time from 1970 to 2148')
-      .optional(),
-  }),
-);
-
-function torrentOf(json: unknown, now: () => number): Torrent {
-  const { data, error } = row.safeParse(json);
-  if (!data) throw new RejectedError(`${error.issues[0]?.path.join('.')}: ${error.issues[0]?.message}`);
-  const { hash, infohash_v2, name, files, added } = data;
-  if (data.size === undefined && files.length === 0) throw new RejectedError('a row needs its size or its files');
-  const size = data.size ?? files.reduce((sum, file) => sum + file.size, 0);
-  return {
-    type: 'torrent',
-    time: added ?? now(),
-    infohash: hash,
-    ...(infohash_v2 && { infohash_v2 }),
-    name,
-    size,
-    files,
-  };
+/** A schema would describe every bad file of a million, and this stops at the first. */
+function refuseBadFiles(json: unknown): void {
+  if (isObject(json) && json.type === 'torrent' && Array.isArray(json.files) && json.files.length > 1000) {
+    readFiles(json.files);
+  }
 }

@@ -38,20 +38,20 @@ function entriesOf(text: string, line: number): ListEntry[] {
   }
   const content = text.replace(/(^"?|\s)(#|\/\/).*/s, '');
   const words = content
-    .split(/[\s"<>]+|(?=magnet:\?)/i)
+    .split(/[\s"<>]+|(?=magnet(?::\?|:?%(?:25)*3[af]))/i)
     .flatMap((word) => (parseMagnetOrHash(word) ? word : word.split(/[,;'|()[\]]/)))
     .filter(Boolean);
   const entries = words.flatMap((word): ListEntry[] => {
     const infohash = parseMagnetOrHash(word);
     if (infohash) return [{ line, infohash, peers: magnetPeers(word).slice(0, MAX_PEERS).map(formatEndpoint) }];
-    return /^magnet:/i.test(word) ? [{ line, text: word, problem: problemOf(word) }] : [];
+    return /^magnet[:%]/i.test(word) ? [{ line, text: word, problem: problemOf(word) }] : [];
   });
   return entries.length > 0 || words.length === 0 ? entries : [{ line, text, problem: problemOf(content.trim()) }];
 }
 
 function problemOf(text: string): string {
   const quoted = `"${text.slice(0, QUOTED_CHARACTERS)}${text.length > QUOTED_CHARACTERS ? '…' : ''}"`;
-  if (/^magnet:/i.test(text)) return `${quoted} has no whole BitTorrent hash (xt=urn:btih:… or xt=urn:btmh:1220…)`;
+  if (/^magnet[:%]/i.test(text)) return `${quoted} has no whole BitTorrent hash (xt=urn:btih:… or xt=urn:btmh:1220…)`;
   if (/^[0-9a-f]{8,}$/i.test(text)) return `${quoted} has ${text.length} hex digits, and a hash has 40 or 64`;
   return `${quoted} is neither a magnet link nor an info-hash`;
 }

@@ -19,6 +19,14 @@ it.each([
   [`magnet:?xt.1=urn:ed2k:0123&xt.2=urn:btih:${V1}`, V1],
   [`magnet:?xt=urn:btmh:1220${V2}`, V2.slice(0, 40)],
   [`magnet:?xt=urn:btmh:1220${V2}&xt=urn:btih:${V1}`, V1],
+  [encodeURIComponent(`magnet:?xt=urn:btih:${V1}&dn=100%+sure`), V1],
+  [encodeURIComponent(encodeURIComponent(`magnet:?dn=a&xt=urn:btih:${V1}`)), V1],
+  [`magnet:${encodeURIComponent(`?xt=urn:btih:${V1}`)}`, V1],
+  [`magnet:?dn=x&#38;xt=urn:btih:${V1}\\u0026tr=y`, V1],
+  [`<magnet:?xt=urn:btih:${V1}>`, V1],
+  [`magnet:?xt=urn:btih:${V1}.`, V1],
+  [`\u200e“${V1.slice(0, 20)}\u200b${V1.slice(20)}”`, V1],
+  [`urn:btih:${BASE32}`, V1],
 ])('reads %j', (text, infohash) => expect(parseMagnetOrHash(text)).toBe(infohash));
 
 it.each([

@@ -6,7 +6,7 @@ import { tap } from 'rxjs';
 import { expect, it } from 'vitest';
 import { withinRun } from '../../engine/ambient.js';
 import { jsonlSource } from '../../sources/jsonl.js';
-import { linesOf as splitLines } from '../../sources/jsonl/lines.js';
+import { linesOf as splitLines } from '../../protocols/dumps/lines.js';
 import { testRun } from '../support/engine.js';
 import { hashOf, sighting, T0, torrent } from '../support/events.js';
 import { scratch } from '../support/scratch.js';
@@ -43,12 +43,14 @@ it('reads torrent rows as other crawlers name and type their fields', async () =
       { hash, name: 'one', size: 7, files, added: '2025-12-31 18:30:00.000-0530' },
       { InfoHash: hash.toUpperCase(), Title: 'one', Size: '7', Files: [{ Path: ['a', 'b'], Length: '7' }], added },
       { info_hash: `magnet:?xt=urn:btih:${hash}`, name: 'one', size: null, files, type: 'movie', time: added },
+      { infoHash: hash, name: 'one', size: 7, files, publishedAt: added, seeders: 'many' },
+      { hash, name: 'one', size: 7, files, discovered_on: T0 / 1e6 },
       { hash, name: 1984, size: 7, files: null },
     ),
   );
   const expected = { type: 'torrent', time: T0, infohash: hash, name: 'one', size: 7, files };
   expect(result.events).toEqual([
-    ...Array(5).fill(expected),
+    ...Array(7).fill(expected),
     { ...expected, name: '1984', files: [], time: expect.any(Number) },
   ]);
 });
@@ -57,17 +59,17 @@ it('names the line and cause of each bad one, and reads the rest', async () => {
   const hash = hashOf(1);
   const bad = json(
     { hash: 'xyz', name: 'a', size: 1 },
-    { hash, name: 'a', size: '1.5 GB' },
-    { hash, name: 'a' },
+    { hash, name: 'a', size: 'large' },
+    { hash, name: 'a', added: 'soon' },
     { v: 2 },
   );
   const latin = Buffer.from(json({ hash, name: 'café', size: 1 }), 'latin1');
   const result = await read(Buffer.concat([Buffer.from(`${bad}\n{"cut\n`), latin, Buffer.from(`\n${clean}`)]));
   expect(result.events).toEqual(events);
   expect(result.reasons).toEqual([
-    'in.jsonl:1: hash: expected an info-hash in hex or base32, or a magnet link',
-    'in.jsonl:2: size: expected a whole number of bytes',
-    'in.jsonl:3: a row needs its size or its files',
+    'in.jsonl:1: hash: expected an info-hash in hex or base32, or a magnet link (it is "xyz")',
+    'in.jsonl:2: size: expected a whole number of bytes (it is "large")',
+    expect.stringMatching(/^in.jsonl:3: added: expected a date/),
     'in.jsonl:4: v: written by a newer Weir',
     expect.stringMatching(/^in.jsonl:5: .*JSON/),
     'in.jsonl:6: not UTF-8: save the file in that encoding',
@@ -88,6 +90,23 @@ it('gives up on a file in another format after a few lines', async () => {
   const { reasons } = await read('hash,name\n'.repeat(5000));
   expect(reasons).toHaveLength(10);
   expect(reasons.at(-1)).toContain('in.jsonl: not JSON Lines');
+});
+
+it('still stores a row whose guessed column it cannot read', async () => {
+  const result = await read(json({ hash: hashOf(1), name: 'a', date: 'soon' }));
+  expect(result).toMatchObject({ events: [{ name: 'a', size: 0 }], reasons: [] });
+});
+
+it('refuses a row that would unfold into gigabytes, and takes the largest real ones', async () => {
+  const withFiles = (count, file) => `{"hash":"${hashOf(1)}","name":"x","files":[${Array(count).fill(file)}]}\n`;
+  const event = withFiles(900_000, '{}').replace('{', '{"v":1,"type":"torrent","time":"2026-01-01T00:00:00Z",');
+  const real = withFiles(170_000, '{"path":["[a]","{b},"],"size":1}');
+  const result = await read(withFiles(1_100_000, '{}') + event + real);
+  expect(result.events.map(({ size }) => size)).toEqual([170_000]);
+  expect(result.reasons).toEqual([
+    expect.stringContaining('in.jsonl:1: a row may hold up to 1,000,000 objects'),
+    'in.jsonl:2: file 1 needs a path, and a size in whole bytes',
+  ]);
 });
 
 it('drops and counts other types', async () => {

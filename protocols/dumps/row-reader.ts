@@ -1,0 +1,132 @@
+import { causeOf } from '../../base/errors.js';
+import { FormatError } from '../format-error.js';
+import { magnetName } from '../magnet.js';
+import type { TorrentDetails } from '../torrent.js';
+import type { Columns, Field } from './columns.js';
+import { readDate, type DateOrder } from './dates.js';
+import { AmbiguityError } from './record.js';
+import { readContent, readCount, readFiles, readHash, readName, readSize, type StatedContent } from './values.js';
+
+/** A torrent as another program's collection has it. A size that it doesn't give is 0. */
+export interface TorrentRow {
+  details: TorrentDetails & { content?: StatedContent };
+  added: number | undefined;
+  swarm: { seeders: number; leechers: number; scraped: number | undefined } | undefined;
+  /** What `weir export` adds, unchecked. */
+  activity: unknown;
+}
+
+interface RowOptions {
+  dates?: DateOrder | undefined;
+  /** Whether doubt about a column is only remarked on. Otherwise it is an error. */
+  tolerates?(column: string): boolean;
+}
+
+/** What tables hold in a cell without a value. A name may be any of these but the first. */
+const NO_VALUE = /^\s*(|\\N|null|n\/a|nan|none|-)\s*$/i;
+const MAX_REMARKED = 20;
+const QUOTED_CHARACTERS = 60;
+
+/** Reads the rows of one file, and keeps note of what it had to leave out. */
+export class RowReader {
+  private readonly remarked = new Map<string, Set<string>>();
+
+  constructor(
+    readonly columns: Columns,
+    private readonly options: RowOptions = {},
+  ) {}
+
+  /** Throws an `AmbiguityError` where the whole file is in doubt, and a `FormatError` for a bad row. */
+  read(values: Record<string, unknown>): TorrentRow {
+    const { sources, unused, ambiguities } = this.columns.planFor(Object.keys(values));
+    this.noteUnused(unused);
+    const field = <Value>(name: Field, read: (value: unknown) => Value): Value | undefined => {
+      const column = sources[name].find((candidate) => hasValue(values[candidate], name));
+      if (column === undefined) return undefined;
+      const isTolerated = this.options.tolerates?.(column);
+      const ambiguity = ambiguities[name];
+      if (ambiguity && !this.options.tolerates) {
+        throw new AmbiguityError(`${ambiguity}; choose with --map ${name}=COLUMN`);
+      }
+      if (ambiguity) this.remark('took the first of two columns', ambiguity);
+      try {
+        return read(values[column]);
+      } catch (error) {
+        if (isTolerated) return void this.remark('left out values that it could not read, in', column);
+        const Kind = error instanceof AmbiguityError ? AmbiguityError : FormatError;
+        throw new Kind(`${column}: ${causeOf(error)}${quoted(values[column])}`);
+      }
+    };
+    const date = (value: unknown): number | undefined => readDate(value, this.options.dates);
+
+    const infohash = field('hash', (value) => readHash(value) ?? refuse(NO_HASH)) ?? refuse(`hash: ${NO_HASH}`);
+    const name =
+      field('name', readName) ??
+      sources.hash.map((column) => magnetName(String(values[column]))).find(Boolean) ??
+      (values.name === '' && values.files ? '' : refuse("name: expected the torrent's name"));
+    const files = field('files', readFiles) ?? [];
+    const stated = field('size', (value) => readSize(value, () => this.remark('sizes are rounded, such as', value)));
+    const size = stated ?? files.reduce((sum, file) => sum + file.size, 0);
+    if (!Number.isSafeInteger(size)) refuse('its files add up to more than 8 PiB');
+    const optional = Object.entries({
+      infohash_v2: field('infohash_v2', (value) => readHex(value, /^[0-9a-f]{64}$/, '64 hex digits')),
+      raw_name: field('raw_name', (value) => readHex(value, /^[0-9a-f]+$/, "the name's bytes in hex")),
+      comment: field('comment', String),
+      content: field('content', (value) => this.contentOf(String(value))),
+    }).filter(([, value]) => value !== undefined);
+    const seeders = field('seeders', readCount);
+    return {
+      details: { infohash, name, size, files, ...Object.fromEntries(optional) },
+      added: field('added', date),
+      swarm:
+        seeders === undefined
+          ? undefined
+          : { seeders, leechers: field('leechers', readCount) ?? 0, scraped: field('scraped', date) },
+      activity: field('activity', (value) => value),
+    };
+  }
+
+  noteUnused(columns: readonly string[]): void {
+    for (const column of columns) this.remark('columns not used', column);
+  }
+
+  /** A line for each kind of thing that was left out or is inexact. */
+  remarks(): string[] {
+    return [...this.remarked].map(([what, examples]) => {
+      const more = examples.size > MAX_REMARKED ? ' and more' : '';
+      return `${what}: ${[...examples].slice(0, MAX_REMARKED).join(', ')}${more}`;
+    });
+  }
+
+  private contentOf(label: string): StatedContent | undefined {
+    const content = readContent(label);
+    if (!content && !/^others?$/i.test(label)) this.remark('the name decides the content in the categories', label);
+    return content;
+  }
+
+  private remark(what: string, example: unknown): void {
+    const examples = this.remarked.get(what) ?? new Set();
+    if (examples.size <= MAX_REMARKED) this.remarked.set(what, examples.add(String(example).slice(0, 100)));
+  }
+}
+
+const NO_HASH = 'expected an info-hash in hex or base32, or a magnet link';
+
+function hasValue(value: unknown, field: Field): boolean {
+  if (typeof value !== 'string') return value !== undefined && value !== null;
+  return field === 'name' || field === 'comment' ? value !== '' : !NO_VALUE.test(value);
+}
+
+function readHex(value: unknown, form: RegExp, expected: string): string {
+  const hex = String(value).toLowerCase();
+  return form.test(hex) ? hex : refuse(`expected ${expected}`);
+}
+
+function quoted(value: unknown): string {
+  const text = typeof value === 'string' || typeof value === 'number' ? String(value) : '';
+  return text && text.length <= QUOTED_CHARACTERS ? ` (it is "${text}")` : '';
+}
+
+function refuse(problem: string): never {
+  throw new FormatError(problem);
+}

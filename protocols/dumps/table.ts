@@ -1,0 +1,57 @@
+import type { Columns } from './columns.js';
+import { queryFile, selectFromFile, sqlText, THE_FILE } from './file-query.js';
+import type { DumpRecord } from './record.js';
+
+/** Rows that ClickHouse reads from a file. */
+export interface Table {
+  total: number;
+  /** Columns that are not read at all. */
+  unused: string[];
+  records: AsyncIterable<DumpRecord[]>;
+}
+
+export interface TableOptions {
+  columns: Columns;
+  /** In a database with several. */
+  table: string | undefined;
+  signal: AbortSignal;
+}
+
+const identifier = (name: string): string => `\`${name.replace(/[\\`]/g, '\\$&')}\``;
+
+export async function openParquet(path: string, { columns, signal }: TableOptions): Promise<Table> {
+  const from = `file(${THE_FILE}, Parquet)`;
+  const described = await selectFromFile<{ name: string; type: string }>(path, `DESCRIBE ${from}`, signal);
+  const { sources, unused } = columns.demand(described.map(({ name }) => name));
+  const members = described
+    .filter(({ name }) => Object.values(sources).flat().includes(name))
+    .map(({ name, type }) => {
+      const bytes = sources.hash.includes(name) ? 20 : sources.infohash_v2.includes(name) && 32;
+      const column = identifier(name);
+      const value =
+        bytes && type.includes('String')
+          ? `if(length(${column}) = ${bytes}, hex(${column}), CAST(${column} AS Nullable(String)))`
+          : column;
+      return `${sqlText(`${JSON.stringify(name)}:`)} || ifNull(toJSONString(${value}), 'null')`;
+    });
+  const records = queryFile(path, `SELECT '{' || ${members.join(" || ',' || ")} || '}' FROM ${from}`, signal);
+  return { total: await countRows(path, from, signal), unused, records };
+}
+
+/** A JSON array, indented objects one after another, or the array under `key` in one object. */
+export async function openJson(
+  path: string,
+  { isGzipped, key }: { isGzipped: boolean; key: string | undefined },
+  signal: AbortSignal,
+): Promise<Table> {
+  const objects = `file(${THE_FILE}, JSONAsString, 'json String', '${isGzipped ? 'gzip' : 'none'}')`;
+  const from = key ? `(SELECT arrayJoin(JSONExtractArrayRaw(json, ${sqlText(key)})) AS json FROM ${objects})` : objects;
+  const records = queryFile(path, `SELECT replaceRegexpAll(json, '[\\r\\n]', ' ') FROM ${from}`, signal);
+  return { total: await countRows(path, from, signal), unused: [], records };
+}
+
+async function countRows(path: string, from: string, signal: AbortSignal): Promise<number> {
+  const sql = `SELECT toJSONString(map('total', count())) FROM ${from}`;
+  const [row] = await selectFromFile<{ total: number }>(path, sql, signal);
+  return row?.total ?? 0;
+}

@@ -4,6 +4,8 @@ import type { Connection } from '../store/connection.js';
 import { small } from './fields.js';
 import { storeFriends } from './tables/friends.js';
 
+const CHANGE_BYTES = 100;
+
 const ofCrawl = {
   site: z.string(),
   /** Changes when earlier events may no longer be true, as with another root. The views show one crawl of a site. */
@@ -27,7 +29,9 @@ const userFields = {
   url: z.string().optional(),
   fields: z.record(z.string(), z.string()).optional(),
   /** How the list differs from the time before that it was read to its end. */
-  changes: z.array(z.object({ friend: z.string(), change: z.enum(['added', 'removed']), time })).optional(),
+  changes: z
+    .array(z.object({ friend: z.string(), change: z.enum(['added', 'removed']), time: z.iso.datetime() }))
+    .optional(),
 };
 
 const friendshipFields = {
@@ -52,7 +56,7 @@ export const user = defineEvent({
   type: 'user',
   fields: userFields,
   key: ({ site, name }) => `${site}/${name}`,
-  size: small,
+  size: ({ fields, changes = [] }) => (fields ? JSON.stringify(fields).length : 0) + changes.length * CHANGE_BYTES,
   testDefaults: (number, { name = `user${number}` }) => ({
     site: 'site',
     name,

@@ -9,7 +9,7 @@ tests:
     expect:
       sightings: { count: 1533 }
       torrents:
-        count: 25
+        count: 28
         contains:
           - { name: Ο φάρος του νησιού, size: 31625, search: { name: ο φάρος του νησιού } }
 

@@ -81,6 +81,11 @@ export class BencodeScanner {
     return this.is(span, STRING) ? this.cell(span, STOP) - this.cell(span, START) : -1;
   }
 
+  /** One byte of a string, or -1 where it has none. */
+  byteAt(span: Span, index: number): number {
+    return index < this.length(span) ? (this.input[this.cell(span, START) + index] ?? -1) : -1;
+  }
+
   /** A string's content, sharing memory with the input. */
   bytes(span: Span): Buffer | undefined {
     return this.is(span, STRING) ? this.source(span) : undefined;
@@ -98,7 +103,7 @@ export class BencodeScanner {
     return Number.isSafeInteger(value) ? value : undefined;
   }
 
-  /** The original bytes of a dictionary or list, as an info-hash needs them. */
+  /** The original bytes of a dictionary or list, as an info-hash needs them, or a string's content. */
   source(span: Span): Buffer {
     return this.input.subarray(this.cell(span, START), this.cell(span, STOP));
   }
@@ -163,6 +168,6 @@ export class BencodeScanner {
   }
 }
 
-function isDigit(byte: number | undefined): boolean {
+export function isDigit(byte: number | undefined): boolean {
   return byte !== undefined && byte >= ZERO && byte <= ZERO + 9;
 }

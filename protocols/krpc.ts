@@ -1,4 +1,4 @@
-import { ABSENT, BencodeScanner, ROOT, type Span } from './bencode.js';
+import { ABSENT, BencodeScanner, isDigit, ROOT, type Span } from './bencode.js';
 import { FormatError } from './format-error.js';
 
 export const HASH_BYTES = 20;
@@ -52,41 +52,76 @@ export type Message = Query | Reply | Failure;
 
 const COMMON_METHODS = ['get_peers', 'find_node', 'ping', 'announce_peer', 'sample_infohashes'];
 
-/** A 64 KiB datagram can't hold more values than this. */
-const scanner = new BencodeScanner({ depth: 32, values: 32_768 });
+/** As much of a message as it takes to count it, and to tell whether it is worth reading in full. */
+export interface Outline {
+  type: Message['type'];
+  method: string;
+  client: string;
+  mayNameHashes: boolean;
+}
+
+/** Reads a datagram in two steps, because most of a capture's messages name no hash and need only the first. */
+export class MessageReader {
+  /** A 64 KiB datagram can't hold more values than this. */
+  private readonly scanner = new BencodeScanner({ depth: 32, values: 32_768 });
+
+  /** Gives nothing where the datagram holds no KRPC message. */
+  scan(datagram: Buffer): Outline | undefined {
+    const { scanner } = this;
+    if (datagram[0] !== 0x64) return undefined;
+    try {
+      scanner.scan(datagram);
+    } catch (error) {
+      if (error instanceof FormatError) return undefined;
+      throw error;
+    }
+    const letter = scanner.get(ROOT, 'y');
+    if (scanner.length(scanner.get(ROOT, 't')) < 0) return undefined;
+    const client = clientAt(scanner, scanner.get(ROOT, 'v'));
+    if (scanner.equals(letter, 'q')) {
+      const method = methodAt(scanner, scanner.get(ROOT, 'q'));
+      return { type: 'query', method, client, mayNameHashes: method === 'get_peers' || method === 'announce_peer' };
+    }
+    if (scanner.equals(letter, 'e')) return { type: 'error', method: '', client, mayNameHashes: false };
+    if (!scanner.equals(letter, 'r')) return undefined;
+    return {
+      type: 'reply',
+      method: '',
+      client,
+      mayNameHashes: scanner.get(scanner.get(ROOT, 'r'), 'samples') !== ABSENT,
+    };
+  }
+
+  /** The whole of the message that `scan` outlined last. */
+  read({ type, client }: Outline): Message {
+    const { scanner } = this;
+    const transaction = scanner.source(scanner.get(ROOT, 't'));
+    if (type === 'query') return readQuery(scanner, transaction, client);
+    if (type === 'reply') return readReply(scanner, transaction, client);
+    const [code = ABSENT] = scanner.items(scanner.get(ROOT, 'e'));
+    return { type, transaction, client, code: scanner.integer(code) };
+  }
+}
+
+const reader = new MessageReader();
 
 /** The KRPC message in a datagram, or nothing where it holds none. */
 export function parseMessage(datagram: Buffer): Message | undefined {
-  if (datagram[0] !== 0x64) return undefined;
-  try {
-    scanner.scan(datagram);
-  } catch (error) {
-    if (error instanceof FormatError) return undefined;
-    throw error;
-  }
-  const transaction = scanner.bytes(scanner.get(ROOT, 't'));
-  if (!transaction) return undefined;
-  const version = scanner.text(scanner.get(ROOT, 'v'), 'latin1');
-  const client = version !== undefined && /^[A-Za-z][A-Za-z0-9]/.test(version) ? version.slice(0, 2) : '';
-  const type = scanner.get(ROOT, 'y');
-  if (scanner.equals(type, 'q')) return readQuery(transaction, client);
-  if (scanner.equals(type, 'r')) return readReply(transaction, client);
-  if (!scanner.equals(type, 'e')) return undefined;
-  const [code = ABSENT] = scanner.items(scanner.get(ROOT, 'e'));
-  return { type: 'error', transaction, client, code: scanner.integer(code) };
+  const outline = reader.scan(datagram);
+  return outline && reader.read(outline);
 }
 
-function readQuery(transaction: Buffer, client: string): Query {
+function readQuery(scanner: BencodeScanner, transaction: Buffer, client: string): Query {
   const body = scanner.get(ROOT, 'a');
   const wanted = scanner.items(scanner.get(body, 'want'));
   return {
     type: 'query',
     transaction,
     client,
-    method: methodAt(scanner.get(ROOT, 'q')),
-    id: hashAt(body, 'id'),
-    target: hashAt(body, 'target'),
-    infohash: hashAt(body, 'info_hash'),
+    method: methodAt(scanner, scanner.get(ROOT, 'q')),
+    id: hashAt(scanner, body, 'id'),
+    target: hashAt(scanner, body, 'target'),
+    infohash: hashAt(scanner, body, 'info_hash'),
     token: scanner.bytes(scanner.get(body, 'token')),
     port: scanner.integer(scanner.get(body, 'port')),
     impliedPort: Boolean(scanner.integer(scanner.get(body, 'implied_port'))),
@@ -96,13 +131,13 @@ function readQuery(transaction: Buffer, client: string): Query {
   };
 }
 
-function readReply(transaction: Buffer, client: string): Reply {
+function readReply(scanner: BencodeScanner, transaction: Buffer, client: string): Reply {
   const body = scanner.get(ROOT, 'r');
   return {
     type: 'reply',
     transaction,
     client,
-    id: hashAt(body, 'id'),
+    id: hashAt(scanner, body, 'id'),
     nodes: scanner.bytes(scanner.get(body, 'nodes')),
     nodes6: scanner.bytes(scanner.get(body, 'nodes6')),
     values: scanner.items(scanner.get(body, 'values')).flatMap((value) => scanner.bytes(value) ?? []),
@@ -116,12 +151,22 @@ function readReply(transaction: Buffer, client: string): Reply {
 }
 
 /** A constant compares faster later on than a string that was made from the bytes. */
-function methodAt(span: Span): string {
+function methodAt(scanner: BencodeScanner, span: Span): string {
   for (const method of COMMON_METHODS) if (scanner.equals(span, method)) return method;
   return scanner.text(span, 'latin1') ?? '';
 }
 
-function hashAt(body: Span, key: string): Buffer | undefined {
+function hashAt(scanner: BencodeScanner, body: Span, key: string): Buffer | undefined {
   const span = scanner.get(body, key);
   return scanner.length(span) === HASH_BYTES ? scanner.bytes(span) : undefined;
+}
+
+function clientAt(scanner: BencodeScanner, version: Span): string {
+  const first = scanner.byteAt(version, 0);
+  const second = scanner.byteAt(version, 1);
+  return isLetter(first) && (isLetter(second) || isDigit(second)) ? String.fromCharCode(first, second) : '';
+}
+
+function isLetter(byte: number): boolean {
+  return (byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a;
 }

@@ -33,4 +33,4 @@ tests:
           paths: ../../sample/base.pcap.gz
           torrents: true
     expect:
-      large: { count: 25 }
+      large: { count: 28 }

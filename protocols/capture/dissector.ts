@@ -1,12 +1,17 @@
 import type { Endpoint } from '../endpoint.js';
+import { MessageReader, type Message, type Outline } from '../krpc.js';
+import { TOO_SHORT, type IpPlace } from './ethernet.js';
 import { Fragments } from './fragments.js';
 import { uint16, uint8, type Frame } from './frame.js';
 import { IpPacket, TCP, UDP } from './ip.js';
-import { outlineOf, type Outline } from './krpc-outline.js';
-import { findIp, NOT_IP, TOO_SHORT } from './link.js';
+import { findIp } from './link.js';
 import { MetadataCollector } from './metadata-collector.js';
+import { PeerConnections } from './peer-connections.js';
+import { udpServiceName } from './protocol-names.js';
 import { Tally } from './tally.js';
-import { TcpConnections } from './tcp-connections.js';
+import { followTcp } from './tcp.js';
+import { ipInIp, ipInUdp } from './tunnels.js';
+import { followUtp, startsLikeUtp } from './utp.js';
 
 export interface DhtDatagram {
   family: IpPacket['family'];
@@ -15,29 +20,62 @@ export interface DhtDatagram {
 }
 
 const UDP_HEADER_BYTES = 8;
-const UTP_HEADER_BYTES = 20;
+/** A cloud's mirror of a cluster's overlay, sent through its load balancer, makes three. */
+const MAX_TUNNELS = 8;
 
 /** Finds the DHT messages and the torrent metadata in captured frames, and accounts for every frame. */
 export class Dissector {
   readonly tally = new Tally();
   private readonly ip = new IpPacket();
+  private readonly reader = new MessageReader();
   private readonly fragments = new Fragments((packets) => (this.tally.malformed += packets));
-  private readonly connections: TcpConnections;
+  private readonly tcp: PeerConnections;
+  private readonly utp: PeerConnections;
+  /** How many tunnels of the current frame have been entered. */
+  private tunnels = 0;
 
   /** `onMetadata` is given each verified `info` dictionary while the frame that completes it is dissected. */
   constructor(onMetadata: (info: Buffer) => void) {
-    const collector = new MetadataCollector(onMetadata, () => this.tally.mismatchedMetadata++);
-    this.connections = new TcpConnections(this.tally, collector);
+    const { tally } = this;
+    const collector = new MetadataCollector(onMetadata, () => tally.mismatchedMetadata++);
+    this.utp = new PeerConnections('utp', collector, tally.utpStreams);
+    this.tcp = new PeerConnections('tcp', collector, tally.streams, ({ isBitTorrent, packets }) =>
+      isBitTorrent ? (tally.peer += packets) : tally.addOther('TCP', packets),
+    );
   }
 
   /** The DHT message that a frame holds or completes. With `packets` 0, the frame is followed but not counted. */
   dissect(frame: Frame, packets: number): DhtDatagram | undefined {
+    this.tunnels = 0;
+    return this.readIp(frame, frame.bytes, findIp(frame), frame.end, packets);
+  }
+
+  /** The whole message in the datagram that `dissect` has just given. Most never need it, nor their endpoints. */
+  message({ outline }: DhtDatagram): Message {
+    return this.reader.read(outline);
+  }
+
+  sender(): Endpoint {
+    return { address: this.ip.sourceAddress(), port: uint16(this.ip.bytes, this.ip.start) };
+  }
+
+  receiver(): Endpoint {
+    return { address: this.ip.destinationAddress(), port: uint16(this.ip.bytes, this.ip.start + 2) };
+  }
+
+  /** Counts the packets of unfinished datagrams and open connections. */
+  end(): void {
+    this.fragments.end();
+    this.tcp.end();
+    this.utp.end();
+  }
+
+  private readIp(frame: Frame, bytes: Buffer, at: IpPlace, end: number, packets: number): DhtDatagram | undefined {
     const { ip, tally } = this;
-    const at = findIp(frame);
-    if (at === NOT_IP) return void (tally.other += packets);
-    const decoded = at === TOO_SHORT ? 'too short' : ip.decode(frame.bytes, at, frame.end);
+    if (typeof at === 'string') return void tally.addOther(at, packets);
+    const decoded = at === TOO_SHORT ? 'too short' : ip.decode(bytes, at, end);
     const isShort = decoded === 'too short' || (decoded === 'ok' && ip.isShort);
-    if (isShort && frame.isCut) tally.cut += packets;
+    if (isShort && frame.isCut && this.tunnels === 0) tally.cut += packets;
     if (decoded !== 'ok' || (isShort && (!frame.isCut || ip.isFragment))) return void (tally.malformed += packets);
     if (ip.isFragment) {
       const joined = this.fragments.add(ip, frame.time, packets);
@@ -45,48 +83,45 @@ export class Dissector {
       packets = joined.packets;
       if (ip.replacePayload(joined.payload, joined.protocol) !== 'ok') return void (tally.malformed += packets);
     }
-    if (ip.protocol === UDP) return this.readUdp(packets);
-    if (ip.protocol !== TCP) tally.other += packets;
-    else if (!this.connections.add(ip, packets)) tally.malformed += packets;
+    if (ip.protocol === UDP) return this.readUdp(frame, packets);
+    if (ip.protocol !== TCP) return this.readInner(frame, ipInIp(ip), packets);
+    if (!followTcp(this.tcp, ip, packets)) tally.malformed += packets;
     return undefined;
   }
 
-  /** Who sent the datagram that `dissect` has just given. Most messages never need it. */
-  sender(): Endpoint {
-    return { address: this.ip.sourceAddress(), port: uint16(this.ip.bytes, this.ip.start) };
+  private readInner(frame: Frame, at: IpPlace, packets: number): DhtDatagram | undefined {
+    if (++this.tunnels > MAX_TUNNELS) return void this.tally.addOther('tunnels nested too deep', packets);
+    // A mirror's copies all arrive, whichever way the packets themselves went.
+    frame.direction = 'unknown';
+    return this.readIp(frame, this.ip.bytes, at, this.ip.end, packets);
   }
 
-  /** Counts the packets of unfinished datagrams and open connections. */
-  end(): void {
-    this.fragments.end();
-    this.connections.end();
-  }
-
-  private readUdp(packets: number): DhtDatagram | undefined {
-    const { bytes, start, end, isShort, family } = this.ip;
-    const { tally } = this;
+  private readUdp(frame: Frame, packets: number): DhtDatagram | undefined {
+    const { ip, tally } = this;
+    const { bytes, start, end, isShort, family } = ip;
     const payloadAt = start + UDP_HEADER_BYTES;
     const statedEnd = start + uint16(bytes, start + 4);
     if (payloadAt > end || statedEnd < payloadAt || (statedEnd > end && !isShort)) {
       return void (tally.malformed += packets);
     }
     const datagram = bytes.subarray(payloadAt, Math.min(statedEnd, end));
-    const outline = statedEnd <= end ? outlineOf(datagram) : undefined;
+    const outline = statedEnd <= end ? this.reader.scan(datagram) : undefined;
     if (outline) {
       tally.dht += packets;
       return { family, datagram, outline };
     }
-    tally[startsLikeKrpc(datagram) ? 'malformed' : startsLikeUtp(datagram) ? 'peer' : 'other'] += packets;
-    return undefined;
+    if (startsLikeKrpc(datagram)) return void (tally.malformed += packets);
+    const port = uint16(bytes, start + 2);
+    const inner = ipInUdp(port, bytes, payloadAt, end);
+    // A peer may listen on a tunnel's port, and the headers can look alike. Only a tunnel leads to IP.
+    if ((typeof inner !== 'number' || inner === TOO_SHORT) && startsLikeUtp(datagram)) {
+      tally.peer += packets;
+      return void followUtp(this.utp, ip, datagram, packets);
+    }
+    return this.readInner(frame, inner ?? udpServiceName(uint16(bytes, start), port), packets);
   }
 }
 
 function startsLikeKrpc(datagram: Buffer): boolean {
   return uint8(datagram, 0) === 0x64 && /^d\d:/.test(datagram.toString('latin1', 0, 3));
-}
-
-/** BEP 29: a type up to 4 and version 1 share the first byte, and the second names a known extension or none. */
-function startsLikeUtp(datagram: Buffer): boolean {
-  const first = uint8(datagram, 0);
-  return datagram.length >= UTP_HEADER_BYTES && (first & 15) === 1 && first >> 4 <= 4 && uint8(datagram, 1) <= 3;
 }

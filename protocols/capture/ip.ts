@@ -56,8 +56,15 @@ export class IpPacket {
 
   /** Exactly as a socket would print it, because a sighting's identity depends on the text. */
   sourceAddress(): string {
-    const { header, addressesAt: at } = this;
-    return this.family === 'ipv4' ? ipv4Text(header, at) : ipv6Text(header, at);
+    return this.addressAt(this.addressesAt);
+  }
+
+  destinationAddress(): string {
+    return this.addressAt(this.addressesAt + this.addressBytes);
+  }
+
+  private addressAt(at: number): string {
+    return this.family === 'ipv4' ? ipv4Text(this.header, at) : ipv6Text(this.header, at);
   }
 
   private decodeV4(bytes: Buffer, at: number, end: number): Decoded {

@@ -3,6 +3,7 @@ import TinyQueue from 'tinyqueue';
 interface Piece {
   offset: number;
   bytes: Buffer;
+  span: number;
 }
 
 /** Roughly what keeping a piece costs besides its bytes, so that a bound on memory holds for tiny pieces too. */
@@ -17,13 +18,14 @@ export class OrderedBytes {
 
   constructor(private readonly give: (bytes: Buffer) => void) {}
 
-  add(offset: number, bytes: Buffer): void {
+  /** `span` is how many offsets the piece takes: one a byte, or 1 where whole packets are numbered. */
+  add(offset: number, bytes: Buffer, span = bytes.length): void {
     if (offset <= this.next) {
-      this.giveNew(offset, bytes);
+      this.giveNew(offset, bytes, span);
       this.giveHeld();
-    } else if (bytes.length > 0) {
+    } else if (span > 0) {
       this.held ??= new TinyQueue<Piece>([], (a, b) => a.offset - b.offset);
-      this.held.push({ offset, bytes: Buffer.from(bytes) });
+      this.held.push({ offset, bytes: Buffer.from(bytes), span });
       this.heldBytes += bytes.length + PIECE_OVERHEAD;
     }
   }
@@ -37,14 +39,14 @@ export class OrderedBytes {
     for (let piece = this.held?.peek(); piece && piece.offset <= this.next; piece = this.held?.peek()) {
       this.held?.pop();
       this.heldBytes -= piece.bytes.length + PIECE_OVERHEAD;
-      this.giveNew(piece.offset, piece.bytes);
+      this.giveNew(piece.offset, piece.bytes, piece.span);
     }
   }
 
-  private giveNew(offset: number, bytes: Buffer): void {
+  private giveNew(offset: number, bytes: Buffer, span: number): void {
     const known = this.next - offset;
-    if (known >= bytes.length) return;
-    this.next = offset + bytes.length;
+    if (known >= span) return;
+    this.next = offset + span;
     this.give(known === 0 ? bytes : bytes.subarray(known));
   }
 }

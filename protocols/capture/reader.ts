@@ -5,7 +5,19 @@ import { PcapFormat, startsPcap } from './pcap.js';
 import { PcapngFormat, startsPcapng } from './pcapng.js';
 
 const MAGIC_BYTES = 4;
-const NOT_A_CAPTURE = 'it is not a capture: expected pcap or pcapng, plain or gzipped';
+const NOT_A_CAPTURE = 'it is not a capture: expected pcap or pcapng, plain or compressed with gzip or zstd';
+const unpackWith = (program: string): string =>
+  `it is compressed with ${program}; try: ${program} -dc FILE | weir replay -`;
+const convert = (format: string): string => `it is a ${format} capture; convert it with: editcap FILE NEW.pcapng`;
+/** By their first four bytes. */
+const OTHER_FORMATS: Record<string, string> = {
+  '\xfd7zX': unpackWith('xz'),
+  BZh9: unpackWith('bzip2'),
+  '\x04"M\x18': unpackWith('lz4'),
+  'PK\x03\x04': 'it is a zip archive; try: unzip -p FILE | weir replay -',
+  snoo: convert('snoop'),
+  GMBU: convert('Network Monitor'),
+};
 
 /** Reads pcap or pcapng from chunks of any size. Only a record that straddles two chunks is copied. */
 export class CaptureReader {
@@ -14,7 +26,7 @@ export class CaptureReader {
   private at = 0;
   private readonly queued = new Denque<Buffer>();
   private queuedBytes = 0;
-  /** Where the next record starts in the file, after any unzipping. */
+  /** Where the next record starts in the file, after any decompression. */
   private offset = 0;
 
   push(chunk: Buffer): void {
@@ -56,7 +68,9 @@ export class CaptureReader {
     if (!this.gather(MAGIC_BYTES)) return undefined;
     if (startsPcap(this.bytes, this.at)) return new PcapFormat();
     if (startsPcapng(this.bytes, this.at)) return new PcapngFormat();
-    throw new FormatError(NOT_A_CAPTURE);
+    throw new FormatError(
+      OTHER_FORMATS[this.bytes.toString('latin1', this.at, this.at + MAGIC_BYTES)] ?? NOT_A_CAPTURE,
+    );
   }
 
   /** Makes `length` bytes contiguous, if that many have arrived. */

@@ -5,7 +5,7 @@ import { formatTime } from '../../base/time.js';
 import type { Outlet } from '../../engine/source.js';
 import type { Stage } from '../../engine/stage.js';
 import { Frame } from '../../protocols/capture/frame.js';
-import { TruncatedError, unzipped } from '../../protocols/capture/gunzip.js';
+import { decompressed, TruncatedError } from '../../protocols/capture/compression.js';
 import { isKnownLink, unknownLink } from '../../protocols/capture/link.js';
 import { CaptureReader } from '../../protocols/capture/reader.js';
 import { sleep } from '../../base/clock.js';
@@ -92,7 +92,7 @@ export class Player {
     const input = path === STANDARD_INPUT ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
     const reader = new CaptureReader();
     try {
-      for await (const chunk of unzipped(this.withProgress(addAbortSignal(signal, input)))) {
+      for await (const chunk of decompressed(this.withProgress(addAbortSignal(signal, input)))) {
         reader.push(chunk);
         for (let wait = this.translate(reader); wait; wait = this.translate(reader)) await wait;
         await this.deliver();

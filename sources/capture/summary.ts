@@ -1,7 +1,9 @@
 import { formatTime } from '../../base/time.js';
 import type { Stage } from '../../engine/stage.js';
-import type { Tally } from '../../protocols/capture/tally.js';
+import type { StreamCounts, Tally } from '../../protocols/capture/tally.js';
 import type { Totals } from './translator.js';
+
+const LISTED_KINDS = 12;
 
 export function counted(count: number, noun: string): string {
   return `${figure(count)} ${noun}${count === 1 ? '' : 's'}`;
@@ -20,12 +22,9 @@ export function summarise(stage: Stage, totals: Totals, tally: Tally, withTorren
   ];
   stage.info(`${counted(packets, 'packet')}${period}: ${shares.join(', ')}`);
 
-  const { read, broken, foreign } = tally.streams;
-  if (read + broken + foreign > 0) {
-    const causes = `${figure(foreign)} encrypted, not BitTorrent or begun earlier; ${figure(broken)} with bytes missing`;
-    const unreadable = `${figure(broken + foreign)} unreadable${broken + foreign > 0 ? ` (${causes})` : ''}`;
-    stage.info(`${counted(read + broken + foreign, 'TCP stream')}: ${figure(read)} read, ${unreadable}`);
-  }
+  if (tally.other > 0) stage.info(`other packets: ${listKinds(tally.otherKinds)}`);
+  describeStreams(stage, 'TCP stream', tally.streams);
+  describeStreams(stage, 'uTP stream', tally.utpStreams);
   const torrents = withTorrents ? ` and ${counted(totals.torrents, 'torrent')}` : '';
   stage.info(`found ${counted(totals.sightings, 'sighting')}${torrents}`);
 
@@ -33,6 +32,26 @@ export function summarise(stage: Stage, totals: Totals, tally: Tally, withTorren
     stage.warn(`ignored ${counted(tally.mismatchedMetadata, 'metadata transfer')} that didn't match the info-hash`);
   }
   if (packets > 0 && outsideSpan === packets) stage.warn('no packet lies in the span; times without an offset are UTC');
+  else if (packets > 0 && tally.dht + tally.peer + totals.torrents === 0)
+    stage.warn('no packet is DHT or peer traffic');
+}
+
+function listKinds(kinds: ReadonlyMap<string, number>): string {
+  const sorted = [...kinds].sort(([, a], [, b]) => b - a);
+  const rest = sorted.slice(LISTED_KINDS);
+  const listed = sorted.slice(0, LISTED_KINDS).map(([kind, packets]) => `${figure(packets)} ${kind}`);
+  const restPackets = rest.reduce((sum, [, packets]) => sum + packets, 0);
+  return [
+    ...listed,
+    ...(rest.length > 0 ? [`${figure(restPackets)} of ${counted(rest.length, 'more kind')}`] : []),
+  ].join(', ');
+}
+
+function describeStreams(stage: Stage, noun: string, { read, broken, foreign }: StreamCounts): void {
+  if (read + broken + foreign === 0) return;
+  const causes = `${figure(foreign)} encrypted, not BitTorrent or begun earlier; ${figure(broken)} with bytes missing`;
+  const unreadable = `${figure(broken + foreign)} unreadable${broken + foreign > 0 ? ` (${causes})` : ''}`;
+  stage.info(`${counted(read + broken + foreign, noun)}: ${figure(read)} read, ${unreadable}`);
 }
 
 function figure(count: number): string {

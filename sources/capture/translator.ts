@@ -7,7 +7,6 @@ import { Frame, type Attachment, type CaptureInterface } from '../../protocols/c
 import { ATTACHMENT } from '../../protocols/capture/pcapng-format.js';
 import type { Tally } from '../../protocols/capture/tally.js';
 import { FormatError } from '../../protocols/format-error.js';
-import { parseMessage } from '../../protocols/krpc.js';
 import { parseInfo } from '../../protocols/torrent.js';
 import { sightingsOf } from '../../events/sightings-of.js';
 import { MINUTE_MICROSECONDS, TrafficCounter } from '../../events/traffic-counter.js';
@@ -99,10 +98,9 @@ export class Translator {
     if (isInSpan && found.outline.mayNameHashes) this.addSightings(frame, found);
   }
 
-  private addSightings({ time, peer, interface: { isRecording } }: Frame, { datagram }: DhtDatagram): void {
+  private addSightings({ time, peer, interface: { isRecording } }: Frame, found: DhtDatagram): void {
     if (isRecording && peer === undefined) return;
-    const message = parseMessage(datagram);
-    if (!message) return;
+    const message = this.dissector.message(found);
     for (const sighting of sightingsOf(message, this.dissector.sender(), time, this.options.peerKey)) {
       if (peer !== undefined) sighting.peer = peer;
       this.events.push(sighting);

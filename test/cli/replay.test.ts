@@ -25,7 +25,7 @@ describe('weir replay', () => {
   });
 
   it('fills the views, and adds nothing when the same packets come again through a pipe', async () => {
-    expect([undisturbed.sightings.length, undisturbed.torrents.length]).toEqual([1533, 25]);
+    expect([undisturbed.sightings.length, undisturbed.torrents.length]).toEqual([1533, 28]);
     expect(undisturbed.dht_traffic.reduce((sum, { messages }) => sum + messages, 0)).toBe(2748);
     const piped = start(['replay', '-', '--data', data]);
     piped.stdin.end(sample);
@@ -128,7 +128,7 @@ describe('weir sample', () => {
       start(['sample'], { cwd, env: { WEIR_DATA: 'mine', WEIR_CLICKHOUSE: 'http://127.0.0.1:1' } }).ended;
     for (const { code, out, err } of [await run(), await run()]) {
       expect(code).toBe(0);
-      expect(err).toMatch('The store holds 1,533 sightings, 25 torrents, 648 files.');
+      expect(err).toMatch('The store holds 1,533 sightings, 28 torrents, 655 files.');
       expect(out).toMatch('Harbour.Lights.Field.Recordings.2019.FLAC');
     }
     expect(readdirSync(cwd)).toEqual(['weir-sample-data']);

@@ -97,7 +97,7 @@ describe.each(['tarball', 'git URL'])('installed from a %s', (source) => {
     );
     expect(existsSync(user.path('node_modules/weir/pipeline.schema.json'))).toBe(true);
     expect(await user.weir('test')).toMatchObject({ ...SUCCESS, err: '2 passed, 0 failed\n' });
-    expect(parseLines((await user.weir('run', 'plugin.yaml')).out)).toHaveLength(25);
+    expect(parseLines((await user.weir('run', 'plugin.yaml')).out)).toHaveLength(28);
   });
 
   it('gives a TypeScript program its types', async () => {

@@ -44,7 +44,7 @@ describe('the capture source', () => {
     expect(whole.log).toMatch(/3,647 packets from .*: 2,748 DHT, 627 peer traffic, 272 other, 0 malformed\n/);
     expect(whole.log).toMatch('37 TCP streams: 30 read, 7 unreadable');
     expect(whole.log).not.toMatch(/truncated/i);
-    expect(whole.torrents).toHaveLength(25);
+    expect(whole.torrents).toHaveLength(28);
   });
 
   it('gives only sightings unless asked for more', async () => {

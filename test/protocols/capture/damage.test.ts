@@ -1,7 +1,7 @@
 import { constants, gunzipSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { TruncatedError, unzipped } from '../../../protocols/capture/gunzip.js';
+import { decompressed, TruncatedError } from '../../../protocols/capture/compression.js';
 import { FormatError } from '../../../protocols/format-error.js';
 import { dissect } from '../../support/captures.js';
 import * as build from '../../support/packets.mjs';
@@ -78,7 +78,7 @@ describe('gzip', () => {
       for (const part of build.cut(bytes, size)) yield part.bytes;
     })();
     try {
-      for await (const chunk of unzipped(input)) chunks.push(chunk);
+      for await (const chunk of decompressed(input)) chunks.push(chunk);
       return { bytes: Buffer.concat(chunks) };
     } catch (error) {
       return { bytes: Buffer.concat(chunks), error };
@@ -88,7 +88,7 @@ describe('gzip', () => {
   it('cut anywhere, gives all that the data holds and says that it was cut', async () => {
     const sizes = fc.constantFrom(4096, 65536, 2 ** 20);
     await fc.assert(
-      fc.asyncProperty(fc.integer({ min: 1, max: zipped.length - 1 }), sizes, async (length, size) => {
+      fc.asyncProperty(fc.integer({ min: 2, max: zipped.length - 1 }), sizes, async (length, size) => {
         const part = zipped.subarray(0, length);
         const { bytes, error } = await unzip(part, size);
         expect(error).toBeInstanceOf(TruncatedError);

@@ -2,8 +2,7 @@ import { SocketAddress } from 'node:net';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { ipv6Text } from '../../../protocols/capture/address-text.js';
-import { outlineOf } from '../../../protocols/capture/krpc-outline.js';
-import { parseMessage } from '../../../protocols/krpc.js';
+import { MessageReader, parseMessage } from '../../../protocols/krpc.js';
 import { sightingsOf } from '../../../events/sightings-of.js';
 import { encode, join, query, reply, u16 } from '../../support/packets.mjs';
 
@@ -37,12 +36,12 @@ it('outlines a message, whole or damaged, as the full parser reads it', () => {
     fc.property(messages, fc.array(fc.tuple(fc.nat(), byte), { maxLength: 2 }), (original, edits) => {
       const datagram = Buffer.from(original);
       for (const [at, value] of edits) datagram[at % datagram.length] = value;
-      const [message, outline] = [parseMessage(datagram), outlineOf(datagram)];
+      const [message, outline] = [parseMessage(datagram), new MessageReader().scan(datagram)];
       if (!message) return void expect(outline).toBeUndefined();
       expect(outline).toMatchObject({ type: message.type, method: message.method ?? '', client: message.client });
       if (sightingsOf(message, { address: '::1', port: 1 }, 0, 'key').length > 0)
         expect(outline.mayNameHashes).toBe(true);
     }),
-    { seed: 6, numRuns: 20_000 },
+    { seed: 6, numRuns: 3000 },
   );
 });

@@ -7,8 +7,11 @@ const MAX_HELD_BYTES = 8 * 2 ** 20;
 /** Without a SYN, a flow starts at its handshake, which this many segments may overtake. */
 const MAX_EARLY_SEGMENTS = 8;
 
-/** One direction of a TCP connection, read as the peer protocol for as long as it is that. */
-export class TcpFlow {
+/** TCP numbers bytes with 32 bits, and uTP numbers packets with 16. */
+export type Transport = 'tcp' | 'utp';
+
+/** One direction of a connection, read as the peer protocol for as long as it is that. */
+export class PeerFlow {
   /** The sequence number of the first byte. */
   first: number | undefined;
   /** Some of what was sent could not be read. */
@@ -19,7 +22,10 @@ export class TcpFlow {
   private earlyBytes = 0;
   private finalSequence: number | undefined;
 
-  constructor(listener: WireListener) {
+  constructor(
+    private readonly transport: Transport,
+    listener: WireListener,
+  ) {
     this.reader = new WireReader(listener);
   }
 
@@ -50,7 +56,7 @@ export class TcpFlow {
       if (bytes.compare(PROTOCOL, 0, length, 0, length) !== 0) return this.keepEarly(sequence, bytes);
       this.start(sequence);
     }
-    this.order.add(this.order.next + this.ahead(sequence), bytes);
+    this.order.add(this.order.next + this.ahead(sequence), bytes, this.transport === 'tcp' ? bytes.length : 1);
     if (this.order.heldBytes > MAX_HELD_BYTES) this.abandon();
   }
 
@@ -71,9 +77,10 @@ export class TcpFlow {
     return this.finalSequence === undefined || this.first === undefined ? 0 : this.ahead(this.finalSequence);
   }
 
-  /** Sequence numbers wrap at 2^32, so the nearer of the two distances is meant. */
+  /** Sequence numbers wrap around, so the nearer of the two distances is meant. */
   private ahead(sequence: number): number {
-    return (sequence - (this.first ?? 0) - this.order.next) | 0;
+    const unusedBits = this.transport === 'tcp' ? 0 : 16;
+    return ((sequence - (this.first ?? 0) - this.order.next) << unusedBits) >> unusedBits;
   }
 
   private keepEarly(sequence: number, bytes: Buffer): void {

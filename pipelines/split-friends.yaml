@@ -6,11 +6,19 @@ params:
   partitions: 12 # of a new topic
   url: # a user's friend list, such as https://example.com/{user}/friends or https://{user}.example.com/friends
   root: # the user at level 0
-  page: # CSS selector that matches only on a real profile
-  friend: # CSS selector of each friend's link
-  next: # CSS selector of the link to the list's next page
-  name_from: text # or url: where in the link a friend's name is
+  format: html # or json, whose selectors are JSONPath
+  page: # selector that matches only on a real profile
+  private: # selector that matches where the list is hidden
+  friend: # selector of each friend's link or entry
+  next: # selector of the link to the list's next page; default in JSON: the Link header
+  cursor: # a query parameter that takes what next selects
+  name_from: text # or url, an attribute such as @data-id, or a JSONPath: where in an entry the friend's name is
   link: # with name_from=url, what links to users look like if they don't start as url does: /profile?id={user}
+  profile: # a user's address, with {user}; default: link, or url
+  fields: # lines of "name: selector", read from the user's first page
+  friend_fields: # the same, read within each entry of a list
+  friend_private: # selector that matches within an entry if that friend's list is hidden
+  encoding: # charset of the pages that state none; default: UTF-8
   case_sensitive: false # whether Ann and ann are two users
   site: # the site's name in the tables; default: its host
   max_level: # users at this level are found, but not fetched; default: no limit
@@ -23,6 +31,8 @@ params:
   max_page_size: 8MiB # a user with a larger page has failed
   max_redirects: 10 # for one page
   max_pages: 1000 # of one user's list
+  missing_statuses: [404, 410] # with which the site says that it has no such user
+  accept_losses: false # go on even if many lists have gone, as they do when a login has expired
   refetch: [failed] # which users a later run tries again: failed, missing, forbidden
   max_age: # fetch pages again that were read longer ago, such as 30d; default: never
   warc: # WARC files to crawl in place of the site
@@ -33,11 +43,19 @@ streams:
       friends:
         url: ${url}
         root: ${root}
+        format: ${format}
         page: ${page}
+        private: ${private}
         friend: ${friend}
         next: ${next}
+        cursor: ${cursor}
         name_from: ${name_from}
         link: ${link}
+        profile: ${profile}
+        fields: ${fields}
+        friend_fields: ${friend_fields}
+        friend_private: ${friend_private}
+        encoding: ${encoding}
         case_sensitive: ${case_sensitive}
         site: ${site}
         max_level: ${max_level}
@@ -50,6 +68,8 @@ streams:
         max_page_size: ${max_page_size}
         max_redirects: ${max_redirects}
         max_pages: ${max_pages}
+        missing_statuses: ${missing_statuses}
+        accept_losses: ${accept_losses}
         refetch: ${refetch}
         max_age: ${max_age}
         warc: ${warc}

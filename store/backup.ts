@@ -16,7 +16,7 @@ const NOT_STATE = new Set(['store', 'store-version', 'locks', 'results', 'weir.s
  * ClickHouse takes each table at a moment of its own. A row in one of these says that its companions in the others
  * are stored, so they are taken first.
  */
-const LEADING_TABLES = [['_torrents', '_sightings', '_crawls'], ['_users']];
+const LEADING_TABLES = [['_torrents', '_sightings', '_readings'], ['_users']];
 /** What each of a backup's folders holds, in the order of taking. */
 const PARTS = [
   ...LEADING_TABLES.map((tables) => tables.map((table) => `TABLE weir.${table}`).join(', ')),

@@ -1,6 +1,7 @@
 import { WeirError } from '../base/errors.js';
 import { selectRows, type Connection } from './connection.js';
-import { IN_LATEST_CRAWL, type FoundUser } from './friends.js';
+import { IN_SHOWN_CRAWL } from './friends-readings.js';
+import type { FoundUser } from './friends.js';
 
 /** Keeps a query's parameter under a server's limit on its length, even with the longest names. */
 const KEYS_PER_QUERY = 128;
@@ -84,7 +85,7 @@ async function linksByLevel(connection: Connection, user: FoundUser): Promise<Ke
 }
 
 function linksTo(connection: Connection, site: string, keys: string[], level: number): Promise<KeyedLink[]> {
-  const current = `site = {site:String} AND ${IN_LATEST_CRAWL}`;
+  const current = `site = {site:String} AND ${IN_SHOWN_CRAWL}`;
   const toKeys = `${current} AND friend_key IN {keys:Array(String)}`;
   return selectRows(connection, {
     sql: `SELECT user, friend, {level:UInt32} AS level, user_key, friend_key, position FROM _friendships FINAL

@@ -1,8 +1,7 @@
 import { MAX_NAME_LENGTH, nameKey, tidyName } from '../protocols/web/names.js';
 import { selectRows, type Connection, type Statement } from './connection.js';
+import { IN_SHOWN_CRAWL } from './friends-readings.js';
 
-/** The rows that the views show. Look-ups go under the views, where they can use the keys. */
-export const IN_LATEST_CRAWL = '(site, crawl) IN (SELECT site, crawl FROM _crawls FINAL)';
 /** An empty `site` parameter means every site. */
 const ON_SITE = `({site:String} = '' OR site = {site:String})`;
 const SIMILAR_NAMES = 5;
@@ -28,7 +27,7 @@ export function userRows(typed: string, site = '', columns = 'site, name, level,
     .toWellFormed();
   return {
     sql: `SELECT ${columns} FROM _users FINAL
-          WHERE ${ON_SITE} AND ${IN_LATEST_CRAWL} AND key IN ({name:String}, {key:String})
+          WHERE ${ON_SITE} AND ${IN_SHOWN_CRAWL} AND key IN ({name:String}, {key:String})
             AND key = if(case_sensitive, {name:String}, {key:String})
           ORDER BY site`,
     params: { site, name, key: nameKey(name) },
@@ -52,7 +51,7 @@ export function similarNames(
   return selectRows(connection, {
     sql: `WITH if(case_sensitive, lowerUTF8(key), key) AS folded, editDistanceUTF8(folded, {key:String}) AS distance
           SELECT site, name FROM _users FINAL
-          WHERE ${ON_SITE} AND ${IN_LATEST_CRAWL} AND (distance <= {slips:UInt32} OR position(folded, {key:String}) > 0)
+          WHERE ${ON_SITE} AND ${IN_SHOWN_CRAWL} AND (distance <= {slips:UInt32} OR position(folded, {key:String}) > 0)
           ORDER BY distance, level, name, site LIMIT ${SIMILAR_NAMES}`,
     params: { site, key, slips: key.length < 3 ? 1 : Math.max(2, Math.floor(key.length / 3)) },
     interactive: true,

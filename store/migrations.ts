@@ -3,10 +3,12 @@ import { sightingsMigration } from './migrations/001-sightings.js';
 import { torrentsMigration } from './migrations/002-torrents.js';
 import { trafficMigration } from './migrations/003-traffic.js';
 import { friendsMigration } from './migrations/004-friends.js';
+import { readingsMigration } from './migrations/007-readings.js';
 
 export const migrations: readonly Migration[] = [
   sightingsMigration,
   torrentsMigration,
   trafficMigration,
   friendsMigration,
+  readingsMigration,
 ];

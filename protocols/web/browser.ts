@@ -1,19 +1,11 @@
-import { createRequire } from 'node:module';
 import { LRUCache } from 'lru-cache';
-import { ROBOT_NAME } from './polite-client.js';
 import { contentOf, headerOf, isPassing, isRedirect, PageError, type Reply, type Transport } from './reply.js';
+import { Robots } from './robots.js';
 import { resolveUrl, type Site } from './site.js';
 
-interface Robots {
-  isDisallowed(url: string, robot: string): boolean | undefined;
-  getCrawlDelay(robot: string): number | undefined;
-}
-// The package's own types describe an ES default export that it doesn't have.
-const parseRobots = createRequire(import.meta.url)('robots-parser') as (url: string, text: string) => Robots;
-
-/** RFC 9309 sets both: how much of robots.txt must be read, and how long it may be kept. */
-const ROBOTS_BYTES = 512 * 1024;
+/** RFC 9309 sets both: how long robots.txt may be kept, and how many of its redirects must be followed. */
 const ROBOTS_LIFE_MS = 86_400_000;
+const ROBOTS_REDIRECTS = 5;
 /** Must exceed the concurrency, or a host's rules could be gone between two of its pages. */
 const ROBOTS_KEPT = 512;
 
@@ -23,17 +15,24 @@ export interface Page {
   url: URL;
   content: Buffer;
   contentType: string;
+  /** The headers of these names. */
+  link?: string | undefined;
+  refresh?: string | undefined;
 }
 
 /** `queued` is a page that an archive lacks: nothing is known of it yet. */
 export interface NoPage {
   status: 'missing' | 'forbidden' | 'queued';
   reason: string;
+  /** After redirects. Undefined if the site was never asked. */
+  url?: URL | undefined;
 }
 
 export interface BrowserLimits {
   maxRedirects: number;
   maxPageBytes: number;
+  /** The statuses that mean that there is no such page. */
+  missingStatuses: readonly number[];
 }
 
 export const DISALLOWED: NoPage = { status: 'forbidden', reason: 'robots.txt forbids it' };
@@ -48,67 +47,91 @@ export class Browser {
     private readonly limits: BrowserLimits,
   ) {}
 
-  /** Throws a `PageError` when the site gives no verdict on the page. */
-  open(url: URL): Promise<Page | NoPage> {
-    return this.follow(url, true);
-  }
-
-  async allows(url: URL): Promise<boolean> {
-    return !(await this.robotsOf(url.origin)).isDisallowed(url.href, ROBOT_NAME);
-  }
-
-  private async follow(first: URL, obeysRobots: boolean): Promise<Page | NoPage> {
-    const { maxRedirects, maxPageBytes } = this.limits;
+  /**
+   * Gives what `read` makes of the page. A `refresh` in that is followed as a redirect is. Throws a `PageError` when
+   * the site gives no verdict on the page.
+   */
+  async open<Reading extends { refresh?: URL | undefined }>(
+    first: URL,
+    read: (page: Page) => Reading,
+  ): Promise<Reading | NoPage> {
+    const { maxRedirects, maxPageBytes, missingStatuses } = this.limits;
     // A URL may come twice: a redirect can set a cookie and lead back to itself.
     for (let url = first, redirects = 0; redirects <= maxRedirects; redirects++) {
-      if (!this.site.contains(url)) return { status: 'forbidden', reason: `it leads off the site, to ${url.href}` };
-      const robots = obeysRobots ? await this.robotsOf(url.origin) : undefined;
-      if (robots?.isDisallowed(url.href, ROBOT_NAME)) return DISALLOWED;
-      const reply = await this.transport.get(url, (robots?.getCrawlDelay(ROBOT_NAME) ?? 0) * 1000);
+      const led = { url: redirects > 0 ? url : undefined };
+      if (!this.site.contains(url))
+        return { status: 'forbidden', reason: `it leads off the site, to ${url.href}`, ...led };
+      const robots = await this.robotsOf(url.origin);
+      if (!robots.allows(url)) return { ...DISALLOWED, ...led };
+      const reply = await this.transport.get(url, robots.crawlDelay);
       if (!reply) return { status: 'queued', reason: 'the archive lacks it' };
       const { status } = reply;
-      if (status >= 200 && status < 300) {
-        const contentType = headerOf(reply, 'content-type') ?? '';
-        return { status: 'fetched', url, content: contentOf(reply, maxPageBytes), contentType };
-      }
-      const reason = `status ${status}`;
-      if (status === 401 || status === 403 || status === 451) return { status: 'forbidden', reason };
-      if (status === 404 || status === 410) return { status: 'missing', reason };
-      // For robots.txt, every refusal but a passing one means that there are no rules.
-      if (!obeysRobots && status >= 400 && !isPassing(status)) return { status: 'missing', reason };
-      if (!isRedirect(status)) throw new PageError(reason);
-      url = targetOf(reply, url);
+      const refusal = { reason: `status ${status}`, url };
+      if (missingStatuses.includes(status)) return { status: 'missing', ...refusal };
+      if (status === 401 || status === 403 || status === 451) return { status: 'forbidden', ...refusal };
+      if (isSuccess(status)) {
+        const reading = read(pageOf(url, reply, maxPageBytes));
+        if (!reading.refresh?.protocol.startsWith('http')) return reading;
+        url = reading.refresh;
+      } else url = targetOf(reply, url);
     }
-    if (!obeysRobots) return { status: 'missing', reason: 'endless redirects' };
     throw new PageError(`more than max_redirects (${maxRedirects}) redirects`);
   }
 
-  private robotsOf(origin: string): Promise<Robots> {
-    let robots = this.robots.get(origin);
-    if (!robots) this.robots.set(origin, (robots = this.fetchRobots(origin)));
-    return robots;
+  async allows(url: URL): Promise<boolean> {
+    return (await this.robotsOf(url.origin)).allows(url);
   }
 
   /** While the rules can't be had, nothing on their host is requested. */
-  private async fetchRobots(origin: string): Promise<Robots> {
-    const url = new URL('/robots.txt', origin);
-    try {
-      const page = await this.follow(url, false);
-      return parseRobots(url.href, page.status === 'fetched' ? page.content.toString('utf8', 0, ROBOTS_BYTES) : '');
-    } catch (error) {
+  private robotsOf(origin: string): Promise<Robots> {
+    let robots = this.robots.get(origin);
+    if (robots) return robots;
+    robots = this.fetchRobots(origin).catch((error: unknown) => {
       this.robots.delete(origin);
-      throw error instanceof PageError ? new PageError(`can't read ${url.href}: ${error.message}`) : error;
+      throw error instanceof PageError ? new PageError(`can't read ${origin}/robots.txt: ${error.message}`) : error;
+    });
+    this.robots.set(origin, robots);
+    return robots;
+  }
+
+  /** The one request that may leave the site: the rules are wherever their redirects lead. */
+  private async fetchRobots(origin: string): Promise<Robots> {
+    const { maxRedirects, maxPageBytes } = this.limits;
+    let url = new URL('/robots.txt', origin);
+    for (let redirects = 0; redirects <= Math.max(maxRedirects, ROBOTS_REDIRECTS); redirects++) {
+      if (!/^https?:$/.test(url.protocol)) throw new PageError(`it leads to ${url.href}`);
+      const reply = await this.transport.get(url, 0, { isAnonymous: !this.site.contains(url) });
+      // Every refusal but a passing one means that there are no rules.
+      if (!reply || (reply.status >= 400 && !isPassing(reply.status))) break;
+      if (isSuccess(reply.status)) return new Robots(origin, contentOf(reply, maxPageBytes));
+      url = targetOf(reply, url);
     }
+    return new Robots(origin);
   }
 }
 
-function targetOf(redirect: Reply, from: URL): URL {
+const isSuccess = (status: number): boolean => status >= 200 && status < 300;
+
+function pageOf(url: URL, reply: Reply, maxBytes: number): Page {
+  return {
+    status: 'fetched',
+    url,
+    content: contentOf(reply, maxBytes),
+    contentType: headerOf(reply, 'content-type') ?? '',
+    link: reply.headers.link?.toString(),
+    refresh: headerOf(reply, 'refresh'),
+  };
+}
+
+/** Where a redirect leads. Throws a `PageError` for any other reply. */
+function targetOf(reply: Reply, from: URL): URL {
+  if (!isRedirect(reply.status)) throw new PageError(`status ${reply.status}`);
   // Sites put raw bytes in the header, and expect the same bytes back.
-  const location = headerOf(redirect, 'location')?.replace(
+  const location = headerOf(reply, 'location')?.replace(
     /[\x80-\xff]/g,
     (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`,
   );
   const target = location === undefined ? undefined : resolveUrl(location, from);
-  if (!target) throw new PageError(`status ${redirect.status} without a usable Location`);
+  if (!target) throw new PageError(`status ${reply.status} without a usable Location`);
   return target;
 }

@@ -1,8 +1,7 @@
-import { lookup } from 'node:dns';
-import type { LookupFunction } from 'node:net';
 import { LRUCache } from 'lru-cache';
-import { buildConnector, Pool, type Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
 import type { Clock } from '../../base/clock.js';
+import { openDispatcher } from './dispatcher.js';
 import { PageError, tooLarge, type Reply } from './reply.js';
 
 export interface ConnectionLimits {
@@ -12,29 +11,24 @@ export interface ConnectionLimits {
   concurrency: number;
 }
 
-/** Names under `localhost` are loopback (RFC 6761), which many system resolvers don't know. */
-const lookUpHost: LookupFunction = (host, options, done) =>
-  lookup(host.endsWith('.localhost') ? 'localhost' : host, options, done);
-
 /** Single GET requests over kept-alive connections. */
 export class Connections {
   /** With a subdomain for each user there is no end of origins, so only the latest keep their connections. */
-  private readonly pools: LRUCache<string, Pool>;
-  private readonly connect: buildConnector.connector;
+  private readonly pools: LRUCache<string, Dispatcher>;
   private readonly pending = new Set<(error: Error) => void>();
 
   constructor(
     private readonly limits: ConnectionLimits,
     private readonly clock: Clock,
   ) {
-    this.connect = buildConnector({ lookup: lookUpHost, timeout: limits.timeout });
-    const dispose = (pool: Pool): void => void pool.close().catch(() => undefined);
+    const dispose = (pool: Dispatcher): void => void pool.close().catch(() => undefined);
     this.pools = new LRUCache({ max: 2 * limits.concurrency + 2, dispose });
   }
 
   /** Rejects with a `PageError`. */
   get(url: URL, headers: Record<string, string>): Promise<Reply> {
     const { timeout, maxPageBytes } = this.limits;
+    const pool = this.poolFor(url.origin);
     return new Promise((resolve, reject) => {
       let controller: Dispatcher.DispatchController | undefined;
       let head: Omit<Reply, 'body'> = { status: 0, headers: {} };
@@ -48,8 +42,9 @@ export class Connections {
       };
       const cancelTimer = this.clock.after(timeout, () => fail(new Error(`no full reply in ${timeout / 1000} s`)));
       this.pending.add(fail);
-      this.poolFor(url.origin).dispatch(
-        { method: 'GET', path: url.pathname + url.search, headers },
+      pool.dispatch(
+        // A copy of the headers, since the way through a proxy adds this request's host to them.
+        { method: 'GET', origin: url.origin, path: url.pathname + url.search, headers: { ...headers } },
         {
           onRequestStart: (started) => {
             controller = started;
@@ -82,10 +77,9 @@ export class Connections {
     await Promise.all([...this.pools.values()].map((pool) => pool.destroy()));
   }
 
-  private poolFor(origin: string): Pool {
+  private poolFor(origin: string): Dispatcher {
     let pool = this.pools.get(origin);
-    if (!pool)
-      this.pools.set(origin, (pool = new Pool(origin, { connect: this.connect, headersTimeout: 0, bodyTimeout: 0 })));
+    if (!pool) this.pools.set(origin, (pool = openDispatcher(this.limits.timeout)));
     return pool;
   }
 }

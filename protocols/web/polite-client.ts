@@ -2,10 +2,9 @@ import { sleep, type Clock } from '../../base/clock.js';
 import { Connections, type ConnectionLimits } from './connections.js';
 import { Cookies } from './cookies.js';
 import { RequestSpacing } from './request-spacing.js';
-import { headerOf, isPassing, PageError, type Reply, type Transport } from './reply.js';
-
-/** The name that robots.txt knows Weir by. */
-export const ROBOT_NAME = 'Weir';
+import { headerOf, isPassing, PageError, type Reply, type RequestOptions, type Transport } from './reply.js';
+import { ROBOT_NAME } from './robots.js';
+import { quotaWait, retryAfter } from './waits.js';
 
 /** All that a recording shows of a request: the user's own headers may hold secrets. */
 const STANDARD_HEADERS = {
@@ -33,7 +32,7 @@ export interface PoliteOptions extends ConnectionLimits {
   recorder?: ExchangeLog | undefined;
   clock: Clock;
   signal: AbortSignal;
-  /** Told of each wait before a request is repeated. */
+  /** Told of each wait that the site causes. */
   onWait(url: URL, reason: string, ms: number): void;
 }
 
@@ -59,19 +58,22 @@ export class PoliteClient implements Transport {
   }
 
   /** Gives the last reply, whatever its status. Throws a `PageError` if there was none. */
-  async get(url: URL, crawlDelay: number): Promise<Reply> {
-    const { delay, retries, clock, signal, recorder } = this.options;
+  async get(url: URL, crawlDelay = 0, { isAnonymous = false }: RequestOptions = {}): Promise<Reply> {
+    const { delay, retries, concurrency, clock, signal, recorder } = this.options;
     if (crawlDelay > LONGEST_WAIT_MS) throw new SentAwayError(`${url.host} has a Crawl-delay of more than a day`);
     const gap = Math.max(delay, crawlDelay);
     for (let failures = 0, freeWaits = FREE_WAITS; ;) {
-      const result = await this.attempt(url, gap);
+      const result = await this.attempt(url, gap, isAnonymous);
       const reply = result instanceof PageError ? undefined : result;
-      if (reply && !isPassing(reply.status)) return reply;
-
-      const asked = reply && retryAfter(reply, clock.now());
-      if (asked !== undefined && asked > LONGEST_WAIT_MS) {
-        throw new SentAwayError(`${url.host} asks for no requests in the next ${Math.round(asked / 3_600_000)} hours`);
+      // The requests under way may use up what is left.
+      const renewal = reply && quotaWait(reply, concurrency, clock.now());
+      if (reply && !isPassing(reply.status)) {
+        if (renewal) this.awaitQuota(url, renewal);
+        return reply;
       }
+
+      const asked = (reply && retryAfter(reply, clock.now())) ?? renewal;
+      refuseLongWait(url, asked ?? 0);
       const backOff = Math.min(Math.max(2 * gap, FIRST_BACK_OFF_MS) * 2 ** failures, LONGEST_BACK_OFF_MS);
       const wait = Math.max(asked ?? 0, backOff);
       // These two are about us, not about one page, so every request waits.
@@ -92,26 +94,29 @@ export class PoliteClient implements Transport {
     return this.connections.close();
   }
 
-  private async attempt(url: URL, gap: number): Promise<Reply | PageError> {
+  private awaitQuota(url: URL, ms: number): void {
+    refuseLongWait(url, ms);
+    this.spacing.pause(ms);
+    this.options.onWait(url, "the site's rate limit is used up", ms);
+  }
+
+  private async attempt(url: URL, gap: number, isAnonymous: boolean): Promise<Reply | PageError> {
     const { signal, recorder } = this.options;
     await this.spacing.turn(gap);
     signal.throwIfAborted();
     const cookie = this.cookies.headerFor(url);
-    const headers = cookie ? { ...this.headers, cookie } : this.headers;
+    const headers = isAnonymous ? STANDARD_HEADERS : cookie ? { ...this.headers, cookie } : this.headers;
     const result = await this.connections.get(url, headers).catch((error: PageError) => error);
     signal.throwIfAborted();
     this.spacing.noteActivity();
     if (result instanceof PageError) return result;
-    this.cookies.accept(url, result.headers['set-cookie']);
+    if (!isAnonymous) this.cookies.accept(url, result.headers['set-cookie']);
     recorder?.exchange(url, STANDARD_HEADERS, result);
     return result;
   }
 }
 
-/** In milliseconds. A date is read against the server's own clock, which may differ from ours. */
-export function retryAfter(reply: Reply, now: number): number | undefined {
-  const value = headerOf(reply, 'retry-after')?.trim() ?? '';
-  if (/^\d+(\.\d+)?$/.test(value)) return Number(value) * 1000;
-  const wait = Date.parse(value) - (Date.parse(headerOf(reply, 'date') ?? '') || now);
-  return Number.isNaN(wait) ? undefined : Math.max(wait, 0);
+function refuseLongWait({ host }: URL, ms: number): void {
+  if (ms <= LONGEST_WAIT_MS) return;
+  throw new SentAwayError(`${host} asks for no requests in the next ${Math.round(ms / 3_600_000)} hours`);
 }

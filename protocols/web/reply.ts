@@ -1,4 +1,5 @@
-import { brotliDecompressSync, unzipSync } from 'node:zlib';
+import { brotliDecompressSync, constants, inflateRawSync, unzipSync } from 'node:zlib';
+import { Decompress } from 'fzstd';
 
 /** Names are in lower case. Values hold one character for each byte. */
 export type Headers = Record<string, string | string[] | undefined>;
@@ -10,10 +11,15 @@ export interface Reply {
   body: Buffer;
 }
 
+export interface RequestOptions {
+  /** Leaves out the user's headers and all cookies, as for a host that is not the site's. */
+  isAnonymous?: boolean;
+}
+
 /** Where replies come from: the site itself, or an archive of it. */
 export interface Transport {
   /** Undefined if an archive lacks the URL. `crawlDelay` is in milliseconds. */
-  get(url: URL, crawlDelay: number): Promise<Reply | undefined>;
+  get(url: URL, crawlDelay: number, options?: RequestOptions): Promise<Reply | undefined>;
   close(): Promise<void>;
 }
 
@@ -48,14 +54,40 @@ export function isPassing(status: number): boolean {
   return status === 408 || status === 429 || status >= 500;
 }
 
-/** The body without its content encoding. */
-export function contentOf(reply: Reply, maxBytes: number): Buffer {
-  const encoding = headerOf(reply, 'content-encoding')?.toLowerCase() ?? '';
-  if (!/gzip|deflate|^br$/.test(encoding) || reply.body.length === 0) return reply.body;
-  const limits = { maxOutputLength: maxBytes };
-  try {
-    return encoding === 'br' ? brotliDecompressSync(reply.body, limits) : unzipSync(reply.body, limits);
-  } catch (error) {
-    throw error instanceof RangeError ? tooLarge(maxBytes) : new PageError(`the page is not valid ${encoding} data`);
-  }
+/** Like a browser, these take a stream that lacks its last checksum. */
+const DECODERS = new Map<string, (body: Buffer, maxOutputLength: number) => Buffer>([
+  ['gzip', (body, maxOutputLength) => unzipSync(body, { maxOutputLength, finishFlush: constants.Z_SYNC_FLUSH })],
+  ['deflate', inflate],
+  ['br', (body, maxOutputLength) => brotliDecompressSync(body, { maxOutputLength })],
+  ['zstd', unzstd],
+]);
+const MAX_ENCODINGS = 5;
+
+/** The body without its content encodings. Like a browser, it passes over a name that is none, such as `utf-8`. */
+export function contentOf({ headers, body }: Reply, maxBytes: number): Buffer {
+  const encodings = headers['content-encoding']?.toString().toLowerCase().split(',', MAX_ENCODINGS) ?? [];
+  return encodings.reduceRight((content, written) => {
+    const encoding = written.trim().replace(/^x-/, '');
+    try {
+      return (content.length > 0 && DECODERS.get(encoding)?.(content, maxBytes)) || content;
+    } catch (error) {
+      throw error instanceof RangeError ? tooLarge(maxBytes) : new PageError(`the page is not valid ${encoding} data`);
+    }
+  }, body);
+}
+
+/** Servers send this with and without the zlib header, which names its method, 8, in the first four bits. */
+function inflate(body: Buffer, maxOutputLength: number): Buffer {
+  const read = body.readUInt8() % 16 === 8 || body.readUInt8() === 0x1f ? unzipSync : inflateRawSync;
+  return read(body, { maxOutputLength, finishFlush: constants.Z_SYNC_FLUSH });
+}
+
+function unzstd(body: Buffer, maxBytes: number): Buffer {
+  const parts: Uint8Array[] = [];
+  let length = 0;
+  new Decompress((part) => {
+    if ((length += part.length) > maxBytes) throw new RangeError();
+    parts.push(part);
+  }).push(body, true);
+  return Buffer.concat(parts);
 }

@@ -1,23 +1,43 @@
 import { domainToUnicode } from 'node:url';
 import { FormatError } from '../format-error.js';
+import { decodeQuery, encodeQuery } from './charset.js';
 
 const USER = /\{user\}/gi;
 /** Stands for the name while a template is parsed: it is valid, and stays as it is, in every part of a URL. */
 const MARK = 'xweiruserx';
+/** No link to a user is longer, and a wildcard's work grows with the square of a link's length. */
+const MAX_LINK_LENGTH = 2048;
+
+/** One form of the links to users. */
+interface LinkForm {
+  pattern: RegExp;
+  part: 'host' | 'path' | 'query';
+}
+
+export interface SiteDetails {
+  /** The template of users' profiles. */
+  profile?: string | undefined;
+  /** The charset of a name in a query. */
+  encoding?: string | undefined;
+}
 
 /** A social site, known by the URL template of its friend lists. */
 export class Site {
   /** The host that all of the site's pages are on or under, with its port. */
   readonly name: string;
+  /** Whether links to users were described, apart from the template. */
+  readonly hasLinkForms: boolean;
   private readonly sample: URL;
   private readonly domain: string;
-  private readonly linkPattern: RegExp;
-  private readonly linkPart: 'host' | 'path' | 'query';
+  private readonly linkForms: LinkForm[];
+  private readonly profileTemplate: string;
+  private readonly encoding: string;
 
-  /** `link` is the template of links to users, where it differs. Throws a `FormatError` for an unusable template. */
+  /** `link` has the templates of links to users, where they differ. Throws a `FormatError` for an unusable template. */
   constructor(
     private readonly template: string,
-    link = template,
+    link: string | readonly string[] = [],
+    { profile, encoding = 'utf-8' }: SiteDetails = {},
   ) {
     this.sample = parseTemplate(template);
     const labels = this.sample.hostname.split('.');
@@ -27,12 +47,13 @@ export class Site {
     }
     this.domain = shared.join('.').replace(/^www\.(?=.+\.)/, '');
     this.name = this.sample.port ? `${this.domain}:${this.sample.port}` : this.domain;
+    this.encoding = encoding;
 
-    const sampleLink = parseTemplate(link, this.sample);
-    const [before = '', after = ''] = withoutScheme(sampleLink).split(MARK);
-    const restOfSegment = after.replace(/[/?&].*/, '');
-    this.linkPattern = new RegExp(`^${escape(before)}([^/?&]+?)${escape(restOfSegment)}(?:[/?&]|$)`, 'i');
-    this.linkPart = before.includes('?') ? 'query' : before.includes('/') ? 'path' : 'host';
+    const links = [link].flat();
+    this.hasLinkForms = links.length > 0;
+    this.linkForms = (this.hasLinkForms ? links : [template]).map((one) => linkFormOf(parseTemplate(one, this.sample)));
+    const shown = profile || (links.find((one) => !one.includes('*')) ?? template);
+    this.profileTemplate = parseTemplate(shown, this.sample).href.replaceAll(MARK, '{user}');
   }
 
   /** A step down from HTTPS counts as leaving, since it would show the user's cookies to the network. */
@@ -46,22 +67,52 @@ export class Site {
 
   /** The first page of a user's friend list. Undefined for a name that no URL of this site can hold. */
   urlOf(name: string): URL | undefined {
-    if (name === '.' || name === '..') return undefined;
-    const url = resolveUrl(this.template.replace(USER, () => encodeURIComponent(name)));
+    const url = this.fill(this.template, name);
     return url && this.contains(url) ? url : undefined;
   }
 
-  /** The user that a link leads to, if it leads to one. */
-  nameIn(link: URL): string | undefined {
-    const name = this.linkPattern.exec(withoutScheme(link))?.[1];
-    if (name === undefined) return undefined;
-    if (this.linkPart === 'host') return domainToUnicode(name);
-    try {
-      return decodeURIComponent(this.linkPart === 'query' ? name.replaceAll('+', ' ') : name);
-    } catch {
-      return undefined;
-    }
+  /** Where a person would look at this user. It is never requested. */
+  profileOf(name: string): URL | undefined {
+    return this.fill(this.profileTemplate, name);
   }
+
+  /** The user that a link leads to, if it leads to one. `charset` is that of the link's page. */
+  nameIn(link: URL, charset = this.encoding): string | undefined {
+    if (link.href.length > MAX_LINK_LENGTH) return undefined;
+    for (const { pattern, part } of this.linkForms) {
+      const name = pattern.exec(withoutScheme(link))?.[1];
+      if (name === undefined) continue;
+      if (part === 'host') return domainToUnicode(name);
+      try {
+        return part === 'query' ? decodeQuery(name, charset) : decodeURIComponent(name);
+      } catch {
+        return undefined;
+      }
+    }
+    return undefined;
+  }
+
+  private fill(template: string, name: string): URL | undefined {
+    if (name === '.' || name === '..') return undefined;
+    const inQuery = (): string => encodeQuery(name.replace(/[\0-\x7f]+/g, encodeURIComponent), this.encoding);
+    return resolveUrl(
+      template.replace(USER, (_, at: number) =>
+        template.lastIndexOf('?', at) < 0 ? encodeURIComponent(name) : inQuery(),
+      ),
+    );
+  }
+}
+
+/** `*` stands for any text within one segment. */
+function linkFormOf(sample: URL): LinkForm {
+  const [before = '', after = ''] = withoutScheme(sample).split(MARK);
+  const restOfSegment = after.replace(/[/?&].*/, '');
+  if (/\*[^/?&]*\*/.test(before + restOfSegment)) throw new FormatError('expected at most one * between two slashes');
+  const source = `^${patternOf(before)}([^/?&]+?)${patternOf(restOfSegment)}(?:[/?&]|$)`;
+  return {
+    pattern: new RegExp(source, 'i'),
+    part: before.includes('?') ? 'query' : before.includes('/') ? 'path' : 'host',
+  };
 }
 
 /** A reference as a URL to request, so without its fragment. Undefined if it is malformed. */
@@ -87,6 +138,6 @@ function withoutScheme(url: URL): string {
   return url.host.replace(/^www\./, '') + url.pathname + url.search;
 }
 
-function escape(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+function patternOf(text: string): string {
+  return text.replace(/[\\^$.+?()[\]{}|]/g, '\\$&').replaceAll('*', '[^/?&]*');
 }

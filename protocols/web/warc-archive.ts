@@ -1,15 +1,15 @@
-import { hash, randomUUID } from 'node:crypto';
-import { appendFileSync, closeSync, createReadStream, openSync, readSync, unlinkSync } from 'node:fs';
+import { hash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { unescape } from 'node:querystring';
 import { pipeline } from 'node:stream';
-import { constants, createGunzip, deflateRawSync, inflateRawSync } from 'node:zlib';
+import { constants, createGunzip } from 'node:zlib';
 import { FormatError } from '../format-error.js';
-import { isPassing, isRedirect, PageError, tooLarge, type Reply, type Transport } from './reply.js';
+import { headerOf, isPassing, isRedirect, PageError, tooLarge } from './reply.js';
+import type { Headers, Reply, Transport } from './reply.js';
 import { resolveUrl, type Site } from './site.js';
-import { FAILURE_FIELD, replyOf, warcRecords, type WarcRecord } from './warc-records.js';
+import { Spool } from './spool.js';
+import { FAILURE_FIELD, headOf, replyOf, warcRecords, type WarcRecord } from './warc-records.js';
 
 const MAX_URLS = 8_000_000;
 /** Room for a reply's headers and chunk sizes, beside its body. */
@@ -22,6 +22,15 @@ enum Worth {
   Answer,
 }
 const WORTHS = 3;
+const NOT_MODIFIED = 304;
+
+interface Revisit {
+  /** Two ways to the record that has the content. */
+  digest: string;
+  original: string;
+  /** Its own, which may name another next page than the original's do. */
+  headers: Headers | undefined;
+}
 
 export interface ArchiveOptions {
   maxPageBytes: number;
@@ -31,23 +40,23 @@ export interface ArchiveOptions {
 
 /** Answers one site's requests from WARC files, in any order and without the network. */
 export class WarcArchive implements Transport {
-  /** A gzip stream can't be entered in the middle, so the site's records wait in a nameless scratch file. */
-  private readonly spool: number;
-  private spooledBytes = 0;
+  /** A gzip stream can't be entered in the middle, so the site's records wait here. */
+  private readonly spool = new Spool();
   /** From a URL's digest to its offset in the spool and its worth, as one number: there can be millions. */
   private readonly index = new Map<string, number>();
+  /** The offsets of revisits by their URL's digest, and of responses by their payload's. */
+  private readonly revisits = new Map<string, number>();
+  private readonly payloads = new Map<string, number>();
+  /** Where robots.txt redirects to, off the site. */
+  private readonly robotsTargets = new Set<string>();
 
   constructor(
     private readonly site: Site,
     private readonly options: ArchiveOptions,
-  ) {
-    const path = join(tmpdir(), `weir-warc-${randomUUID()}`);
-    this.spool = openSync(path, 'wx+', 0o600);
-    unlinkSync(path);
-  }
+  ) {}
 
   get urlCount(): number {
-    return this.index.size;
+    return this.index.size + this.revisits.size;
   }
 
   /** Reads a WARC, compressed or not. Throws a `FormatError`, or a `CutShortError` after keeping what was whole. */
@@ -70,43 +79,98 @@ export class WarcArchive implements Transport {
   }
 
   get(url: URL): Promise<Reply | undefined> {
-    const entry = this.index.get(this.keyOf(url));
-    if (entry === undefined) return Promise.resolve(undefined);
-    const offset = Math.floor(entry / WORTHS);
-    const block = inflateRawSync(this.read(offset + 4, this.read(offset, 4).readUInt32LE()));
-    const reply = replyOf(block);
-    if (!reply) return Promise.reject(new PageError(block.toString().slice(FAILURE_FIELD.length).trim()));
-    const { maxPageBytes } = this.options;
-    return reply.body.length > maxPageBytes ? Promise.reject(tooLarge(maxPageBytes)) : Promise.resolve(reply);
+    const key = this.keyOf(url);
+    return new Promise((resolve) => resolve(this.revisited(key) ?? this.replyAt(this.offsetOf(key))));
   }
 
   close(): Promise<void> {
-    closeSync(this.spool);
+    this.spool.close();
     return Promise.resolve();
   }
 
   private keep({ fields, block }: WarcRecord): void {
-    const type = fields['warc-type'];
-    const isFailure = type === 'metadata' && block?.toString('latin1', 0, FAILURE_FIELD.length) === FAILURE_FIELD;
-    if (type !== 'response' && !isFailure) return;
-    // WARC 1.0's grammar has angle brackets here, and wget follows it.
-    const url = resolveUrl(String(fields['warc-target-uri']).replace(/^<(.*)>$/, '$1'));
-    if (!url || !this.site.contains(url)) return;
-    const reply = block && !isFailure && !fields['warc-truncated'] ? replyOf(block) : undefined;
-    if (block && (reply || isFailure)) return this.spoolBlock(url, block, worthOf(reply));
-    const reason = block ? 'its record holds no whole reply' : tooLarge(this.options.maxPageBytes).message;
-    this.spoolBlock(url, Buffer.from(FAILURE_FIELD + reason), Worth.Trouble);
+    const url = uriOf(fields['warc-target-uri']);
+    if (!url || !(this.site.contains(url) || this.robotsTargets.has(url.href))) return;
+    if (Math.max(this.urlCount, this.payloads.size) >= MAX_URLS) {
+      throw new FormatError(`it has more than ${MAX_URLS} of the site's pages`);
+    }
+    const [type, contentType] = [fields['warc-type'], String(fields['content-type'])];
+    if (type === 'response') this.keepResponse(url, fields, block);
+    else if (type === 'revisit' && block) this.keepRevisit(url, fields, block);
+    else if (type === 'resource' && /html|json/i.test(contentType)) {
+      // A resource is a page without its HTTP head.
+      const head = Buffer.from(`HTTP/1.1 200 OK\r\ncontent-type: ${contentType}\r\n\r\n`);
+      this.keepResponse(url, fields, block && Buffer.concat([head, block]));
+    } else if (type === 'metadata' && block?.toString('latin1', 0, FAILURE_FIELD.length) === FAILURE_FIELD) {
+      this.place(url, block, Worth.Trouble);
+    }
   }
 
-  private spoolBlock(url: URL, block: Buffer, worth: Worth): void {
-    const key = this.keyOf(url);
-    if ((this.index.get(key) ?? 0) % WORTHS > Number(worth)) return;
-    if (this.index.size >= MAX_URLS) throw new FormatError(`it has more than ${MAX_URLS} of the site's URLs`);
-    const packed = Buffer.concat([Buffer.alloc(4), deflateRawSync(block, { level: 1 })]);
-    packed.writeUInt32LE(packed.length - 4);
-    appendFileSync(this.spool, packed);
-    this.index.set(key, this.spooledBytes * WORTHS + worth);
-    this.spooledBytes += packed.length;
+  private keepResponse(url: URL, fields: Headers, block: Buffer | undefined): void {
+    const reply = block && !fields['warc-truncated'] ? replyOf(block) : undefined;
+    if (!block || !reply) {
+      const reason = block ? 'its record holds no whole reply' : tooLarge(this.options.maxPageBytes).message;
+      return void this.place(url, Buffer.from(FAILURE_FIELD + reason), Worth.Trouble);
+    }
+    const offset = this.place(url, block, worthOf(reply.status));
+    const digest = fields['warc-payload-digest'];
+    if (digest) this.payloads.set(shortened(String(digest)), offset);
+    if (isRedirect(reply.status) && (url.pathname === '/robots.txt' || this.robotsTargets.has(url.href))) {
+      const target = resolveUrl(headerOf(reply, 'location') ?? '', url);
+      if (target && !this.site.contains(target)) this.robotsTargets.add(target.href);
+    }
+  }
+
+  /** A revisit has the content of another record. That may be in a later file, so it is looked for when asked for. */
+  private keepRevisit(url: URL, fields: Headers, block: Buffer): void {
+    const head = headOf(block);
+    if (head && head.status >= 300 && head.status !== NOT_MODIFIED) {
+      // The content of a redirect or a refusal is of no use.
+      const bare = `HTTP/1.1 ${head.status}\r\nlocation: ${headerOf(head, 'location') ?? ''}\r\n\r\n`;
+      return this.keepResponse(url, {}, Buffer.from(bare, 'latin1'));
+    }
+    const revisit: Revisit = {
+      digest: String(fields['warc-payload-digest']),
+      original: (uriOf(fields['warc-refers-to-target-uri']) ?? url).href,
+      headers: head?.status === NOT_MODIFIED ? undefined : head?.headers,
+    };
+    this.revisits.set(this.keyOf(url), this.spool.add(Buffer.from(JSON.stringify(revisit))));
+  }
+
+  /** Spools a block and gives its offset. It becomes the URL's reply, unless that has a better one. */
+  private place(url: URL, block: Buffer, worth: Worth): number {
+    const [key, offset] = [this.keyOf(url), this.spool.add(block)];
+    if ((this.index.get(key) ?? 0) % WORTHS <= Number(worth)) this.index.set(key, offset * WORTHS + worth);
+    if (worth === Worth.Answer) this.revisits.delete(key);
+    return offset;
+  }
+
+  private revisited(key: string): Reply | undefined {
+    const offset = this.revisits.get(key);
+    if (offset === undefined) return undefined;
+    const { digest, original, headers } = JSON.parse(this.spool.get(offset).toString()) as Revisit;
+    const reply = this.replyAt(this.payloads.get(shortened(digest)) ?? this.offsetOf(this.keyOf(new URL(original))));
+    if (!reply || !headers) return reply;
+    return {
+      status: 200,
+      headers: { ...headers, 'content-encoding': reply.headers['content-encoding'] },
+      body: reply.body,
+    };
+  }
+
+  private offsetOf(key: string): number | undefined {
+    const entry = this.index.get(key);
+    return entry === undefined ? undefined : Math.floor(entry / WORTHS);
+  }
+
+  /** Throws a `PageError` if what was recorded there is a failure. */
+  private replyAt(offset: number | undefined): Reply | undefined {
+    if (offset === undefined) return undefined;
+    const block = this.spool.get(offset);
+    const reply = replyOf(block);
+    if (!reply) throw new PageError(block.toString().slice(FAILURE_FIELD.length).trim());
+    if (reply.body.length > this.options.maxPageBytes) throw tooLarge(this.options.maxPageBytes);
+    return reply;
   }
 
   /** Programs differ in what they percent-encode. */
@@ -115,19 +179,20 @@ export class WarcArchive implements Transport {
       const plain = unescape(escaped);
       return plain.includes('\ufffd') ? escaped.toUpperCase() : plain;
     });
-    return hash('sha1', this.options.caseSensitive ? text : text.toLowerCase(), 'binary');
-  }
-
-  private read(offset: number, length: number): Buffer {
-    const bytes = Buffer.allocUnsafe(length);
-    readSync(this.spool, bytes, 0, length, offset);
-    return bytes;
+    return shortened(this.options.caseSensitive ? text : text.toLowerCase());
   }
 }
 
-function worthOf(reply: Reply | undefined): Worth {
-  if (!reply || isPassing(reply.status)) return Worth.Trouble;
-  return isRedirect(reply.status) ? Worth.Redirect : Worth.Answer;
+const shortened = (text: string): string => hash('sha1', text, 'binary');
+
+/** WARC 1.0's grammar has angle brackets around a URI, and wget follows it. */
+function uriOf(field: Headers[string]): URL | undefined {
+  return resolveUrl(String(field).replace(/^<(.*)>$/, '$1'));
+}
+
+function worthOf(status: number): Worth {
+  if (isPassing(status) || status === NOT_MODIFIED) return Worth.Trouble;
+  return isRedirect(status) ? Worth.Redirect : Worth.Answer;
 }
 
 async function isGzip(path: string): Promise<boolean> {

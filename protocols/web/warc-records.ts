@@ -4,6 +4,9 @@ import type { Headers, Reply } from './reply.js';
 /** Starts the metadata record of a request that got no reply. */
 export const FAILURE_FIELD = 'fetch-error: ';
 const MAX_HEAD_BYTES = 256 * 1024;
+/** These add up when they come twice. Of any other header, the first counts. */
+const LIST_HEADERS = new Set(['link', 'content-encoding']);
+const CHUNK_START = /^(-?[\da-f]+ *(;|\r\n|$)|$)/i;
 
 export interface WarcRecord {
   fields: Headers;
@@ -59,14 +62,21 @@ export async function* warcRecords(chunks: AsyncIterable<Buffer>, maxBlockBytes:
   if (number === 1) throw new FormatError('it is empty');
 }
 
-/** The reply in a response record's block. Undefined if the block is no whole HTTP reply. */
-export function replyOf(block: Buffer): Reply | undefined {
+/** The status and headers that a record's block starts with, and all that follows them. */
+export function headOf(block: Buffer): Reply | undefined {
   const head = splitHead(block, 'latin1');
   const status = Number(/^HTTP\/[\d.]+ +(\d{3})\b/.exec(head?.firstLine ?? '')?.[1]);
-  if (!head || !status) return undefined;
-  const { headers, rest } = head;
+  return head && status ? { status, headers: head.headers, body: head.rest } : undefined;
+}
+
+/** The reply in a response record's block. Undefined if the block is no whole HTTP reply. */
+export function replyOf(block: Buffer): Reply | undefined {
+  const head = headOf(block);
+  if (!head) return undefined;
+  const { status, headers, body: rest } = head;
   if (status < 200) return replyOf(rest);
-  if (/chunked/i.test(String(headers['transfer-encoding']))) {
+  // Some recorders join the chunks and leave the header as it was.
+  if (/chunked/i.test(String(headers['transfer-encoding'])) && CHUNK_START.test(rest.toString('latin1', 0, 32))) {
     const body = withoutChunks(rest);
     return body && { status, headers, body };
   }
@@ -77,15 +87,25 @@ function splitHead(
   bytes: Buffer,
   encoding: BufferEncoding,
 ): { firstLine: string; headers: Headers; rest: Buffer } | undefined {
-  const end = bytes.subarray(0, MAX_HEAD_BYTES).indexOf('\r\n\r\n');
+  const start = bytes.subarray(0, MAX_HEAD_BYTES);
+  // Some servers end their lines without a CR, and recorders keep what they got.
+  const lineEnd = start[start.indexOf('\n') - 1] === 13 ? '\r\n' : '\n';
+  const end = start.indexOf(lineEnd.repeat(2));
   if (end < 0) return undefined;
-  const [firstLine = '', ...lines] = bytes.toString(encoding, 0, end).split('\r\n');
+  const [firstLine = '', ...lines] = bytes
+    .toString(encoding, 0, end)
+    .replace(/\r?\n[ \t]+/g, ' ')
+    .split(lineEnd);
   const headers: Headers = Object.create(null) as Headers;
   for (const line of lines) {
     const colon = line.indexOf(':');
-    if (colon > 0) headers[line.slice(0, colon).toLowerCase()] ??= line.slice(colon + 1).replace(/^[ \t]+/, '');
+    if (colon < 1) continue;
+    const [name, value] = [line.slice(0, colon).toLowerCase(), line.slice(colon + 1).replace(/^[ \t]+/, '')];
+    const earlier = headers[name];
+    if (earlier === undefined) headers[name] = value;
+    else if (LIST_HEADERS.has(name)) headers[name] = `${String(earlier)}, ${value}`;
   }
-  return { firstLine, headers, rest: bytes.subarray(end + 4) };
+  return { firstLine, headers, rest: bytes.subarray(end + 2 * lineEnd.length) };
 }
 
 /** wget records a body as it came over the wire. */

@@ -1,5 +1,5 @@
 import { hash, randomUUID } from 'node:crypto';
-import { appendFileSync, closeSync, fstatSync, ftruncateSync, openSync, readSync } from 'node:fs';
+import { appendFileSync, closeSync, fstatSync, fsyncSync, ftruncateSync, openSync, readSync } from 'node:fs';
 import { STATUS_CODES } from 'node:http';
 import { constants, gunzipSync, gzipSync, inflateRawSync, type InflateRaw } from 'node:zlib';
 import type { Clock } from '../../base/clock.js';
@@ -75,7 +75,11 @@ export class WarcWriter implements ExchangeLog {
   }
 
   close(): void {
-    closeSync(this.file);
+    try {
+      fsyncSync(this.file);
+    } finally {
+      closeSync(this.file);
+    }
   }
 
   private record(type: string, fields: Record<string, string>, content: Buffer | string): Buffer {

@@ -1,13 +1,15 @@
-import { increasingTime } from '../../base/clock.js';
 import { setImmediate } from 'node:timers/promises';
 import { WeirError } from '../../base/errors.js';
-import type { Friendship, User } from '../../events/index.js';
 import type { Outlet } from '../../engine/source.js';
 import type { Stage } from '../../engine/stage.js';
-import { nameKey } from '../../protocols/web/names.js';
+import type { Friendship, User } from '../../events/friends.js';
+import type { Fields } from '../../protocols/web/friend-page.js';
 import type { Site } from '../../protocols/web/site.js';
 import type { FriendList, FriendLists } from './friend-lists.js';
+import type { GraphEvents } from './graph-events.js';
 import { inOrder } from './in-order.js';
+import type { Friend } from './list-reading.js';
+import type { LoginGuard } from './login-guard.js';
 import type { FriendsOptions } from './options.js';
 import { CrawlProgress } from './progress.js';
 import { UserTree } from './user-tree.js';
@@ -18,6 +20,18 @@ const MAX_WARNINGS = 20;
 /** Saved and archived pages need no waiting, so signals and sinks must be given a turn. */
 const USERS_PER_TURN = 256;
 
+type GraphEvent = User | Friendship;
+
+export interface CrawlParts {
+  options: FriendsOptions;
+  site: Site;
+  lists: FriendLists;
+  guard: LoginGuard;
+  events: GraphEvents;
+  /** Whether an earlier crawl of the site is waiting to be replaced. */
+  replacesCrawl: boolean;
+}
+
 /**
  * A breadth-first search. Lists are read several at a time but applied in the queue's order, so timing decides nothing.
  * Every run starts at the root: over saved pages that is quick, and it puts right whatever a retried user changes.
@@ -26,76 +40,82 @@ export class Crawl {
   private readonly tree: UserTree;
   private readonly progress: CrawlProgress;
   private readonly maxLevel: number;
-  private nextTime: (() => number) | undefined;
+  /** The root's latest event, and its first friendship. */
+  private root: { user: User; friendship: Friendship | undefined; isListed: boolean } | undefined;
   private failuresInARow = 0;
   private warnings = 0;
 
   constructor(
-    private readonly id: string,
-    private readonly options: FriendsOptions,
-    private readonly site: Site,
-    private readonly lists: FriendLists,
+    private readonly parts: CrawlParts,
     private readonly stage: Stage,
   ) {
+    const { options } = parts;
     this.tree = new UserTree(options.root, options.case_sensitive);
     this.progress = new CrawlProgress(stage);
     this.maxLevel = options.max_level ?? Infinity;
   }
 
-  async run(outlet: Outlet<User | Friendship>): Promise<void> {
-    const { tree, options } = this;
-    if (this.plan(0) && this.maxLevel === 0) return outlet.deliver([this.userEvent(0, [options.root], 'queued')]);
+  /** Tells whether it came to its end. */
+  async run(outlet: Outlet<GraphEvent>): Promise<boolean> {
+    const { tree } = this;
+    const { options, guard, events } = this.parts;
+    if (this.plan(0) && this.maxLevel === 0) {
+      await outlet.deliver(this.asLast([events.user({ path: [options.root], status: 'queued' })]));
+      return true;
+    }
+    const exists = (id: number): boolean => id < tree.size && tree.levelOf(id) < this.maxLevel;
     const lists = inOrder({
       concurrency: options.concurrency,
-      exists: (id) => id < tree.size && tree.levelOf(id) < this.maxLevel,
+      exists,
       perform: (id) => this.read(id),
       weigh: (list) => list.friends.length,
     });
     for await (const [id, list] of lists) {
       if (id === 0) this.checkRoot(list);
-      this.report(id, list);
-      await outlet.deliver(this.apply(id, list));
+      const batch = (await guard.admit(list)).flatMap((one) => this.apply(one));
+      if (exists(id + 1)) await outlet.deliver(batch);
+      else await outlet.deliver(this.asLast([...batch, ...(await guard.finish()).flatMap((one) => this.apply(one))]));
       if (id % USERS_PER_TURN === 0) await setImmediate();
-      if (outlet.signal.aborted) return;
+      if (outlet.signal.aborted) return false;
     }
-    if (options.next && !this.lists.hasSeenNext) {
+    if (options.next && !this.parts.lists.hasSeenNext && options.format === 'html') {
       this.stage.warn(`the "next" selector (${options.next}) found no link on any page, so each list had one page`);
     }
+    return true;
   }
 
   private async read(id: number): Promise<FriendList> {
+    const { lists, options, site } = this.parts;
     const name = this.tree.nameOf(id);
-    const state = this.lists.stateOf(nameKey(name, this.options.case_sensitive));
-    const list = await this.lists.read(name);
+    if (this.tree.isHidden(id)) return { name, status: 'forbidden', friends: [] };
+    const state = lists.stateOf(name);
+    const list = await lists.read(name);
     if (state === 'saved') return list;
     this.progress.fetchEnded();
     // Users who failed before don't count, or enough of them would stop every later run.
     if (list.status !== 'failed') this.failuresInARow = 0;
-    else if (!state && this.options.warc.length === 0 && ++this.failuresInARow === MAX_FAILURES_IN_A_ROW) {
+    else if (state !== 'to refetch' && options.warc.length === 0 && ++this.failuresInARow === MAX_FAILURES_IN_A_ROW) {
       throw new WeirError(
-        `${MAX_FAILURES_IN_A_ROW} users in a row failed on ${this.site.name} (${list.reason}). Run it again later to resume.`,
+        `${MAX_FAILURES_IN_A_ROW} users in a row failed on ${site.name} (${list.reason}). Run it again later to resume.`,
       );
     }
     return list;
   }
 
   /** Comes before any event, so that a mistyped root or selector leaves the stored graph alone. */
-  private checkRoot({ status, friends, reason }: FriendList): void {
-    const { root, friend, name_from } = this.options;
-    if (friends.length > 0) return;
-    this.lists.markFailed(root);
-    const found = this.stage.drops.has('link without a name') ? `links with no name in their ${name_from}` : 'nothing';
-    const cause = status === 'fetched' ? `the "friend" selector (${friend}) found ${found}` : reason;
-    throw new WeirError(
-      `can't start from "${root}" at ${this.site.urlOf(root)?.href}: ${cause ?? 'it failed earlier'}`,
-    );
+  private checkRoot({ name, status, friends, reason, answer, hadFriends }: FriendList): void {
+    if (status === 'fetched' && friends.length > 0) return;
+    const { lists, site } = this.parts;
+    if (!answer) lists.markFailed(name);
+    const cause = answer?.whyEmpty ?? reason ?? (status === 'fetched' ? 'its list was empty' : 'it failed earlier');
+    const advice = answer && (hadFriends || answer.ledTo) ? '. The login may have expired' : '';
+    throw new WeirError(`can't start from "${name}" at ${site.urlOf(name)?.href}: ${cause}${advice}`);
   }
 
-  private report(id: number, { status, reason }: FriendList): void {
+  private report({ name, status, reason }: FriendList): void {
     const { stage } = this;
-    const name = this.tree.nameOf(id);
     if (status === 'failed')
-      stage.fail(this.site.urlOf(name)?.href ?? name, `${name}: ${reason ?? 'it failed earlier'}`);
+      stage.fail(this.parts.site.urlOf(name)?.href ?? name, `${name}: ${reason ?? 'it failed earlier'}`);
     else if (status === 'queued') stage.drop('user not in the archive');
     else if (status === 'fetched' && reason !== undefined) {
       stage.drop('rest of a list');
@@ -103,55 +123,62 @@ export class Crawl {
     }
   }
 
-  private apply(id: number, { status, friends }: FriendList): (User | Friendship)[] {
+  private apply(list: FriendList): GraphEvent[] {
     const { tree } = this;
+    const { events } = this.parts;
+    const id = tree.idOf(list.name) ?? 0;
     const path = tree.pathOf(id);
-    const event = this.userEvent(id, path, status);
-    const { time, site, crawl, case_sensitive, name: user } = event;
-    const events: (User | Friendship)[] = [event];
-    friends.forEach((name, position) => {
-      let friendId = tree.idOf(name);
-      if (friendId === undefined) {
-        friendId = tree.add(name, id);
-        if (this.plan(friendId)) events.push(this.userEvent(friendId, [...path, name], 'queued'));
-      }
-      events.push({
-        type: 'friendship',
-        time,
-        site,
-        crawl,
-        case_sensitive,
-        user,
-        friend: tree.nameOf(friendId),
-        position,
-      });
+    this.report(list);
+    events.listsRead++;
+    const fields = merged(tree.takeFields(id), list.fields);
+    const user = events.user({ path, status: list.status, fields, changes: list.changes });
+    const made: GraphEvent[] = [user];
+    list.friends.forEach((friend, position) => {
+      const friendId = tree.idOf(friend.name) ?? this.add(friend, id, path, made);
+      made.push(events.friendship(user, tree.nameOf(friendId), position));
+      if (friendId === 0) this.describeRoot(friend, made);
     });
-    this.progress.userDone(event.level, tree.size);
-    return events;
+    this.root ??= { user, friendship: made.find((event) => event.type === 'friendship'), isListed: false };
+    this.progress.userDone(user.level, tree.size);
+    return made;
+  }
+
+  private add(friend: Friend, parent: number, parentPath: string[], made: GraphEvent[]): number {
+    const { name, fields } = friend;
+    const id = this.tree.add(name, parent);
+    if (this.tree.levelOf(id) < this.maxLevel && !this.tree.remember(id, friend)) this.stage.drop("a friend's fields");
+    if (this.plan(id)) made.push(this.parts.events.user({ path: [...parentPath, name], status: 'queued', fields }));
+    return id;
+  }
+
+  /** The root is the one user who is read before any list says something about them. */
+  private describeRoot({ fields }: Friend, made: GraphEvent[]): void {
+    const { root } = this;
+    if (!root || root.isListed || !fields) return;
+    root.isListed = true;
+    root.user = this.parts.events.user({ ...root.user, fields: merged(fields, root.user.fields), changes: [] });
+    made.push(root.user);
   }
 
   /** Tells whether a new user has to wait. One with a saved page doesn't, and must not fall back to `queued`. */
   private plan(id: number): boolean {
     if (this.tree.levelOf(id) >= this.maxLevel) return true;
-    if (this.lists.stateOf(nameKey(this.tree.nameOf(id), this.options.case_sensitive)) === 'saved') return false;
-    this.progress.fetchPlanned();
+    if (this.parts.lists.stateOf(this.tree.nameOf(id)) === 'saved') return false;
+    if (!this.tree.isHidden(id)) this.progress.fetchPlanned();
     return true;
   }
 
-  private userEvent(id: number, path: string[], status: User['status']): User {
-    const { site, case_sensitive } = this.options;
-    // The later of two events holds, so no two may share a time.
-    this.nextTime ??= increasingTime(this.stage.run.clock);
-    return {
-      type: 'user',
-      time: this.nextTime(),
-      site: site || this.site.name,
-      crawl: this.id,
-      case_sensitive,
-      name: this.tree.nameOf(id),
-      level: path.length - 1,
-      path,
-      status,
-    };
+  /** Where a store is waiting for this news, the root carries it too: a filter may well drop the farthest users. */
+  private asLast(batch: GraphEvent[]): GraphEvent[] {
+    const { root } = this;
+    if (root?.friendship && this.parts.replacesCrawl) {
+      const user = this.parts.events.user({ ...root.user, changes: [] });
+      batch.push(user, this.parts.events.friendship(user, root.friendship.friend, 0));
+    }
+    return batch.map((event) => ({ ...event, whole: true }));
   }
+}
+
+function merged(under: Fields | undefined, over: Fields | undefined): Fields | undefined {
+  return under && over ? { ...under, ...over } : (under ?? over);
 }

@@ -2,7 +2,8 @@ import { validateHeaderName, validateHeaderValue } from 'node:http';
 import { z } from 'zod';
 import type { OptionProblem } from '../../engine/component.js';
 import { byteSize, duration } from '../../base/quantities.js';
-import { compileSelector } from '../../protocols/web/html.js';
+import { formatOf, type PageLayout } from '../../protocols/web/friend-page.js';
+import { isEncoding } from '../../protocols/web/html-format.js';
 import { MAX_NAME_LENGTH, tidyName } from '../../protocols/web/names.js';
 import { Site } from '../../protocols/web/site.js';
 
@@ -11,21 +12,36 @@ const MAX_PAGE_BYTES = 64 * 2 ** 20;
 const RESERVED_HEADERS =
   /^(host|connection|keep-alive|upgrade|expect|content-length|transfer-encoding|accept-encoding)$/;
 
+const MAX_FIELDS = 64;
+
 const text = z.string().trim();
+const selectors = z.union([z.string(), z.record(z.string(), text)], 'expected names with their selectors').optional();
 
 export const friendsOptions = {
   url: text.describe("The first page of a user's friend list, with {user} as a subdomain, in the path or in the query"),
   root: z.string().overwrite(tidyName).min(1, 'expected a name').max(MAX_NAME_LENGTH).describe('The user at level 0'),
-  page: text.optional().describe('CSS selector that matches only on a real profile. Default: every page is one'),
-  friend: text.min(1, 'expected a CSS selector').describe("CSS selector of each friend's link"),
-  next: text.optional().describe("CSS selector of the link to the list's next page"),
-  name_from: z
-    .enum(['text', 'url'])
+  format: z
+    .enum(['html', 'json'])
+    .default('html')
+    .describe('With html, selectors are CSS. With json, they are JSONPath'),
+  page: text.optional().describe('Selector that matches only on a real profile. Default: every page is one'),
+  private: text.optional().describe('Selector that matches where the list is hidden. The user is then forbidden'),
+  friend: text.min(1, 'expected a selector').describe("Selector of each friend's link or entry"),
+  next: text.optional().describe("Selector of the link to the list's next page. Default in JSON: the Link header"),
+  cursor: text.optional().describe('A query parameter. What next selects is then its value, and not a link'),
+  name_from: text
+    .overwrite((value) => (/^(text|url)$/i.test(value) ? value.toLowerCase() : value))
     .default('text')
-    .describe("Whether a friend's name is the link's text or in its URL"),
-  link: text
+    .describe("Where in an entry the friend's name is: text, url, an attribute such as @data-id, or a JSONPath"),
+  link: z
+    .union([text, z.array(text).max(64)])
     .optional()
-    .describe('For name_from: url, what links to users look like, such as /profile?id={user}. Default: as url starts'),
+    .describe('Links to users, in one form or several, such as /show/{user}-*. Default: as url starts'),
+  profile: text.optional().describe("A user's address, with {user}. Default: the first link without a *, or url"),
+  fields: selectors.describe("Names and selectors, read from the user's first page. SELECTOR@NAME gives an attribute"),
+  friend_fields: selectors.describe('The same, read within each entry of a list, about that friend'),
+  friend_private: text.optional().describe("Selector that matches within an entry if that friend's list is hidden"),
+  encoding: text.optional().describe('Charset of the pages that state none, and of {user} in a query. Default: UTF-8'),
   case_sensitive: z.boolean().default(false).describe('Whether names that differ in letter case are different users'),
   site: text.max(256).optional().describe("The site's name in the tables. Default: its host"),
   max_level: z.int().min(0).optional().describe('Users at this level are found, but not fetched. Default: no limit'),
@@ -48,6 +64,14 @@ export const friendsOptions = {
   max_page_size: byteSize.prefault('8MiB').describe('A user with a larger page has failed. Up to 64MiB'),
   max_redirects: z.int().min(0).max(100).default(10).describe('A user whose page redirects more often has failed'),
   max_pages: z.int().min(1).max(100_000).default(1000).describe("A user's list is cut short after this many pages"),
+  missing_statuses: z
+    .array(z.int().min(400).max(499))
+    .default([404, 410])
+    .describe('HTTP statuses with which the site says that it has no such user'),
+  accept_losses: z
+    .boolean()
+    .default(false)
+    .describe('Go on even if many lists have gone or lead to one address, as they do when a login has expired'),
   refetch: z
     .array(z.enum(['failed', 'missing', 'forbidden']))
     .default(['failed'])
@@ -72,25 +96,64 @@ export function checkOptions(options: FriendsOptions): OptionProblem[] {
   const refuse = (option: keyof FriendsOptions, message: string): void =>
     void problems.push({ path: [option], message });
 
-  if (check('url', () => new Site(options.url)) && check('link', () => siteOf(options))) {
-    if (!siteOf(options).urlOf(options.root))
-      refuse('root', `"${options.root}" can't stand for {user} in ${options.url}`);
+  const { url, root, link, profile, encoding, format, name_from } = options;
+  if (encoding && !(isEncoding(encoding) && check('encoding', () => formatOf(options)))) {
+    return [{ path: ['encoding'], message: `"${encoding}" is no charset; expected one such as windows-1251 or gbk` }];
   }
-  for (const option of ['page', 'friend', 'next'] as const) {
+  const isSite =
+    check('url', () => new Site(url)) &&
+    check('link', () => new Site(url, linksOf(options))) &&
+    check('profile', () => new Site(url, [], { profile }));
+  if (isSite && !siteOf(options).urlOf(root)) refuse('root', `"${root}" can't stand for {user} in ${url}`);
+
+  const pages = formatOf({ format });
+  for (const option of ['page', 'private', 'friend', 'next', 'friend_private'] as const) {
     const selector = options[option];
-    if (selector) check(option, () => compileSelector(selector));
+    if (selector) check(option, () => pages.compileAll(selector));
   }
+  for (const option of ['fields', 'friend_fields'] as const) {
+    check(option, () => Object.values(fieldSelectors(options[option]) ?? {}).map((one) => pages.compileText(one)));
+  }
+  if (!/^(text|url)$/.test(name_from)) {
+    if (format === 'json' || name_from.includes('@')) check('name_from', () => pages.compileText(name_from));
+    else refuse('name_from', 'expected text, url, or an attribute such as @data-id');
+  }
+  if (options.cursor && !options.next) refuse('cursor', 'it needs "next", which selects its value');
   check('headers', () => requestHeaders({ headers: options.headers }));
   check('cookies', () => requestHeaders({ cookies: options.cookies }));
-  if (options.link && options.name_from !== 'url') refuse('link', 'it is only used with name_from: url');
+  if (link?.length && name_from === 'text') refuse('link', 'it is only used with name_from: url');
   if (options.timeout === 0) refuse('timeout', 'expected a time above zero');
   if (options.max_page_size < 1 || options.max_page_size > MAX_PAGE_BYTES)
     refuse('max_page_size', 'expected 1B to 64MiB');
   return problems;
 }
 
-export function siteOf({ url, link }: FriendsOptions): Site {
-  return new Site(url, link || url);
+export function siteOf(options: FriendsOptions): Site {
+  return new Site(options.url, linksOf(options), { profile: options.profile, encoding: options.encoding || undefined });
+}
+
+/** A comma parts two forms only before the start of another, since a single link may have one of its own. */
+export function linksOf({ link = [] }: FriendsOptions): string[] {
+  return (typeof link === 'string' ? link.split(/\s*(?:\n|,(?=\s*(?:\/|https?:)))\s*/) : link).filter(Boolean);
+}
+
+export function layoutOf(options: FriendsOptions): PageLayout {
+  return {
+    ...options,
+    encoding: options.encoding || undefined,
+    nameFrom: options.name_from,
+    fields: fieldSelectors(options.fields),
+    friendFields: fieldSelectors(options.friend_fields),
+    friendPrivate: options.friend_private,
+  };
+}
+
+function fieldSelectors(given: FriendsOptions['fields'] = {}): Record<string, string> | undefined {
+  const pairs = typeof given === 'string' ? namedLines(given) : Object.entries(given);
+  if (pairs.length > MAX_FIELDS) throw new Error(`expected at most ${MAX_FIELDS} fields`);
+  const blank = pairs.find(([, selector]) => !selector.trim());
+  if (blank) throw new Error(`expected a selector for "${blank[0]}"`);
+  return pairs.length > 0 ? Object.fromEntries(pairs.map(([name, one]) => [name.trim(), one.trim()])) : undefined;
 }
 
 /** The user's headers and cookies together, by lower-case name. Errors never quote a value, which may be a secret. */
@@ -98,7 +161,7 @@ export function requestHeaders({
   headers = {},
   cookies,
 }: Pick<FriendsOptions, 'headers' | 'cookies'>): Record<string, string> {
-  const given = typeof headers === 'string' ? headerLines(headers) : Object.entries(headers);
+  const given = typeof headers === 'string' ? namedLines(headers) : Object.entries(headers);
   if (cookies) given.push(['cookie', cookies.replace(/^cookie:/i, '')]);
   const joined = new Map<string, string>();
   for (const [spelt, padded] of given) {
@@ -112,7 +175,7 @@ export function requestHeaders({
   return Object.fromEntries(joined);
 }
 
-function headerLines(lines: string): [string, string][] {
+function namedLines(lines: string): [string, string][] {
   return lines.split('\n').flatMap((line, index): [string, string][] => {
     const colon = line.indexOf(':');
     if (line.trim() === '') return [];

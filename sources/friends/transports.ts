@@ -32,7 +32,7 @@ export const warcRecorder: Service<(ExchangeLog & Pick<WarcWriter, 'isNew' | 'cl
       isNew: writer.isNew,
       exchange: (...exchange) => writing(() => writer.exchange(...exchange)),
       failure: (url, reason) => writing(() => writer.failure(url, reason)),
-      close: () => writer.close(),
+      close: () => writing(() => writer.close()),
     };
   },
   close: (recorder) => recorder?.close(),
@@ -48,7 +48,7 @@ export async function connect(options: FriendsOptions, stage: Stage, signal: Abo
     timeout,
     concurrency,
     maxPageBytes,
-    headers: requestHeaders(options),
+    headers: { ...(options.format === 'json' && { accept: 'application/json' }), ...requestHeaders(options) },
     recorder: await run.use(warcRecorder),
     clock: run.clock,
     signal,

@@ -1,7 +1,10 @@
 import { WeirError } from '../../base/errors.js';
+import type { About, Fields } from '../../protocols/web/friend-page.js';
 import { nameKey } from '../../protocols/web/names.js';
 
 const MAX_USERS = 5_000_000;
+/** Characters in the fields of all users who wait for their turn. */
+const MAX_FIELDS_LENGTH = 512 * 2 ** 20;
 
 /** The users found so far, numbered in the order found, each under the one whose list showed them first. */
 export class UserTree {
@@ -9,6 +12,10 @@ export class UserTree {
   private readonly names: string[] = [];
   private readonly parents: number[] = [];
   private readonly levels: number[] = [];
+  private readonly hidden = new Set<number>();
+  /** As JSON, which takes a fraction of an object's room. */
+  private readonly fields = new Map<number, string>();
+  private fieldsLength = 0;
 
   constructor(
     root: string,
@@ -35,6 +42,29 @@ export class UserTree {
     this.parents.push(parent);
     this.levels.push(parent < 0 ? 0 : this.levelOf(parent) + 1);
     return id;
+  }
+
+  /** Keeps what a list says about a user until their turn. Tells whether there was room for it. */
+  remember(id: number, { fields, hidden }: About): boolean {
+    if (hidden) this.hidden.add(id);
+    if (!fields) return true;
+    if (this.fieldsLength > MAX_FIELDS_LENGTH) return false;
+    const json = JSON.stringify(fields);
+    this.fields.set(id, json);
+    this.fieldsLength += json.length;
+    return true;
+  }
+
+  isHidden(id: number): boolean {
+    return this.hidden.has(id);
+  }
+
+  takeFields(id: number): Fields | undefined {
+    const json = this.fields.get(id);
+    if (json === undefined) return undefined;
+    this.fields.delete(id);
+    this.fieldsLength -= json.length;
+    return JSON.parse(json) as Fields;
   }
 
   /** The first spelling found. */

@@ -68,7 +68,7 @@ describe('the search', () => {
   });
 
   it('shows the level, the users done and queued, and the time left', async () => {
-    const site = await serveGraph({ a: ['b', 'c', 'd', 'e'], b: [], c: [], d: [], e: [] });
+    const site = await serveGraph({ a: ['b', 'c', 'd', 'e'], b: ['a'], c: [], d: [], e: [] });
     let shown;
     await crawl({ ...site.options, delay: '20ms' }, {}, (event, run) => {
       if (event.name !== 'b' || event.status !== 'fetched') return;

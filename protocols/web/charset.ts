@@ -1,0 +1,23 @@
+import iconv from 'iconv-lite';
+
+/** Whether URLs on a page in this charset are in UTF-8 throughout. */
+const isUnicode = (charset: string): boolean => /^utf-?(8|16)/i.test(charset);
+
+/** Percent-encodes the characters of a query that are not ASCII, as a browser does on a page in this charset. */
+export function encodeQuery(query: string, charset: string): string {
+  if (isUnicode(charset)) return query;
+  return query.replace(/[^\0-\x7f]/gu, (character) => {
+    const bytes = iconv.encode(character, charset);
+    // The URL standard has a character that the charset lacks written as in HTML: "&#1025;".
+    if (iconv.decode(bytes, charset) !== character) return `%26%23${character.codePointAt(0)}%3B`;
+    return bytes.toString('hex').toUpperCase().replace(/../g, '%$&');
+  });
+}
+
+/** The text that a value in a query stands for. Throws a `URIError` if it is none. */
+export function decodeQuery(value: string, charset: string): string {
+  const spaced = value.replaceAll('+', ' ');
+  if (isUnicode(charset)) return decodeURIComponent(spaced);
+  const bytes = spaced.replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
+  return iconv.decode(Buffer.from(bytes, 'latin1'), charset);
+}

@@ -1,0 +1,123 @@
+import { compile } from 'css-select';
+import { isTag, type AnyNode, type Document, type Element } from 'domhandler';
+import { textContent } from 'domutils';
+import { getEncoding } from 'encoding-sniffer';
+import iconv from 'iconv-lite';
+import { FormatError } from '../format-error.js';
+import type { Page } from './browser.js';
+import { encodeQuery } from './charset.js';
+import { parseHtml } from './html-parser.js';
+import type { PageFormat, Scope } from './page-format.js';
+import { resolveUrl } from './site.js';
+
+/** The standard looks at 1,024 bytes, but browsers also heed a meta tag that comes later. */
+const CHARSET_SEARCH_BYTES = 32 * 1024;
+/** A later refresh is no redirect: it renews the page, or ends an idle session. */
+const LATEST_REDIRECT_SECONDS = 5;
+const REFRESH = /^\s*([\d.]+)\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))/i;
+const ATTRIBUTE = /@([\w:.-]+)$/;
+
+interface Context {
+  page: Page;
+  base: URL;
+  charset: string;
+}
+
+class HtmlScope implements Scope {
+  private found: Element[] | undefined;
+
+  constructor(
+    readonly node: Document | Element,
+    readonly context: Context,
+  ) {}
+
+  get charset(): string {
+    return this.context.charset;
+  }
+
+  /** The node itself and all within it, in the page's order. */
+  get elements(): Element[] {
+    if (this.found) return this.found;
+    const found: Element[] = [];
+    const waiting: AnyNode[] = [this.node];
+    for (let node = waiting.pop(); node; node = waiting.pop()) {
+      if (isTag(node)) found.push(node);
+      else if (node !== this.node) continue;
+      const { children } = node as Element;
+      for (let at = children.length - 1; at >= 0; at--) waiting.push(children[at] as AnyNode);
+    }
+    return (this.found = found);
+  }
+
+  text(): string {
+    return textContent(this.node);
+  }
+
+  /** The first link in it counts too, as in `<li class="next"><a href=…>`. */
+  link(): URL | undefined {
+    const href = this.elements.find(({ attribs }) => attribs.href !== undefined)?.attribs.href;
+    return href === undefined ? undefined : this.resolve(href);
+  }
+
+  resolve(reference: string): URL | undefined {
+    const { base, charset } = this.context;
+    return resolveUrl(
+      reference.replace(/\?.*/s, (query) => encodeQuery(query, charset)),
+      base,
+    );
+  }
+}
+
+/** HTML with CSS selectors. `encoding` is for pages that state none. */
+export function htmlFormat(encoding = 'utf-8'): PageFormat<HtmlScope> {
+  return {
+    name: 'HTML',
+    parse(page) {
+      const charset = getEncoding(page.content, {
+        transportLayerEncodingLabel: /charset\s*=\s*["']?([^\s"';,]+)/i.exec(page.contentType)?.[1],
+        defaultEncoding: encoding,
+        maxBytes: CHARSET_SEARCH_BYTES,
+      });
+      const scope = new HtmlScope(parseHtml(iconv.decode(page.content, charset)), { page, base: page.url, charset });
+      const base = scope.elements.find(({ name, attribs }) => name === 'base' && attribs.href !== undefined);
+      scope.context.base = scope.resolve(base?.attribs.href ?? '') ?? page.url;
+      return scope;
+    },
+    compileAll(selector) {
+      const matches = compileSelector(selector);
+      return ({ elements, context }) => elements.filter(matches).map((element) => new HtmlScope(element, context));
+    },
+    compileText(selector) {
+      const attribute = ATTRIBUTE.exec(selector)?.[1]?.toLowerCase();
+      const matches = compileSelector(selector.replace(ATTRIBUTE, '').trim() || '*');
+      return ({ elements }) => {
+        const found = elements.find((one) => matches(one) && (!attribute || Object.hasOwn(one.attribs, attribute)));
+        return found && (attribute ? found.attribs[attribute] : textContent(found));
+      };
+    },
+    refreshOf(scope) {
+      const meta = scope.elements.find(
+        ({ name, attribs }) => name === 'meta' && attribs['http-equiv']?.toLowerCase() === 'refresh',
+      );
+      const [, seconds, ...targets] = REFRESH.exec(scope.context.page.refresh ?? meta?.attribs.content ?? '') ?? [];
+      const target = targets.find(Boolean);
+      return target && Number(seconds) <= LATEST_REDIRECT_SECONDS ? scope.resolve(target) : undefined;
+    },
+  };
+}
+
+/** Whether browsers know an encoding by this name. One that they don't know gives way to the default. */
+export function isEncoding(label: string): boolean {
+  const readAs = (defaultEncoding: string): string =>
+    getEncoding(Buffer.alloc(0), { transportLayerEncodingLabel: label, defaultEncoding });
+  return readAs('utf-8') === readAs('koi8-r') && iconv.encodingExists(readAs('utf-8'));
+}
+
+function compileSelector(selector: string): (element: Element) => boolean {
+  try {
+    return compile<AnyNode, Element>(selector);
+  } catch (error) {
+    const hint = selector.startsWith('$') ? '; for JSONPath, set format to json' : '';
+    throw new FormatError(`"${selector}" is not a CSS selector: ${(error as Error).message.trim()}${hint}`);
+  }
+}

@@ -1,0 +1,73 @@
+import { compile, type JSONPathQuery, type JSONValue } from 'json-p3';
+import { FormatError } from '../format-error.js';
+import type { PageFormat, Scope } from './page-format.js';
+import { PageError } from './reply.js';
+import { resolveUrl } from './site.js';
+
+/** The reply came whole, but is another kind of page, as a login form is. */
+export class NotJsonError extends PageError {}
+
+class JsonScope implements Scope {
+  readonly charset = 'utf-8';
+
+  constructor(
+    readonly value: JSONValue,
+    readonly url: URL,
+  ) {}
+
+  text(): string | undefined {
+    const { value } = this;
+    // It has been rounded already, and would pass for someone else's.
+    if (Number.isInteger(value) && !Number.isSafeInteger(value)) {
+      throw new PageError('it has a number that is too long to be read exactly; select its text form, such as id_str');
+    }
+    return typeof value === 'string' ? value : value === null ? undefined : JSON.stringify(value);
+  }
+
+  link(): URL | undefined {
+    return typeof this.value === 'string' && this.value ? this.resolve(this.value) : undefined;
+  }
+
+  resolve(reference: string): URL | undefined {
+    return resolveUrl(reference, this.url);
+  }
+}
+
+/** JSON with JSONPath (RFC 9535). */
+export function jsonFormat(encoding = 'utf-8'): PageFormat<JsonScope> {
+  const decoder = new TextDecoder(encoding);
+  return {
+    name: 'JSON',
+    parse({ url, content, contentType }) {
+      try {
+        // A reply without content, such as a 204, lists nobody.
+        return new JsonScope(JSON.parse(decoder.decode(content) || 'null') as JSONValue, url);
+      } catch {
+        throw new NotJsonError(`the reply is not JSON (its type is ${contentType.split(';')[0] || 'not given'})`);
+      }
+    },
+    compileAll(selector) {
+      const path = compilePath(selector);
+      // APIs say "no" with these, as in {"private": false} and {"next": null}.
+      return ({ value, url }) =>
+        path
+          .query(value)
+          .values()
+          .filter((found) => found !== null && found !== false)
+          .map((found) => new JsonScope(found, url));
+    },
+    compileText(selector) {
+      const path = compilePath(selector);
+      return ({ value, url }) => new JsonScope(path.match(value)?.value ?? null, url).text();
+    },
+    refreshOf: () => undefined,
+  };
+}
+
+function compilePath(selector: string): JSONPathQuery {
+  try {
+    return compile(selector);
+  } catch (error) {
+    throw new FormatError(`"${selector}" is not a JSONPath such as $.friends[*]: ${(error as Error).message}`);
+  }
+}

@@ -1,0 +1,59 @@
+import { hash } from 'node:crypto';
+import { existsSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Stage } from '../../engine/stage.js';
+import { nameKey } from '../../protocols/web/names.js';
+import type { Site } from '../../protocols/web/site.js';
+import { layoutOf, linksOf, type FriendsOptions } from './options.js';
+import { SavedPages } from './saved-pages.js';
+import { warcRecorder } from './transports.js';
+
+/** Pages are saved as they were read, so they serve any root, but only these selectors and this name for the site. */
+export async function openSavedPages(
+  options: FriendsOptions,
+  site: Site,
+  stage: Stage,
+  signal: AbortSignal,
+): Promise<SavedPages> {
+  const { root, case_sensitive, max_level: maxLevel, max_pages: maxPages, refetch, max_age } = options;
+  const { settings, clock } = stage.run;
+  const isNewRecording = (await stage.run.use(warcRecorder))?.isNew;
+  const path = pathOf(options, site, stage);
+  const reuse = { refetch, oldest: clock.now() - (max_age ?? Infinity) };
+  const saved = await SavedPages.open(path, reuse, { root: nameKey(root, case_sensitive), maxLevel, maxPages }, signal);
+  const lists = saved.reusableLists;
+  if (saved.damagedLines > 0)
+    stage.warn(`${path} had ${saved.damagedLines} damaged lines; their pages are fetched again`);
+  if (lists > 0) stage.info(`resuming with ${lists.toLocaleString('en')} lists from ${path}`);
+  if (saved.replacesCrawl) stage.info('this is a new reading: the views keep the earlier one until it is whole');
+  if (lists > 0 && isNewRecording) {
+    stage.warn(`${settings.record} will lack the pages that were read before; max_age=0 fetches them again`);
+  }
+  return saved;
+}
+
+function pathOf(options: FriendsOptions, site: Site, stage: Stage): string {
+  const { url, page, friend, next, name_from, case_sensitive, format, cursor, encoding } = options;
+  const fileFor = (values: unknown[]): string => {
+    const digest = hash('sha256', JSON.stringify(values)).slice(0, 16);
+    return join(
+      stage.run.settings.data,
+      'friends',
+      `${site.name.replace(/[^\w.-]/g, '_').slice(0, 100)}-${digest}.jsonl`,
+    );
+  };
+  const basics = [url, page || '', friend, next || '', name_from, linksOf(options).join('\n'), case_sensitive];
+  const layout = layoutOf(options);
+  const selectors = [layout.fields, layout.friendFields].map((fields = {}) => Object.entries(fields).sort().join());
+  const further = [format === 'json', cursor, encoding, options.private, options.friend_private, ...selectors];
+  const path = fileFor([...basics, options.site || site.name, ...further.map((value) => value || '')]);
+
+  // A file of format 1 doesn't tell which name the site had, so it goes to the first run that can use it.
+  const unnamed = fileFor(basics);
+  if (!existsSync(path) && existsSync(unnamed) && !further.some(Boolean)) {
+    renameSync(unnamed, path);
+    if (options.site)
+      stage.warn(`the saved pages are taken to be those of "${options.site}"; max_age=0 fetches them again`);
+  }
+  return path;
+}

@@ -1,6 +1,7 @@
 // Everything here is public and stays. test/library.test.ts pins the list.
 
 export { capture } from './sources/capture.js';
+export { collection } from './sources/collection.js';
 export { dht } from './sources/dht.js';
 export { friends } from './sources/friends.js';
 export { jsonlSource } from './sources/jsonl.js';
@@ -26,7 +27,8 @@ export { kafkaSink } from './sinks/kafka.js';
 export { fanOut } from './engine/fan-out.js';
 export { mapAsync, type MapAsyncOptions } from './engine/map-async.js';
 export { runPipeline, type PipelineOptions, type StageCounts } from './engine/run-pipeline.js';
-export { hold, type Hold } from './engine/ticket.js';
+export { batch, type BatchingOptions } from './engine/batch.js';
+export { hold, holdPosition, type Hold } from './engine/hold.js';
 
 export { z } from 'zod';
 export { defineOperator, defineSink, defineSource } from './engine/component.js';

@@ -4,6 +4,7 @@ import { joinRun } from './ambient.js';
 import { UsageError } from '../base/errors.js';
 import type { EventKind, EventOfKind, WeirEvent } from './event.js';
 import { guardOperator } from './operator.js';
+import type { Run } from './run.js';
 import { batchOptions, sinkOperator, type BatchOptions, type Writer } from './sink.js';
 import { sourceObservable, type Outlet } from './source.js';
 import type { Role, Stage } from './stage.js';
@@ -89,7 +90,7 @@ export interface Definition {
   givesWith?(options: object, incoming: readonly EventKind[]): readonly EventKind[];
   check?(options: object, incoming: readonly EventKind[]): OptionProblem[];
   /** The component at work, from options that `schema` has parsed. A source ignores its input. */
-  attach(options: object, stage: Stage, input: Observable<WeirEvent>): Observable<WeirEvent>;
+  attach(options: object, stage: Stage<Run>, input: Observable<WeirEvent>): Observable<WeirEvent>;
 }
 
 export interface Component {

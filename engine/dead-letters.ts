@@ -1,11 +1,17 @@
-import { appendFileSync, mkdirSync, statSync } from 'node:fs';
+import { appendFileSync, closeSync, fdatasyncSync, mkdirSync, openSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { inspect } from 'node:util';
 import { causeOf, WeirError } from '../base/errors.js';
 import { formatTime } from '../base/time.js';
-import { definitionOf, keyOf, type WeirEvent } from './event.js';
 import { timeOf, toJson } from './event-json.js';
+import { definitionOf, keyOf, type WeirEvent } from './event.js';
 
 export const MAX_DEAD_LETTER_BYTES = 2 ** 30;
+/** One event's JSON, in characters. A torrent of 166,000 files takes about half of it. */
+const MAX_EVENT_LENGTH = 32 * 2 ** 20;
+/** Of input that never became an event. The whole of it is still where its reason says. */
+const MAX_INPUT_LENGTH = 2 ** 20;
+const MAX_REASON_LENGTH = 2000;
 
 export interface DeadLetter {
   stage: string;
@@ -19,11 +25,14 @@ export interface DeadLetters {
   readonly path: string;
   /** Returns false when there is no room. */
   write(letter: DeadLetter): boolean;
+  /** Makes what was written survive a power cut. */
+  sync?(): void;
 }
 
 /** A JSON Lines file. Writes are synchronous, so that a letter is in it before its event's ticket settles. */
 export class DeadLetterFile implements DeadLetters {
-  private bytes: number | undefined;
+  private isSynced = true;
+  private hasWritten = false;
 
   constructor(
     readonly path: string,
@@ -31,20 +40,55 @@ export class DeadLetterFile implements DeadLetters {
   ) {}
 
   write({ stage, reason, subject }: DeadLetter): boolean {
-    const content = typeof subject === 'string' ? { input: subject } : contentOf(subject, this.keepAddresses);
-    const line = Buffer.from(`${JSON.stringify({ failed_at: new Date().toISOString(), stage, reason, ...content })}\n`);
-    try {
-      if (this.bytes === undefined) {
-        mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-        this.bytes = statSync(this.path, { throwIfNoEntry: false })?.size ?? 0;
-      }
-      if (this.bytes + line.length > MAX_DEAD_LETTER_BYTES) return false;
+    const head = { failed_at: new Date().toISOString(), stage, reason: reason.slice(0, MAX_REASON_LENGTH) };
+    const line = Buffer.from(`${lineOf(head, subject, this.keepAddresses)}\n`);
+    return this.guard(() => {
+      if (!this.hasWritten) mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+      // Measured each time, so that moving the file away makes room at once.
+      const bytes = statSync(this.path, { throwIfNoEntry: false })?.size ?? 0;
+      if (bytes + line.length > MAX_DEAD_LETTER_BYTES) return false;
       appendFileSync(this.path, line, { mode: 0o600 });
+      [this.hasWritten, this.isSynced] = [true, false];
+      return true;
+    });
+  }
+
+  sync(): void {
+    if (this.isSynced) return;
+    this.isSynced = true;
+    this.guard(() => {
+      const file = openSync(this.path, 'a', 0o600);
+      try {
+        fdatasyncSync(file);
+      } finally {
+        closeSync(file);
+      }
+    });
+  }
+
+  private guard<Result>(write: () => Result): Result {
+    try {
+      return write();
     } catch (error) {
       throw new WeirError(`can't write a dead letter to ${this.path}: ${causeOf(error)}`);
     }
-    this.bytes += line.length;
-    return true;
+  }
+}
+
+function lineOf(head: object, subject: WeirEvent | string, keepAddresses: boolean): string {
+  if (typeof subject === 'string') {
+    const cut = subject.length > MAX_INPUT_LENGTH ? { cut_from: subject.length } : {};
+    return JSON.stringify({ ...head, input: subject.slice(0, MAX_INPUT_LENGTH), ...cut });
+  }
+  try {
+    const line = JSON.stringify({ ...head, ...contentOf(subject, keepAddresses) });
+    if (line.length <= MAX_EVENT_LENGTH) return line;
+    return JSON.stringify({ ...head, input: `the ${subject.type} ${keyOf(subject)}`, cut_from: line.length });
+  } catch {
+    // It has no JSON form, which may be why it failed: no time, say, or a BigInt.
+    const hidden = keepAddresses ? [] : (definitionOf(subject?.type)?.addresses ?? []);
+    const shown = Object.fromEntries(Object.entries(subject ?? {}).filter(([name]) => !hidden.includes(name)));
+    return lineOf(head, `an event without a JSON form: ${inspect(shown, { breakLength: Infinity })}`, keepAddresses);
   }
 }
 

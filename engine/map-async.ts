@@ -1,10 +1,15 @@
 import Denque from 'denque';
-import { Observable, type OperatorFunction } from 'rxjs';
+import type { Observable, OperatorFunction } from 'rxjs';
 import { joinRun } from './ambient.js';
 import { WeirError } from '../base/errors.js';
 import type { WeirEvent } from './event.js';
+import { Inlet } from './flow/inlet.js';
+import { emitting } from './flow/outflow.js';
+import { scopeIn } from './flow/scope.js';
+import { holdInQueue, type Hold } from './hold.js';
+import type { Run } from './run.js';
 import type { Stage } from './stage.js';
-import { holdInQueue, sourceWaits, type Hold } from './ticket.js';
+import { sourceWaits } from './ticket.js';
 
 export interface MapAsyncOptions {
   /** Calls in flight at once. Results leave in the order that they finish. Default 1. */
@@ -19,18 +24,18 @@ export type AsyncWork<In, Out> = (event: In, signal: AbortSignal) => Promise<Out
 
 /**
  * `mergeMap` with Weir's guarantees: bounded, and the source commits only once the results are stored. `work` gives
- * one event, several or none. If it throws, its event goes to the dead letters.
+ * one event, several or none. If it throws, its event goes to the dead letters, or after `batch` each of the batch's.
  */
-export function mapAsync<In extends WeirEvent, Out extends WeirEvent>(
+export function mapAsync<In extends WeirEvent | readonly WeirEvent[], Out extends WeirEvent>(
   work: AsyncWork<In, Out>,
   options: MapAsyncOptions = {},
 ): OperatorFunction<In, Out> {
   const { concurrency = 1, queue: capacity = 10_000 } = options;
-  const operate = (input: Observable<In>, stage: Stage): Observable<Out> =>
-    new Observable((subscriber) => {
+  const operate = (input: Observable<In>, stage: Stage, run: Run): Observable<Out> =>
+    emitting((outflow) => {
       const waiting = new Denque<[In, Hold]>();
       const abandon = new AbortController();
-      // A stage of the helper's own has no wrapper that counts for it.
+      // Inside a component, the component's stage already counts what enters and leaves.
       const counts = options.stage ? { in: 0, out: 0 } : stage;
       let running = 0;
       let hasEnded = false;
@@ -38,48 +43,55 @@ export function mapAsync<In extends WeirEvent, Out extends WeirEvent>(
       const perform = async (event: In, held: Hold): Promise<void> => {
         try {
           const results = [(await work(event, abandon.signal)) ?? []].flat() as Out[];
-          if (subscriber.closed) return;
+          if (outflow.closed) return;
           counts.out += results.length;
-          if (results.length === 0) stage.drop('no result');
-          held.emit(() => results.forEach((result) => subscriber.next(result)));
+          if (results.length === 0) stage.drop('no result', eventsIn(event).length);
+          held.emit(() => results.forEach((result) => outflow.next(result)));
+          if (outflow.closed) return;
         } catch (error) {
-          if (subscriber.closed) return;
-          if (error instanceof WeirError) return subscriber.error(error);
-          stage.fail(event, error);
+          if (outflow.closed) return;
+          if (error instanceof WeirError) return outflow.error(error);
+          for (const each of eventsIn(event)) stage.fail(each, error);
         }
         held.release();
         running--;
         advance();
       };
       const advance = (): void => {
-        while (running < concurrency && !subscriber.closed) {
+        while (running < concurrency && !outflow.closed) {
           const next = waiting.shift();
           if (!next) break;
           running++;
           queueMicrotask(() => void perform(...next));
         }
         stage.queued = waiting.length;
-        if (running === 0 && hasEnded) subscriber.complete();
+        if (running === 0 && hasEnded) outflow.complete();
       };
 
-      subscriber.add(() => abandon.abort());
-      return input.subscribe({
+      const inlet = Inlet.open(scopeIn(run), stage.id, input, {
         next(event) {
-          counts.in++;
-          if (running === concurrency && waiting.length >= capacity && !sourceWaits()) return stage.drop('queue full');
+          counts.in += eventsIn(event).length;
+          if (running === concurrency && waiting.length >= capacity && !sourceWaits())
+            return stage.drop('queue full', eventsIn(event).length);
           waiting.push([event, holdInQueue()]);
           advance();
         },
         // The held events are lost with the stream, so the run can't go on.
-        error(error) {
+        error(error: unknown) {
           stage.run.fail(error);
-          subscriber.error(error);
+          outflow.error(error);
         },
         complete() {
           hasEnded = true;
           advance();
         },
       });
+      return () => {
+        abandon.abort();
+        inlet.unsubscribe();
+      };
     });
-  return (input) => joinRun((run) => operate(input, options.stage ?? run.addStage('map-async', 'operator')));
+  return (input) => joinRun((run) => operate(input, options.stage ?? run.addStage('map-async', 'operator'), run));
 }
+
+const eventsIn = (input: WeirEvent | readonly WeirEvent[]): readonly WeirEvent[] => ('type' in input ? [input] : input);

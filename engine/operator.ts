@@ -1,62 +1,46 @@
-import { Observable, Subscription, type OperatorFunction, type Subscriber } from 'rxjs';
-import { withinRun } from './ambient.js';
+import type { OperatorFunction } from 'rxjs';
 import { causeOf, WeirError } from '../base/errors.js';
 import type { WeirEvent } from './event.js';
+import { Inlet } from './flow/inlet.js';
+import { Intake } from './flow/intake.js';
+import { emitting } from './flow/outflow.js';
+import { Scope, scopeIn } from './flow/scope.js';
+import type { Run } from './run.js';
 import type { Stage } from './stage.js';
 
-/**
- * Counts what enters and leaves an operator. In RxJS one error ends a stream; here the event that caused it goes to
- * the dead letters, and the operator is subscribed again for the rest.
- */
+/** Makes a stage of an RxJS operator: it counts what enters and leaves, and blames a throw on the event that caused it. */
 export function guardOperator<In extends WeirEvent, Out extends WeirEvent>(
-  stage: Stage,
+  stage: Stage<Run>,
   operator: OperatorFunction<In, Out>,
 ): OperatorFunction<In, Out> {
+  const { run, id } = stage;
   return (input) =>
-    new Observable((subscriber) => {
-      // A Subject would do, but its `next` costs more than a light operator does.
-      let readers: Subscriber<In>[] = [];
-      let hasEnded = false;
-      const events = new Observable<In>((reader) => {
-        if (hasEnded) return reader.complete();
-        readers = [...readers, reader];
-        return () => (readers = readers.filter((other) => other !== reader));
+    emitting((outflow) => {
+      const entering = new Intake<In>(stage);
+      const leaving = Inlet.open(new Scope(run, stage), `the end of ${id}`, operator(entering.events), {
+        next(event) {
+          stage.out++;
+          outflow.next(event);
+        },
+        error(cause: unknown) {
+          const failure = cause instanceof WeirError ? cause : new WeirError(`${id}: ${causeOf(cause)}`, { cause });
+          run.fail(failure);
+          outflow.error(failure);
+        },
+        complete: () => outflow.complete(),
       });
-      let delivering: In | undefined;
-      let attempt = Subscription.EMPTY;
-      const next = (event: Out): void => {
-        stage.out++;
-        subscriber.next(event);
-      };
-      const error = (cause: unknown): void => {
-        if (delivering && !(cause instanceof WeirError)) {
-          stage.fail(delivering, cause);
-          delivering = undefined;
-          return start();
-        }
-        const failure = cause instanceof WeirError ? cause : new WeirError(`${stage.id}: ${causeOf(cause)}`, { cause });
-        stage.run.fail(failure);
-        subscriber.error(failure);
-      };
-      const start = (): void => {
-        attempt = withinRun(stage.run, () =>
-          operator(events).subscribe({ next, error, complete: () => subscriber.complete() }),
-        );
-      };
-      start();
-      subscriber.add(() => attempt.unsubscribe());
-      return input.subscribe({
+      if (outflow.closed) return leaving;
+      const arriving = Inlet.open(scopeIn(run), id, input, {
         next(event) {
           stage.in++;
-          delivering = event;
-          for (const reader of readers) reader.next(event);
-          delivering = undefined;
+          entering.next(event);
         },
-        error: (cause) => subscriber.error(cause),
-        complete() {
-          hasEnded = true;
-          for (const reader of readers) reader.complete();
-        },
+        error: (cause) => outflow.error(cause),
+        complete: () => entering.complete(),
       });
+      return () => {
+        leaving.unsubscribe();
+        arriving.unsubscribe();
+      };
     });
 }

@@ -1,10 +1,12 @@
-import { setMaxListeners } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { join } from 'node:path';
 import { Subject, type Observable } from 'rxjs';
 import { sleep, systemClock, type Clock } from '../base/clock.js';
-import { DeadLetterFile, type DeadLetters } from './dead-letters.js';
-import { causeOf } from '../base/errors.js';
+import { DeadLetterFile, type DeadLetter, type DeadLetters } from './dead-letters.js';
+import { causeOf, UsageError, WeirError } from '../base/errors.js';
 import { stderrLog, type Log } from '../base/log.js';
+import { Inlet } from './flow/inlet.js';
+import { Scope } from './flow/scope.js';
 import { Stage, type Role } from './stage.js';
 
 export interface RunSettings {
@@ -34,10 +36,31 @@ export interface RunOptions extends Partial<RunSettings> {
 
 /** Something that several components share. It is opened on first use and closed when the run ends. */
 export interface Service<Value> {
-  open(run: Run): Value | Promise<Value>;
+  /** What an offline run or a dry one must do without. `use` refuses the service there, under this name. */
+  needs?: { network?: string; savedState?: string };
+  open(run: RunContext): Value | Promise<Value>;
   close?(value: Value): void | Promise<void>;
 }
 
+/** What components and services may do with their run. */
+export type RunContext = Pick<
+  Run,
+  | 'settings'
+  | 'log'
+  | 'clock'
+  | 'use'
+  | 'prepare'
+  | 'track'
+  | 'stop'
+  | 'fail'
+  | 'hasFailed'
+  | 'stopped'
+  | 'abandoned'
+  | 'setAside'
+>;
+
+/** Components can be subscribed to again and again, as under `mergeMap`, and each time is a stage. */
+const MAX_STAGES = 100_000;
 export const DEFAULT_DATA = './weir-data';
 export const DEFAULT_RESTARTS_PER_HOUR = 10;
 /** After a stop, sinks get this long to write what they have. With `CLOSE_MS` it stays under the promised 10 s. */
@@ -51,6 +74,7 @@ export class Run {
   readonly clock: Clock;
   readonly deadLetters: DeadLetters;
   readonly stages: Stage[] = [];
+  readonly scope: Scope = new Scope(this);
   /** A source that is about to wait asks the sinks to write what they have. */
   readonly flushRequests = new Subject<void>();
   /** Set once a source that waits has emitted. From then on, a sink can tell that an event has lost its ticket. */
@@ -62,7 +86,9 @@ export class Run {
   private readonly draining = new AbortController();
   private readonly preparations: Promise<unknown>[] = [];
   private readonly tasks: Promise<unknown>[] = [];
+  private readonly outlasting: Promise<unknown>[] = [];
   private readonly services = new Map<Service<unknown>, Promise<unknown>>();
+  private readonly stagesByName = new Map<string, number>();
   private readiness: Promise<void> | undefined;
   private failure: { error: unknown } | undefined;
   private cancelGivingUp: (() => void) | undefined;
@@ -108,15 +134,23 @@ export class Run {
     return this.failure !== undefined;
   }
 
-  addStage(name: string, role: Role, inputs: readonly string[] = []): Stage {
-    let id = name;
-    for (let copy = 2; this.stages.some((stage) => stage.id === id); copy++) id = `${name}-${copy}`;
-    const stage = new Stage(this, id, role, inputs);
+  addStage(name: string, role: Role, inputs: readonly string[] = []): Stage<Run> {
+    if (this.stages.length >= MAX_STAGES) {
+      throw new WeirError(`a run has up to ${MAX_STAGES} stages, and each subscription to "${name}" adds one`);
+    }
+    const copy = (this.stagesByName.get(name) ?? 0) + 1;
+    this.stagesByName.set(name, copy);
+    const id = copy === 1 ? name : `${name}-${copy}`;
+    const stage = new Stage<Run>(this, id, role, inputs);
     this.stages.push(stage);
     return stage;
   }
 
   use<Value>(service: Service<Value>): Promise<Value> {
+    const { network, savedState } = service.needs ?? {};
+    if (network && this.settings.offline) return Promise.reject(new UsageError(`an offline run can't use ${network}`));
+    if (savedState && this.settings.dry)
+      return Promise.reject(new UsageError(`a dry run or a test can't use ${savedState}`));
     let opened = this.services.get(service) as Promise<Value> | undefined;
     if (!opened) {
       opened = (async () => service.open(this))();
@@ -125,6 +159,20 @@ export class Run {
       opened.catch(() => this.services.delete(service));
     }
     return opened;
+  }
+
+  /** Writes a dead letter. Gives false for a live event that there is no room for; any other fails the run uncommitted. */
+  setAside(letter: DeadLetter): boolean {
+    try {
+      if (this.deadLetters.write(letter)) return true;
+      if (!this.usesTickets && this.stages.some(({ role, out }) => role === 'source' && out > 0)) return false;
+      throw new WeirError(
+        `the dead letters in ${this.deadLetters.path} are full; deal with them or move the file away`,
+      );
+    } catch (error) {
+      this.fail(error);
+      return true;
+    }
   }
 
   /** Holds the sources back until `work` is done. Call it while subscribing. */
@@ -137,6 +185,11 @@ export class Run {
   /** Keeps the services open until `work` is done. */
   track(work: Promise<unknown>): void {
     this.tasks.push(work.catch((error: unknown) => this.fail(error)));
+  }
+
+  /** Lets `work` go on to its own end after the sinks have ended. */
+  outlast(work: Promise<unknown>): void {
+    this.outlasting.push(work);
   }
 
   /** Ends the sources, abandons queued work and lets the sinks drain. */
@@ -161,8 +214,10 @@ export class Run {
         this.fail(cause);
         ended();
       };
-      sinks.subscribe({ complete: ended, error });
+      Inlet.openEnd(this.scope, sinks, { next: () => undefined, complete: ended, error });
     });
+    this.draining.abort();
+    if (!this.gaveUp.aborted) await Promise.race([Promise.all(this.outlasting), once(this.gaveUp, 'abort')]);
     await this.close();
     if (this.failure) throw this.failure.error;
   }
@@ -176,6 +231,7 @@ export class Run {
       this.abandoning.abort();
       await Promise.all(this.tasks);
       await this.closeServices();
+      this.deadLetters.sync?.();
     };
     const hurried = this.cancelGivingUp !== undefined;
     await Promise.race([finish(), ...(hurried ? [sleep(this.clock, CLOSE_MS, closed.signal)] : [])]);

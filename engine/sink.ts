@@ -1,10 +1,13 @@
 import Denque from 'denque';
 import { Observable, type OperatorFunction } from 'rxjs';
 import { z } from 'zod';
-import { causeOf, RejectedError, WeirError } from '../base/errors.js';
+import { causeOf, RejectedError } from '../base/errors.js';
 import { sizeOf, type WeirEvent } from './event.js';
 import { byteSize, duration } from '../base/quantities.js';
+import { Inlet, lostTicket } from './flow/inlet.js';
+import { scopeIn } from './flow/scope.js';
 import { Restarts } from './restarts.js';
+import type { Run } from './run.js';
 import type { Stage } from './stage.js';
 import { currentTicket, sourceWaits, type Ticket } from './ticket.js';
 
@@ -44,7 +47,7 @@ interface Batch<Event> {
 
 /** Writes its input in batches, and completes when the last is written. */
 export function sinkOperator<Event extends WeirEvent>(
-  stage: Stage,
+  stage: Stage<Run>,
   options: BatchOptions,
   open: () => Writer<Event> | Promise<Writer<Event>>,
 ): OperatorFunction<Event, never> {
@@ -52,20 +55,23 @@ export function sinkOperator<Event extends WeirEvent>(
     new Observable((subscriber) => {
       const { run } = stage;
       const sink = new BatchingSink(stage, options, open);
-      const events = input.subscribe({
+      const events = Inlet.open(scopeIn(run), stage.id, input, {
         next: (event) => sink.accept(event),
-        error(error) {
+        error(error: unknown) {
           run.fail(error);
           sink.end();
         },
         complete: () => sink.end(),
       });
-      events.add(() => sink.end());
-      if (run.abandoned.aborted) events.unsubscribe();
-      run.abandoned.addEventListener('abort', () => events.unsubscribe());
+      const leave = (): void => {
+        events.unsubscribe();
+        sink.end();
+      };
+      if (run.abandoned.aborted) leave();
+      run.abandoned.addEventListener('abort', leave);
       subscriber.add(run.flushRequests.subscribe(() => sink.flush()));
       run.track(sink.work().then(() => subscriber.complete()));
-      return events;
+      return leave;
     });
 }
 
@@ -80,7 +86,7 @@ class BatchingSink<Event extends WeirEvent> {
   private cancelTimer: (() => void) | undefined;
 
   constructor(
-    private readonly stage: Stage,
+    private readonly stage: Stage<Run>,
     private readonly options: BatchOptions,
     private readonly open: () => Writer<Event> | Promise<Writer<Event>>,
   ) {
@@ -91,14 +97,14 @@ class BatchingSink<Event extends WeirEvent> {
     const { stage, options } = this;
     const ticket = currentTicket();
     stage.in++;
-    if (!ticket && stage.run.usesTickets) return stage.run.fail(lostTicket(stage));
+    if (!ticket && stage.run.usesTickets) return stage.run.fail(lostTicket(stage.id));
     if (this.queuedBytes >= options.queue_bytes && !sourceWaits()) return stage.drop('queue full');
+    const bytes = sizeOf(event);
     const batch = this.openBatch();
     if (ticket && batch.tickets.at(-1) !== ticket) {
       ticket.take();
       batch.tickets.push(ticket);
     }
-    const bytes = sizeOf(event);
     batch.events.push(event);
     batch.bytes += bytes;
     this.queuedBytes += bytes;
@@ -218,11 +224,4 @@ class BatchingSink<Event extends WeirEvent> {
   private isFull(batch: Batch<Event>): boolean {
     return batch.events.length >= this.options.batch_rows || batch.bytes >= this.options.batch_bytes;
   }
-}
-
-function lostTicket(stage: Stage): WeirError {
-  return new WeirError(
-    `an event reached ${stage.id} without its ticket, so its source can't know when it is stored. An operator in ` +
-      'this stream emits later than it receives, as mergeMap, delay and bufferTime do: use mapAsync() or hold().',
-  );
 }

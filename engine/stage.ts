@@ -1,6 +1,7 @@
 import { causeOf } from '../base/errors.js';
 import type { WeirEvent } from './event.js';
-import type { Run } from './run.js';
+import { noteAccounted } from './flow/observed.js';
+import type { RunContext } from './run.js';
 
 export type Role = 'source' | 'operator' | 'sink';
 
@@ -21,7 +22,7 @@ export interface Alert {
 const LOGGED_FAILURES_PER_MINUTE = 100;
 
 /** One component at work in a run: its counters, and its way to the log, the dead letters and shared services. */
-export class Stage {
+export class Stage<Context extends RunContext = RunContext> {
   in = 0;
   out = 0;
   dropped = 0;
@@ -30,6 +31,8 @@ export class Stage {
   queued = 0;
   /** `dropped` by reason. Reasons are fixed words, never input. */
   readonly drops = new Map<string, number>();
+  /** A source that waits for room, so its silence says nothing about its input. */
+  isWaiting = false;
   /** Set by a source whose input has a size. */
   progress: Progress | undefined;
   /** Further figures for the live display and the metrics, read when they are shown. */
@@ -39,7 +42,7 @@ export class Stage {
   private loggedFailures = { minute: 0, count: 0 };
 
   constructor(
-    readonly run: Run,
+    readonly run: Context,
     /** Unique in the run: `stream/component`. */
     readonly id: string,
     readonly role: Role,
@@ -48,6 +51,7 @@ export class Stage {
   ) {}
 
   drop(reason: string, count = 1): void {
+    noteAccounted();
     this.dropped += count;
     this.drops.set(reason, (this.drops.get(reason) ?? 0) + count);
   }
@@ -55,6 +59,7 @@ export class Stage {
   /** Sends an event, or input that never became one, to the dead letters. The run goes on, and ends with status 1. */
   fail(subject: WeirEvent | string, error: unknown): void {
     const reason = causeOf(error);
+    noteAccounted();
     this.failed++;
     const minute = Math.floor(this.run.clock.now() / 60_000);
     if (minute !== this.loggedFailures.minute) this.loggedFailures = { minute, count: 0 };
@@ -64,11 +69,7 @@ export class Stage {
 
   /** Like `fail`, for a caller that has counted and logged a whole group. */
   deadLetter(subject: WeirEvent | string, reason: string): void {
-    try {
-      if (!this.run.deadLetters.write({ stage: this.id, reason, subject })) this.drop('dead letters full');
-    } catch (error) {
-      this.run.fail(error);
-    }
+    if (!this.run.setAside({ stage: this.id, reason, subject })) this.drop('dead letters full');
   }
 
   info(message: string): void {

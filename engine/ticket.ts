@@ -1,26 +1,73 @@
+import type { Stage } from './stage.js';
+
+/**
+ * How a ticket is held. A `queue` empties by itself, so its source waits for it. A `kept` event may wait for later
+ * ones, so the source goes on if nothing else moves. `position` delays only the commit, and takes no room.
+ */
+export type Grip = 'queue' | 'kept' | 'position';
+
+export interface TicketOptions {
+  /** Once this aborts the sinks take no more, so only they can vouch for an event. */
+  abandoned?: AbortSignal | undefined;
+  source?: Stage | undefined;
+  onRelease?: () => void;
+}
+
 /**
  * Covers a run of a source's events. It is settled once nothing holds it: each event was stored, dropped on purpose or
  * written to the dead letters. Delivery is synchronous, so the current ticket is simply a variable.
  */
 export class Ticket {
-  private holds = 0;
+  readonly grips: Record<Grip, number> = { queue: 0, kept: 0, position: 0 };
+  /** Whether a source waits for it. A live source's ticket only tells its events from ones that lost theirs. */
+  readonly isAwaited: boolean;
 
   constructor(
     private readonly onSettled?: () => void,
-    /** Once this aborts the sinks take no more, so only they can vouch for an event. */
-    readonly abandoned?: AbortSignal,
-  ) {}
-
-  take(): void {
-    this.holds++;
+    readonly options: TicketOptions = {},
+  ) {
+    this.isAwaited = onSettled !== undefined;
   }
 
-  release(): void {
-    if (--this.holds === 0) this.onSettled?.();
+  get takesRoom(): boolean {
+    return this.grips.queue + this.grips.kept > 0;
+  }
+
+  get isAbandoned(): boolean {
+    return this.options.abandoned?.aborted ?? false;
+  }
+
+  take(grip: Grip = 'queue'): void {
+    this.grips[grip]++;
+  }
+
+  release(grip: Grip = 'queue'): void {
+    this.grips[grip]--;
+    if (!this.takesRoom && this.grips.position === 0) this.onSettled?.();
+    this.options.onRelease?.();
   }
 }
 
-/** Stands in for a ticket while a source that can't wait emits, to tell its events from ones that lost theirs. */
+/** For events that stem from several tickets: holding it holds them all. */
+export class JointTicket extends Ticket {
+  override readonly isAwaited: boolean;
+
+  constructor(private readonly parts: readonly Ticket[]) {
+    const { abandoned, source } = parts.find((part) => part.options.source)?.options ?? {};
+    super(undefined, { abandoned, source });
+    this.isAwaited = parts.some((part) => part.isAwaited);
+  }
+
+  override take(grip?: Grip): void {
+    for (const part of this.parts) part.take(grip);
+  }
+
+  override release(grip?: Grip): void {
+    for (const part of this.parts) part.release(grip);
+  }
+}
+
+/** The ticket of events that come from no source. */
 export const LIVE = new Ticket();
 
 let current: Ticket | undefined;
@@ -29,9 +76,14 @@ export function currentTicket(): Ticket | undefined {
   return current;
 }
 
+/** The source of the event that is being delivered. */
+export function currentSource(): Stage | undefined {
+  return current?.options.source;
+}
+
 /** Whether the event being delivered comes from a source that waits. A full queue sheds only the others. */
 export function sourceWaits(): boolean {
-  return current !== undefined && current !== LIVE;
+  return current?.isAwaited ?? false;
 }
 
 export function under(ticket: Ticket | undefined, deliver: () => void): void {
@@ -42,31 +94,4 @@ export function under(ticket: Ticket | undefined, deliver: () => void): void {
   } finally {
     current = outer;
   }
-}
-
-export interface Hold {
-  /** Whether the event's source waits for it. If not, a full queue should shed it. */
-  readonly sourceWaits: boolean;
-  /** Calls `deliver` so that what it emits counts as the held event's result. */
-  emit(deliver: () => void): void;
-  /** Declares the event dealt with. A hold that is never released leaves its source's position uncommitted. */
-  release(): void;
-}
-
-/** `hold` for a queue that empties by itself, as a limiter's does. Its source waits for as long as that takes. */
-export const holdInQueue = (): Hold => hold();
-
-/** Call this while an event is being delivered, to keep it past that call: in a queue, a fetch or a batch. */
-export function hold(): Hold {
-  let ticket = current;
-  ticket?.take();
-  return {
-    sourceWaits: sourceWaits(),
-    emit: (deliver) => under(ticket, deliver),
-    release() {
-      const held = ticket;
-      ticket = undefined;
-      if (!held?.abandoned?.aborted) held?.release();
-    },
-  };
 }

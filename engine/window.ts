@@ -1,56 +1,88 @@
 import Denque from 'denque';
+import { WeirError } from '../base/errors.js';
+import type { Run } from './run.js';
+import type { Stage } from './stage.js';
 import { Ticket, under } from './ticket.js';
 
-/** How much a source may have uncommitted before it waits: about 65,000 sightings. */
+/** How much a source may have on its way before it waits: about 65,000 sightings. */
 export const WINDOW_BYTES = 16 * 2 ** 20;
+/** How far that grows for a stage that keeps events until later ones come. */
+export const WIDEST_WINDOW_BYTES = 512 * 2 ** 20;
+/** Deliveries that may wait for their commit, as behind a long window of time. */
+export const MAX_UNCOMMITTED = 2_000_000;
 /** Keeps the number of tickets bounded when they cover no event. */
 const TICKET_BYTES = 256;
 
 interface Entry {
+  ticket: Ticket;
   bytes: number;
   settled: boolean;
   commit: (() => void) | undefined;
 }
 
-/** A source's tickets in order. Each is committed once it and all before it are settled. */
+/** A source's tickets in order. Each gives up its room once no stage has its events, and is committed once settled. */
 export class TicketWindow {
-  private readonly entries = new Denque<Entry>();
+  /** Rises whenever a stage lets go of a ticket. */
+  releases = 0;
+  private readonly onTheirWay = new Denque<Entry>();
+  private readonly uncommitted = new Denque<Entry>();
   private bytes = 0;
+  private room = WINDOW_BYTES;
 
   constructor(
-    private readonly onCommitted: () => void,
-    private readonly abandoned: AbortSignal,
+    private readonly source: Stage<Run>,
+    private readonly onChange: () => void,
   ) {}
 
   get isFull(): boolean {
-    return this.bytes >= WINDOW_BYTES;
+    return this.bytes >= this.room;
   }
 
   get isEmpty(): boolean {
-    return this.entries.isEmpty();
+    return this.uncommitted.isEmpty();
   }
 
-  /** Runs `deliver` under a new ticket. */
-  cover(bytes: number, deliver: () => void, commit?: () => void): void {
-    const entry: Entry = { bytes: bytes + TICKET_BYTES, settled: false, commit };
-    this.entries.push(entry);
-    this.bytes += entry.bytes;
-    const ticket = new Ticket(() => {
-      entry.settled = true;
-      this.commitSettled();
-    }, this.abandoned);
-    ticket.take();
-    under(ticket, deliver);
-    // After a stop in mid-delivery, the later events reached no sink.
-    if (!this.abandoned.aborted) ticket.release();
+  /** Whether what is uncommitted waits for nothing but further events, or the end of the input. */
+  get awaitsInput(): boolean {
+    return !this.isEmpty && this.onTheirWay.isEmpty();
   }
 
-  private commitSettled(): void {
-    for (let first = this.entries.peekFront(); first?.settled; first = this.entries.peekFront()) {
-      this.entries.shift();
-      this.bytes -= first.bytes;
-      first.commit?.();
+  /** Whether the oldest events on their way are kept by an operator, and in no queue that would empty by itself. */
+  get isKept(): boolean {
+    return this.onTheirWay.peekFront()?.ticket.grips.queue === 0;
+  }
+
+  /** Doubles the room. Gives the new room, or nothing at the limit. */
+  widen(): number | undefined {
+    return this.room < WIDEST_WINDOW_BYTES ? (this.room *= 2) : undefined;
+  }
+
+  /** Runs `deliver` under a new ticket. It gives false if some events reached nobody, which leaves the ticket held. */
+  cover(bytes: number, deliver: () => boolean, commit?: () => void): void {
+    const { source } = this;
+    if (this.uncommitted.length >= MAX_UNCOMMITTED) {
+      throw new WeirError(
+        `${source.id}: ${MAX_UNCOMMITTED.toLocaleString('en')} deliveries wait for their commit, since an operator ` +
+          'keeps them; shorten its window, or use batch() in place of a buffer',
+      );
     }
-    this.onCommitted();
+    const options = { abandoned: source.run.abandoned, source, onRelease: this.advance };
+    const ticket = new Ticket(() => (entry.settled = true), options);
+    const entry: Entry = { ticket, bytes: bytes + TICKET_BYTES, settled: false, commit };
+    this.onTheirWay.push(entry);
+    this.uncommitted.push(entry);
+    this.bytes += entry.bytes;
+    ticket.take();
+    let isWhole = false;
+    under(ticket, () => (isWhole = deliver()));
+    if (isWhole) ticket.release();
   }
+
+  private readonly advance = (): void => {
+    const { onTheirWay, uncommitted } = this;
+    this.releases++;
+    while (onTheirWay.peekFront()?.ticket.takesRoom === false) this.bytes -= onTheirWay.shift()?.bytes ?? 0;
+    while (uncommitted.peekFront()?.settled) uncommitted.shift()?.commit?.();
+    this.onChange();
+  };
 }

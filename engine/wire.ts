@@ -1,6 +1,8 @@
-import { connectable, EMPTY, filter, ignoreElements, merge, Observable, Subject, type Connectable } from 'rxjs';
+import { EMPTY, filter, ignoreElements, merge, Observable, Subscription } from 'rxjs';
 import { withinRun } from './ambient.js';
 import type { WeirEvent } from './event.js';
+import { Inlet } from './flow/inlet.js';
+import { emitting, Outflow } from './flow/outflow.js';
 import type { Plan, Step } from './plan.js';
 import type { Run } from './run.js';
 
@@ -13,7 +15,7 @@ interface Output {
 /** Adds a plan's stages to `run`, and gives the Observable that `run.execute` takes. */
 export function wirePlan(plan: Plan, run: Run): Observable<never> {
   const outputs = new Map<string, Output>();
-  const streams: Connectable<WeirEvent>[] = [];
+  const starts: (() => Inlet)[] = [];
   const ends: Observable<WeirEvent>[] = [];
 
   for (const { name, source, from, only, operators, sinks } of plan.streams) {
@@ -22,14 +24,13 @@ export function wirePlan(plan: Plan, run: Run): Observable<never> {
       return { events: definition.attach(options, stage, input.events), stages: [stage.id] };
     };
     const inputs = from.flatMap((input) => outputs.get(input) ?? []);
-    let output = source
-      ? attach({ events: EMPTY, stages: [] }, source)
-      : { events: merge(...inputs.map(({ events }) => events)), stages: inputs.flatMap(({ stages }) => stages) };
+    let output = source ? attach({ events: EMPTY, stages: [] }, source) : joined(inputs, name, run);
     if (only) output = { ...output, events: output.events.pipe(filter(({ type }) => only.includes(type))) };
-    output = operators.reduce(attach, output);
+    const { events, stages } = operators.reduce(attach, output);
 
-    const shared = { ...output, events: connectable(output.events, { connector, resetOnDisconnect: false }) };
-    streams.push(shared.events);
+    const readers = new Outflow<WeirEvent>();
+    const shared: Output = { events: new Observable((reader) => readers.add(reader)), stages };
+    starts.push(() => Inlet.open(run.scope, `the end of ${name}`, events, readers));
     outputs.set(name, shared);
     ends.push(...sinks.map((sink) => attach(shared, sink).events));
   }
@@ -42,12 +43,28 @@ export function wirePlan(plan: Plan, run: Run): Observable<never> {
           .subscribe(subscriber),
       );
       // Last stream first, so that every branch has subscribed before its input starts.
-      const connections = streams.toReversed().map((stream) => stream.connect());
-      const disconnect = (): void => connections.forEach((connection) => connection.unsubscribe());
+      const inlets = starts.toReversed().map((start) => start());
+      const disconnect = (): void => inlets.forEach((inlet) => inlet.unsubscribe());
       run.abandoned.addEventListener('abort', disconnect);
       return disconnect;
     }),
   );
 }
 
-const connector = (): Subject<WeirEvent> => new Subject();
+/** Like RxJS's `merge`, which the engine would have to watch: from outside, it looks as if it might keep events. */
+function joined(inputs: readonly Output[], name: string, run: Run): Output {
+  if (inputs.length === 1 && inputs[0]) return inputs[0];
+  const events = emitting<WeirEvent>((outflow) => {
+    const subscriptions = new Subscription();
+    let running = inputs.length;
+    const observer = {
+      next: (event: WeirEvent) => outflow.next(event),
+      error: (cause: unknown) => outflow.error(cause),
+      complete: () => (--running === 0 ? outflow.complete() : undefined),
+    };
+    for (const input of inputs) subscriptions.add(Inlet.open(run.scope, name, input.events, observer));
+    if (inputs.length === 0) outflow.complete();
+    return subscriptions;
+  });
+  return { events, stages: inputs.flatMap(({ stages }) => stages) };
+}

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { defineOperator } from '../engine/component.js';
 import { causeOf } from '../base/errors.js';
 import type { WeirEvent } from '../events/index.js';
-import type { Run } from '../engine/run.js';
+import type { RunContext } from '../engine/run.js';
 import { dhtHashes } from '../protocols/torrent.js';
 import { BlockList } from '../services/block-list.js';
 import { BlockedHashes } from '../services/blocked-hashes.js';
@@ -14,7 +14,7 @@ interface Blocker {
 }
 
 /** What a `block` after `resolve` learns, one with the same lists before it must know. */
-const blockersOfRun = new WeakMap<Run, Map<string, Blocker>>();
+const blockersOfRun = new WeakMap<RunContext, Map<string, Blocker>>();
 
 export const block = defineOperator({
   name: 'block',
@@ -48,7 +48,7 @@ export const block = defineOperator({
   },
 });
 
-function blockerFor(lists: readonly string[], run: Run): Blocker {
+function blockerFor(lists: readonly string[], run: RunContext): Blocker {
   const blockers = blockersOfRun.get(run) ?? new Map<string, Blocker>();
   blockersOfRun.set(run, blockers);
   const key = JSON.stringify(lists);

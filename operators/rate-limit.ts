@@ -6,7 +6,8 @@ import { checkFields, keyBy, type WeirEvent } from '../events/index.js';
 import { rate } from '../base/quantities.js';
 import { RecentKeys } from '../base/recent-keys.js';
 import type { Stage } from '../engine/stage.js';
-import { holdInQueue, sourceWaits, type Hold } from '../engine/ticket.js';
+import { holdInQueue, type Hold } from '../engine/hold.js';
+import { sourceWaits } from '../engine/ticket.js';
 
 const options = {
   rate: rate.describe('Events that may pass in a period, such as 50/s or 10/m'),

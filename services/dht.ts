@@ -1,4 +1,4 @@
-import type { Run, Service } from '../engine/run.js';
+import type { RunContext, Service } from '../engine/run.js';
 import type { Stage } from '../engine/stage.js';
 import { Budget } from '../protocols/dht/budget.js';
 import type { Dht } from '../protocols/dht/dht.js';
@@ -44,7 +44,7 @@ export class SharedDht {
   readonly backlogs = new Set<() => number>();
   private budget: Budget | undefined;
 
-  constructor(private readonly run: Run) {}
+  constructor(private readonly run: RunContext) {}
 
   /** The first caller's limits hold. That is the source where there is one, since its events start all other work. */
   budgetFor(options: NetworkOptions): Budget {

@@ -2,7 +2,7 @@ import { closeSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { causeOf, UsageError, WeirError } from '../base/errors.js';
 import { toJson, type Torrent } from '../events/index.js';
-import type { Run, Service } from '../engine/run.js';
+import type { RunContext, Service } from '../engine/run.js';
 import {
   ATTACHMENT,
   PEER_COMMENT,
@@ -50,7 +50,7 @@ export class Recorder {
   private cancelFlush: (() => void) | undefined;
 
   constructor(
-    private readonly run: Run,
+    private readonly run: RunContext,
     private readonly path: string,
   ) {
     try {

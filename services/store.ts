@@ -2,8 +2,9 @@ import type { Service } from '../engine/run.js';
 import type { Connection } from '../store/connection.js';
 import { openStore } from '../store/open.js';
 
-/** The run's store, migrated. A dry run must not use it. */
+/** The run's store, migrated. */
 export const store: Service<Connection> = {
+  needs: { savedState: 'the store' },
   open: ({ settings }) => openStore(settings),
   close: (connection) => connection.close(),
 };

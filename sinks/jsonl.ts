@@ -7,7 +7,7 @@ import { isDiskFull, syncFolder } from '../base/files.js';
 import { eventKinds, toJson, type WeirEvent } from '../events/index.js';
 import { printable } from '../base/log.js';
 import { keepAddresses } from '../engine/keep-addresses.js';
-import type { Run } from '../engine/run.js';
+import type { RunContext } from '../engine/run.js';
 import type { Writer } from '../engine/sink.js';
 
 type Format = (events: readonly WeirEvent[]) => string;
@@ -29,7 +29,7 @@ export const jsonlSink = defineSink({
   },
 });
 
-function toStandardOutput(format: Format, run: Run): Writer<WeirEvent> {
+function toStandardOutput(format: Format, run: RunContext): Writer<WeirEvent> {
   // The write's callback gets the error as well.
   const ignore = (): void => undefined;
   process.stdout.on('error', ignore);

@@ -15,8 +15,8 @@ const { defineSink, defineSource, fanOut, mapAsync, rateLimit, runPipeline } = w
 
 it('exports what it promises, and every component', () => {
   expect(Object.keys(weir).sort().join(' ')).toBe(
-    'RejectedError UnavailableError WeirError block byteSize capture clickhouse dedupe defineEvent defineOperator defineSink ' +
-      'defineSource dht duration fanOut filterEvents friends fromJson hold jsonlSink jsonlSource kafkaSink kafkaSource ' +
+    'RejectedError UnavailableError WeirError batch block byteSize capture clickhouse collection dedupe defineEvent defineOperator defineSink ' +
+      'defineSource dht duration fanOut filterEvents friends fromJson hold holdPosition jsonlSink jsonlSource kafkaSink kafkaSource ' +
       'magnets mapAsync rate rateLimit resolve runPipeline sampleEvents scrape select toJson tokenize torrentFiles z',
   );
   expect(catalogue.filter((component) => !Object.values(weir).includes(component))).toEqual([]);

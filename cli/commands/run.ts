@@ -43,10 +43,8 @@ export const runCommand = defineCommand({
   async run({ pipeline, set, record, name, serve, serveHost, dryRun, data, clickhouse }) {
     const { loadPipeline, parseSettings } = await import('../pipelines.js');
     const { execute } = await import('../execute.js');
-    const { UsageError } = await import('../../base/errors.js');
-    if (name !== undefined && !/^\w[\w.-]{0,99}$/.test(name)) {
-      throw new UsageError('--name takes up to 100 letters, digits, dots, hyphens and underscores');
-    }
+    const { checkRunName } = await import('../../engine/runner.js');
+    if (name !== undefined) checkRunName(name, '--name');
     const plan = await loadPipeline(pipeline, parseSettings(set));
     if (dryRun) return (await import('../dry-run.js')).dryRun(plan, { name, data });
     const web = serve === undefined ? undefined : await import('../../web/server.js');

@@ -1,5 +1,6 @@
 import type { Magnet, Sighting, Torrent } from '../../events/index.js';
-import { holdInQueue, sourceWaits, type Hold } from '../../engine/ticket.js';
+import { holdInQueue, type Hold } from '../../engine/hold.js';
+import { sourceWaits } from '../../engine/ticket.js';
 import { parseEndpoint, type Endpoint } from '../../protocols/endpoint.js';
 import type { TorrentDetails } from '../../protocols/torrent.js';
 

@@ -5,7 +5,7 @@ import kafkajs from 'kafkajs';
 import { identity, tap } from 'rxjs';
 import { beforeAll, expect, it } from 'vitest';
 import { withinRun } from '../../engine/ambient.js';
-import { hold } from '../../engine/ticket.js';
+import { hold } from '../../engine/hold.js';
 import { cutIntoParts } from '../../protocols/kafka/parts.js';
 import { kafkaSink } from '../../sinks/kafka.js';
 import { jsonlSource } from '../../sources/jsonl.js';

@@ -1,19 +1,20 @@
 description: Crawls the BitTorrent DHT, fetches the torrents that it hears of, and stores them for searching.
 
 params:
+  flows: 4000 # the most entries to hold in the router's table; the crawl grows to fill them
   host: # the local address to use; unset for all, IPv4 and IPv6
   port: 6881 # the first of `nodes` UDP ports; 0 for any
-  nodes: 64
+  nodes: 8 # a public address has 8 valid IDs; a small private swarm needs 64
   ids: spread # or neighbour
   bootstrap: # host:port of nodes to join through; unset for the public routers, empty to only listen
   allow_private: false # contact loopback and private addresses too
   read_only: false # ask but never answer
-  packets_per_second: 500 # 0 for no limit
+  packets_per_second: # 0 for no limit; unset to follow from flows
   packets_per_address: 45 # within 10 s; libtorrent bans at 50
-  destinations_per_second: 50 # new entries in the router's table; 0 for no limit
-  samples_per_second: 10 # nodes asked for their hashes
+  destinations_per_second: 0 # new entries in the router's table; 0 for no limit but flows
+  samples_per_second: # nodes asked for their hashes; unset to follow from flows
   resolve: true # false for sightings only
-  connections: 200 # peers that metadata is fetched from at once
+  connections: # peers that metadata is fetched from at once; unset to follow from flows
   caches: [] # URL templates of HTTP torrent caches
   scrape: false # also estimate seeders and leechers
   blocklists: [] # files of hashes, words and patterns that are neither fetched nor stored
@@ -24,6 +25,7 @@ streams:
   sightings:
     source:
       dht:
+        flows: ${flows}
         host: ${host}
         port: ${port}
         nodes: ${nodes}
@@ -41,6 +43,7 @@ streams:
           lists: ${blocklists}
     sinks:
       - clickhouse:
+          batch_time: 5s # an insert costs much the same whatever its size
           retention: ${retention}
           max_size: ${max_size}
 
@@ -52,7 +55,7 @@ streams:
       # With the kind in the key, the announce that follows a get_peers still passes, and it names a peer.
       - dedupe: { by: [infohash, kind], window: 1m }
       # Each kind has its own rate and queue, so a flood of get_peers takes nothing from the other two.
-      - rate-limit: { by: [kind], rate: 250/s, queue: 30000, queue_per_key: 10000 }
+      - rate-limit: { by: [kind], rate: 10000/s, queue: 30000, queue_per_key: 10000 }
       - resolve:
           host: ${host}
           connections: ${connections}
@@ -61,7 +64,8 @@ streams:
           lists: ${blocklists}
       - tokenize
     sinks:
-      - clickhouse
+      - clickhouse:
+          batch_time: 5s
 
   swarms:
     enabled: ${scrape}

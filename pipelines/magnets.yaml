@@ -4,13 +4,14 @@ params:
   paths: ['-'] # text files; - is standard input
   caches: [] # URLs of HTTP caches, with {hash}; asked when no peer delivers
   blocklists: [] # files of hashes, words and patterns; a torrent that meets one isn't stored
-  connections: 200 # open connections to peers
+  connections: # open connections to peers; unset to follow from flows
   bootstrap: # host:port of DHT nodes, in place of the public routers
+  flows: 4000 # the most entries to hold in the router's table
   host: # local address to dial from
   allow_private: false # contact loopback and private addresses too
-  packets_per_second: 500 # DHT packets; 0 for no limit
+  packets_per_second: # DHT packets; 0 for no limit; unset to follow from flows
   packets_per_address: 45 # DHT packets to one address in 10 s; other clients ban at 50
-  destinations_per_second: 50 # new addresses contacted; 0 for no limit
+  destinations_per_second: 0 # new addresses contacted; 0 for no limit but flows
 
 streams:
   torrents:
@@ -24,6 +25,7 @@ streams:
           caches: ${caches}
           connections: ${connections}
           bootstrap: ${bootstrap}
+          flows: ${flows}
           host: ${host}
           allow_private: ${allow_private}
           packets_per_second: ${packets_per_second}

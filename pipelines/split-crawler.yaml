@@ -6,20 +6,22 @@ params:
   partitions: 12 # of a new topic; also the most resolvers that get work
   topic_retention: 6h # of a new topic. It holds peers' addresses, so keep this short
   peer_key: ${env.WEIR_PEER_KEY:-} # one secret for all crawlers, or a peer counts once for each that met it
+  flows: 4000 # the most entries to hold in the router's table
   host: # the local address to use; unset for all, IPv4 and IPv6
   port: 6881 # the first of `nodes` UDP ports; 0 for any
-  nodes: 64
+  nodes: 8 # a public address has 8 valid IDs; a small private swarm needs 64
   ids: spread # or neighbour
   bootstrap: # host:port of nodes to join through; unset for the public routers, empty to only listen
   allow_private: false # contact loopback and private addresses too
-  packets_per_second: 500 # 0 for no limit
-  destinations_per_second: 50 # new entries in the router's table; 0 for no limit
+  packets_per_second: # 0 for no limit; unset to follow from flows
+  destinations_per_second: 0 # new entries in the router's table; 0 for no limit but flows
   samples_per_second: 10 # nodes asked for their hashes
 
 streams:
   sightings:
     source:
       dht:
+        flows: ${flows}
         host: ${host}
         port: ${port}
         nodes: ${nodes}

@@ -8,15 +8,17 @@ params:
   group: weir-resolvers # resolvers in one group share the work, and each hash goes to one of them
   session_timeout: 30s # how long a dead resolver's share waits
   kinds: [announce, sample] # add get_peers if resolvers have time to spare; most of those are no torrents
+  max_age: 10m # older sightings are skipped, since their peers have likely left; 0 to take all
   skip_stored: true # ask the server that --clickhouse names which torrents it has; false needs no server
-  connections: 200 # peers that metadata is fetched from at once
+  connections: # peers that metadata is fetched from at once; unset to follow from flows
   caches: [] # URL templates of HTTP torrent caches
   blocklists: [] # files of hashes, words and patterns; a torrent that meets one isn't passed on
+  flows: 4000 # the most entries to hold in the router's table
   host: # the local address to use; unset for all, IPv4 and IPv6
   bootstrap: # host:port of DHT nodes to look peers up through; unset for the public routers
   allow_private: false # contact loopback and private addresses too
-  packets_per_second: 500 # 0 for no limit
-  destinations_per_second: 50 # new entries in the router's table; 0 for no limit
+  packets_per_second: # 0 for no limit; unset to follow from flows
+  destinations_per_second: 0 # new entries in the router's table; 0 for no limit but flows
 
 streams:
   torrents:
@@ -35,9 +37,11 @@ streams:
       - block:
           lists: ${blocklists}
       - resolve:
+          max_age: ${max_age}
           skip_stored: ${skip_stored}
           connections: ${connections}
           caches: ${caches}
+          flows: ${flows}
           host: ${host}
           bootstrap: ${bootstrap}
           allow_private: ${allow_private}

@@ -1,6 +1,9 @@
+import type { Agent, Response } from 'undici';
 import { sleep, type Clock } from '../base/clock.js';
+import { familyOf } from './endpoint.js';
 import { FormatError } from './format-error.js';
 import { Semaphore } from '../base/semaphore.js';
+import { localAddressOf } from './peer/tcp.js';
 import { unpackTorrentFile } from './torrent-files.js';
 import { dhtHashes, type TorrentDetails } from './torrent.js';
 
@@ -38,6 +41,8 @@ export interface CacheLimits {
   perSecond: number;
   timeoutMs: number;
   maxBytes: number;
+  /** The local address to connect from. It is asked for late, since the run's DHT source may set it. */
+  host?(): string | undefined;
 }
 
 export type CacheAnswer =
@@ -49,6 +54,7 @@ export class TorrentCache {
   readonly name: string;
   private readonly line = new Semaphore(1);
   private readonly requests = new Semaphore(REQUESTS_AT_ONCE);
+  private agent: Agent | undefined;
   private waiting = 0;
   private nextRequest = 0;
   private restUntil = 0;
@@ -91,6 +97,10 @@ export class TorrentCache {
     }
   }
 
+  close(): void {
+    void this.agent?.destroy();
+  }
+
   /** Takes one of `requests`, unless the cache is resting or `signal` aborts. */
   private async awaitTurn(signal: AbortSignal): Promise<boolean> {
     const { clock, perSecond } = this.limits;
@@ -110,7 +120,15 @@ export class TorrentCache {
 
   private async download(infohash: string, signal: AbortSignal): Promise<CacheAnswer> {
     const { maxBytes } = this.limits;
-    const response = await fetchWithinHost(new URL(expand(this.template, infohash)), signal);
+    // Loaded only here, since most runs have no cache.
+    const { Agent, fetch } = await import('undici');
+    const localAddress = localAddressOf(this.limits.host?.());
+    // Only addresses of the same family can be reached from it.
+    const bound = localAddress === undefined ? {} : { localAddress, connect: { family: familyOf(localAddress) } };
+    const dispatcher = (this.agent ??= new Agent(bound));
+    const get = (url: URL): Promise<Response> =>
+      fetch(url, { signal, dispatcher, headers: HEADERS, redirect: 'manual' });
+    const response = await followWithinHost(new URL(expand(this.template, infohash)), get);
     const { status, body } = response;
     if (status === 404 || status === 410) return { reason: 'not in cache', cause: "it doesn't have the torrent" };
     if (status === 429 || status === 503) this.rest(response.headers.get('retry-after'));
@@ -135,9 +153,9 @@ export class TorrentCache {
 }
 
 /** The user chose the host. A redirect elsewhere could lead into their own network. */
-async function fetchWithinHost(url: URL, signal: AbortSignal): Promise<Response> {
+async function followWithinHost(url: URL, get: (url: URL) => Promise<Response>): Promise<Response> {
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const response = await fetch(url, { signal, headers: HEADERS, redirect: 'manual' });
+    const response = await get(url);
     const location = response.headers.get('location');
     if (location === null || response.status < 300 || response.status > 399) return response;
     await response.body?.cancel();

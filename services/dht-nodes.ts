@@ -1,15 +1,16 @@
 import { causeOf, WeirError } from '../base/errors.js';
 import type { Stage } from '../engine/stage.js';
-import { SAFE_PACKETS_PER_ADDRESS, type Limits } from '../protocols/dht/budget.js';
 import { Dht, type DhtSettings } from '../protocols/dht/dht.js';
 import { BindError, bindSockets } from '../protocols/dht/sockets.js';
 import { UNWATCHED } from '../protocols/dht/wire.js';
 import { formatEndpoint, parseEndpoint } from '../protocols/endpoint.js';
+import { defaultSamplesPerSecond, showLimits, type Backlog } from './dht-limits.js';
 import type { NetworkOptions, NodeOptions } from './dht-options.js';
 import { watchForStalls } from './dht-stalls.js';
 
 type Options = NetworkOptions & Omit<NodeOptions, 'packets_per_address'>;
-type Parts = Pick<DhtSettings, 'budget'> & Partial<Pick<DhtSettings, 'wire' | 'memory' | 'backlog'>>;
+type Parts = Pick<DhtSettings, 'budget' | 'memory'> &
+  Partial<Pick<DhtSettings, 'wire'>> & { backlog(): Backlog | undefined };
 
 const BIND_ADVICE: Record<string, string> = {
   EADDRINUSE: 'Is a BitTorrent client or another Weir running? Set `port` to a free range, or to 0 for any.',
@@ -17,14 +18,6 @@ const BIND_ADVICE: Record<string, string> = {
   EACCES: 'Set `port` to 1024 or more.',
   EMFILE: 'Run fewer `nodes`, or raise the limit on open files.',
 };
-
-export function limitsOf(options: NetworkOptions & Partial<NodeOptions>): Limits {
-  return {
-    packetsPerSecond: options.packets_per_second,
-    destinationsPerSecond: options.destinations_per_second,
-    packetsPerAddress: options.packets_per_address ?? SAFE_PACKETS_PER_ADDRESS,
-  };
-}
 
 /** Opens the nodes that a component's options describe. Their stalls are explained in that component's log. */
 export async function startNodes(stage: Stage, options: Options, parts: Parts): Promise<Dht> {
@@ -34,17 +27,20 @@ export async function startNodes(stage: Stage, options: Options, parts: Parts): 
     const problem = `can't listen on UDP ${formatEndpoint(error.endpoint)}: ${causeOf(error.cause)}`;
     throw new WeirError(`${stage.id}: ${problem}. ${advice}`.trim());
   });
+  const samplesPerSecond = (): number =>
+    options.samples_per_second ?? defaultSamplesPerSecond(options.flows, parts.backlog() !== undefined);
   const dht = new Dht(sockets, {
     bootstrap: options.bootstrap.flatMap((router) => parseEndpoint(router) ?? []),
     ids: options.ids,
     allowPrivate: options.allow_private,
     readOnly: options.read_only,
-    samplesPerSecond: options.samples_per_second,
+    samplesPerSecond: options.samples_per_second === 0 ? undefined : samplesPerSecond,
     clock: stage.run.clock,
     wire: UNWATCHED,
-    backlog: () => 0,
     ...parts,
+    backlog: () => parts.backlog()?.fullness ?? 0,
   });
   watchForStalls(dht, stage);
+  showLimits(dht, stage, () => parts.backlog());
   return dht;
 }

@@ -2,12 +2,11 @@ import { causeOf } from '../base/errors.js';
 import type { Stage } from '../engine/stage.js';
 import { every } from '../base/clock.js';
 import type { Dht } from '../protocols/dht/dht.js';
+import { UNREACHABLE_AFTER_MS } from '../protocols/dht/health.js';
 
 const CHECK_MS = 2000;
 const REPEAT_MS = 15 * 60_000;
 const [JOIN_MS, SILENCE_MS, RECENT_MS] = [7000, 30_000, 60_000];
-/** Other nodes take minutes to pass a new one on. */
-export const UNREACHABLE_AFTER_MS = 10 * 60_000;
 /** About half of the public DHT's nodes answer. */
 const [LOW_REPLY_RATE, QUERIES_TO_JUDGE, UNANSWERED_TO_JUDGE] = [0.15, 500, 10];
 const [WAITING_TO_JUDGE, LASTING_MS] = [100, 60_000];
@@ -40,7 +39,7 @@ const STALLS: Stall[] = [
     afterMs: 0,
     cause: (dht) =>
       recentSendError(dht)?.code === 'EPERM' &&
-      'the system refuses to send: a firewall forbids it, or the connection table is full. Backing off; if it recurs, lower destinations_per_second.',
+      'the system refuses to send: a firewall forbids it, or the connection table is full. Backing off; if it recurs, lower flows.',
   },
   {
     afterMs: LASTING_MS,
@@ -48,7 +47,7 @@ const STALLS: Stall[] = [
       health.queries > QUERIES_TO_JUDGE &&
       health.unanswered < QUERIES_TO_JUDGE / 10 &&
       (health.replyRate ?? 1) < LOW_REPLY_RATE &&
-      'few queries get a reply. The router or the link is likely overloaded: lower destinations_per_second.',
+      'few queries get a reply. The router or the link is likely overloaded: lower flows.',
   },
   {
     afterMs: UNREACHABLE_AFTER_MS,
@@ -62,7 +61,8 @@ const STALLS: Stall[] = [
   {
     afterMs: LASTING_MS,
     cause: ({ settings }) =>
-      settings.budget.waiting.destinations > WAITING_TO_JUDGE &&
+      settings.budget.waiting.flows > WAITING_TO_JUDGE &&
+      settings.budget.flowsHeldBy === 'destinations_per_second' &&
       'lookups and connections are waiting for destinations_per_second. Raise it if your router can bear more.',
   },
   {

@@ -1,37 +1,51 @@
 import type { RunContext, Service } from '../engine/run.js';
 import type { Stage } from '../engine/stage.js';
+import type { ReturnPath } from '../protocols/dht/announcers.js';
 import { Budget } from '../protocols/dht/budget.js';
 import type { Dht } from '../protocols/dht/dht.js';
-import { findPeers, type PeerSearch } from '../protocols/dht/peer-search.js';
+import type { Origin } from '../protocols/dht/flow-table.js';
+import { findPeers, type PeerQuery } from '../protocols/dht/peer-search.js';
+import { STOP_AT_FULLNESS } from '../protocols/dht/sampler.js';
 import { scrapeSwarm, type SwarmSize } from '../protocols/dht/swarm-size.js';
 import { isContactable, type Endpoint } from '../protocols/endpoint.js';
-import { limitsOf, startNodes } from './dht-nodes.js';
+import { canFillFlows, limitsOf, type Backlog } from './dht-limits.js';
+import { startNodes } from './dht-nodes.js';
 import type { NetworkOptions } from './dht-options.js';
 
+export type { Backlog } from './dht-limits.js';
 export { networkOptions, type NetworkOptions } from './dht-options.js';
 
 const LOOKUP_ONLY = { port: 0, nodes: 1, ids: 'spread', read_only: true, samples_per_second: 0 } as const;
-const ANSWERING_FOR_MS = 60_000;
 
 /** What an operator may ask of the run's DHT nodes. */
 export interface DhtAccess {
   /** The local address in force, for connections to leave from. A source's is known only once that has started. */
   readonly host: string | undefined;
+  /** The `flows` in force. */
+  readonly flows: number;
+  /** Whether work with poor chances would take nothing from better work. On a private network it never does. */
+  readonly hasFlowsToSpare: boolean;
   /** Whether any node has replied within the last minute. If not, a lookup that found nothing proves nothing. */
   readonly isAnswering: boolean;
   /**
    * Looks the hash up and gives each contactable peer once, as it is found. Ends when the lookup does, or on abort.
    * `from` is a node that is likely to know, such as the sender of a sample.
    */
-  findPeers(infohash: string, search: PeerSearch): AsyncIterable<Endpoint>;
+  findPeers(infohash: string, query: PeerQuery): AsyncIterable<Endpoint>;
   /** BEP 33. Gives nothing if no node answered. */
   scrape(infohash: string, signal: AbortSignal): Promise<SwarmSize | undefined>;
   /** False for ports 0 and 1, reserved addresses, and private ones unless they are allowed. */
   mayContact(peer: Endpoint): boolean;
-  /** Await this before each connection. It takes from the budget for new destinations, and resolves early on abort. */
-  awaitDestination(peer: Endpoint, signal: AbortSignal): Promise<void>;
-  /** Sampling slows as `fullness` goes from 0 to 1. The result withdraws the report. */
-  reportBacklog(fullness: () => number): () => void;
+  /** Takes a flow for a connection, and gives what to call when that has ended. It gives nothing on abort. */
+  awaitConnection(
+    origin: Origin,
+    to: Endpoint,
+    signal: AbortSignal,
+  ): Promise<((wasAnswered: boolean) => void) | undefined>;
+  /** The way back to a peer that has just announced to one of our nodes. */
+  returnPathTo(peer: Endpoint): ReturnPath | undefined;
+  /** Sampling slows as the backlog grows. The result withdraws the report. */
+  reportBacklog(backlog: () => Backlog): () => void;
 }
 
 /** The nodes, budget and backlog that a run's components share. */
@@ -41,7 +55,7 @@ export class SharedDht {
   options: NetworkOptions | undefined;
   starting: Promise<Dht> | undefined;
   running: Dht | undefined;
-  readonly backlogs = new Set<() => number>();
+  readonly backlogs = new Set<() => Backlog>();
   private budget: Budget | undefined;
 
   constructor(private readonly run: RunContext) {}
@@ -51,8 +65,15 @@ export class SharedDht {
     return (this.budget ??= new Budget(limitsOf(options), this.run.clock));
   }
 
-  backlog(): number {
-    return Math.max(0, ...[...this.backlogs].map((fullness) => fullness()));
+  /** The worst of the resolvers' backlogs. */
+  backlog(): Backlog | undefined {
+    return [...this.backlogs].map((backlog) => backlog()).sort((a, b) => b.fullness - a.fullness)[0];
+  }
+
+  get hasFlowsToSpare(): boolean {
+    if (!this.budget || this.budget.flowsInUse === 0) return true;
+    if (this.running && canFillFlows(this.running)) return false;
+    return this.budget.hasRoomToSpare && (this.backlog()?.fullness ?? 0) < STOP_AT_FULLNESS / 2;
   }
 
   /** Puts other nodes in the place of those that are running, if any are. */
@@ -78,7 +99,8 @@ export async function useDht(stage: Stage, options: NetworkOptions): Promise<Dht
   const shared = await run.use(sharedDht);
   const inForce = (): NetworkOptions => shared.options ?? options;
   const startOwn = async (): Promise<Dht> => {
-    const dht = await startNodes(stage, { ...options, ...LOOKUP_ONLY }, { budget: shared.budgetFor(options) });
+    const parts = { budget: shared.budgetFor(options), backlog: () => shared.backlog() };
+    const dht = await startNodes(stage, { ...options, ...LOOKUP_ONLY }, parts);
     dht.run().catch((error: unknown) => run.fail(error));
     return dht;
   };
@@ -88,22 +110,31 @@ export async function useDht(stage: Stage, options: NetworkOptions): Promise<Dht
     get host() {
       return inForce().host;
     },
-    get isAnswering() {
-      return run.clock.now() - (shared.running?.health.lastReplyAt ?? -Infinity) < ANSWERING_FOR_MS;
+    get flows() {
+      return inForce().flows;
     },
-    async *findPeers(infohash, search) {
+    get hasFlowsToSpare() {
+      return shared.hasFlowsToSpare;
+    },
+    get isAnswering() {
+      return shared.running?.health.isAnswering ?? false;
+    },
+    async *findPeers(infohash, query) {
       const dht = await nodes();
-      if (dht) yield* findPeers(dht, Buffer.from(infohash, 'hex'), search);
+      if (dht) yield* findPeers(dht, Buffer.from(infohash, 'hex'), query);
     },
     async scrape(infohash, signal) {
       const dht = await nodes();
       return dht && scrapeSwarm(dht, Buffer.from(infohash, 'hex'), signal);
     },
     mayContact: (peer) => shared.running?.mayContact(peer) ?? isContactable(peer, inForce().allow_private),
-    awaitDestination: (_peer, signal) => shared.budgetFor(inForce()).awaitConnection(signal),
-    reportBacklog(fullness) {
-      shared.backlogs.add(fullness);
-      return () => void shared.backlogs.delete(fullness);
+    async awaitConnection(origin, to, signal) {
+      return (await shared.budgetFor(inForce()).awaitFlow(origin, to, 'connection', signal))?.hold(run.clock);
+    },
+    returnPathTo: (peer) => shared.running?.announcers.pathTo(peer, run.clock.now()),
+    reportBacklog(backlog) {
+      shared.backlogs.add(backlog);
+      return () => void shared.backlogs.delete(backlog);
     },
   };
 }

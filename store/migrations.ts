@@ -4,6 +4,7 @@ import { torrentsMigration } from './migrations/002-torrents.js';
 import { trafficMigration } from './migrations/003-traffic.js';
 import { friendsMigration } from './migrations/004-friends.js';
 import { readingsMigration } from './migrations/007-readings.js';
+import { failuresMigration } from './migrations/009-failures.js';
 
 export const migrations: readonly Migration[] = [
   sightingsMigration,
@@ -11,4 +12,5 @@ export const migrations: readonly Migration[] = [
   trafficMigration,
   friendsMigration,
   readingsMigration,
+  failuresMigration,
 ];

@@ -14,9 +14,14 @@ export class CacheStrategy implements Strategy {
     template: string,
     private readonly options: ResolveOptions,
     private readonly stage: Stage,
+    host: () => string | undefined,
   ) {
     const { cache_rate: perSecond, timeout: timeoutMs, max_size: maxBytes } = options;
-    this.cache = new TorrentCache(template, { clock: stage.run.clock, perSecond, timeoutMs, maxBytes });
+    this.cache = new TorrentCache(template, { clock: stage.run.clock, perSecond, timeoutMs, maxBytes, host });
+  }
+
+  close(): void {
+    this.cache.close();
   }
 
   async find(job: Job, signal: AbortSignal): Promise<Found | Missed | undefined> {
@@ -34,6 +39,6 @@ export class CacheStrategy implements Strategy {
       this.nextWarning = stage.run.clock.now() + WARN_EVERY_MS;
       stage.warn(`the cache ${explanation}`);
     }
-    return { reason: answer.reason, explanation };
+    return { reason: answer.reason, explanation, outlastsRun: answer.reason === 'not in cache' };
   }
 }

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import { sourceWaits } from '../../engine/ticket.js';
-import { rankOf, type Job, type Lead, type Rank } from './job.js';
+import type { Failure } from '../../store/failures.js';
+import type { Job, Occasion } from './job.js';
 
 const REMEMBERED_HASHES = 250_000;
 const HOUR = 3600e6;
@@ -9,29 +9,29 @@ const LONGEST_BACK_OFF = 24 * HOUR;
 type Entry =
   | { outcome: 'already stored' | 'already resolved' }
   | { outcome: 'passed on live'; until: number }
-  | { outcome: 'failed'; until: number; failures: number; rank: Rank };
+  | { outcome: 'failed'; until: number; failures: number; rank: number };
 
 const SETTLED = {
   'already stored': { outcome: 'already stored' },
   'already resolved': { outcome: 'already resolved' },
 } as const;
 
-/** What became of recent hashes, in memory only and by event time. A forgotten hash is looked up in the store again. */
+/** What became of recent hashes, in memory and by event time. A forgotten hash is looked up in the store again. */
 export class History {
   private readonly entries = new LRUCache<string, Entry>({ max: REMEMBERED_HASHES });
 
   constructor(private readonly firstBackOffMs: number) {}
 
-  /** Why the event that is being delivered needs no work, if it doesn't. */
-  reasonToSkip(lead: Lead): string | undefined {
-    const entry = this.entries.get(lead.infohash);
+  /** Why no work is needed, if none is. */
+  reasonToSkip({ infohash, time, rank, isRequested, sourceWaits }: Occasion): string | undefined {
+    const entry = this.entries.get(infohash);
     switch (entry?.outcome) {
       case 'failed':
         // A better lead, such as an announce after a bare query, is worth a try at once.
-        if (lead.type !== 'sighting' || rankOf(lead) < entry.rank) return undefined;
-        return lead.time < entry.until ? 'backing off' : undefined;
+        if (isRequested || rank < entry.rank) return undefined;
+        return time < entry.until ? 'backing off' : undefined;
       case 'passed on live':
-        return lead.time < entry.until && !sourceWaits() ? 'already resolved' : undefined;
+        return time < entry.until && !sourceWaits ? 'already resolved' : undefined;
       default:
         return entry?.outcome;
     }
@@ -46,11 +46,21 @@ export class History {
     this.entries.set(infohash, { outcome: 'passed on live', until: time + HOUR });
   }
 
-  failed({ infohash, lastSeen, rank }: Job): void {
+  failed({ infohash, lastSeen, rank }: Job): Pick<Failure, 'failures' | 'rank'> {
     const earlier = this.entries.get(infohash);
     const failures = earlier?.outcome === 'failed' && earlier.rank <= rank ? earlier.failures + 1 : 1;
-    const backOff = Math.min(this.firstBackOffMs * 1000 * 4 ** Math.min(failures - 1, 32), LONGEST_BACK_OFF);
     const best = earlier?.outcome === 'failed' && earlier.rank < rank ? earlier.rank : rank;
-    this.entries.set(infohash, { outcome: 'failed', until: lastSeen + backOff, failures, rank: best });
+    this.entries.set(infohash, { outcome: 'failed', until: lastSeen + this.backOff(failures), failures, rank: best });
+    return { failures, rank: best };
+  }
+
+  /** Takes up a failure of an earlier run. That was noted by the clock, which is `lag` ahead of the events' time. */
+  recall({ infohash, failedAt, failures, rank }: Failure, lag: number): void {
+    if (this.entries.has(infohash)) return;
+    this.entries.set(infohash, { outcome: 'failed', until: failedAt - lag + this.backOff(failures), failures, rank });
+  }
+
+  private backOff(failures: number): number {
+    return Math.min(this.firstBackOffMs * 1000 * 4 ** Math.min(failures - 1, 32), LONGEST_BACK_OFF);
   }
 }

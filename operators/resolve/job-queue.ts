@@ -2,8 +2,14 @@ import Denque from 'denque';
 import { RANKS, type Job, type Rank } from './job.js';
 
 /** The part of all places that may be in use when a live job starts, so that an announce always finds one soon. */
-const SHARES = { [RANKS.announce]: 1, [RANKS.sample]: 1 / 2, [RANKS.get_peers]: 1 / 10 };
+export const SHARES = { [RANKS.announce]: 1, [RANKS.sample]: 9 / 10, [RANKS.get_peers]: 1 / 10 };
 const BEST_FIRST = Object.values(RANKS);
+
+/** How many jobs may run at once: in all, and of those that will walk the DHT. */
+export interface Places {
+  all: number;
+  walking: number;
+}
 
 type Lanes = Record<Rank, Denque<Job>>;
 const lanes = (): Lanes => ({ 0: new Denque(), 1: new Denque(), 2: new Denque() });
@@ -15,10 +21,14 @@ const lanes = (): Lanes => ({ 0: new Denque(), 1: new Denque(), 2: new Denque() 
 export class JobQueue {
   private readonly held = lanes();
   private readonly live = lanes();
+  /** Where each job waits. A job that has moved or left stays in its old lane, and is skipped there. */
+  private readonly waiting = new Map<Job, Denque<Job>>();
+  private readonly running = new Set<Job>();
+  private readonly walking = new Set<Job>();
 
   constructor(
     private readonly capacity: number,
-    private readonly concurrency: number,
+    private readonly places: () => Places,
   ) {}
 
   /** From 0 to 1. Bare hashes don't count, since they give way to anything else. */
@@ -26,35 +36,49 @@ export class JobQueue {
     return Math.min(1, (2 * (this.live[RANKS.announce].length + this.live[RANKS.sample].length)) / this.capacity);
   }
 
-  /** Adds a job, or moves it up; its old entry is skipped later. Gives the job that had to make room, if any. */
+  /** Adds a job, or moves it to where it now belongs. Gives the job that had to make room, if any. */
   add(job: Job): Job | undefined {
-    this.laneOf(job).push(job);
+    const lane = (job.held.sourceWaits ? this.held : this.live)[job.rank];
+    if (this.running.has(job) || this.waiting.get(job) === lane) return undefined;
+    lane.push(job);
+    this.waiting.set(job, lane);
     if (this.live[0].length + this.live[1].length + this.live[2].length <= this.capacity) return undefined;
     const worst = this.live[BEST_FIRST.findLast((rank) => this.live[rank].length > 0) ?? RANKS.announce];
     const oldest = worst.shift();
-    return oldest && this.waitsIn(oldest, worst) ? oldest : undefined;
+    return oldest && this.waiting.get(oldest) === worst ? oldest : undefined;
   }
 
-  /** The job to start while `running` others run. */
-  next(running: number): Job | undefined {
-    if (running >= this.concurrency) return undefined;
+  /** Gives a place to the best job that waits, if one is free. */
+  next(): Job | undefined {
+    const job = this.best(this.places());
+    if (!job) return undefined;
+    this.waiting.delete(job);
+    this.running.add(job);
+    if (job.needsEveryWay) this.walking.add(job);
+    return job;
+  }
+
+  /** Frees the job's place, or ends its wait for one. */
+  remove(job: Job): void {
+    for (const jobs of [this.waiting, this.running, this.walking]) jobs.delete(job);
+  }
+
+  private best({ all, walking }: Places): Job | undefined {
+    if (this.running.size >= all) return undefined;
     for (const rank of BEST_FIRST) {
       const lane = this.held[rank];
-      for (let job = lane.shift(); job; job = lane.shift()) if (this.waitsIn(job, lane)) return job;
+      for (let job = lane.peekFront(); job; job = lane.peekFront()) {
+        const isThere = this.waiting.get(job) === lane;
+        if (isThere && job.needsEveryWay && this.walking.size >= walking) break;
+        lane.shift();
+        if (isThere) return job;
+      }
     }
     for (const rank of BEST_FIRST) {
-      if (running >= this.concurrency * SHARES[rank]) break;
+      if (this.running.size >= all * SHARES[rank]) break;
       const lane = this.live[rank];
-      for (let job = lane.pop(); job; job = lane.pop()) if (this.waitsIn(job, lane)) return job;
+      for (let job = lane.pop(); job; job = lane.pop()) if (this.waiting.get(job) === lane) return job;
     }
     return undefined;
-  }
-
-  laneOf(job: Job): Denque<Job> {
-    return (job.held.sourceWaits ? this.held : this.live)[job.rank];
-  }
-
-  private waitsIn(job: Job, lane: Denque<Job>): boolean {
-    return job.state === 'queued' && this.laneOf(job) === lane;
   }
 }

@@ -16,6 +16,15 @@ export function rankOf(lead: Lead): Rank {
 
 const MAX_NAMED_PEERS = 16;
 
+/** An occasion to work on a hash. */
+export interface Occasion {
+  infohash: string;
+  time: number;
+  rank: Rank;
+  isRequested: boolean;
+  sourceWaits: boolean;
+}
+
 /** The work on one hash, and all that the events about it have told us. */
 export class Job {
   readonly infohash: string;
@@ -32,14 +41,51 @@ export class Job {
   magnet: Magnet | undefined;
   /** The torrent itself, if an event has brought it. */
   given: Torrent | undefined;
-  state: 'checking' | 'queued' | 'running' | 'ended' = 'checking';
-  running: AbortController | undefined;
+  /** Whether it has passed triage. */
+  isChecked = false;
+  hasEnded = false;
+  private running: AbortController | undefined;
 
   constructor(readonly first: Lead) {
     this.infohash = first.infohash;
     this.rank = rankOf(first);
     this.lastSeen = first.time;
     this.learn(first);
+  }
+
+  /** Whether a link or the torrent itself has come, and not only sightings. */
+  get isRequested(): boolean {
+    return this.magnet !== undefined || this.given !== undefined;
+  }
+
+  /** A live hash that somebody merely asked for. It takes a walk, and is mostly no torrent. */
+  get isLongShot(): boolean {
+    return this.rank === RANKS.get_peers && !this.held.sourceWaits;
+  }
+
+  /** Whether it gets a walk and every way to each peer, however short flows are: it was asked for, or has no other hope. */
+  get needsEveryWay(): boolean {
+    return this.isRequested || (!this.isLongShot && this.peers.length === 0 && !this.sampler);
+  }
+
+  get occasion(): Occasion {
+    const { infohash, lastSeen: time, rank, isRequested, held } = this;
+    return { infohash, time, rank, isRequested, sourceWaits: held.sourceWaits };
+  }
+
+  /** Runs `work` with a signal that aborts if the job ends meanwhile. */
+  async run<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+    this.running = new AbortController();
+    try {
+      return await work(this.running.signal);
+    } finally {
+      this.running = undefined;
+    }
+  }
+
+  end(): void {
+    this.hasEnded = true;
+    this.running?.abort();
   }
 
   /** Call it while `lead` is being delivered. */
@@ -82,6 +128,8 @@ export interface Missed {
   reason: string;
   /** For the user who asked for this torrent. */
   explanation: string;
+  /** Whether it says something about the torrent, so that a restart should not try it afresh. */
+  outlastsRun?: boolean;
 }
 
 /** A place to get torrents from. It gives nothing when the job is not for it. */

@@ -4,6 +4,11 @@ import { byteSize, duration, rate } from '../../base/quantities.js';
 import { MAX_METADATA_BYTES } from '../../protocols/peer/metadata.js';
 import { templateProblem } from '../../protocols/torrent-cache.js';
 import { networkOptions, nodeOptions } from '../../services/dht-options.js';
+import type { Places } from './job-queue.js';
+
+const MOST_AT_ONCE = 10_000;
+/** Measured in the model of the public DHT: enough hashes to fill the flows, and few enough that none waits long. */
+const [FLOWS_PER_HASH, FLOWS_PER_WALK] = [8, 20];
 
 const timeLimit = duration.refine((ms) => ms > 0, 'expected a time above zero');
 
@@ -30,9 +35,21 @@ export const resolveOptions = {
   skip_stored: z
     .boolean()
     .default(true)
-    .describe('Leave out torrents that the store already has. Turn it off in a pipeline without a store'),
-  concurrency: z.int().min(1).max(10_000).default(200).describe('Hashes worked on at once'),
-  connections: z.int().min(1).max(10_000).default(200).describe('Open connections to peers, TCP and uTP together'),
+    .describe(
+      'Leave out torrents that the store already has, and note failed hashes there. Turn it off in a pipeline without a store',
+    ),
+  concurrency: z
+    .int()
+    .min(1)
+    .max(MOST_AT_ONCE)
+    .optional()
+    .describe('Hashes worked on at once. Default: an eighth of `flows`, and fewer of those that need a lookup'),
+  connections: z
+    .int()
+    .min(1)
+    .max(MOST_AT_ONCE)
+    .optional()
+    .describe('Open connections to peers, TCP and uTP together. Default: an eighth of `flows`'),
   queue: z
     .int()
     .min(1)
@@ -44,6 +61,9 @@ export const resolveOptions = {
   retry_after: duration
     .prefault('30s')
     .describe('How long sightings of a hash are ignored after it failed. Each further failure makes it 4 times longer'),
+  max_age: duration
+    .optional()
+    .describe('Skip sightings older than this, whose peers have likely left. Default or 0: none is too old'),
   max_size: byteSize
     .refine((bytes) => bytes > 0 && bytes <= MAX_METADATA_BYTES, 'expected a size above zero and up to 32MiB')
     .prefault('32MiB')
@@ -54,6 +74,12 @@ export const resolveOptions = {
 };
 
 export type ResolveOptions = z.output<z.ZodObject<typeof resolveOptions>>;
+
+/** The concurrency that follows from `flows`. */
+export function placesFor(flows: number): Places {
+  const atOnce = (flowsEach: number): number => Math.min(Math.ceil(flows / flowsEach), MOST_AT_ONCE);
+  return { all: atOnce(FLOWS_PER_HASH), walking: atOnce(FLOWS_PER_WALK) };
+}
 
 export function checkResolveOptions({ via, caches }: ResolveOptions): OptionProblem[] {
   if (caches.length > 0 && !via.includes('caches')) {

@@ -7,9 +7,12 @@ import type { DhtAccess } from '../../services/dht.js';
 import type { Job } from './job.js';
 
 const PEERS_AT_ONCE = 4;
-const MAX_PEERS = 40;
+/** While flows are short, a hash stops at the smaller number: a list of dead peers is likely to go on as it began. */
+const [MAX_PEERS, MAX_PEERS_WHILE_SHORT] = [40, 16];
 /** Most live peers answer within this, and then no other is dialled and no lookup made. */
 const HEAD_START_MS = 1500;
+/** While flows are short, a peer that has taken the connection gets this long, since it will most likely deliver. */
+const OPEN_HEAD_START_MS = 8000;
 
 export interface SearchContext {
   dht: DhtAccess;
@@ -17,7 +20,11 @@ export interface SearchContext {
   clock: Clock;
 }
 
-/** Asks one hash's peers until one delivers: those that events named first, then those that a DHT lookup finds. */
+/**
+ * Asks one hash's peers until one delivers: those that events named, then those of the node that sampled it, then those
+ * that a walk finds. A walk, or a second transport, gives far fewer torrents for its flows than the next hash would. So
+ * they are left out while flows are short, unless the job needs every way.
+ */
 export class PeerHunt {
   /** The peers asked so far. */
   readonly asked = new Set<string>();
@@ -25,6 +32,7 @@ export class PeerHunt {
   private lookup: AsyncIterator<Endpoint> | undefined;
   private lookupState: 'idle' | 'busy' | 'ended' = 'idle';
   private fetching = 0;
+  private latest: Endpoint | undefined;
   private mayAskAnother = true;
   private cancelHeadStart: (() => void) | undefined;
   private failure: PeerFailure = 'no peers';
@@ -68,7 +76,7 @@ export class PeerHunt {
 
   private advance(): void {
     if (this.ending.signal.aborted || !this.mayAskAnother || this.fetching === PEERS_AT_ONCE) return;
-    if (this.asked.size < MAX_PEERS) {
+    if (this.asked.size < (this.isThorough() ? MAX_PEERS : MAX_PEERS_WHILE_SHORT)) {
       for (let peer = this.candidates.shift(); peer; peer = this.candidates.shift()) {
         if (this.isWorthAsking(peer)) return void this.ask(peer).catch(this.reject);
       }
@@ -76,6 +84,10 @@ export class PeerHunt {
       if (this.lookupState === 'busy') return;
     }
     if (this.fetching === 0) this.end(this.failure);
+  }
+
+  private isThorough(): boolean {
+    return this.job.needsEveryWay || this.context.dht.hasFlowsToSpare;
   }
 
   private isWorthAsking(peer: Endpoint): boolean {
@@ -86,18 +98,24 @@ export class PeerHunt {
   private async ask(peer: Endpoint): Promise<void> {
     const { fetcher, clock } = this.context;
     const allowAnother = (): void => {
+      this.cancelHeadStart?.();
       this.mayAskAnother = true;
       this.advance();
+    };
+    const giveHeadStart = (ms: number): void => {
+      if (this.latest !== peer) return;
+      this.cancelHeadStart?.();
+      this.cancelHeadStart = clock.after(ms, allowAnother);
     };
     let hasDialled = false;
     // The head start counts from the dial: time spent waiting for a budget is no sign of a dead peer.
     const onDial = (): void => {
       if (hasDialled) return;
       hasDialled = true;
-      this.cancelHeadStart?.();
-      this.cancelHeadStart = clock.after(HEAD_START_MS, allowAnother);
+      giveHeadStart(HEAD_START_MS);
     };
     this.asked.add(formatEndpoint(peer));
+    this.latest = peer;
     this.mayAskAnother = false;
     this.fetching++;
     const { infohash } = this.job;
@@ -105,19 +123,24 @@ export class PeerHunt {
       infohash,
       signal: this.ending.signal,
       patienceMs: this.patienceMs,
+      triesEveryWay: () => this.isThorough(),
       onDial,
+      onOpen: () => (this.isThorough() ? undefined : giveHeadStart(OPEN_HEAD_START_MS)),
     });
     this.fetching--;
     if (typeof outcome !== 'string') return this.end(outcome);
     this.failure = furthest(this.failure, outcome);
-    allowAnother();
+    // A peer that fails late has already had another asked in its place.
+    if (this.latest === peer) allowAnother();
+    else this.advance();
   }
 
   private async findAnother(): Promise<void> {
     const { infohash, sampler: from } = this.job;
     const { dht } = this.context;
     this.lookupState = 'busy';
-    this.lookup ??= dht.findPeers(infohash, { signal: this.ending.signal, from })[Symbol.asyncIterator]();
+    const mayWalk = (): boolean => this.isThorough();
+    this.lookup ??= dht.findPeers(infohash, { signal: this.ending.signal, from, mayWalk })[Symbol.asyncIterator]();
     const next = await this.lookup.next();
     this.lookupState = next.done ? 'ended' : 'idle';
     if (!next.done) this.candidates.push(next.value);

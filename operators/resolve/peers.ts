@@ -5,12 +5,15 @@ import { MetadataFetcher } from '../../protocols/peer/fetcher.js';
 import { parseInfo } from '../../protocols/torrent.js';
 import type { DhtAccess } from '../../services/dht.js';
 import { RANKS, type Found, type Job, type Missed, type Strategy } from './job.js';
-import type { ResolveOptions } from './options.js';
-import { PeerHunt, type SearchContext } from './peer-hunt.js';
+import { placesFor, type ResolveOptions } from './options.js';
+import { PeerHunt } from './peer-hunt.js';
 import { StallWatch } from './stalls.js';
 
 /** A live hash will be seen again. One whose source waits won't, so it queues longer for a busy peer. */
 const HELD_PATIENCE = 8;
+
+/** A change of settings, and a restart, may cure these. */
+const OUR_FAULTS: PeerFailure[] = ['unreachable', 'peer busy', 'too large', 'out of sockets'];
 
 const EXPLANATIONS: Record<PeerFailure, string> = {
   'no peers': 'nobody is known to share it at an address that may be contacted',
@@ -28,35 +31,33 @@ const EXPLANATIONS: Record<PeerFailure, string> = {
 
 /** Gets metadata from the torrent's own peers. */
 export class PeerStrategy implements Strategy {
-  private readonly context: SearchContext;
+  private fetcher: MetadataFetcher | undefined;
   private readonly stalls: StallWatch;
 
   constructor(
     private readonly options: ResolveOptions,
-    stage: Stage,
-    dht: DhtAccess,
+    private readonly stage: Stage,
+    private readonly dht: DhtAccess,
   ) {
-    const { clock } = stage.run;
-    const fetcher = new MetadataFetcher({
-      clock,
-      host: () => dht.host,
-      connections: options.connections,
-      connectMs: options.connect_timeout,
-      replyMs: options.timeout,
-      maxBytes: options.max_size,
-      bytesInFlight: options.bytes_in_flight,
-      beforeDial: (peer, signal) => dht.awaitDestination(peer, signal),
-    });
-    this.context = { dht, fetcher, clock };
-    this.stalls = new StallWatch(clock, (message) => stage.warn(message));
-    stage.gauges.set('connections', () => fetcher.openConnections);
-    stage.gauges.set('over uTP', () => fetcher.fetched.utp);
-    stage.gauges.set('encrypted', () => fetcher.fetched.encrypted);
+    this.stalls = new StallWatch(stage.run.clock, (message) => stage.warn(message));
+    stage.gauges.set('connections', () => this.fetcher?.openConnections ?? 0);
+    stage.gauges.set('over uTP', () => this.fetcher?.fetched.utp ?? 0);
+    stage.gauges.set('encrypted', () => this.fetcher?.fetched.encrypted ?? 0);
+  }
+
+  get isShortOfConnections(): boolean {
+    return (this.fetcher?.openConnections ?? 0) >= this.connections;
+  }
+
+  private get connections(): number {
+    return this.options.connections ?? placesFor(this.dht.flows).all;
   }
 
   async find(job: Job, signal: AbortSignal): Promise<Found | Missed | undefined> {
     const patienceMs = this.options.timeout * (job.held.sourceWaits ? HELD_PATIENCE : 1);
-    const search = new PeerHunt(job, patienceMs, this.context);
+    const { dht, stage } = this;
+    const fetcher = (this.fetcher ??= this.newFetcher());
+    const search = new PeerHunt(job, patienceMs, { dht, fetcher, clock: stage.run.clock });
     const outcome = await search.run(signal);
     if (signal.aborted) return undefined;
     if (typeof outcome !== 'string') {
@@ -66,11 +67,28 @@ export class PeerStrategy implements Strategy {
     // Bare hashes fail all day on a healthy network.
     if (job.rank !== RANKS.get_peers) this.stalls.failed(outcome);
     const asked = search.asked.size > 0 ? ` (${search.asked.size} asked)` : '';
-    return { reason: outcome, explanation: `${outcome}: ${EXPLANATIONS[outcome]}${asked}` };
+    const outlastsRun = outcome === 'no peers' ? dht.isAnswering : !OUR_FAULTS.includes(outcome);
+    return { reason: outcome, explanation: `${outcome}: ${EXPLANATIONS[outcome]}${asked}`, outlastsRun };
   }
 
   close(): void {
-    this.context.fetcher.close();
+    this.fetcher?.close();
+  }
+
+  /** Not before the first hash, since the pipeline's `dht` source sets the flows when it starts. */
+  private newFetcher(): MetadataFetcher {
+    const { options, stage, dht } = this;
+    return new MetadataFetcher({
+      clock: stage.run.clock,
+      host: () => dht.host,
+      connections: this.connections,
+      connectMs: options.connect_timeout,
+      replyMs: options.timeout,
+      maxBytes: options.max_size,
+      bytesInFlight: options.bytes_in_flight,
+      beforeDial: (origin, to, signal) => dht.awaitConnection(origin, to, signal),
+      returnPathTo: (peer) => dht.returnPathTo(peer),
+    });
   }
 }
 
@@ -79,6 +97,10 @@ function read(info: Buffer): Found | Missed {
     return { details: parseInfo(info), info };
   } catch (error) {
     if (!(error instanceof FormatError)) throw error;
-    return { reason: 'not a torrent', explanation: `the metadata matches the hash, but ${error.message}` };
+    return {
+      reason: 'not a torrent',
+      explanation: `the metadata matches the hash, but ${error.message}`,
+      outlastsRun: true,
+    };
   }
 }

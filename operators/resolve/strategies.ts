@@ -1,15 +1,18 @@
 import type { Stage } from '../../engine/stage.js';
-import { useDht } from '../../services/dht.js';
+import { useDht, type Backlog, type DhtAccess } from '../../services/dht.js';
 import { CacheStrategy } from './caches.js';
 import { FolderStrategy } from './folder.js';
+import type { Places } from './job-queue.js';
 import type { Found, Job, Missed, Strategy } from './job.js';
-import type { ResolveOptions } from './options.js';
+import { placesFor, type ResolveOptions } from './options.js';
 import { PeerStrategy } from './peers.js';
 
 /** The places that the options name, in the order to ask them. */
 export class Strategies {
   private readonly all: Strategy[] = [];
   private folder: FolderStrategy | undefined;
+  private peers: PeerStrategy | undefined;
+  private dht: DhtAccess | undefined;
   private isOpen = false;
   private readonly via: ReadonlySet<'peers' | 'caches'>;
   /** What a hash comes to when no place has anything to say about it. */
@@ -26,15 +29,31 @@ export class Strategies {
     else this.nowhere = { reason: 'not asked', explanation: 'there is no place to ask' };
   }
 
+  get places(): Places {
+    const { concurrency, flows } = this.options;
+    return concurrency ? { all: concurrency, walking: concurrency } : placesFor(this.dht?.flows ?? flows);
+  }
+
+  get hasFlowsToSpare(): boolean {
+    return this.dht?.hasFlowsToSpare ?? true;
+  }
+
+  get isShortOfConnections(): boolean {
+    return this.peers?.isShortOfConnections ?? false;
+  }
+
   /** Everything is closed again when `signal` aborts. `backlog` paces the DHT's sampling. */
-  async open(signal: AbortSignal, backlog: () => number): Promise<void> {
+  async open(signal: AbortSignal, backlog: () => Backlog): Promise<void> {
     const { options, stage, all } = this;
-    const dht = this.via.has('peers') ? await useDht(stage, options) : undefined;
+    // Even without peers to ask, the pipeline's `dht` source decides the host that caches are asked from.
+    const access = this.via.size > 0 ? await useDht(stage, options) : undefined;
+    const dht = (this.dht = this.via.has('peers') ? access : undefined);
     if (options.folder) all.push((this.folder = await FolderStrategy.open(options.folder, stage, signal)));
     if (signal.aborted) return;
     for (const place of this.via) {
-      if (place === 'caches') all.push(...options.caches.map((url) => new CacheStrategy(url, options, stage)));
-      else if (dht) all.push(new PeerStrategy(options, stage, dht));
+      if (place === 'caches')
+        all.push(...options.caches.map((url) => new CacheStrategy(url, options, stage, () => access?.host)));
+      else if (dht) all.push((this.peers = new PeerStrategy(options, stage, dht)));
     }
     const withdrawBacklog = dht?.reportBacklog(backlog);
     signal.addEventListener('abort', () => {
@@ -64,6 +83,6 @@ export class Strategies {
       if (signal.aborted || job.given) break;
     }
     if (!misses[0]) return this.nowhere;
-    return { reason: misses[0].reason, explanation: misses.map(({ explanation }) => explanation).join('; ') };
+    return { ...misses[0], explanation: misses.map(({ explanation }) => explanation).join('; ') };
   }
 }

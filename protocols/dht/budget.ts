@@ -1,10 +1,14 @@
 import type { Clock } from '../../base/clock.js';
-import { formatEndpoint, type Endpoint } from '../endpoint.js';
 import { RecentMap } from '../../base/recent-map.js';
+import { TokenBuckets } from '../../base/token-bucket.js';
+import type { Endpoint } from '../endpoint.js';
+import { BRIEF_MS, FlowTable, isRouted, type Flow, type Origin } from './flow-table.js';
 import { Turnstile } from './turnstile.js';
 
-/** 0 means no limit. */
+/** 0 lifts a rate. */
 export interface Limits {
+  /** Entries in the router's table at once. */
+  flows: number;
   packetsPerSecond: number;
   destinationsPerSecond: number;
   /** To one address within any 10 s, answers included, from all nodes together. */
@@ -12,7 +16,7 @@ export interface Limits {
 }
 
 /** Kinds of work that share a scarce budget equally. `direct` is a query to a node that is known to have the answer. */
-export type Lane = 'upkeep' | 'sample' | 'direct' | 'lookup' | 'connection';
+export type Purpose = 'upkeep' | 'sample' | 'direct' | 'lookup' | 'connection';
 
 /** libtorrent ignores an address for 5 minutes once it has sent 50 packets in 10 s. */
 export const SAFE_PACKETS_PER_ADDRESS = 45;
@@ -23,97 +27,111 @@ const [ANSWER_BURST, QUERY_BURST] = [0.27, 0.18];
 const QUERY_SHARE = 0.75;
 /** How far ahead of the rate a burst may run. Common answers stop first, so a flood of them starves nothing else. */
 const [COMMON_AHEAD_MS, VALUED_AHEAD_MS] = [500, 1000];
-/** A router forgets an idle UDP flow after 30 s at the earliest. */
-const FLOW_PERIOD_MS = 15_000;
+/** Our own work leaves the rest of the flows to answers, and to packets that come later than we reckoned with. */
+const OWN_SHARE = 0.97;
+/** Answers may hold this part of the flows, so that a well-known node still crawls. */
+const INBOUND_SHARE = 0.5;
+/**
+ * Node reads 32 datagrams from a socket in a turn of its event loop. With only a few new flows in each turn, a process
+ * that is short of CPU slows down. With more, replies would pile up unread and live peers would seem dead.
+ */
+const FLOWS_PER_TURN = 8;
+const RECHECK_FLOWS_MS = 100;
 const BACK_OFF_MS = 5000;
-const MAX_REMEMBERED = 500_000;
-
-/** A steady rate with bursts, kept as the time when all that was spent is paid for. */
-class Pace {
-  private paidAt = 0;
-  private readonly stepMs: number;
-
-  constructor(perSecond: number) {
-    this.stepMs = perSecond && 1000 / perSecond;
-  }
-
-  /** Milliseconds until one more may be spent. */
-  wait(now: number, aheadMs: number): number {
-    // More debt than can be run up means that the clock was set back.
-    if (this.paidAt > now + VALUED_AHEAD_MS + this.stepMs) this.paidAt = now;
-    return Math.max(this.paidAt - now - aheadMs, 0);
-  }
-
-  spend(now: number): 0 {
-    this.paidAt = Math.max(this.paidAt, now) + this.stepMs;
-    return 0;
-  }
-}
+const MAX_ADDRESSES = 500_000;
 
 /** Decides what may be sent when, for all our nodes and connections together. */
 export class Budget {
-  private readonly packets: Pace;
-  private readonly packetGate: Turnstile<Lane>;
-  private readonly destinationGate: Turnstile<Lane>;
-  private readonly addressGates = new Map<string, Turnstile<Lane>>();
-  /** For each address, a `Pace` as a bare number. */
-  private readonly addresses = new RecentMap<number>(ADDRESS_WINDOW_MS / 2, MAX_REMEMBERED);
-  private readonly flows = new RecentMap<true>(FLOW_PERIOD_MS, MAX_REMEMBERED);
-  private readonly addressStepMs: number;
+  /** The limit that last held a new flow back. */
+  flowsHeldBy: 'flows' | 'destinations_per_second' = 'flows';
+  private readonly flows = new FlowTable();
+  private readonly packets: TokenBuckets;
+  private readonly queries: TokenBuckets;
+  private readonly destinations: TokenBuckets;
+  private readonly routedFlows: TokenBuckets;
+  private readonly addresses: TokenBuckets;
+  private readonly packetGate: Turnstile<Purpose>;
+  private readonly flowGate: Turnstile<Purpose>;
+  private readonly addressGates = new Map<string, Turnstile<Purpose>>();
   private backedOffAt = -Infinity;
 
   constructor(
-    private readonly limits: Limits,
+    readonly limits: Limits,
     private readonly clock: Clock,
   ) {
-    const packets = (this.packets = new Pace(limits.packetsPerSecond));
-    const queries = new Pace(limits.packetsPerSecond * QUERY_SHARE);
-    const destinations = new Pace(limits.destinationsPerSecond);
-    this.addressStepMs = ADDRESS_WINDOW_MS / (limits.packetsPerAddress * (1 - ANSWER_BURST));
-    this.packetGate = new Turnstile(clock, () => {
-      const now = clock.now();
-      const wait = Math.max(packets.wait(now, VALUED_AHEAD_MS), queries.wait(now, COMMON_AHEAD_MS / 2));
-      return wait || packets.spend(now) || queries.spend(now);
-    });
-    this.destinationGate = new Turnstile(clock, () => {
-      const now = clock.now();
-      const backOff = Math.max(BACK_OFF_MS - Math.abs(now - this.backedOffAt), 0);
-      return backOff || destinations.wait(now, VALUED_AHEAD_MS) || destinations.spend(now);
-    });
+    this.packets = new TokenBuckets(limits.packetsPerSecond);
+    this.queries = new TokenBuckets(limits.packetsPerSecond * QUERY_SHARE);
+    this.destinations = new TokenBuckets(limits.destinationsPerSecond);
+    // A table that is filled at once also empties at once, and the crawl would go in waves.
+    this.routedFlows = new TokenBuckets((limits.flows * 1000) / BRIEF_MS);
+    this.addresses = new TokenBuckets(
+      (limits.packetsPerAddress * (1 - ANSWER_BURST) * 1000) / ADDRESS_WINDOW_MS,
+      new RecentMap<number>(ADDRESS_WINDOW_MS / 2, MAX_ADDRESSES),
+    );
+    this.packetGate = new Turnstile(clock);
+    this.flowGate = new Turnstile(clock);
   }
 
   /** How many queries and connections each overall limit is holding back. */
-  get waiting(): { packets: number; destinations: number } {
-    return { packets: this.packetGate.waiting, destinations: this.destinationGate.waiting };
+  get waiting(): { packets: number; flows: number } {
+    return { packets: this.packetGate.waiting, flows: this.flowGate.waiting };
+  }
+
+  /** The entries that we hold in the router's table. */
+  get flowsInUse(): number {
+    return this.flows.held(this.clock.now()).routed;
+  }
+
+  /** Whether half of the flows are free and nothing waits, so that work with poor chances takes from no other. */
+  get hasRoomToSpare(): boolean {
+    const { packets, flows } = this.waiting;
+    return packets + flows === 0 && this.flowsInUse < this.limits.flows / 2;
   }
 
   /** Spends a packet on an answer, or names the limit that forbids it. An answer never waits. */
-  spendOnAnswer(address: string, isValued: boolean, now: number): 'packet budget' | 'asker limit' | undefined {
-    if (this.packets.wait(now, isValued ? VALUED_AHEAD_MS : COMMON_AHEAD_MS) > 0) return 'packet budget';
-    if (this.takeForAddress(address, ANSWER_BURST, now) > 0) return 'asker limit';
-    this.packets.spend(now);
+  spendOnAnswer(localPort: number, to: Endpoint, isValued: boolean, now: number): string | undefined {
+    if (delayOf(this.packets, now, isValued ? VALUED_AHEAD_MS : COMMON_AHEAD_MS) > 0) return 'packet budget';
+    if (this.takeForAddress(to.address, ANSWER_BURST, now) > 0) return 'asker limit';
+    if (isRouted(to)) {
+      const flow = this.flows.find(localPort, to, now) ?? this.openInbound(localPort, to, now);
+      if (!flow) return 'flow budget';
+      flow.used(now, true);
+    }
+    this.packets.take(now);
     return undefined;
   }
 
-  /** Resolves when a query may be sent, or on abort. */
-  async awaitQuery(localPort: number, to: Endpoint, lane: Lane, signal: AbortSignal): Promise<void> {
-    const { clock, flows, addressGates } = this;
-    const flow = `${localPort} ${formatEndpoint(to)}`;
-    if (!flows.get(flow, clock.now())) await this.destinationGate.pass(lane, signal);
-    if (signal.aborted) return;
-    flows.set(flow, true, clock.now());
-    await this.packetGate.pass(lane, signal);
+  /** Gives the query's flow when it may be sent, or nothing on abort. */
+  async awaitQuery(localPort: number, to: Endpoint, purpose: Purpose, signal: AbortSignal): Promise<Flow | undefined> {
+    const { clock, addressGates } = this;
+    const flow = await this.awaitFlow(localPort, to, purpose, signal);
+    await this.packetGate.pass(purpose, signal, () => this.takeForQuery(clock.now()));
     // Last, since any later wait could bunch up the packets that it has spaced.
-    const take = (): number => this.takeForAddress(to.address, QUERY_BURST, clock.now());
-    const gate = addressGates.get(to.address) ?? new Turnstile<Lane>(clock, take);
+    const gate = addressGates.get(to.address) ?? new Turnstile<Purpose>(clock);
     addressGates.set(to.address, gate);
-    await gate.pass(lane, signal);
+    await gate.pass(purpose, signal, () => this.takeForAddress(to.address, QUERY_BURST, clock.now()));
     if (gate.waiting === 0 && addressGates.get(to.address) === gate) addressGates.delete(to.address);
+    if (!flow || signal.aborted) return undefined;
+    // After a very long wait the entry is gone, and must be paid for again.
+    if (flow.hasExpired(clock.now())) return this.awaitQuery(localPort, to, purpose, signal);
+    flow.used(clock.now());
+    return flow;
   }
 
-  /** Every connection is a new entry in a router's table, even to a known address. */
-  awaitConnection(signal: AbortSignal): Promise<void> {
-    return this.destinationGate.pass('connection', signal);
+  /** Gives the flow to `to`, at once if it is open, or nothing on abort. */
+  async awaitFlow(origin: Origin, to: Endpoint, purpose: Purpose, signal: AbortSignal): Promise<Flow | undefined> {
+    const { flows, clock } = this;
+    let flow = flows.find(origin, to, clock.now());
+    const open = (): number => {
+      const now = clock.now();
+      // Another waiter may have opened it meanwhile.
+      flow = flows.find(origin, to, now);
+      const wait = flow ? 0 : this.takeForFlow(to, now);
+      if (wait === 0) flow ??= flows.open(origin, to, now);
+      return wait;
+    };
+    if (!flow) await this.flowGate.pass(purpose, signal, open);
+    return signal.aborted ? undefined : flow;
   }
 
   /** For when the system refuses to send, as it does once its connection table is full. */
@@ -121,12 +139,52 @@ export class Budget {
     this.backedOffAt = this.clock.now();
   }
 
-  private takeForAddress(address: string, burst: number, now: number): number {
-    const { packetsPerAddress } = this.limits;
-    if (packetsPerAddress === 0) return 0;
-    const paidAt = Math.max(this.addresses.get(address, now) ?? 0, now);
-    const wait = paidAt - now - Math.max(packetsPerAddress * burst - 1, 0) * this.addressStepMs;
-    if (wait > 0) return Math.min(wait, ADDRESS_WINDOW_MS);
-    return this.addresses.set(address, paidAt + this.addressStepMs, now) ? 0 : ADDRESS_WINDOW_MS;
+  private openInbound(localPort: number, from: Endpoint, now: number): Flow | undefined {
+    const { routed, inbound } = this.flows.held(now);
+    const hasRoom = routed < this.limits.flows && inbound < this.limits.flows * INBOUND_SHARE;
+    return hasRoom ? this.flows.open(localPort, from, now, true) : undefined;
   }
+
+  private takeForFlow(to: Endpoint, now: number): number {
+    const isFull = this.flows.held(now).routed >= this.limits.flows * OWN_SHARE;
+    const burstMs = FLOWS_PER_TURN * this.routedFlows.intervalMs;
+    const forRate = delayOf(this.destinations, now, VALUED_AHEAD_MS);
+    const forRouter = !isRouted(to) ? 0 : isFull ? RECHECK_FLOWS_MS : delayOf(this.routedFlows, now, burstMs);
+    const wait = Math.max(forRate, forRouter, BACK_OFF_MS - Math.abs(now - this.backedOffAt));
+    if (wait > 0) {
+      this.flowsHeldBy = forRate > forRouter ? 'destinations_per_second' : 'flows';
+      return wait;
+    }
+    this.destinations.take(now);
+    if (isRouted(to)) this.routedFlows.take(now);
+    return 0;
+  }
+
+  private takeForQuery(now: number): number {
+    const { packets, queries } = this;
+    const wait = Math.max(delayOf(packets, now, VALUED_AHEAD_MS), delayOf(queries, now, COMMON_AHEAD_MS / 2));
+    if (wait > 0) return wait;
+    packets.take(now);
+    queries.take(now);
+    return 0;
+  }
+
+  private takeForAddress(address: string, burst: number, now: number): number {
+    const { addresses, limits } = this;
+    const wait = addresses.delay(
+      now,
+      Math.max(limits.packetsPerAddress * burst - 1, 0) * addresses.intervalMs,
+      address,
+    );
+    if (wait > 0) return Math.min(wait, ADDRESS_WINDOW_MS);
+    return addresses.take(now, address) ? 0 : ADDRESS_WINDOW_MS;
+  }
+}
+
+function delayOf(bucket: TokenBuckets, now: number, aheadMs: number): number {
+  const delay = bucket.delay(now, aheadMs);
+  if (delay <= VALUED_AHEAD_MS + 2 * bucket.intervalMs) return delay;
+  // More debt than can be run up means that the clock was set back.
+  bucket.refill(now);
+  return 0;
 }

@@ -1,4 +1,13 @@
-import { ENDPOINT_BYTES, formatEndpoint, readEndpoint, scopeOf, type Endpoint, type Family } from '../endpoint.js';
+import {
+  compactEndpoint,
+  ENDPOINT_BYTES,
+  familyOf,
+  formatEndpoint,
+  readEndpoint,
+  scopeOf,
+  type Endpoint,
+  type Family,
+} from '../endpoint.js';
 import { HASH_BYTES, type Reply } from '../krpc.js';
 
 /** Another node. */
@@ -13,6 +22,7 @@ export interface Addressee extends Endpoint {
 
 /** Honest nodes name 8 or 16. */
 const MAX_CONTACTS_PER_REPLY = 16;
+const SUBNET_BYTES = { 4: 3, 6: 8 };
 
 export function contactsIn(reply: Reply): Contact[] {
   return [...readContacts(reply.nodes, 4), ...readContacts(reply.nodes6, 6)];
@@ -28,9 +38,15 @@ export function readCompact(bytes: Buffer): Endpoint | undefined {
   return bytes.length === ENDPOINT_BYTES[6] ? readEndpoint(bytes, 0, 6) : undefined;
 }
 
-/** A public address counts as one node, so that one host can't fill a table or a lookup. Private DHTs share hosts. */
+/** A public address counts as one node, so that one host can't fill a table. Private DHTs share hosts. */
 export function hostKey(endpoint: Endpoint): string {
   return scopeOf(endpoint.address) === 'public' ? endpoint.address : formatEndpoint(endpoint);
+}
+
+/** A public /24 or /64 counts as one node. */
+export function subnetKey(endpoint: Endpoint): string {
+  if (scopeOf(endpoint.address) !== 'public') return formatEndpoint(endpoint);
+  return compactEndpoint(endpoint).toString('hex', 0, SUBNET_BYTES[familyOf(endpoint.address)]);
 }
 
 function readContacts(bytes: Buffer | undefined, family: Family): Contact[] {

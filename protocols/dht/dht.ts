@@ -3,6 +3,8 @@ import { setMaxListeners } from 'node:events';
 import type { Clock } from '../../base/clock.js';
 import { familyOf, isContactable, type Endpoint } from '../endpoint.js';
 import { parseMessage, type Query } from '../krpc.js';
+import { readUtpPacket } from '../peer/utp-packet.js';
+import { Announcers } from './announcers.js';
 import type { Budget } from './budget.js';
 import { Health } from './health.js';
 import { LocalNodes, type IdStrategy, type LocalNode, type Memory } from './local-nodes.js';
@@ -10,7 +12,7 @@ import { Navigator } from './navigator.js';
 import { MAX_TRANSACTION_BYTES } from './packets.js';
 import type { PeerStore } from './peer-store.js';
 import { PublicAddress } from './public-address.js';
-import { Responder } from './responder.js';
+import { announcedBy, Responder } from './responder.js';
 import { Routers } from './routers.js';
 import { Rpc, type Answered } from './rpc.js';
 import { Sampler } from './sampler.js';
@@ -26,8 +28,8 @@ export interface DhtSettings {
   allowPrivate: boolean;
   /** BEP 43: ask, but answer nobody. */
   readOnly: boolean;
-  /** 0 for no sampling. */
-  samplesPerSecond: number;
+  /** The most nodes to ask for samples. Without it, none is asked. */
+  samplesPerSecond: (() => number) | undefined;
   memory?: Memory | undefined;
   budget: Budget;
   wire: Wire;
@@ -41,6 +43,7 @@ export class Dht {
   private readonly closing = new AbortController();
   readonly closed: AbortSignal = this.closing.signal;
   readonly publicAddress = new PublicAddress();
+  readonly announcers = new Announcers();
   readonly clock: Clock;
   readonly nodes: LocalNodes;
   readonly health: Health;
@@ -67,8 +70,8 @@ export class Dht {
     this.navigator = new Navigator(nodes, this.routers, rpc, clock, this.closed);
     this.responder = new Responder(nodes);
     this.peers = this.responder.peers;
-    this.upkeep = new Upkeep({ nodes, navigator: this.navigator, rpc, clock, readOnly });
-    if (perSecond > 0) {
+    this.upkeep = new Upkeep({ nodes, navigator: this.navigator, rpc, budget, health, clock, readOnly });
+    if (perSecond) {
       const backlog = (): number => settings.backlog();
       this.sampler = new Sampler({ rpc, clock, perSecond, backlog, knownContacts: () => nodes.contacts() });
     }
@@ -96,7 +99,8 @@ export class Dht {
   private receive(node: LocalNode, datagram: Buffer, from: Endpoint): void {
     const { wire } = this.settings;
     const message = parseMessage(datagram);
-    if (!message) return wire.dropped('malformed');
+    // uTP that shares the port has a listener of its own.
+    if (!message) return readUtpPacket(datagram) ? undefined : wire.dropped('malformed');
     if (message.type === 'query') return this.serve(node, datagram, message, from);
     const isExpected = this.rpc.expects(message, from);
     wire.received(datagram, message, node.endpoint, from, isExpected ? 'valid' : 'ignored');
@@ -109,12 +113,19 @@ export class Dht {
     const now = this.clock.now();
     const refusal = this.responder.refusalOf(query, from, now);
     const isOwn = query.id !== undefined && this.nodes.isOurs(query.id);
+    const isAnnounce = !refusal && query.method === 'announce_peer';
+    if (isAnnounce)
+      this.announcers.note(
+        announcedBy(query, from),
+        { socket: node.socket, localPort: node.endpoint.port, to: from },
+        now,
+      );
     wire.received(datagram, query, node.endpoint, from, refusal ? 'refused' : isOwn ? 'ignored' : 'valid');
     if (isOwn) return wire.dropped('own query');
     // Whoever was told of the query may have had enough, and closed the sockets.
     if (this.isClosed) return;
-    const isValued = !refusal && query.method === 'announce_peer';
-    const obstacle = this.obstacleTo(node, query, from) ?? budget.spendOnAnswer(from.address, isValued, now);
+    const obstacle =
+      this.obstacleTo(node, query, from) ?? budget.spendOnAnswer(node.endpoint.port, from, isAnnounce, now);
     if (obstacle) return wire.dropped(obstacle);
     const packet = refusal ? this.responder.refuse(query, refusal) : this.responder.answer(node, query, from, now);
     node.socket.send(packet, from.port, from.address);

@@ -8,6 +8,9 @@ const REPLY_RATE_SPAN = 200;
 const HOLE_MS = 5 * 60_000;
 const MAX_ASKED = 250_000;
 const REACHABLE_FOR_MS = 30 * 60_000;
+/** Other nodes take minutes to pass a new one on. */
+export const UNREACHABLE_AFTER_MS = 10 * 60_000;
+const ANSWERING_FOR_MS = 60_000;
 const NO_ROUTE_FOR_MS = 60_000;
 const NO_ROUTE = ['ENETUNREACH', 'EADDRNOTAVAIL', 'EAFNOSUPPORT'];
 
@@ -35,6 +38,15 @@ export class Health {
   /** Whether an address that we had not written to has reached us lately, which no closed router would let it. */
   get isReachable(): boolean {
     return this.clock.now() - this.strangerAt < REACHABLE_FOR_MS;
+  }
+
+  /** Whether any node has replied within the last minute. */
+  get isAnswering(): boolean {
+    return this.clock.now() - (this.lastReplyAt ?? -Infinity) < ANSWERING_FOR_MS;
+  }
+
+  get reachability(): 'yes' | 'no' | 'not yet' {
+    return this.isReachable ? 'yes' : this.clock.now() - this.startedAt < UNREACHABLE_AFTER_MS ? 'not yet' : 'no';
   }
 
   /** False for a while after the system has said that it has no route, as many hosts have none for IPv6. */

@@ -27,6 +27,8 @@ export interface Memory {
 export class LocalNodes {
   readonly all: LocalNode[] = [];
   readonly families: Family[];
+  /** The others then ask nothing and get no upkeep, but still answer. */
+  onlyFirstIsActive = false;
   private readonly byFamily: Record<Family, LocalNode[]> = { 4: [], 6: [] };
   private readonly fingerprints = new Set<number>();
 
@@ -54,12 +56,16 @@ export class LocalNodes {
     return this.byFamily[family];
   }
 
+  active(family: Family): readonly LocalNode[] {
+    return this.onlyFirstIsActive ? this.byFamily[family].slice(0, 1) : this.byFamily[family];
+  }
+
   isOurs(id: Buffer): boolean {
     return this.fingerprints.has(fingerprintOf(id));
   }
 
   nearest(family: Family, id: Buffer): LocalNode {
-    return this.byFamily[family].reduce((a, b) => (compareDistance(id, a.table.id, b.table.id) <= 0 ? a : b));
+    return this.active(family).reduce((a, b) => (compareDistance(id, a.table.id, b.table.id) <= 0 ? a : b));
   }
 
   /** The ID that `node` shows to the node with the ID `other`. */

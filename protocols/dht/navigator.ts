@@ -1,6 +1,6 @@
 import type { Clock } from '../../base/clock.js';
 import { familyOf, type Family } from '../endpoint.js';
-import type { Lane } from './budget.js';
+import type { Purpose } from './budget.js';
 import type { Addressee, Contact } from './contact.js';
 import type { LocalNode, LocalNodes } from './local-nodes.js';
 import { lookUp } from './lookup.js';
@@ -11,10 +11,10 @@ import type { Answered, Rpc } from './rpc.js';
 
 export interface Walk {
   question: Question & { target: Buffer };
-  lane: Lane;
+  purpose: Purpose;
   signal: AbortSignal;
   /** Further nodes to start from. */
-  seeds?: readonly Contact[];
+  seeds?: readonly Contact[] | undefined;
   /** A node that is joining. While its table is thin, it asks the routers itself. */
   joiner?: LocalNode;
   /** Is awaited before each query. */
@@ -38,7 +38,7 @@ export class Navigator {
   }
 
   async walk(family: Family, walk: Walk): Promise<void> {
-    const { question, lane, signal, joiner } = walk;
+    const { question, purpose, signal, joiner } = walk;
     const { target } = question;
     const now = this.clock.now();
     const { table } = this.nodes.nearest(family, target);
@@ -47,13 +47,13 @@ export class Navigator {
     const inFamily = (contact: Contact): boolean => familyOf(contact.address) === family;
     const seeds = [...(walk.seeds ?? []).filter(inFamily), ...table.closest(target, now, 'questionable')];
     if (seeds.length === 0) seeds.push(...table.closest(target, now, 'bad'));
-    const ask = async (to: Addressee): Promise<Contact[] | undefined> => {
+    const ask = async (to: Addressee, onSent: () => void): Promise<Contact[] | undefined> => {
       await walk.ready?.();
-      const outcome = await this.rpc.ask(to, question, lane, signal, to.id ? undefined : joiner);
+      const outcome = await this.rpc.ask(to, question, { purpose, signal, via: to.id ? undefined : joiner, onSent });
       if (typeof outcome === 'string') return undefined;
       walk.onAnswered?.(outcome);
       return outcome.contacts.filter(inFamily);
     };
-    await lookUp({ target, seeds, routers, ask, signal });
+    await lookUp({ target, seeds, routers, ask, clock: this.clock, signal });
   }
 }

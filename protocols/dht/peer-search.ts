@@ -1,41 +1,54 @@
-import { EventEmitter, on, setMaxListeners } from 'node:events';
+import { setMaxListeners } from 'node:events';
 import { sleep } from '../../base/clock.js';
 import { formatEndpoint, type Endpoint } from '../endpoint.js';
 import { peersIn, readCompact } from './contact.js';
 import type { Dht } from './dht.js';
-import type { Answered } from './rpc.js';
+import { isRouted } from './flow-table.js';
+import { randomIdNear } from './node-id.js';
+import type { Answered, Outcome } from './rpc.js';
 
 /** After new peers, a search sends nothing for this long. If they have the metadata, the rest of it is saved. */
 const PATIENCE_MS = 1000;
 const MAX_PEERS = 500;
+/** A made-up hash starts like a real one, so that the node can't tell it by its distance. */
+const MADE_UP_HASH_BITS = 24;
 
-export interface PeerSearch {
+export interface PeerQuery {
   signal: AbortSignal;
   /** A node that is likely to know, such as the sender of a sample. */
   from?: Endpoint | undefined;
+  /** Whether a walk through the DHT is worth its dozens of flows. It is asked before each step. Default: always. */
+  mayWalk?: (() => boolean) | undefined;
 }
 
 /** Gives each contactable peer of a torrent once, as it is found. Leaving the loop ends the search. */
-export async function* findPeers(dht: Dht, infohash: Buffer, { signal, from }: PeerSearch): AsyncGenerator<Endpoint> {
+export async function* findPeers(dht: Dht, infohash: Buffer, query: PeerQuery): AsyncGenerator<Endpoint> {
+  const { signal } = query;
   if (signal.aborted) return;
   const search = new AbortController();
-  const results = new EventEmitter();
-  const peers = on(results, 'peer', { close: ['end'] }) as AsyncIterable<[Endpoint]>;
+  // Node's `events.on` would do, but takes 32 kB for each of thousands of searches.
+  const peers: Endpoint[] = [];
+  let wake = (): void => undefined;
   const end = (): void => {
     // Not left to `finally`: a caller that aborts may never resume the generator.
-    for (const cause of [signal, dht.closed]) cause.removeEventListener('abort', end);
+    signal.removeEventListener('abort', end);
     // Any reason will do: the default one builds a stack trace.
     search.abort(true);
-    results.emit('end');
+    wake();
   };
   setMaxListeners(0, search.signal);
-  for (const cause of [signal, dht.closed]) cause.addEventListener('abort', end);
-  const found = (peer: Endpoint): boolean => results.emit('peer', peer);
-  searchFor(dht, infohash, { signal: search.signal, from }, found).then(end, (error) => results.emit('error', error));
+  signal.addEventListener('abort', end);
+  const searching = searchFor(dht, infohash, query, search, (peer) => {
+    peers.push(peer);
+    wake();
+  });
+  searching.then(end, end);
   try {
-    for await (const [peer] of peers) {
-      if (signal.aborted) return;
-      yield peer;
+    while (!signal.aborted) {
+      const peer = peers.shift();
+      if (peer) yield peer;
+      else if (search.signal.aborted) return await searching;
+      else await new Promise<void>((resolve) => (wake = resolve));
     }
   } finally {
     end();
@@ -45,10 +58,12 @@ export async function* findPeers(dht: Dht, infohash: Buffer, { signal, from }: P
 async function searchFor(
   dht: Dht,
   target: Buffer,
-  { signal, from }: PeerSearch,
+  { from, mayWalk = () => true }: PeerQuery,
+  search: AbortController,
   found: (peer: Endpoint) => void,
 ): Promise<void> {
   const { clock } = dht;
+  const { signal } = search;
   const question = { method: 'get_peers', target } as const;
   const given = new Set<string>();
   let quietUntil = 0;
@@ -68,8 +83,29 @@ async function searchFor(
       give(readCompact(Buffer.from(compact, 'latin1')));
   }
   await ready();
-  const first = from ? await dht.rpc.ask(from, question, 'direct', signal) : 'unsent';
-  if (typeof first !== 'string') onAnswered(first);
-  const seeds = typeof first === 'string' ? [] : first.contacts;
-  await dht.navigator.walkAll({ question, lane: 'lookup', signal, seeds, ready, onAnswered });
+  const first = from && (await askWarily(dht, from, target, signal));
+  if (first) onAnswered(first);
+  const step = async (): Promise<void> => {
+    await ready();
+    if (!mayWalk() || dht.closed.aborted) search.abort(true);
+  };
+  if (!mayWalk()) return;
+  await dht.navigator.walkAll({ question, purpose: 'lookup', signal, seeds: first?.contacts, ready: step, onAnswered });
+}
+
+/** Some nodes name peers for any hash. One packet on a flow that is open anyway saves a dial to each of those. */
+async function askWarily(dht: Dht, node: Endpoint, target: Buffer, signal: AbortSignal): Promise<Answered | undefined> {
+  const { rpc } = dht;
+  const ask = (hash: Buffer, until: AbortSignal): Promise<Outcome> =>
+    rpc.ask(node, { method: 'get_peers', target: hash }, { purpose: 'direct', signal: until });
+  const knowsMadeUpHash = async (): Promise<boolean> => {
+    const outcome = await ask(randomIdNear(target, MADE_UP_HASH_BITS), dht.closed);
+    return typeof outcome !== 'string' && outcome.reply.values.length > 0;
+  };
+  // On a private network dials cost no flows.
+  const tested = isRouted(node) ? rpc.liars.test(node, knowsMadeUpHash) : undefined;
+  const outcome = await ask(target, signal);
+  if (typeof outcome === 'string') return undefined;
+  if (outcome.reply.values.length > 0) await tested;
+  return rpc.liars.has(node) ? undefined : outcome;
 }

@@ -1,7 +1,8 @@
 import type { Endpoint, Family } from '../endpoint.js';
 import type { Query } from '../krpc.js';
 import type { LocalNode, LocalNodes } from './local-nodes.js';
-import { encodeAnswer, encodeError, type Answer } from './packets.js';
+import { encodeAnswer, type Answer } from './answer-packet.js';
+import { encodeError, encodeSample } from './packets.js';
 import { PeerStore, SAMPLE_INTERVAL_MS } from './peer-store.js';
 import type { Entry } from './routing-table.js';
 import { Tokens } from './tokens.js';
@@ -12,6 +13,11 @@ export interface Refusal {
 }
 
 const malformed = (message: string): Refusal => ({ code: 203, message });
+
+/** The peer that an `announce_peer` names. */
+export function announcedBy({ impliedPort, port = 0 }: Query, from: Endpoint): Endpoint {
+  return { address: from.address, port: impliedPort ? from.port : port };
+}
 
 /** Answers the queries of BEP 5 and BEP 51 from what our nodes really know. */
 export class Responder {
@@ -56,12 +62,10 @@ export class Responder {
       nodes6: undefined,
       token: undefined,
       values: undefined,
-      sample: undefined,
     };
     const target = method === 'get_peers' ? infohash : query.target;
     if (method === 'announce_peer' && infohash) {
-      const port = query.impliedPort ? from.port : (query.port ?? 0);
-      this.peers.add(infohash, { address: from.address, port }, now);
+      this.peers.add(infohash, announcedBy(query, from), now);
     } else if (method !== 'ping' && target) {
       if (wants4 || (!wants6 && node.family === 4)) answer.nodes = this.closest(node, 4, target, now);
       if (wants6 || (!wants4 && node.family === 6)) answer.nodes6 = this.closest(node, 6, target, now);
@@ -70,7 +74,8 @@ export class Responder {
         answer.values = this.peers.peers(target, node.family, now);
       } else if (method === 'sample_infohashes') {
         const hashes = this.peers.sample(now);
-        answer.sample = { hashes, stored: this.peers.size, intervalSeconds: SAMPLE_INTERVAL_MS / 1000 };
+        const sample = { hashes, stored: this.peers.size, intervalSeconds: SAMPLE_INTERVAL_MS / 1000 };
+        return encodeSample(query.transaction, from, answer, sample);
       }
     }
     return encodeAnswer(query.transaction, from, answer);

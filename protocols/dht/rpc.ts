@@ -3,11 +3,13 @@ import { LRUCache } from 'lru-cache';
 import type { Clock } from '../../base/clock.js';
 import { familyOf, formatEndpoint, isContactable, type Endpoint, type Family } from '../endpoint.js';
 import type { Failure, Reply } from '../krpc.js';
-import type { Budget, Lane } from './budget.js';
+import type { Budget, Purpose } from './budget.js';
 import { contactsIn, type Addressee, type Contact } from './contact.js';
+import type { Flow } from './flow-table.js';
 import type { Health } from './health.js';
+import { Liars } from './liars.js';
 import type { LocalNode, LocalNodes } from './local-nodes.js';
-import { encodeQuery, type Question } from './packets.js';
+import { encodeQuery, type Asker, type Question } from './packets.js';
 import type { Wire } from './wire.js';
 
 export const QUERY_TIMEOUT_MS = 3000;
@@ -31,10 +33,20 @@ export interface Answered {
   contacts: Contact[];
 }
 
-/** `refused` is an error message, `silent` a time-out, and `unsent` means that no packet left. */
+/** `refused` is an error message or a liar's reply, `silent` a time-out, and `unsent` means that no packet left. */
 export type Outcome = Answered | 'refused' | 'silent' | 'unsent';
 
+export interface Errand {
+  purpose: Purpose;
+  /** Ends the wait for the budget, not that for a reply. */
+  signal: AbortSignal;
+  /** The node to ask from, in place of the one nearest to the addressee. */
+  via?: LocalNode | undefined;
+  onSent?(): void;
+}
+
 interface Pending {
+  question: Question;
   to: Endpoint;
   settle(outcome: Outcome): void;
 }
@@ -43,6 +55,7 @@ interface Pending {
 export class Rpc {
   /** Is told of every reply, whoever asked for it. */
   onAnswered: (answered: Answered) => void = () => undefined;
+  readonly liars = new Liars();
   private readonly pending = new Map<number, Pending>();
   /** In hex. A sighting names the node that gave a sample by its endpoint alone. */
   private readonly ids = new LRUCache<string, string>({ max: REMEMBERED_IDS });
@@ -54,29 +67,27 @@ export class Rpc {
     const { nodes, health, allowPrivate } = this.parts;
     const family = familyOf(to.address);
     if (nodes.of(family).length === 0 || !health.hasRoute(family)) return false;
-    return isContactable(to, allowPrivate) && !(to.id && nodes.isOurs(to.id));
+    return isContactable(to, allowPrivate) && !(to.id && nodes.isOurs(to.id)) && !this.liars.has(to);
   }
 
-  /**
-   * Asks from our node nearest to the addressee, unless `via` names one. That node has the best chance of a place in
-   * its table, which takes only one from each address. An abort ends the wait for the budget, not that for a reply.
-   */
-  async ask(to: Addressee, question: Question, lane: Lane, signal: AbortSignal, via?: LocalNode): Promise<Outcome> {
+  /** Asks from our node nearest to the addressee, which has the best chance of the one place that an address gets there. */
+  async ask(to: Addressee, question: Question, errand: Errand): Promise<Outcome> {
     const { nodes, budget, readOnly } = this.parts;
     const remembered = this.ids.get(formatEndpoint(to));
     const id = remembered === undefined ? to.id : Buffer.from(remembered, 'hex');
     if (!this.mayAsk(to)) return 'unsent';
     const family = familyOf(to.address);
-    const node = via ?? nodes.nearest(family, id ?? question.target ?? Buffer.alloc(0));
-    await budget.awaitQuery(node.endpoint.port, to, lane, signal);
-    if (signal.aborted || this.isClosed) return 'unsent';
+    const node = errand.via ?? nodes.nearest(family, id ?? question.target ?? Buffer.alloc(0));
+    const flow = await budget.awaitQuery(node.endpoint.port, to, errand.purpose, errand.signal);
+    if (!flow || errand.signal.aborted || this.isClosed || this.liars.has(to)) return 'unsent';
     const asker = {
       id: nodes.idShownTo(node, id),
       // A stranger must not note an ID that will change once we know its own.
       readOnly: readOnly || (nodes.strategy === 'neighbour' && !id),
       wantsBoth: this.needsContacts(family === 4 ? 6 : 4),
     };
-    return this.send(node, to, question, (transaction) => encodeQuery(transaction, question, asker));
+    errand.onSent?.();
+    return this.send(node, to, flow, question, asker);
   }
 
   /** Whether the message answers one of our queries. */
@@ -99,6 +110,9 @@ export class Rpc {
       sender,
       contacts: contactsIn(message).filter((contact) => this.mayAsk(contact)),
     };
+    const { method, target } = pending.question;
+    if (method === 'sample_infohashes' && target) this.liars.judgeContacts(sender, target, answered.contacts);
+    if (this.liars.has(sender)) return pending.settle('refused');
     nodes.add(sender, clock.now());
     this.ids.set(formatEndpoint(sender), sender.id.toString('hex'));
     pending.settle(answered);
@@ -115,24 +129,26 @@ export class Rpc {
     return nodes.of(family).length > 0 && health.hasRoute(family) && !nodes.hasGoodContact(family, clock.now());
   }
 
-  private send(node: LocalNode, to: Endpoint, { method }: Question, encode: (id: Buffer) => Buffer): Promise<Outcome> {
+  private send(node: LocalNode, to: Endpoint, flow: Flow, question: Question, asker: Asker): Promise<Outcome> {
+    const { method } = question;
     const { nodes, budget, health, wire, clock } = this.parts;
     let key = randomInt(2 ** 32);
     while (this.pending.has(key)) key = randomInt(2 ** 32);
     const transaction = Buffer.allocUnsafe(TRANSACTION_BYTES);
     transaction.writeUInt32BE(key);
-    const packet = encode(transaction);
+    const packet = encodeQuery(transaction, question, asker);
     return new Promise((resolve) => {
       const settle = (outcome: Outcome): void => {
         if (!this.pending.delete(key)) return;
         cancel();
+        if (outcome !== 'unsent' && outcome !== 'silent') flow.used(clock.now(), true);
         if (outcome !== 'unsent') health.noteOutcome(node.family, outcome !== 'silent');
         // Some good nodes ignore a method that they don't know.
         if (outcome === 'silent' && method !== 'sample_infohashes') nodes.fail(to);
         resolve(outcome);
       };
       const cancel = clock.after(QUERY_TIMEOUT_MS, () => settle('silent'));
-      this.pending.set(key, { to, settle });
+      this.pending.set(key, { question, to, settle });
       health.noteQuery(to.address);
       wire.sent(packet, 'query', method, node.endpoint, to);
       node.socket.send(packet, to.port, to.address, (error: NodeJS.ErrnoException | null) => {

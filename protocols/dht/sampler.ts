@@ -8,7 +8,7 @@ import type { Outcome, Rpc } from './rpc.js';
 
 /** The key space is swept by an ID's first byte, with a few nodes waiting in each region. */
 const [REGIONS, WAITING_PER_REGION] = [256, 16];
-const MAX_IN_FLIGHT = 1000;
+const MAX_IN_FLIGHT = 10_000;
 /** About the depth of a table in the public DHT. */
 const DEEPEST_BUCKET = 24;
 /** BEP 51's longest interval. It also stands for a node that names none, or has no support. */
@@ -16,13 +16,14 @@ const DEFAULT_INTERVAL_MS = 6 * 3_600_000;
 const [SHORTEST_INTERVAL_MS, LONGEST_INTERVAL_MS] = [10_000, 7 * 86_400_000];
 const RETRY_SILENT_MS = 60_000;
 /** Sampling slows down as the backlog grows, and stops here, since replies under way will add to it. */
-const STOP_AT_FULLNESS = 0.5;
-const [IDLE_MS, REFILL_MS, MAX_CATCH_UP_MS] = [100, 5000, 100];
+export const STOP_AT_FULLNESS = 0.5;
+const [IDLE_MS, REFILL_MS, MAX_CATCH_UP_MS] = [100, 5000, 500];
 
 export interface SamplerParts {
   rpc: Pick<Rpc, 'ask'>;
   clock: Clock;
-  perSecond: number;
+  /** The rate while there is no backlog. */
+  perSecond(): number;
   /** How full the queue that samples end in is, from 0 to 1. */
   backlog(): number;
   /** Nodes to come back to when no new ones are heard of. */
@@ -37,12 +38,19 @@ export class Sampler {
   private readonly embargoes = new Embargoes();
   private readonly inFlight = new Set<string>();
   private cursor = 0;
+  private askedAt = -Infinity;
 
   constructor(private readonly parts: SamplerParts) {}
 
   /** The part of the full rate that the backlog allows. */
   get pace(): number {
     return Math.max(1 - this.parts.backlog() / STOP_AT_FULLNESS, 0);
+  }
+
+  /** The rate at which it could sample: none once it has run out of nodes to ask. */
+  get capacity(): number {
+    const hasNodes = this.parts.clock.now() - this.askedAt < REFILL_MS || this.pace === 0;
+    return hasNodes ? this.parts.perSecond() : 0;
   }
 
   offer(contact: Contact): void {
@@ -55,16 +63,18 @@ export class Sampler {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const { clock, perSecond } = this.parts;
+    const { clock } = this.parts;
     let [credit, creditedAt, refilledAt] = [0, clock.now(), clock.now()];
     while (!signal.aborted) {
       const now = clock.now();
+      const perSecond = this.parts.perSecond();
       const rate = (perSecond * this.pace) / 1000;
       credit = Math.min(credit + Math.abs(now - creditedAt) * rate, 1 + MAX_CATCH_UP_MS * rate);
       creditedAt = now;
       for (; credit >= 1 && this.inFlight.size < Math.min(MAX_IN_FLIGHT, 4 * perSecond); credit--) {
         const contact = this.next(now);
         if (!contact) break;
+        this.askedAt = now;
         void this.sample(contact, signal);
       }
       if (credit >= 1 && Math.abs(now - refilledAt) >= REFILL_MS) {
@@ -91,7 +101,11 @@ export class Sampler {
     // Far buckets name the same long-lived nodes everywhere. A target at any depth brings out the others too.
     const target = randomIdNear(contact.id, randomInt(DEEPEST_BUCKET + 1));
     this.inFlight.add(key);
-    const outcome = await this.parts.rpc.ask(contact, { method: 'sample_infohashes', target }, 'sample', signal);
+    const outcome = await this.parts.rpc.ask(
+      contact,
+      { method: 'sample_infohashes', target },
+      { purpose: 'sample', signal },
+    );
     this.inFlight.delete(key);
     if (typeof outcome !== 'string' && outcome.reply.samples) this.sampled++;
     this.embargoes.impose(contact, this.parts.clock.now() + pauseAfter(outcome));

@@ -55,7 +55,7 @@ export async function scrapeSwarm(dht: Dht, target: Buffer, signal: AbortSignal)
   };
   setMaxListeners(0, signal);
   const question = { method: 'get_peers', target, scrape: true } as const;
-  await dht.navigator.walkAll({ question, lane: 'lookup', signal, onAnswered });
+  await dht.navigator.walkAll({ question, purpose: 'lookup', signal, onAnswered });
   // A node without BEP 33 lists peers and can't say which are seeds.
   for (const address of listed) if (!seeders.has(address)) leechers.add(address);
   if (answers === 0 || signal.aborted) return undefined;

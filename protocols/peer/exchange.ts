@@ -32,6 +32,7 @@ export interface ExchangeLimits {
   replyMs: number;
   maxBytes: number;
   bytesInFlight: Semaphore;
+  onOpen?(): void;
 }
 
 /** How far a connection got: nowhere, open, through the key exchange, or to the peer's handshake. */
@@ -75,6 +76,7 @@ export class MetadataExchange implements LinkListener, WireListener {
 
   opened(): void {
     this.reached = 'transport';
+    this.limits.onOpen?.();
     this.allow(this.limits.replyMs);
     if (this.encryption) this.encryption.start();
     else this.link.write(encodeHandshake(this.infohash, PEER_ID));

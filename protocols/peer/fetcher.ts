@@ -1,18 +1,32 @@
+import type { Socket } from 'node:dgram';
 import { LRUCache } from 'lru-cache';
 import type { Clock } from '../../base/clock.js';
+import type { ReturnPath } from '../dht/announcers.js';
+import type { Origin } from '../dht/flow-table.js';
 import { familyOf, formatEndpoint, type Endpoint } from '../endpoint.js';
 import { Semaphore } from '../../base/semaphore.js';
 import { MetadataExchange, type ExchangeLimits, type ExchangeResult } from './exchange.js';
 import { furthest, type PeerFailure } from './failure.js';
 import type { Link, LinkListener } from './link.js';
-import { dialTcp } from './tcp.js';
+import { dialTcp, localAddressOf } from './tcp.js';
+import { TransportOdds } from './transport-odds.js';
 import { UtpSocket } from './utp-socket.js';
-import { WAYS, waysLeft, type Way } from './ways.js';
+import { waysFrom, waysLeft, type Way } from './ways.js';
 
 /** libtorrent's listen queue holds five, and a crawler should not crowd out a peer's real partners. */
 const CONNECTIONS_PER_ADDRESS = 4;
 const REMEMBERED_PEERS = 20_000;
 const SILENT_PEER_REST_MS = 60_000;
+/** Time for a SYN and one repeat. Waiting longer gains few peers, and each repeat prolongs the router's entry. */
+const QUICK_CONNECT_MS = 2500;
+/** Stands for the port of our own uTP socket, which the system picks. */
+const OWN_UTP_PORT = 0;
+
+/** A peer that didn't answer. One that had a single try is left alone only by fetches that would give it no more. */
+interface Rest {
+  until: number;
+  hadEveryWay: boolean;
+}
 
 export interface FetcherOptions {
   clock: Clock;
@@ -23,8 +37,9 @@ export interface FetcherOptions {
   replyMs: number;
   maxBytes: number;
   bytesInFlight: number;
-  /** Awaited before each connection. */
-  beforeDial?(peer: Endpoint, signal: AbortSignal): Promise<void>;
+  /** Awaited before each connection. What it gives is called when that has ended. */
+  beforeDial?(origin: Origin, to: Endpoint, signal: AbortSignal): Promise<((wasAnswered: boolean) => void) | undefined>;
+  returnPathTo?(peer: Endpoint): ReturnPath | undefined;
 }
 
 export interface FetchRequest {
@@ -33,7 +48,10 @@ export interface FetchRequest {
   signal: AbortSignal;
   /** How long to wait for a turn while other fetches keep the peer's address busy. */
   patienceMs: number;
+  /** If not, a peer that is silent on the likelier transport is given up soon. Default: yes. */
+  triesEveryWay?(): boolean;
   onDial?(): void;
+  onOpen?(): void;
 }
 
 /** Fetches metadata from peers, in whichever way each one takes, within the budgets for connections and bytes. */
@@ -41,12 +59,14 @@ export class MetadataFetcher {
   openConnections = 0;
   /** How many successful fetches took more than plain TCP. */
   readonly fetched = { utp: 0, encrypted: 0 };
+  readonly odds = new TransportOdds();
   private readonly connections: Semaphore;
   private readonly addresses = new Map<string, Semaphore>();
-  /** The way that a peer took last time, or until when a silent one is left alone. */
-  private readonly peers = new LRUCache<string, Way | number>({ max: REMEMBERED_PEERS });
+  /** The way that a peer took last time, or the rest of a silent one. */
+  private readonly peers = new LRUCache<string, Way | Rest>({ max: REMEMBERED_PEERS });
   private readonly limits: ExchangeLimits;
   private readonly utp: Record<4 | 6, UtpSocket>;
+  private readonly lentUtp = new Map<Socket, UtpSocket>();
 
   constructor(private readonly options: FetcherOptions) {
     const { clock } = options;
@@ -73,8 +93,7 @@ export class MetadataFetcher {
 
   /** Call it after aborting the fetches. */
   close(): void {
-    this.utp[4].close();
-    this.utp[6].close();
+    for (const socket of [this.utp[4], this.utp[6], ...this.lentUtp.values()]) socket.close();
   }
 
   private awaitTurn(turns: Semaphore, { signal, patienceMs }: FetchRequest): Promise<boolean> {
@@ -94,62 +113,93 @@ export class MetadataFetcher {
 
   private async tryWays(peer: Endpoint, request: FetchRequest): Promise<Buffer | PeerFailure> {
     const { clock } = this.options;
+    const triesEveryWay = (): boolean => request.triesEveryWay?.() ?? true;
     const key = formatEndpoint(peer);
-    const known = this.peers.get(key);
-    if (typeof known === 'number' && clock.now() < known) return 'timed out';
+    const path = this.options.returnPathTo?.(peer);
+    const memory = this.peers.get(key);
+    const isResting = memory && 'until' in memory && clock.now() < memory.until;
+    if (isResting && !path && (memory.hadEveryWay || !triesEveryWay())) return 'timed out';
+    const known = memory && 'transport' in memory && (path || memory.transport !== 'return') ? memory : undefined;
+    let isGuessing = !known && !path;
+    const guess = isGuessing && !triesEveryWay() ? this.odds.choose() : this.odds.best;
     let failure: PeerFailure = 'unreachable';
-    let ways = typeof known === 'object' ? [known] : WAYS;
+    let ways = known ? [known] : waysFrom(path ? 'return' : guess);
     for (let way = ways[0]; way; way = ways[0]) {
-      let result = await this.connect(peer, way, request);
-      if (result?.wasUnlucky) result = await this.connect(peer, way, request);
+      const route = way.transport === 'return' ? path : undefined;
+      const isQuick = route !== undefined || !triesEveryWay();
+      let result = await this.connect(peer, way, route, isQuick, request);
+      if (result?.wasUnlucky) result = await this.connect(peer, way, route, isQuick, request);
       if (!result) return failure;
       const { outcome, reached } = result;
+      ways = waysLeft(ways.slice(1), way, result);
+      if (isGuessing && ways[0]?.transport !== guess) {
+        this.odds.note(guess, reached === 'handshake');
+        isGuessing = false;
+      }
       if (reached === 'handshake') this.peers.set(key, way);
       else if (way === known) this.peers.delete(key);
       if (typeof outcome !== 'string') {
-        if (way.transport === 'utp') this.fetched.utp++;
+        if (way.transport !== 'tcp') this.fetched.utp++;
         if (way.encrypted) this.fetched.encrypted++;
         return outcome;
       }
       // Once the peer has understood us, its refusals of other ways say nothing.
       failure = reached === 'handshake' ? outcome : furthest(failure, outcome);
-      if (failure === 'timed out' && reached !== 'handshake' && way.transport === 'utp') {
-        this.peers.set(key, clock.now() + SILENT_PEER_REST_MS);
+      // Few peers that are deaf to one transport take the other, so a fresh peer is the better bet.
+      const givesUp = isQuick && !route && reached === 'nothing' && outcome !== 'hung up';
+      if (failure === 'timed out' && reached !== 'handshake' && !known && (givesUp || ways.length === 0)) {
+        this.peers.set(key, { until: clock.now() + SILENT_PEER_REST_MS, hadEveryWay: !givesUp });
       }
-      ways = waysLeft(ways.slice(1), way, result);
+      if (givesUp) break;
     }
     return failure;
   }
 
   /** One connection. Undefined if the request was aborted. */
-  private async connect(peer: Endpoint, way: Way, request: FetchRequest): Promise<ExchangeResult | undefined> {
+  private async connect(
+    peer: Endpoint,
+    way: Way,
+    path: ReturnPath | undefined,
+    isQuick: boolean,
+    request: FetchRequest,
+  ): Promise<ExchangeResult | undefined> {
     const { infohash, signal } = request;
     if (!(await this.connections.take(signal))) return undefined;
+    let wasAnswered = false;
+    let release: ((wasAnswered: boolean) => void) | undefined;
     try {
-      await this.options.beforeDial?.(peer, signal);
+      const origin = way.transport === 'tcp' ? 'tcp' : (path?.localPort ?? OWN_UTP_PORT);
+      release = await this.options.beforeDial?.(origin, path?.to ?? peer, signal);
       if (signal.aborted) return undefined;
       this.openConnections++;
       request.onDial?.();
+      const connectMs = Math.min(this.limits.connectMs, isQuick ? QUICK_CONNECT_MS : Infinity);
+      const limits = { ...this.limits, connectMs, onOpen: () => request.onOpen?.() };
       const result = await new Promise<ExchangeResult>((resolve) => {
-        const abort = (): void => exchange.ended('hung up');
-        const dial = (listener: LinkListener): Link => this.dial(peer, way, listener);
-        const exchange = new MetadataExchange(infohash, way.encrypted, dial, this.limits, (result) => {
+        const abort = (): void => exchange.ended('timed out');
+        const dial = (listener: LinkListener): Link => this.dial(peer, way, path, listener);
+        const exchange = new MetadataExchange(infohash, way.encrypted, dial, limits, (result) => {
           this.openConnections--;
           signal.removeEventListener('abort', abort);
           resolve(result);
         });
         signal.addEventListener('abort', abort);
       });
+      wasAnswered = result.reached !== 'nothing' || result.outcome === 'refused' || result.outcome === 'hung up';
       return signal.aborted ? undefined : result;
     } finally {
+      release?.(wasAnswered);
       this.connections.give();
     }
   }
 
-  private dial(peer: Endpoint, { transport }: Way, listener: LinkListener): Link {
-    const host = this.options.host?.();
-    const localAddress = host === '::' || host === '0.0.0.0' ? undefined : host;
+  private dial(peer: Endpoint, { transport }: Way, path: ReturnPath | undefined, listener: LinkListener): Link {
+    const family = familyOf(peer.address);
+    const localAddress = localAddressOf(this.options.host?.());
     if (transport === 'tcp') return dialTcp(peer, localAddress, listener);
-    return this.utp[familyOf(peer.address)].dial(peer, localAddress, listener);
+    if (!path) return this.utp[family].dial(peer, localAddress, listener);
+    const utp = this.lentUtp.get(path.socket) ?? new UtpSocket(family, this.options.clock, path.socket);
+    this.lentUtp.set(path.socket, utp);
+    return utp.dial(path.to, localAddress, listener);
   }
 }

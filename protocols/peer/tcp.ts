@@ -6,6 +6,11 @@ import type { Link, LinkListener } from './link.js';
 /** Reads are handled at once, so all connections share one buffer and bypass Node's streams. */
 const buffer = Buffer.allocUnsafe(64 * 1024);
 
+/** The address to bind a connection to, or nothing where `host` stands for all of them. */
+export function localAddressOf(host: string | undefined): string | undefined {
+  return host === '::' || host === '0.0.0.0' ? undefined : host;
+}
+
 export function dialTcp(peer: Endpoint, localAddress: string | undefined, listener: LinkListener): Link {
   let state: 'dialling' | 'open' | 'closed' = 'dialling';
   const callback = (length: number): boolean => {

@@ -15,7 +15,7 @@ interface Entry extends Endpoint {
   listener: LinkListener;
 }
 
-/** One UDP port for all outgoing uTP connections of an address family. It is opened on first use. */
+/** A UDP port for outgoing uTP connections: one of its own, opened on first use, or one that a DHT node lends. */
 export class UtpSocket {
   private socket: Socket | undefined;
   /** By their even id. There are 32,768 ids, so the caller must keep well below that many connections. */
@@ -24,10 +24,13 @@ export class UtpSocket {
   constructor(
     private readonly family: Family,
     private readonly clock: Clock,
-  ) {}
+    private readonly lent?: Socket,
+  ) {
+    this.socket = lent?.on('message', this.receive);
+  }
 
   dial({ address, port }: Endpoint, localAddress: string | undefined, listener: LinkListener): Link {
-    const socket = (this.socket ??= this.open(localAddress));
+    const socket = this.lent ?? (this.socket ??= this.open(localAddress));
     let id: number;
     do id = 2 * randomInt(0x8000);
     while (this.entries.has(id));
@@ -37,7 +40,12 @@ export class UtpSocket {
       if (error && this.entries.has(id)) listener.ended(failureOf(error));
     };
     const send = (bytes: Buffer): void => {
-      if (this.socket === socket) socket.send(bytes, port, address, isFirst ? sent : undefined);
+      try {
+        if (this.socket === socket) socket.send(bytes, port, address, isFirst ? sent : undefined);
+      } catch (error) {
+        // The node has closed its socket. The connection times out, if the run isn't ending anyway.
+        if ((error as NodeJS.ErrnoException).code !== 'ERR_SOCKET_DGRAM_NOT_RUNNING') throw error;
+      }
       isFirst = false;
     };
     const connection = new UtpConnection(id, this.clock, { send, release: () => this.entries.delete(id) }, listener);
@@ -48,7 +56,8 @@ export class UtpSocket {
   }
 
   close(): void {
-    this.socket?.close();
+    if (this.lent) this.lent.off('message', this.receive);
+    else this.socket?.close();
     this.socket = undefined;
   }
 
@@ -58,7 +67,7 @@ export class UtpSocket {
       // Addresses are literal, and the default look-up would cost a tick for each packet.
       lookup: (address, _options, found) => found(null, address, this.family),
     });
-    socket.on('message', (bytes, sender) => this.receive(bytes, sender));
+    socket.on('message', this.receive);
     socket.on('listening', () => {
       try {
         socket.setRecvBufferSize(RECEIVE_BUFFER_BYTES);
@@ -77,10 +86,10 @@ export class UtpSocket {
     return socket.bind(0, localAddress);
   }
 
-  private receive(bytes: Buffer, sender: RemoteInfo): void {
+  private readonly receive = (bytes: Buffer, sender: RemoteInfo): void => {
     const packet = readUtpPacket(bytes);
     // A reset may carry either of a connection's two ids.
     const entry = packet && this.entries.get(packet.connection & ~1);
     if (packet && entry?.address === sender.address && entry.port === sender.port) entry.connection.receive(packet);
-  }
+  };
 }

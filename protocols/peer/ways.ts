@@ -1,23 +1,26 @@
 import type { ExchangeResult } from './exchange.js';
+import type { Transport } from './transport-odds.js';
 
 export interface Way {
-  transport: 'tcp' | 'utp';
+  /** `return` is uTP along the path that an announcer has just opened to us. */
+  transport: Transport | 'return';
   encrypted: boolean;
 }
 
-/** The ways to talk to a peer, in the order to try them. Most peers take the first, which also costs the least CPU. */
-export const WAYS: readonly Way[] = [
-  { transport: 'tcp', encrypted: false },
-  { transport: 'tcp', encrypted: true },
-  { transport: 'utp', encrypted: false },
-  { transport: 'utp', encrypted: true },
-];
+/** The ways to talk to a peer, in the order to try them. Plain comes first, since most peers take it. */
+export function waysFrom(first: Way['transport']): readonly Way[] {
+  const transports = new Set([first, 'tcp', 'utp'] as const);
+  return [...transports].flatMap((transport) => [false, true].map((encrypted) => ({ transport, encrypted })));
+}
 
 /** Those of `untried` that may still work, after `failed` ended as it did. */
 export function waysLeft(untried: readonly Way[], failed: Way, { outcome, reached }: ExchangeResult): readonly Way[] {
   // The peer understood us, so the way was not the problem.
   if (reached === 'key' || reached === 'handshake') return [];
   if (outcome === 'unreachable' || outcome === 'out of sockets') return [];
+  // Its uTP works, and would say the same from another port of ours.
+  if (failed.transport === 'return' && reached !== 'nothing')
+    untried = untried.filter((way) => way.transport !== 'utp');
   // A peer that wants encryption, or takes only uTP, accepts the connection and drops it, maybe before we see it open.
   if (outcome === 'hung up') return untried;
   if (reached === 'nothing') return untried.filter(({ transport }) => transport !== failed.transport);

@@ -1,8 +1,9 @@
-import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { z } from 'zod';
 import { causeOf } from '../../base/errors.js';
+import { writeWhole } from '../../base/files.js';
 import { infohash } from '../../events/fields.js';
 import type { Stage } from '../../engine/stage.js';
 import type { Memory } from '../../protocols/dht/local-nodes.js';
@@ -59,11 +60,8 @@ export class MemoryFile {
   }
 
   private async write(text: string): Promise<void> {
-    const draft = `${this.path}.draft`;
     try {
-      await mkdir(dirname(this.path), { recursive: true, mode: 0o700 });
-      await writeFile(draft, text, { mode: 0o600 });
-      await rename(draft, this.path);
+      await writeWhole(this.path, text);
     } catch (error) {
       this.stage.warn(`can't save ${this.path}: ${causeOf(error)}`);
     }

@@ -1,7 +1,7 @@
 import type { Stage } from '../../engine/stage.js';
 import type { Dht } from '../../protocols/dht/dht.js';
 import { standingOf } from '../../protocols/dht/routing-table.js';
-import { portsOf, UNREACHABLE_AFTER_MS } from '../../services/dht-stalls.js';
+import { portsOf } from '../../services/dht-stalls.js';
 
 /** Says where the nodes listen, and gives the stage their figures. */
 export function showStatus(dht: Dht, stage: Stage): void {
@@ -13,12 +13,10 @@ export function showStatus(dht: Dht, stage: Stage): void {
   gauges.set('table', () => nodes.contacts().filter((entry) => standingOf(entry, clock.now()) === 'good').length);
   gauges.set('queries', () => health.queries);
   gauges.set('reply_percent', () => (health.replyRate === undefined ? '' : 100 * health.replyRate));
-  gauges.set('reachable', () => {
-    if (settings.readOnly) return '';
-    return health.isReachable ? 'yes' : clock.now() - health.startedAt < UNREACHABLE_AFTER_MS ? 'not yet' : 'no';
-  });
-  gauges.set('waiting_for_budget', () => settings.budget.waiting.packets + settings.budget.waiting.destinations);
+  gauges.set('reachable', () => (settings.readOnly ? '' : health.reachability));
+  gauges.set('waiting_for_budget', () => settings.budget.waiting.packets + settings.budget.waiting.flows);
   if (!sampler) return;
   gauges.set('nodes_sampled', () => sampler.sampled);
+  gauges.set('liars', () => dht.rpc.liars.caught);
   gauges.set('sampling_percent', () => 100 * sampler.pace);
 }

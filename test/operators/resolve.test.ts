@@ -15,17 +15,27 @@ import { scratch } from '../support/scratch.js';
 const dht = vi.hoisted(() => ({}));
 vi.mock('../../services/dht.js', () => ({
   useDht: async (_, options) => ({
-    async *findPeers(infohash, { from }) {
+    async *findPeers(infohash, { from, mayWalk }) {
       dht.lookups.push({ infohash, from });
+      if (mayWalk()) dht.walks.push(infohash);
       await dht.gate;
       yield* dht.peers;
     },
     mayContact: (peer) => isContactable(peer, options.allow_private),
-    awaitDestination: async () => undefined,
-    reportBacklog: (fullness) => ((dht.fullness = fullness), () => undefined),
+    awaitConnection: async (origin) => void dht.dials.push(origin),
+    returnPathTo: () => undefined,
+    flows: options.flows,
+    isAnswering: true,
+    get hasFlowsToSpare() {
+      return dht.hasFlowsToSpare;
+    },
+    reportBacklog: (backlog) => ((dht.fullness = () => backlog().fullness), () => undefined),
   }),
 }));
-beforeEach(() => void Object.assign(dht, { lookups: [], peers: [], gate: undefined }));
+beforeEach(
+  () =>
+    void Object.assign(dht, { lookups: [], walks: [], dials: [], peers: [], gate: undefined, hasFlowsToSpare: true }),
+);
 
 function holdLookups() {
   let open;

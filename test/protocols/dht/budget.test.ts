@@ -1,12 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { Budget } from '../../../protocols/dht/budget.js';
 import { VirtualClock } from '../../../base/virtual-clock.js';
 
 function start(limits = {}) {
   const clock = new VirtualClock(1e12);
-  const budget = new Budget({ packetsPerSecond: 0, destinationsPerSecond: 0, packetsPerAddress: 45, ...limits }, clock);
+  const budget = new Budget(
+    { flows: 1e6, packetsPerSecond: 0, destinationsPerSecond: 0, packetsPerAddress: 45, ...limits },
+    clock,
+  );
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
   const passed = [];
@@ -19,8 +22,12 @@ function start(limits = {}) {
     count: (what) => passed.filter((pass) => pass.what === what).length,
     query: (address, lane = 'lookup', port = 1) =>
       budget.awaitQuery(port, { address, port: 9 }, lane, stop.signal).then(() => note(lane)),
-    connect: () => budget.awaitConnection(stop.signal).then(() => note('connection')),
-    answer: (address, what = 'answer') => budget.spendOnAnswer(address, what === 'announce', clock.now()) ?? note(what),
+    connect: (origin = 'tcp', address = '12.0.0.1') =>
+      budget
+        .awaitFlow(origin, { address, port: 9 }, 'connection', stop.signal)
+        .then((flow) => (note('connection'), flow)),
+    answer: (address, what = 'answer') =>
+      budget.spendOnAnswer(1, { address, port: 9 }, what === 'announce', clock.now()) ?? note(what),
     async pass(ms, eachStep = () => undefined) {
       for (let step = 0; step < ms / 20; step++) {
         eachStep(step);
@@ -76,13 +83,68 @@ it('keeps a share of the packets for answers, however many queries wait', async 
 it('shares new destinations between the kinds of work, and counts a known one as free', async () => {
   const { query, connect, pass, passed, count } = start({ destinationsPerSecond: 10 });
   times(500, (n) => query(address(n)));
-  times(500, connect);
+  times(500, () => connect());
   await pass(10_000);
   expect(passed.length).toBeLessThanOrEqual(111);
   expect(count('connection')).toBeGreaterThanOrEqual(49);
   expect(count('lookup')).toBeGreaterThanOrEqual(49);
   await query(address(0), 'direct');
   expect(count('direct')).toBe(1);
+});
+
+describe('flows', () => {
+  it('holds no more than allowed, and opens more as the router forgets them', async () => {
+    const { query, budget, pass, count } = start({ flows: 100 });
+    let most = 0;
+    times(500, (n) => query(address(n)));
+    await pass(29_000);
+    expect(count('lookup')).toBe(97);
+    await pass(31_000, () => (most = Math.max(most, budget.flowsInUse)));
+    expect(most).toBe(97);
+    expect(count('lookup')).toBeGreaterThan(185);
+  });
+
+  it('charges many waiting queries to one node once', async () => {
+    const { query, pass, count } = start({ destinationsPerSecond: 1, packetsPerAddress: 0 });
+    times(3, (n) => query(address(n)));
+    times(20, () => query('12.0.0.1', 'direct'));
+    await pass(2500);
+    expect(count('direct')).toBe(20);
+  });
+
+  it.each([
+    ['a silent datagram', 5, 1000, false, 30],
+    ['a short exchange', 5, 1000, true, 30],
+    ['a conversation', 5, 3000, true, 120],
+    ['a silent SYN', 'tcp', 1000, false, 120],
+    ['a long connection that was reset', 'tcp', 200_000, true, 10],
+  ])('counts %s as long as Linux does', async (_, origin, lasts, wasAnswered, seconds) => {
+    const { connect, budget, clock } = start();
+    const end = (await connect(origin)).hold(clock);
+    clock.advance(lasts);
+    expect(budget.flowsInUse).toBe(1);
+    end(wasAnswered);
+    clock.advance(seconds * 1000 - 500);
+    expect(budget.flowsInUse).toBe(1);
+    clock.advance(500);
+    expect(budget.flowsInUse).toBe(0);
+  });
+
+  it('leaves private addresses out, which no router sees', async () => {
+    const { query, budget, pass, count } = start({ flows: 100 });
+    times(200, (n) => query(`192.168.0.${n}`));
+    await pass(20);
+    expect([count('lookup'), budget.flowsInUse]).toEqual([200, 0]);
+  });
+
+  it('gives strangers half at most, and goes on answering those that have a flow', async () => {
+    const { answer, query, pass, count } = start({ flows: 100 });
+    expect(times(60, (n) => answer(address(n))).slice(50)).toEqual(Array(10).fill('flow budget'));
+    answer(address(0), 'announce');
+    times(100, (n) => query(address(100 + n)));
+    await pass(20_000);
+    expect([count('answer'), count('announce'), count('lookup')]).toEqual([50, 1, 47]);
+  });
 });
 
 it('opens nothing new for a while after the system has refused a packet', async () => {
@@ -101,12 +163,12 @@ it('lets waiters go on abort, and leaves no timer', async () => {
   await setImmediate();
   stop.abort();
   await Promise.all(waits);
-  expect([clock.untilNext(), budget.waiting]).toEqual([undefined, { packets: 0, destinations: 0 }]);
+  expect([clock.untilNext(), budget.waiting]).toEqual([undefined, { packets: 0, flows: 0 }]);
 });
 
 it('goes on answering after the clock is set back', () => {
   const { budget } = start({ packetsPerSecond: 10 });
-  times(50, () => budget.spendOnAnswer('11.0.0.1', false, 1e12));
-  expect(budget.spendOnAnswer('11.0.0.1', false, 1e12)).toBe('packet budget');
-  expect(budget.spendOnAnswer('11.0.0.1', false, 1e12 - 3_600_000)).toBeUndefined();
+  times(50, () => budget.spendOnAnswer(1, { address: '11.0.0.1', port: 9 }, false, 1e12));
+  expect(budget.spendOnAnswer(1, { address: '11.0.0.1', port: 9 }, false, 1e12)).toBe('packet budget');
+  expect(budget.spendOnAnswer(1, { address: '11.0.0.1', port: 9 }, false, 1e12 - 3_600_000)).toBeUndefined();
 });

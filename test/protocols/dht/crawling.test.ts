@@ -8,7 +8,7 @@ import { AddressFilter } from '../../../protocols/dht/swarm-size.js';
 import { VirtualClock } from '../../../base/virtual-clock.js';
 import { idOf } from '../../support/krpc.js';
 
-const contact = (n) => ({ id: idOf(n), address: `11.0.${n >> 8}.${n & 255}`, port: 6881 });
+const contact = (n) => ({ id: idOf(n), address: `11.${n >> 8}.${n & 255}.1`, port: 6881 });
 const network = Array.from({ length: 1000 }, (_, n) => contact(n));
 const tables = new Map();
 /** What a node that has met everyone would answer. */
@@ -28,7 +28,7 @@ describe('a lookup', () => {
   async function asksOf(target, answer, signal = new AbortController().signal) {
     const asked = [];
     const ask = async (to) => (asked.push(to), answer(to));
-    await lookUp({ target, seeds: network.slice(0, 8), routers: [], ask, signal });
+    await lookUp({ target, seeds: network.slice(0, 8), routers: [], ask, clock: new VirtualClock(), signal });
     return asked;
   }
 
@@ -55,9 +55,46 @@ describe('a lookup', () => {
     expect(await asksOf(Buffer.alloc(20), () => [lie()])).toHaveLength(MAX_QUERIES);
   });
 
+  it('takes only one of the nodes that a reply invents next to the target', async () => {
+    const target = idOf('target');
+    const invented = Array.from({ length: 8 }, (_, n) => ({
+      ...contact(2000 + n),
+      id: Buffer.concat([target.subarray(0, 4), idOf(n).subarray(4)]),
+    }));
+    const asked = await asksOf(target, (to) => (to === network[0] ? invented : []));
+    expect(asked.filter((to) => invented.includes(to))).toHaveLength(1);
+  });
+
+  it.each([
+    ['public /24', (n) => `12.0.0.${n}`, 1],
+    ['public /64', (n) => `2a01:1:2:3::${n}`, 1],
+    ['private /24', (n) => `10.0.0.${n}`, 8],
+  ])('limits the part of one %s', async (_, addressOf, count) => {
+    const nearest = network.toSorted((a, b) => compareDistance(idOf('target'), a.id, b.id)).slice(0, 8);
+    const crowd = nearest.map(({ id }, n) => ({ id, address: addressOf(n + 1), port: 6881 }));
+    const asked = await asksOf(idOf('target'), () => crowd);
+    expect(asked.filter((to) => crowd.includes(to))).toHaveLength(count);
+  });
+
+  it("gives a silent node's place to the next after a second, and still takes its late reply", async () => {
+    const clock = new VirtualClock();
+    const target = network[99].id;
+    const replies = new Map();
+    const ask = (to, onSent) => new Promise((resolve) => (onSent(), replies.set(to, resolve)));
+    void lookUp({ target, seeds: network.slice(0, 8), routers: [], ask, clock, signal: new AbortController().signal });
+    clock.advance(999);
+    expect(replies.size).toBe(3);
+    clock.advance(1);
+    expect(replies.size).toBe(6);
+    [...replies.values()][0]([network[99]]);
+    await setImmediate();
+    clock.advance(1000);
+    expect(replies.has(network[99])).toBe(true);
+  });
+
   it('asks no further once aborted', async () => {
     const stop = new AbortController();
-    expect(await asksOf(idOf('target'), () => (stop.abort(), network), stop.signal)).toHaveLength(3);
+    expect(await asksOf(idOf('target'), () => (stop.abort(), network), stop.signal)).toHaveLength(1);
   });
 });
 
@@ -70,7 +107,13 @@ describe('the sampler', () => {
       if (!isAlone) for (const near of nodesNear(target, to)) sampler.offer(near);
       return typeof reply === 'string' ? reply : { reply };
     };
-    const sampler = new Sampler({ rpc: { ask }, clock, perSecond, backlog, knownContacts: () => [network[0]] });
+    const sampler = new Sampler({
+      rpc: { ask },
+      clock,
+      perSecond: () => perSecond,
+      backlog,
+      knownContacts: () => [network[0]],
+    });
     const stop = new AbortController();
     for (const first of network.slice(0, isAlone ? 1 : 30)) sampler.offer(first);
     const running = sampler.run(stop.signal);

@@ -1,8 +1,9 @@
 import bencode from 'bencode';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { encodeAnswer } from '../../../protocols/dht/answer-packet.js';
 import { contactsIn, peersIn } from '../../../protocols/dht/contact.js';
-import { encodeAnswer, encodeError, encodeQuery } from '../../../protocols/dht/packets.js';
+import { encodeError, encodeQuery, encodeSample } from '../../../protocols/dht/packets.js';
 import { parseMessage } from '../../../protocols/krpc.js';
 
 const bytes = (minLength, maxLength = minLength) => fc.uint8Array({ minLength, maxLength }).map((b) => Buffer.from(b));
@@ -52,7 +53,8 @@ it('writes queries with sorted keys, and reads them back', () => {
 it('writes answers with sorted keys within 1,024 bytes, and never overwrites an earlier one', () => {
   const written = [];
   const property = fc.property(bytes(0, 64), fc.constantFrom('1.2.3.4', '2a01::1'), answers, (t, address, answer) => {
-    const packet = encodeAnswer(t, { address, port: 258 }, answer);
+    const to = { address, port: 258 };
+    const packet = answer.sample ? encodeSample(t, to, answer, answer.sample) : encodeAnswer(t, to, answer);
     written.push([packet, packet.toString('hex')]);
     expectCanonical(packet);
     expect(packet.length).toBeLessThanOrEqual(1024);

@@ -1,4 +1,4 @@
-// Everything here is public and stays. test/library.test.ts pins the list.
+// Everything here is public and stays. test/library.test.ts checks that.
 
 export { capture } from './sources/capture.js';
 export { collection } from './sources/collection.js';
@@ -29,6 +29,10 @@ export { mapAsync, type MapAsyncOptions } from './engine/map-async.js';
 export { runPipeline, type PipelineOptions, type StageCounts } from './engine/run-pipeline.js';
 export { batch, type BatchingOptions } from './engine/batch.js';
 export { hold, holdPosition, type Hold } from './engine/hold.js';
+
+export { fetchPage, type PageOptions } from './services/pages.js';
+export { openPosition, type Position } from './services/position.js';
+export { queryStore } from './services/store.js';
 
 export { z } from 'zod';
 export { defineOperator, defineSink, defineSource } from './engine/component.js';

@@ -36,7 +36,7 @@ export function describeComponent(definition: Definition): string[] {
   ]);
   return [
     `${definition.name} (${definition.role})`,
-    ...indent([definition.summary, eventsOf(definition)]),
+    ...indent([definition.summary, eventsOf(definition), ...(definition.delivery ? [definition.delivery] : [])]),
     '',
     ...(options.length > 0 ? ['Options:', ...indent(options), ''] : []),
     'Example:',

@@ -85,7 +85,7 @@ export class Run {
   private readonly givingUp = new AbortController();
   private readonly draining = new AbortController();
   private readonly preparations: Promise<unknown>[] = [];
-  private readonly tasks: Promise<unknown>[] = [];
+  private readonly tasks = new Set<Promise<unknown>>();
   private readonly outlasting: Promise<unknown>[] = [];
   private readonly services = new Map<Service<unknown>, Promise<unknown>>();
   private readonly stagesByName = new Map<string, number>();
@@ -184,7 +184,8 @@ export class Run {
 
   /** Keeps the services open until `work` is done. */
   track(work: Promise<unknown>): void {
-    this.tasks.push(work.catch((error: unknown) => this.fail(error)));
+    const task = work.catch((error: unknown) => this.fail(error)).finally(() => this.tasks.delete(task));
+    this.tasks.add(task);
   }
 
   /** Lets `work` go on to its own end after the sinks have ended. */
@@ -229,7 +230,8 @@ export class Run {
       // A source still running has nobody left to emit to.
       this.stopping.abort();
       this.abandoning.abort();
-      await Promise.all(this.tasks);
+      // A task may start another, as a last commit does a save.
+      while (this.tasks.size > 0) await Promise.all(this.tasks);
       await this.closeServices();
       this.deadLetters.sync?.();
     };

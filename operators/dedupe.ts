@@ -9,6 +9,7 @@ export const dedupe = defineOperator({
   name: 'dedupe',
   summary:
     "Drops an event whose chosen fields equal those of one that passed within the window, by the events' own time.",
+  delivery: 'Drops on purpose, and counts it. Its memory ends with the run, so a repeat may pass after a restart.',
   options: {
     by: z.array(z.string()).min(1).describe('The fields to compare. An event that has none of them passes'),
     window: duration.prefault('1m').describe('How long a key counts as seen after it passed'),

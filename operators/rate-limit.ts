@@ -35,6 +35,8 @@ type Options = z.output<z.ZodObject<typeof options>>;
 export const rateLimit = defineOperator({
   name: 'rate-limit',
   summary: 'Limits the rate of events, overall or for each key. The excess waits in a bounded queue, or is dropped.',
+  delivery:
+    "A waiting event holds its source's commit, and a stop leaves it uncommitted. Live events are lost on a stop, and counted when shed.",
   options,
   example: { rate: '50/s', queue: 10_000 },
   check: ({ by }, incoming) => checkFields(by, incoming, (_, index) => ['by', index]),

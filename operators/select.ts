@@ -20,6 +20,7 @@ type Options = z.output<z.ZodObject<typeof options>>;
 export const select = defineOperator({
   name: 'select',
   summary: 'Turns each event into a row of chosen and renamed fields.',
+  delivery: 'Passes a row on at once, or counts a drop.',
   takes: eventKinds,
   gives: ['row'],
   options,

@@ -39,6 +39,7 @@ function componentSection(definition) {
     `### ${titleOf(definition)}`,
     prose(definition.summary.replace(/\.?$/, '.')),
     `${eventsOf(definition)} In TypeScript: ${code(`${exported}()`)}.`,
+    prose(`Delivery: ${definition.delivery}`),
     ...optionTable(optionsOf(definition).filter((option) => definition.role !== 'sink' || !isShared(option))),
     `\`\`\`yaml\n${exampleOf(definition)}\n\`\`\``,
   ];

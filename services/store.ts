@@ -1,5 +1,6 @@
 import type { Service } from '../engine/run.js';
-import type { Connection } from '../store/connection.js';
+import type { Stage } from '../engine/stage.js';
+import { selectRows, type Connection, type Parameters } from '../store/connection.js';
 import { openStore } from '../store/open.js';
 
 /** The run's store, migrated. */
@@ -8,3 +9,8 @@ export const store: Service<Connection> = {
   open: ({ settings }) => openStore(settings),
   close: (connection) => connection.close(),
 };
+
+/** The rows of a query on the run's store. `params` fill its `{name:Type}` placeholders, so that crawled text stays text. */
+export async function queryStore<Row>(stage: Stage, sql: string, params: Parameters = {}): Promise<Row[]> {
+  return selectRows<Row>(await stage.run.use(store), { sql, params });
+}

@@ -48,6 +48,7 @@ const sink = defineSink({
     const table = tableOf(options);
     const kinds = new KindWriter(connection, options.keep_addresses, stage);
     const writeAll = table ? await openOwnTable(connection, table, options.keep_addresses) : kinds.write.bind(kinds);
+    if (!table) await kinds.prepareTables();
     const maintenance = new Maintenance(connection, options, stage);
     await maintenance.start();
     return {

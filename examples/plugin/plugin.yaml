@@ -1,4 +1,4 @@
-description: Prints the main format of each torrent in a packet capture, with an operator from plugin.mjs.
+description: Prints and stores the main format of each torrent in a packet capture, with plugin.mjs.
 
 # Files beside this one, or installed packages. `weir list plugin.yaml` shows what they add.
 plugins:
@@ -19,3 +19,4 @@ streams:
       - main-format: { min_share: 0.8 }
     sinks:
       - jsonl
+      - clickhouse

@@ -42,7 +42,7 @@ export class Browser {
   private readonly robots = new LRUCache<string, Promise<Robots>>({ max: ROBOTS_KEPT, ttl: ROBOTS_LIFE_MS });
 
   constructor(
-    private readonly site: Site,
+    private readonly site: Pick<Site, 'contains'>,
     private readonly transport: Transport,
     private readonly limits: BrowserLimits,
   ) {}

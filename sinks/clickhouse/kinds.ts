@@ -26,6 +26,14 @@ export class KindWriter {
     private readonly stage: Stage,
   ) {}
 
+  /** Before any source starts, so that a plug-in can query its table from its first event on. */
+  async prepareTables(): Promise<void> {
+    for (const definition of eventDefinitions()) {
+      if (!definition.table) continue;
+      this.tables.set(definition, await openOwnTable(this.connection, definition.table, this.keepAddresses));
+    }
+  }
+
   async write(events: readonly WeirEvent[]): Promise<void> {
     const groups = new Map<unknown, WeirEvent[]>();
     for (const event of events) {
@@ -45,11 +53,9 @@ export class KindWriter {
   }
 
   private async writeGroup(definition: EventDefinition, events: readonly WeirEvent[]): Promise<void> {
-    const { connection, keepAddresses, tables } = this;
-    if (!definition.table) return definition.write?.(connection, events, keepAddresses);
-    const write = tables.get(definition) ?? (await openOwnTable(connection, definition.table, keepAddresses));
-    tables.set(definition, write);
-    await write(events);
+    if (!definition.table) return definition.write?.(this.connection, events, this.keepAddresses);
+    if (!this.tables.has(definition)) await this.prepareTables();
+    await this.tables.get(definition)?.(events);
   }
 
   private warnOfAddedFields(event: WeirEvent, { type, schema, derived }: EventDefinition): void {

@@ -40,6 +40,7 @@ export async function flow(build, options = {}) {
   const sink = defineSink({ ...spec, name: 'store', takes: ['row'], open: () => ({ write }) });
   const log = { info() {}, warn: (line) => state.logged.push(line) };
   const pipeline = build(source, () => sink({ batch_time: '1ms' }));
+  options.beforeStart?.(state);
   try {
     state.stages = await runPipeline(pipeline, { data: state.data, signal: stop.signal, log });
   } catch (error) {

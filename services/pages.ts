@@ -1,0 +1,69 @@
+import { LRUCache } from 'lru-cache';
+import { z } from 'zod';
+import { UsageError } from '../base/errors.js';
+import { byteSize, duration } from '../base/quantities.js';
+import type { Service } from '../engine/run.js';
+import type { Stage } from '../engine/stage.js';
+import { Browser, type NoPage, type Page } from '../protocols/web/browser.js';
+import { PoliteClient } from '../protocols/web/polite-client.js';
+
+/** Hosts whose pace, cookies and connections a run keeps. Past it, the one asked longest ago starts afresh. */
+const MAX_HOSTS = 1000;
+const MAX_REDIRECTS = 10;
+
+const pageOptions = z.strictObject({
+  /** Between two requests to one host, unless its robots.txt asks for more. */
+  delay: duration.prefault('1s'),
+  retries: z.int().min(0).default(3),
+  timeout: duration.prefault('30s'),
+  max_page_size: byteSize.prefault('16MiB'),
+  headers: z.record(z.string().toLowerCase(), z.string()).default({}),
+});
+/** A host keeps the options of the first request to it. */
+export type PageOptions = z.input<typeof pageOptions>;
+
+interface Host {
+  client: PoliteClient;
+  browser: Browser;
+}
+
+const hosts: Service<LRUCache<string, Host>> = {
+  needs: { network: 'the web' },
+  open: () => new LRUCache({ max: MAX_HOSTS, dispose: ({ client }) => void client.close() }),
+  close: (known) => known.clear(),
+};
+
+/**
+ * Fetches a page as the `friends` source does: at a pace for each host that the whole run shares, within robots.txt,
+ * through the proxy variables, and again while the server has trouble. It throws if the server gives no verdict.
+ */
+export async function fetchPage(
+  stage: Stage,
+  address: string | URL,
+  options: PageOptions = {},
+): Promise<Page | NoPage> {
+  const url = URL.parse(String(address));
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
+    throw new Error(`"${String(address)}" is no http or https URL`);
+  const known = await stage.run.use(hosts);
+  const host = known.get(url.origin) ?? openHost(url, options, stage);
+  known.set(url.origin, host);
+  return host.browser.open(url, (page) => ({ ...page, refresh: undefined }));
+}
+
+function openHost(first: URL, options: PageOptions, stage: Stage): Host {
+  const { data, error } = pageOptions.safeParse(options);
+  if (!data)
+    throw new UsageError(`${stage.id}: fetchPage.${error.issues[0]?.path.join('.')}: ${error.issues[0]?.message}`);
+  const { max_page_size: maxPageBytes, ...pace } = data;
+  const { clock, stopped: signal } = stage.run;
+  const onWait = (url: URL, reason: string, ms: number): void =>
+    stage.info(`${url.href}: ${reason}; trying again in ${Math.ceil(ms / 1000)} s`);
+  const client = new PoliteClient({ ...pace, maxPageBytes, concurrency: 4, clock, signal, onWait });
+  // The user's headers may hold secrets, so they go to no other host and never down to plain HTTP.
+  const bare = ({ host }: URL): string => host.replace(/^www\./, '');
+  const contains = (url: URL): boolean =>
+    bare(url) === bare(first) && ['https:', first.protocol].includes(url.protocol);
+  const limits = { maxRedirects: MAX_REDIRECTS, maxPageBytes, missingStatuses: [404, 410] };
+  return { client, browser: new Browser({ contains }, client, limits) };
+}

@@ -1,6 +1,9 @@
 import { z } from 'zod';
 import { RejectedError } from '../base/errors.js';
 import { defineEvent, type EventOf } from '../engine/event.js';
+import { classify, CONTENTS, type Classification } from '../store/classify.js';
+import type { SearchText } from '../store/search-tokenize.js';
+import { UNDERSTOOD_COLUMNS } from '../store/torrents-view.js';
 import { count, infohash, testHash } from './fields.js';
 import { storeTorrents } from './tables/torrents.js';
 
@@ -13,21 +16,27 @@ const fields = {
   name: z.string(),
   raw_name: z.string().optional(),
   comment: z.string().optional(),
+  /** What its source says that it is, which counts for more than what its name suggests. */
+  content: z.enum(CONTENTS).optional(),
   size: count,
   files: z.array(z.object({ path: z.string(), size: count })),
 };
 
-/** What `tokenize` adds. */
-export interface SearchText {
-  name: string;
-  name_tokens: string[];
-  /** The name and every path, a line each. */
-  all: string;
-  all_tokens: string[];
-}
-
+export type { SearchText };
 export type Torrent = EventOf<'torrent', typeof fields> & { search?: SearchText };
 export type TokenizedTorrent = Torrent & { search: SearchText };
+
+type Described = Pick<Torrent, 'name' | 'files' | 'content'>;
+
+const UNDERSTOOD = ['category', 'season', 'episode', ...UNDERSTOOD_COLUMNS] as const;
+const classified = new WeakMap<Described, Classification>();
+
+/** A filter may name several of these fields, and the name is read once for all of them. */
+function understood(event: Described): Classification {
+  const known = classified.get(event) ?? classify(event);
+  classified.set(event, known);
+  return known;
+}
 
 export const torrent = defineEvent({
   type: 'torrent',
@@ -39,7 +48,10 @@ export const torrent = defineEvent({
     // The search text and its tokens take several times the room of the text itself.
     return characters * 8;
   },
-  computed: { file_count: ({ files }) => files.length },
+  computed: {
+    file_count: ({ files }) => files.length,
+    ...Object.fromEntries(UNDERSTOOD.map((field) => [field, (event: Described) => understood(event)[field]])),
+  },
   derived: ['search'],
   variants: {
     'tokenized-torrent':

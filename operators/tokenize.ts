@@ -1,11 +1,21 @@
-import { map } from 'rxjs';
+import { Observable, Subject } from 'rxjs';
 import { z } from 'zod';
+import { atOnce, inSlices, type Work } from '../base/slices.js';
 import { defineOperator } from '../engine/component.js';
-import { normalise, tokensOf } from '../store/search-text.js';
+import { mapAsync } from '../engine/map-async.js';
+import type { TokenizedTorrent, Torrent } from '../events/index.js';
+import { searchTextOf } from '../store/search-tokenize.js';
+
+/** Up to this many characters take a few milliseconds in any script. */
+const QUICK_CHARACTERS = 16_000;
+const MOST_WAITING = 1000;
 
 export const tokenize = defineOperator({
   name: 'tokenize',
   summary: "Adds a torrent's normalised name and paths, and the substrings of them that the search index holds.",
+  delivery:
+    'Keeps the order. A large torrent is worked on in slices, so that the DHT is still answered, and up to 1,000 ' +
+    'live torrents wait behind it.',
   takes: ['torrent'],
   gives: ['tokenized-torrent'],
   options: {
@@ -17,13 +27,37 @@ export const tokenize = defineOperator({
       .describe('Also emit every substring of each word up to this many characters. No search result depends on it'),
   },
   example: { substrings: 3 },
-  create: ({ substrings }) =>
-    map((torrent) => {
-      const name = normalise(torrent.name);
-      const nameTokens = tokensOf(name, substrings);
-      const paths = torrent.files.filter(({ path }) => path !== torrent.name).map(({ path }) => normalise(path));
-      const all = [name, ...paths].join('\n');
-      const allTokens = paths.length === 0 ? nameTokens : tokensOf(all, substrings);
-      return { ...torrent, search: { name, name_tokens: nameTokens, all, all_tokens: allTokens } };
-    }),
+  create:
+    ({ substrings }, stage) =>
+    (input) =>
+      new Observable<TokenizedTorrent>((subscriber) => {
+        const queue = new Subject<Torrent>();
+        /** Set until the queue is empty again, so that no torrent overtakes another. */
+        let lastQueued: Torrent | undefined;
+        const slowly = (torrent: Torrent, signal: AbortSignal): Promise<TokenizedTorrent> =>
+          inSlices(tokenized(torrent, substrings), signal).finally(() => {
+            if (lastQueued === torrent) lastQueued = undefined;
+          });
+        queue.pipe(mapAsync(slowly, { queue: MOST_WAITING, stage })).subscribe(subscriber);
+        return input.subscribe({
+          next(torrent) {
+            try {
+              if (lastQueued || !isQuick(torrent)) queue.next((lastQueued = torrent));
+              else subscriber.next(atOnce(tokenized(torrent, substrings)));
+            } catch (error) {
+              stage.fail(torrent, error);
+            }
+          },
+          error: (error) => queue.error(error),
+          complete: () => queue.complete(),
+        });
+      }),
 });
+
+function* tokenized(torrent: Torrent, substrings: number): Work<TokenizedTorrent> {
+  return { ...torrent, search: yield* searchTextOf(torrent, substrings) };
+}
+
+function isQuick({ name, files }: Torrent): boolean {
+  return files.reduce((characters, { path }) => characters + path.length + 1, name.length) <= QUICK_CHARACTERS;
+}

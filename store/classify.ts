@@ -1,64 +1,94 @@
-export const CATEGORIES = ['video', 'audio', 'book', 'image', 'software', 'archive', 'other'] as const;
-export type Category = (typeof CATEGORIES)[number];
+import { contentOf, isAdult, type Content } from './names/content.js';
+import { categoryOf, extensionOf, mainKindOf, type Category, type File } from './names/file-kinds.js';
+import { markedNumbering, numberingOfFiles } from './names/numbering.js';
+import { readPlainName } from './names/title.js';
+import { readVideoName, type VideoName } from './names/video-name.js';
+
+export { CONTENTS, isAdult, type Content } from './names/content.js';
+export { CATEGORIES, type Category } from './names/file-kinds.js';
 
 interface Torrent {
   name: string;
-  files: readonly { path: string; size: number }[];
+  files: readonly File[];
+  /** What its source said that it is. */
+  content?: Content | undefined;
 }
 
-export interface Classification {
+export interface Classification extends Omit<VideoName, 'isSurelyVideo' | 'isFansub'> {
+  /** The kind of file with the most bytes. */
   category: Category;
+  content: Content;
+  /** The first of `seasons`, and of `episodes`. */
   season: number | null;
   episode: number | null;
 }
 
-const EXTENSIONS: Record<Category, string> = {
-  video: '3gp asf avi divx flv m2ts m4v mkv mov mp4 mpeg mpg mts ogm ogv rm rmvb ts vob webm wmv',
-  audio: 'aac ac3 aif aiff alac ape dff dsf dts flac m4a m4b mid mka mp2 mp3 oga ogg opus wav wma wv',
-  book: 'azw azw3 cb7 cbr cbz chm djv djvu doc docx epub fb2 lit mobi odt pdf rtf',
-  image: 'arw avif bmp cr2 dng gif heic jpeg jpg jxl nef png psd svg tif tiff webp',
-  software: 'aab apk appimage deb dll dmg exe img ipa iso jar msi msix nsp ova pkg qcow2 rpm vmdk xci',
-  archive: '7z bz2 gz lz4 rar tar tgz xz zip zst',
-  other: '',
-};
-
-const CATEGORY_OF = new Map(
-  CATEGORIES.flatMap((category) => EXTENSIONS[category].split(' ').map((extension) => [extension, category])),
-);
-
 /** Releases put their marks within a file name's length. */
 const SEARCHED_CHARACTERS = 512;
+/** More files than this tell nothing new about what a torrent is. */
+const MOST_FILES_READ = 2000;
+const VIDEO_CONTENTS: readonly Content[] = ['movie', 'tv', 'anime'];
+/** With nothing else known, "Title (2008)" is a film. "Artist - Album (2008)" is not. */
+const TITLE_AND_YEAR = /^(?!.* - ).+ \((?:19|20)\d\d\)$/;
 
-/** The surest forms come first. Letters and digits of other scripts may touch a mark, as they do in CJK names. */
-const MARKS = [
-  /(?<![a-z\d])s(?<season>\d{1,2}|(?:19|20)\d\d)[ ._-]?ep?(?<episode>\d{1,4})(?!\d)/,
-  /(?<![a-z\d])(?<season>\d{1,2})x(?!26[456])(?<episode>\d{2,3})(?![a-z\d])/,
-  /(?:season|сезон)[ ._:-]*(?<season>\d{1,2})(?!\d)(?:[ ._,-]*(?:episode|серия)[ ._:-]*(?<episode>\d{1,4})(?!\d))?/,
-  /第(?<season>\d{1,2})季(?:[ ._-]*第(?<episode>\d{1,4})[集话話])?/,
-  /(?<![a-z\d'’])s(?<season>\d\d)(?![a-z\d])/,
-  /(?<![a-z\d])(?:ep|episode)[ ._]?(?<episode>\d{1,4})(?![a-z\d])/,
-  /第(?<episode>\d{1,4})[集话話]/,
-];
-
-/** The category is the kind of file with the most bytes. Season and episode come from the name. */
-export function classify({ name, files }: Torrent): Classification {
-  const bytes = new Map<Category, number>();
-  for (const { path, size } of files) {
-    const category = categoryOfPath(path);
-    bytes.set(category, (bytes.get(category) ?? 0) + size);
-  }
-  const [category = 'other'] = [...bytes].sort((a, b) => b[1] - a[1])[0] ?? [];
-  const text = name.slice(0, SEARCHED_CHARACTERS).normalize('NFKC').toLowerCase();
-  // Elsewhere such a mark is more often a model number or a measure. Episodes do come packed in archives.
-  const mayBeSeries = category === 'video' || category === 'archive';
-  const marks = mayBeSeries ? MARKS : MARKS.slice(0, 1);
-  const { season, episode } = marks.map((mark) => mark.exec(text)?.groups).find(Boolean) ?? {};
-  return { category, season: season ? Number(season) : null, episode: episode ? Number(episode) : null };
+/** What a torrent is, from its name and its files. */
+export function classify(torrent: Torrent): Classification {
+  const name = torrent.name
+    .slice(0, SEARCHED_CHARACTERS)
+    .toWellFormed()
+    .normalize('NFKC')
+    .slice(0, SEARCHED_CHARACTERS);
+  const files = torrent.files.slice(0, MOST_FILES_READ);
+  const main = mainKindOf(torrent.files);
+  const { category, extension } = files.length > 0 ? main : mainKindOf([{ path: name, size: 1 }]);
+  const video = videoOf({ name, files, content: torrent.content }, category, extension);
+  const paths = files.map(({ path }) => path);
+  const guess = (): Content => {
+    if (isAdult(name, paths)) return 'adult';
+    if (!video) return contentOf(name, category, extension);
+    if (video.isFansub) return 'anime';
+    return video.seasons.length + video.episodes.length > 0 || video.aired ? 'tv' : 'movie';
+  };
+  const content = torrent.content ?? guess();
+  // Elsewhere than in videos, any mark but S01E02 is more often a model number or a measure.
+  const numbering = content === 'movie' ? undefined : (video ?? markedNumbering(name, false));
+  const { seasons = [], episodes = [] } = numbering ?? {};
+  const { title, year } = video ?? readPlainName(name);
+  const { resolution = '', codec = '', aired = null } = video ?? {};
+  const [season = null, episode = null] = [seasons[0], episodes[0]];
+  return {
+    category: main.category,
+    content,
+    title,
+    year,
+    resolution,
+    codec,
+    seasons,
+    episodes,
+    aired,
+    season,
+    episode,
+  };
 }
 
-export function categoryOfPath(path: string): Category {
-  const extension = /\.([a-z\d]{1,8})$/.exec(path.slice(-9).toLowerCase())?.[1];
-  if (extension === undefined) return 'other';
-  // The further volumes of a split archive: .r00, .z01, .001.
-  return CATEGORY_OF.get(extension) ?? (/^[rz0]\d\d$/.test(extension) ? 'archive' : 'other');
+/** The name read as a video's, if the torrent is one. Films also come as RAR archives and as disc images. */
+function videoOf({ name, files, content }: Torrent, category: Category, extension: string): VideoName | undefined {
+  const isSure = category === 'video' || (content !== undefined && VIDEO_CONTENTS.includes(content));
+  const isPacked = category === 'archive' || extension === 'iso' || extension === 'img';
+  if (!isSure && !isPacked && category !== 'other') return undefined;
+  const videos = files.filter(({ path }) => categoryOf(extensionOf(path)) === 'video');
+  const largest = Math.max(0, ...videos.map(({ size }) => size));
+  const video = readVideoName(name, videos.filter(({ size }) => size > largest / 2).length > 2);
+  if (!isSure && !video.isSurelyVideo) {
+    if (contentOf(name, 'other', '') !== 'other') return undefined;
+    const hasSample = isPacked && videos.some(({ path }) => /sample/i.test(path));
+    const isSeason =
+      category !== 'software' && /(?<![a-z\d])s\d\d(?![a-z\d])|season|сезон|[季集话話]|(?<![a-z])ep/i.test(name);
+    const isNumbered = video.seasons.length + video.episodes.length > 0 && (isSeason || video.isFansub);
+    const isFilm =
+      files.length === 0 && (TITLE_AND_YEAR.test(name) || (video.year !== null && video.resolution !== ''));
+    if (!hasSample && !isNumbered && !isFilm) return undefined;
+  }
+  const isUnnumbered = video.seasons.length + video.episodes.length === 0;
+  return isUnnumbered ? { ...video, ...numberingOfFiles(videos) } : video;
 }

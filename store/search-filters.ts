@@ -1,14 +1,22 @@
 import { z } from 'zod';
 import { UsageError } from '../base/errors.js';
 import { byteSize, duration } from '../base/quantities.js';
-import { CATEGORIES, type Category } from './classify.js';
-import { bind, type Parameters } from './connection.js';
-import { normalise, tokensOfTerm, wordsOf } from './search-text.js';
+import { readMoment } from '../base/time.js';
+import { CONTENTS, type Content } from './names/content.js';
+import { CATEGORIES, type Category } from './names/file-kinds.js';
+import { CODECS, RESOLUTIONS, usualName } from './names/formats.js';
+import { HIGHEST_NUMBER } from './names/numbering.js';
+import { normalise, wordsOf } from './search-text.js';
+
+export const MATCHES = ['exact', 'best'] as const;
+export type Match = (typeof MATCHES)[number];
 
 /** What a torrent must be like. Every part that is given must hold. */
 export interface Filters {
   /** Terms, split at white space. */
   text: string;
+  /** How `text` and `exclude` are read. By default each term is an exact substring. */
+  match?: Match | undefined;
   /** Whether terms, `exclude` and `regex` also look at the files' paths. */
   files: boolean;
   /** Terms that must not occur. */
@@ -16,55 +24,49 @@ export interface Filters {
   /** An RE2 expression, in any letter case. */
   regex?: string | undefined;
   category?: readonly Category[] | undefined;
+  content?: readonly Content[] | undefined;
+  /** Whole words that stand together in the title. */
+  title?: string | undefined;
+  /** The first and the last year. */
+  year?: readonly [number, number] | undefined;
+  resolution?: readonly string[] | undefined;
+  codec?: readonly string[] | undefined;
   season?: number | undefined;
   episode?: number | undefined;
   min_size?: number | undefined;
   max_size?: number | undefined;
+  min_seeders?: number | undefined;
   /** Bounds on `added`, in milliseconds since 1970. `until` itself is left out. */
   since?: number | undefined;
   until?: number | undefined;
+  /** The same for `last_seen`. */
+  seen_since?: number | undefined;
+  seen_until?: number | undefined;
   /** A further SQL condition on `_search`. Never outside text. */
   condition?: string | undefined;
 }
 
-const MAX_QUERY_CHARACTERS = 4096;
-/** The index only narrows the rows to compare, and this many tokens narrow them enough. */
-const MAX_TOKENS = 32;
+/** A typed value that can't be used. A form marks its field. */
+export class FieldError extends UsageError {
+  constructor(
+    readonly field: string,
+    readonly problem: string,
+    label = field,
+  ) {
+    super(`${label}: ${problem}`);
+  }
+}
+
 const DAY_MS = 86_400_000;
+/** The units of an age that a duration lacks. A capital M is a month, since m is a minute. */
+const DAYS_IN = { w: 7, mo: 30, y: 365 };
+const RANGES = [
+  ['min_size', 'max_size', 'is less than the least size'],
+  ['since', 'until', 'lies before the start of the range'],
+  ['seen_since', 'seen_until', 'lies before the start of the range'],
+] as const;
 
 export const termsOf = (text: string): string[] => [...new Set(wordsOf(normalise(text)))];
-
-/** The filters as an SQL condition on `_search`. */
-export function conditionOf(filters: Filters): string {
-  const { text, exclude = '', regex = '', category, since, until } = filters;
-  if (text.length + exclude.length + regex.length > MAX_QUERY_CHARACTERS) {
-    throw new UsageError(`a search can have up to ${MAX_QUERY_CHARACTERS} characters`);
-  }
-  const column = filters.files ? 'all' : 'name';
-  const conditions: string[] = [];
-  const add = (sql: string, value: Parameters[string] | undefined): void => {
-    if (value !== undefined) conditions.push(bind({ sql, params: { value } }));
-  };
-  const terms = termsOf(text);
-  const tokens = [...new Set(terms.flatMap(tokensOfTerm))].slice(0, MAX_TOKENS);
-  // With no tokens, hasAllTokens matches nothing.
-  if (tokens.length > 0) add(`hasAllTokens(${column}_tokens, {value:Array(String)})`, tokens);
-  // For a term that is itself a token the index is exact, and the text need not be read.
-  const uncertain = terms.filter((term) => !tokens.includes(term));
-  for (const term of uncertain) add(`position(${column}_text, {value:String}) > 0`, term);
-  for (const term of termsOf(exclude)) add(`position(${column}_text, {value:String}) = 0`, term);
-  // The name and each path are a line, so ^, $ and . keep to one of them.
-  if (regex) add(`match(${column}_text, {value:String})`, `(?im-s)${regex.normalize('NFC')}`);
-  if (category?.length) add('category IN {value:Array(String)}', category);
-  add('season = {value:UInt16}', filters.season);
-  add('episode = {value:UInt16}', filters.episode);
-  add('size >= {value:Float64}', filters.min_size);
-  add('size <= {value:Float64}', filters.max_size);
-  add('added >= fromUnixTimestamp64Milli({value:Int64})', since);
-  add('added < fromUnixTimestamp64Milli({value:Int64})', until);
-  if (filters.condition) conditions.push(`(${filters.condition})`);
-  return conditions.join(' AND ') || '1';
-}
 
 export function wholeNumber(least: number, most: number): z.ZodType<number, string> {
   const expected = `expected a whole number from ${least} to ${most.toLocaleString('en')}`;
@@ -84,36 +86,80 @@ export function oneOf<const Word extends string>(words: readonly Word[]): z.ZodT
     .pipe(z.enum(words, `expected one of ${words.join(', ')}`));
 }
 
+function listOf<Item>(item: z.ZodType<Item, string>): z.ZodType<Item[], string> {
+  return z
+    .string()
+    .transform((list) => list.split(',').filter((word) => word.trim()))
+    .pipe(z.array(item));
+}
+
+function format(formats: Record<string, readonly string[]>): z.ZodType<string, string> {
+  const usual = (name: string): string => usualName(formats, name) ?? usualName(formats, `${name}p`) ?? name;
+  return z
+    .string()
+    .transform(usual)
+    .pipe(oneOf(Object.keys(formats)));
+}
+
+function ageOf(text: string): number | undefined {
+  const [, amount, unit] = /^([\d.]+)\s*(w|mo|y)$/.exec(text.replace(/M$/, 'mo').toLowerCase()) ?? [];
+  const age = duration.safeParse(unit ? `${amount}d` : text).data;
+  return age && age * (unit ? DAYS_IN[unit as keyof typeof DAYS_IN] : 1);
+}
+
 /** A day, a time, or an age. A day as an upper bound means its end, so that the day is included. */
-function moment(dayOffset: number): z.ZodType<number, string> {
+function momentOrAge(dayOffset: number): z.ZodType<number, string> {
   return z.string().transform((value, context) => {
-    const text = value.trim().toUpperCase();
-    if (z.iso.date().safeParse(text).success) return Date.parse(text) + dayOffset;
-    if (z.iso.datetime({ offset: true }).safeParse(text).success) return Date.parse(text);
-    const age = duration.safeParse(text);
-    if (age.success) return Math.max(0, Math.round(Date.now() - age.data));
-    context.addIssue(`expected a day (2026-01-31), a time (2026-01-31T18:00:00Z) or an age (7d), not "${value}"`);
+    const text = value.trim();
+    const time = readMoment(text);
+    if (time !== undefined) return Math.floor(time / 1000) + (/^\d{4}-\d\d-\d\d$/.test(text) ? dayOffset : 0);
+    const age = ageOf(text);
+    if (age !== undefined) return Math.max(0, Math.round(Date.now() - age));
+    context.addIssue(
+      `expected a day (2026-01-31), a time (2026-01-31 18:00) or an age (12h, 7d, 2w, 6mo, 1y), not "${value}"`,
+    );
     return z.NEVER;
   });
 }
 
+const years = z
+  .string()
+  .trim()
+  .regex(/^\d{4}(?:\s*[-–]\s*\d{4})?$/, 'expected a year (2009) or a range of them (2000-2009)')
+  .transform((text): [number, number] => [Number(text.slice(0, 4)), Number(text.slice(-4))])
+  .refine(([first, last]) => first <= last, 'the range ends before it starts');
+
 /** The filters as people type them, the same on the command line and in a URL. */
 export const typedFilters = z
   .object({
+    match: oneOf(MATCHES),
     exclude: z.string(),
     regex: z.string(),
-    category: z
-      .string()
-      .transform((list) => list.split(',').filter((word) => word.trim()))
-      .pipe(z.array(oneOf(CATEGORIES))),
-    season: wholeNumber(0, 9999),
-    episode: wholeNumber(0, 9999),
+    category: listOf(oneOf(CATEGORIES)),
+    content: listOf(oneOf(CONTENTS)),
+    title: z.string(),
+    year: years,
+    resolution: listOf(format(RESOLUTIONS)),
+    codec: listOf(format(CODECS)),
+    season: wholeNumber(0, HIGHEST_NUMBER),
+    episode: wholeNumber(0, HIGHEST_NUMBER),
     min_size: byteSize,
     max_size: byteSize,
-    since: moment(0),
-    until: moment(DAY_MS),
+    min_seeders: wholeNumber(0, 2 ** 31),
+    since: momentOrAge(0),
+    until: momentOrAge(DAY_MS),
+    seen_since: momentOrAge(0),
+    seen_until: momentOrAge(DAY_MS),
   })
-  .partial();
+  .partial()
+  .superRefine((filters, context) => {
+    for (const [lower, upper, problem] of RANGES) {
+      const [from = -Infinity, to = Infinity] = [filters[lower], filters[upper]];
+      // The end of a range of times is left out of it.
+      const isEmpty = upper === 'max_size' ? from > to : from >= to;
+      if (isEmpty) context.addIssue({ code: 'custom', path: [upper], message: `${problem}, so nothing can match` });
+    }
+  });
 
 /** Reads typed values, of which an empty one counts as not given. `label` names a field as its user knows it. */
 export function parseTyped<Value>(
@@ -124,5 +170,6 @@ export function parseTyped<Value>(
   const result = schema.safeParse(Object.fromEntries(Object.entries(values).filter(([, value]) => value?.trim())));
   if (result.success) return result.data;
   const [issue] = result.error.issues;
-  throw new UsageError(`${label(String(issue?.path[0]))}: ${issue?.message}`);
+  const field = String(issue?.path[0]);
+  throw new FieldError(field, String(issue?.message), label(field));
 }

@@ -1,10 +1,18 @@
-// Stored rows and queries must agree on all of this, so a change here needs a migration that rebuilds `_search`.
+// Stored rows and queries must agree on all of this, so after a change here the stored rows have to be derived again.
 
-const CJK = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\u30fc]/u;
+export const CJK = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\u30fc]/u;
+export const NOT_ASCII = /[^\0-\x7f]/;
 const GRAM = 3;
 
+/** Stands for the tokens of paths that have too many. */
+export const UNINDEXED = ' ';
+
+/** NFKC in lower case. Σ is lowered to ς at the end of a word and to σ elsewhere, so the two count as one. */
 export function normalise(text: string): string {
-  return text.toWellFormed().normalize('NFKC').toLowerCase();
+  if (!NOT_ASCII.test(text)) return text.toLowerCase();
+  // Sorting a run of accents takes time with the square of its length, so a joiner splits it, as UAX #15 advises.
+  const safe = text.toWellFormed().replace(/[\p{M}\uff9e\uff9f]{30}(?=[\p{M}\uff9e\uff9f])/gu, '$&\u034f');
+  return safe.normalize('NFKC').toLowerCase().replaceAll('ς', 'σ');
 }
 
 /** A query's terms, or the words of a normalised text. No term holds white space, so no token needs to. */
@@ -16,10 +24,13 @@ export function wordsOf(normalised: string): string[] {
  * The compact set: every trigram, and each shorter substring with a CJK character in it, since such words are often
  * that short. With `allUpTo`, also every substring up to that many characters.
  */
-export function tokensOf(normalised: string, allUpTo = 0): string[] {
-  const tokens = new Set<string>();
+export function addTokens(tokens: Set<string>, normalised: string, allUpTo = 0): Set<string> {
   const longest = Math.max(GRAM, allUpTo);
-  for (const word of new Set(wordsOf(normalised))) {
+  for (const word of wordsOf(normalised)) {
+    if (allUpTo === 0 && !NOT_ASCII.test(word)) {
+      for (let end = GRAM; end <= word.length; end++) tokens.add(word.slice(end - GRAM, end));
+      continue;
+    }
     const characters = [...word];
     const mayHaveCjk = CJK.test(word);
     for (let start = 0; start < characters.length; start++) {
@@ -30,12 +41,36 @@ export function tokensOf(normalised: string, allUpTo = 0): string[] {
       }
     }
   }
-  // Sorted, they compress better.
-  return [...tokens].sort();
+  return tokens;
+}
+
+/** Sorted, since they then compress better. */
+export function tokensOf(normalised: string, allUpTo = 0): string[] {
+  return [...addTokens(new Set(), normalised, allUpTo)].sort();
 }
 
 /** The tokens that every text with this term in it has. A short term without CJK has none, and needs a scan. */
 export function tokensOfTerm(term: string): string[] {
   const length = Math.min([...term].length, GRAM);
-  return tokensOf(term).filter((token) => [...token].length === length);
+  // Rows that an earlier release stored have ς in their tokens.
+  return tokensOf(term).filter((token) => [...token].length === length && !token.includes('σ'));
+}
+
+/**
+ * The first three characters from each word's start and the last three up to its end, marked with a space on that
+ * side. They let the index tell a whole word from a fragment. Words are run together first, as best match does.
+ */
+export function edgeTokens(words: readonly string[]): Set<string> {
+  const characters = [...words.join('')];
+  const tokens = new Set<string>();
+  let start = 0;
+  for (const word of words) {
+    const end = start + [...word].length;
+    if (!CJK.test(word)) {
+      if (start + GRAM <= characters.length) tokens.add(` ${characters.slice(start, start + GRAM).join('')}`);
+      if (end >= GRAM) tokens.add(`${characters.slice(end - GRAM, end).join('')} `);
+    }
+    start = end;
+  }
+  return tokens;
 }

@@ -1,25 +1,7 @@
-import type { Category } from './classify.js';
 import { selectRows, type Connection } from './connection.js';
+import type { TorrentRow } from './torrent-rows.js';
 
-/** A row of the `torrents` view. */
-export interface TorrentRow {
-  infohash: string;
-  name: string;
-  size: number;
-  file_count: number;
-  category: Category;
-  season: number | null;
-  episode: number | null;
-  announces: number;
-  first_seen: string;
-  last_seen: string;
-  added: string;
-  seeders: number | null;
-  leechers: number | null;
-  magnet: string;
-  infohash_v2: string;
-  comment: string;
-}
+export type { TorrentRow };
 
 export interface TorrentFile {
   path: string;

@@ -1,63 +1,40 @@
-import type { TokenizedTorrent } from '../index.js';
-import { classify } from '../../store/classify.js';
-import { insertRows, toDateTime, type Connection } from '../../store/connection.js';
+import type { Content } from '../../store/classify.js';
+import { selectRows, type Connection } from '../../store/connection.js';
+import { writeTorrents } from '../../store/write-torrents.js';
+import type { TokenizedTorrent } from '../torrent.js';
 
-const CLASS_COLUMNS = ['category', 'season', 'episode'];
+/** What is known of a torrent whose files are not, as an import brings it. */
+type BareRow = Pick<TokenizedTorrent, 'infohash' | 'time'> & { comment?: string; content?: Content | '' };
 
-/** `_torrents` comes last: a row there says that the torrent is stored, and makes its rows in the others count. */
+const HASHES_PER_QUERY = 20_000;
+
+/** A torrent with files completes a row without them, and keeps its date and what its source said of it. */
 export async function storeTorrents(connection: Connection, torrents: readonly TokenizedTorrent[]): Promise<void> {
-  const classes = torrents.map(classify).map(({ category, season, episode }) => [category, season, episode]);
-  await insertRows(
-    connection,
-    '_search',
-    ['added', 'infohash', 'size', 'name_text', 'name_tokens', 'all_text', 'all_tokens', ...CLASS_COLUMNS],
-    torrents.map(({ time, infohash, size, search }, index) => [
-      toDateTime(time),
-      infohash,
-      size,
-      search.name,
-      search.name_tokens,
-      search.all,
-      search.all_tokens,
-      ...(classes[index] ?? []),
-    ]),
-  );
-  await insertRows(
-    connection,
-    '_second_hashes',
-    ['hash', 'infohash'],
-    torrents.flatMap(({ infohash, infohash_v2 }) =>
-      infohash_v2 && !infohash_v2.startsWith(infohash) ? [[infohash_v2.slice(0, 40), infohash]] : [],
-    ),
-  );
-  await insertRows(
-    connection,
-    '_torrents',
-    [
-      'infohash',
-      'infohash_v2',
-      'added',
-      'name',
-      'raw_name',
-      'comment',
-      'size',
-      'file_count',
-      'paths',
-      'sizes',
-      ...CLASS_COLUMNS,
-    ],
-    torrents.map(({ infohash, infohash_v2 = '', time, name, raw_name = '', comment = '', size, files }, index) => [
-      infohash,
-      infohash_v2,
-      toDateTime(time),
-      name,
-      raw_name,
-      comment,
-      size,
-      files.length,
-      files.map((file) => file.path),
-      files.map((file) => file.size),
-      ...(classes[index] ?? []),
-    ]),
-  );
+  const whole = torrents.filter(({ files }) => files.length > 0).map(({ infohash }) => infohash);
+  const bareRows = [
+    ...(await storedBareRows(connection, whole)),
+    ...torrents.filter(({ files }) => files.length === 0),
+  ];
+  const earliest = new Map(bareRows.sort((a, b) => b.time - a.time).map((row) => [row.infohash, row]));
+  const completed = torrents.map((torrent) => {
+    const bare = torrent.files.length > 0 && earliest.get(torrent.infohash);
+    if (!bare) return torrent;
+    const { time, comment, content } = torrent;
+    const kept = { comment: comment || bare.comment, content: content ?? (bare.content || undefined) };
+    return { ...torrent, ...kept, time: Math.min(time, bare.time) };
+  });
+  await writeTorrents(connection, completed);
+}
+
+async function storedBareRows(connection: Connection, hashes: readonly string[]): Promise<BareRow[]> {
+  const pages: BareRow[][] = [];
+  for (let start = 0; start < hashes.length; start += HASHES_PER_QUERY) {
+    // A crawled store has no such rows, and then only the small column of counts is read.
+    const sql = `SELECT infohash, toUnixTimestamp64Micro(added) AS time, comment, stated_content AS content
+                 FROM _torrents PREWHERE file_count = 0 WHERE infohash IN {hashes:Array(String)}`;
+    pages.push(
+      await selectRows(connection, { sql, params: { hashes: hashes.slice(start, start + HASHES_PER_QUERY) } }),
+    );
+  }
+  return pages.flat();
 }

@@ -22,7 +22,7 @@ it.each([
   ['mkv', 'other', null, null],
   ['name.', 'other', null, null],
 ])('reads %s', (name, category, season, episode) => {
-  expect(single(name)).toEqual({ category, season, episode });
+  expect(single(name)).toMatchObject({ category, season, episode });
 });
 
 it('goes by bytes, not by the number of files', () => {

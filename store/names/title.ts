@@ -1,0 +1,34 @@
+import { categoryOf, extensionOf } from './file-kinds.js';
+
+const LEADING_TAGS = /^(?:\s*(?:[[【][^\]】]*[\]】]|www\.\S+ -))+/;
+const YEAR = /(?<=[ ._([-])(?:19|20)\d\d(?![\p{L}\d])/gu;
+/** Where a title ends at the latest, if nothing better is known. */
+const AFTER_TITLE = /[[(【]|(?<![a-z\d])(?:s\d\d|\d{3,4}p)(?![a-z\d])/i;
+
+export function yearOf(text = ''): number | null {
+  return /^\d{4}/.test(text) ? Number(text.slice(0, 4)) : null;
+}
+
+/** The title and year of anything but a video: what stands before the last year, or before the first bracket. */
+export function readPlainName(name: string): { title: string; year: number | null } {
+  const extension = extensionOf(name);
+  const stem = categoryOf(extension) === 'other' ? name : name.slice(0, -extension.length - 1);
+  const text = stem.replace(LEADING_TAGS, '').trim() || stem;
+  const year = [...text.matchAll(YEAR)].at(-1);
+  const before = text.slice(0, year?.index);
+  return { title: tidy(before.split(AFTER_TITLE)[0] ?? '') || tidy(text), year: yearOf(year?.[0]) };
+}
+
+/** The library's title, unless it runs on into the numbering at `end` or is empty, as it is for Korean. */
+export function titleOf(name: string, parsed: string | undefined, end: number): string {
+  const head = readPlainName(name.slice(0, end)).title;
+  if (!parsed) return head;
+  return tidy(head && end < name.length && parsed.length > head.length && parsed.startsWith(head) ? head : parsed);
+}
+
+/** Dots separate words only in a name without spaces, and never within a version such as 22.04. */
+function tidy(title: string): string {
+  const words = title.replaceAll('_', ' ');
+  const spaced = words.trim().includes(' ') ? words : words.replace(/(?<!\d)\.|\.(?!\d)/g, ' ');
+  return spaced.replace(/[\s.,:([/-]+$/, '').trim();
+}

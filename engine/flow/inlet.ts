@@ -139,6 +139,11 @@ class InletSubscriber extends Subscriber<unknown> {
   constructor(readonly inlet: Inlet) {
     super(inlet);
   }
+
+  /** Every event passes here, and the inherited method makes one more call. */
+  override next(event: unknown): void {
+    if (!this.isStopped) this.inlet.next(event);
+  }
 }
 
 export function lostTicket(name: string): WeirError {

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Magnet, Sighting, Torrent } from '../../events/index.js';
 import { holdInQueue, type Hold } from '../../engine/hold.js';
 import { sourceWaits } from '../../engine/ticket.js';
@@ -73,19 +74,17 @@ export class Job {
     return { infohash, time, rank, isRequested, sourceWaits: held.sourceWaits };
   }
 
-  /** Runs `work` with a signal that aborts if the job ends meanwhile. */
-  async run<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+  /** Gives a signal that aborts when the job ends. Most jobs end in triage, and never need one. */
+  start(): AbortSignal {
     this.running = new AbortController();
-    try {
-      return await work(this.running.signal);
-    } finally {
-      this.running = undefined;
-    }
+    setMaxListeners(0, this.running.signal);
+    return this.running.signal;
   }
 
   end(): void {
     this.hasEnded = true;
-    this.running?.abort();
+    // Any reason will do: the default one builds a stack trace.
+    this.running?.abort(true);
   }
 
   /** Call it while `lead` is being delivered. */

@@ -36,7 +36,7 @@ export class PeerHunt {
   private mayAskAnother = true;
   private cancelHeadStart: (() => void) | undefined;
   private failure: PeerFailure = 'no peers';
-  private readonly ending = new AbortController();
+  private hasEnded = false;
   private resolve: (outcome: Buffer | PeerFailure) => void = () => undefined;
   private reject: (error: unknown) => void = () => undefined;
 
@@ -44,38 +44,34 @@ export class PeerHunt {
     private readonly job: Job,
     private readonly patienceMs: number,
     private readonly context: SearchContext,
+    private readonly signal: AbortSignal,
   ) {
     this.candidates = [...job.peers];
   }
 
-  async run(signal: AbortSignal): Promise<Buffer | PeerFailure> {
-    const abort = (): void => this.end(this.failure);
-    signal.addEventListener('abort', abort);
-    this.job.onPeer = (peer) => {
-      this.candidates.unshift(peer);
-      this.advance();
-    };
-    try {
-      return await new Promise((resolve, reject) => {
-        [this.resolve, this.reject] = [resolve, reject];
+  /** Fetches that are still under way afterwards end with `signal`. */
+  run(): Promise<Buffer | PeerFailure> {
+    return new Promise((resolve, reject) => {
+      [this.resolve, this.reject] = [resolve, reject];
+      this.job.onPeer = (peer) => {
+        this.candidates.unshift(peer);
         this.advance();
-      });
-    } finally {
-      abort();
-      this.job.onPeer = undefined;
-      signal.removeEventListener('abort', abort);
-    }
+      };
+      this.signal.addEventListener('abort', () => this.end(this.failure));
+      this.advance();
+    });
   }
 
   private end(outcome: Buffer | PeerFailure): void {
-    this.resolve(outcome);
+    this.hasEnded = true;
+    this.job.onPeer = undefined;
     this.cancelHeadStart?.();
-    // Any reason will do: the default one builds a stack trace.
-    this.ending.abort(true);
+    if (this.lookupState === 'idle') this.lookup?.return?.().catch(this.reject);
+    this.resolve(outcome);
   }
 
   private advance(): void {
-    if (this.ending.signal.aborted || !this.mayAskAnother || this.fetching === PEERS_AT_ONCE) return;
+    if (this.hasEnded || !this.mayAskAnother || this.fetching === PEERS_AT_ONCE) return;
     if (this.asked.size < (this.isThorough() ? MAX_PEERS : MAX_PEERS_WHILE_SHORT)) {
       for (let peer = this.candidates.shift(); peer; peer = this.candidates.shift()) {
         if (this.isWorthAsking(peer)) return void this.ask(peer).catch(this.reject);
@@ -103,7 +99,7 @@ export class PeerHunt {
       this.advance();
     };
     const giveHeadStart = (ms: number): void => {
-      if (this.latest !== peer) return;
+      if (this.latest !== peer || this.hasEnded) return;
       this.cancelHeadStart?.();
       this.cancelHeadStart = clock.after(ms, allowAnother);
     };
@@ -121,7 +117,7 @@ export class PeerHunt {
     const { infohash } = this.job;
     const outcome = await fetcher.fetch(peer, {
       infohash,
-      signal: this.ending.signal,
+      signal: this.signal,
       patienceMs: this.patienceMs,
       triesEveryWay: () => this.isThorough(),
       onDial,
@@ -140,7 +136,7 @@ export class PeerHunt {
     const { dht } = this.context;
     this.lookupState = 'busy';
     const mayWalk = (): boolean => this.isThorough();
-    this.lookup ??= dht.findPeers(infohash, { signal: this.ending.signal, from, mayWalk })[Symbol.asyncIterator]();
+    this.lookup ??= dht.findPeers(infohash, { signal: this.signal, from, mayWalk })[Symbol.asyncIterator]();
     const next = await this.lookup.next();
     this.lookupState = next.done ? 'ended' : 'idle';
     if (!next.done) this.candidates.push(next.value);

@@ -57,8 +57,8 @@ export class PeerStrategy implements Strategy {
     const patienceMs = this.options.timeout * (job.held.sourceWaits ? HELD_PATIENCE : 1);
     const { dht, stage } = this;
     const fetcher = (this.fetcher ??= this.newFetcher());
-    const search = new PeerHunt(job, patienceMs, { dht, fetcher, clock: stage.run.clock });
-    const outcome = await search.run(signal);
+    const search = new PeerHunt(job, patienceMs, { dht, fetcher, clock: stage.run.clock }, signal);
+    const outcome = await search.run();
     if (signal.aborted) return undefined;
     if (typeof outcome !== 'string') {
       this.stalls.succeeded();

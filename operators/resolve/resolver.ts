@@ -126,7 +126,7 @@ export class Resolver {
 
   private async work(job: Job): Promise<void> {
     try {
-      const result = await job.run((signal) => this.strategies.find(job, signal));
+      const result = await this.strategies.find(job, job.start());
       if (job.hasEnded) return;
       if ('details' in result)
         this.succeed(job, { type: 'torrent', time: job.first.time, ...result.details }, result.info);

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { sleep } from '../../base/clock.js';
 import { formatEndpoint, type Endpoint } from '../endpoint.js';
-import { peersIn, readCompact } from './contact.js';
+import { peersIn, readCompact, type Contact } from './contact.js';
 import type { Dht } from './dht.js';
 import { isRouted } from './flow-table.js';
 import { randomIdNear } from './node-id.js';
@@ -21,76 +21,80 @@ export interface PeerQuery {
   mayWalk?: (() => boolean) | undefined;
 }
 
-/** Gives each contactable peer of a torrent once, as it is found. Leaving the loop ends the search. */
+/**
+ * Gives each contactable peer of a torrent once, cheapest first: those announced to us, those that `from` knows, and
+ * those that a walk finds. Each step is taken only if more peers are asked for. Leaving the loop ends the search.
+ */
 export async function* findPeers(dht: Dht, infohash: Buffer, query: PeerQuery): AsyncGenerator<Endpoint> {
-  const { signal } = query;
-  if (signal.aborted) return;
-  const search = new AbortController();
-  // Node's `events.on` would do, but takes 32 kB for each of thousands of searches.
-  const peers: Endpoint[] = [];
+  const { signal, from, mayWalk = () => true } = query;
+  const given = new Set<string>();
+  const isNew = (peer: Endpoint): boolean => {
+    const key = formatEndpoint(peer);
+    if (signal.aborted || given.size === MAX_PEERS || given.has(key) || !dht.mayContact(peer)) return false;
+    given.add(key);
+    return true;
+  };
+  for (const peer of announcedTo(dht, infohash)) if (isNew(peer)) yield peer;
+  // Thousands of searches pause here, so they keep no more of the reply than they need.
+  const { peers, seeds } = await (from ? askWarily(dht, from, infohash, signal) : Promise.resolve(undefined)).then(
+    (first) => ({ peers: first ? peersIn(first.reply) : [], seeds: first && mayWalk() ? first.contacts : [] }),
+  );
+  for (const peer of peers) if (isNew(peer)) yield peer;
+  if (!signal.aborted && mayWalk()) yield* walkForPeers(dht, infohash, { signal, seeds, mayWalk, isNew });
+}
+
+function announcedTo({ nodes, peers, clock }: Dht, infohash: Buffer): Endpoint[] {
+  return nodes.families
+    .flatMap((family) => peers.peers(infohash, family, clock.now()))
+    .flatMap((compact) => readCompact(Buffer.from(compact, 'latin1')) ?? []);
+}
+
+interface PeerWalk {
+  signal: AbortSignal;
+  seeds: readonly Contact[];
+  mayWalk(): boolean;
+  isNew(peer: Endpoint): boolean;
+}
+
+async function* walkForPeers(dht: Dht, target: Buffer, walk: PeerWalk): AsyncGenerator<Endpoint> {
+  const { clock } = dht;
+  const ending = new AbortController();
+  const { signal } = ending;
+  const found: Endpoint[] = [];
+  let quietUntil = 0;
   let wake = (): void => undefined;
   const end = (): void => {
     // Not left to `finally`: a caller that aborts may never resume the generator.
-    signal.removeEventListener('abort', end);
+    walk.signal.removeEventListener('abort', end);
     // Any reason will do: the default one builds a stack trace.
-    search.abort(true);
+    ending.abort(true);
     wake();
   };
-  setMaxListeners(0, search.signal);
-  signal.addEventListener('abort', end);
-  const searching = searchFor(dht, infohash, query, search, (peer) => {
-    peers.push(peer);
+  const ready = async (): Promise<void> => {
+    if (quietUntil > clock.now()) await sleep(clock, Math.min(quietUntil - clock.now(), PATIENCE_MS), signal);
+    if (!walk.mayWalk() || dht.closed.aborted) end();
+  };
+  const onAnswered = ({ reply }: Answered): void => {
+    const peers = peersIn(reply).filter((peer) => walk.isNew(peer));
+    if (peers.length > 0) quietUntil = clock.now() + PATIENCE_MS;
+    found.push(...peers);
     wake();
-  });
-  searching.then(end, end);
+  };
+  setMaxListeners(0, signal);
+  walk.signal.addEventListener('abort', end);
+  const question = { method: 'get_peers', target } as const;
+  const walking = dht.navigator.walkAll({ question, purpose: 'lookup', signal, seeds: walk.seeds, ready, onAnswered });
+  walking.then(end, end);
   try {
-    while (!signal.aborted) {
-      const peer = peers.shift();
+    while (!walk.signal.aborted) {
+      const peer = found.shift();
       if (peer) yield peer;
-      else if (search.signal.aborted) return await searching;
+      else if (signal.aborted) return await walking;
       else await new Promise<void>((resolve) => (wake = resolve));
     }
   } finally {
     end();
   }
-}
-
-async function searchFor(
-  dht: Dht,
-  target: Buffer,
-  { from, mayWalk = () => true }: PeerQuery,
-  search: AbortController,
-  found: (peer: Endpoint) => void,
-): Promise<void> {
-  const { clock } = dht;
-  const { signal } = search;
-  const question = { method: 'get_peers', target } as const;
-  const given = new Set<string>();
-  let quietUntil = 0;
-  const give = (peer: Endpoint | undefined): void => {
-    if (!peer || given.size === MAX_PEERS || given.has(formatEndpoint(peer)) || !dht.mayContact(peer)) return;
-    given.add(formatEndpoint(peer));
-    quietUntil = clock.now() + PATIENCE_MS;
-    found(peer);
-  };
-  const ready = async (): Promise<void> => {
-    if (quietUntil > clock.now()) await sleep(clock, Math.min(quietUntil - clock.now(), PATIENCE_MS), signal);
-  };
-  const onAnswered = ({ reply }: Answered): void => peersIn(reply).forEach(give);
-
-  for (const family of dht.nodes.families) {
-    for (const compact of dht.peers.peers(target, family, clock.now()))
-      give(readCompact(Buffer.from(compact, 'latin1')));
-  }
-  await ready();
-  const first = from && (await askWarily(dht, from, target, signal));
-  if (first) onAnswered(first);
-  const step = async (): Promise<void> => {
-    await ready();
-    if (!mayWalk() || dht.closed.aborted) search.abort(true);
-  };
-  if (!mayWalk()) return;
-  await dht.navigator.walkAll({ question, purpose: 'lookup', signal, seeds: first?.contacts, ready: step, onAnswered });
 }
 
 /** Some nodes name peers for any hash. One packet on a flow that is open anyway saves a dial to each of those. */

@@ -32,7 +32,7 @@ export interface ExchangeLimits {
   replyMs: number;
   maxBytes: number;
   bytesInFlight: Semaphore;
-  onOpen?(): void;
+  onOpen?: (() => void) | undefined;
 }
 
 /** How far a connection got: nowhere, open, through the key exchange, or to the peer's handshake. */

@@ -11,7 +11,7 @@ import type { Link, LinkListener } from './link.js';
 import { dialTcp, localAddressOf } from './tcp.js';
 import { TransportOdds } from './transport-odds.js';
 import { UtpSocket } from './utp-socket.js';
-import { waysFrom, waysLeft, type Way } from './ways.js';
+import { WAYS, waysLeft, type Way } from './ways.js';
 
 /** libtorrent's listen queue holds five, and a crawler should not crowd out a peer's real partners. */
 const CONNECTIONS_PER_ADDRESS = 4;
@@ -51,7 +51,7 @@ export interface FetchRequest {
   /** If not, a peer that is silent on the likelier transport is given up soon. Default: yes. */
   triesEveryWay?(): boolean;
   onDial?(): void;
-  onOpen?(): void;
+  onOpen?: () => void;
 }
 
 /** Fetches metadata from peers, in whichever way each one takes, within the budgets for connections and bytes. */
@@ -69,9 +69,9 @@ export class MetadataFetcher {
   private readonly lentUtp = new Map<Socket, UtpSocket>();
 
   constructor(private readonly options: FetcherOptions) {
-    const { clock } = options;
+    const { clock, connectMs, replyMs, maxBytes } = options;
     this.connections = new Semaphore(options.connections);
-    this.limits = { ...options, bytesInFlight: new Semaphore(options.bytesInFlight) };
+    this.limits = { clock, connectMs, replyMs, maxBytes, bytesInFlight: new Semaphore(options.bytesInFlight) };
     this.utp = { 4: new UtpSocket(4, clock), 6: new UtpSocket(6, clock) };
   }
 
@@ -123,7 +123,7 @@ export class MetadataFetcher {
     let isGuessing = !known && !path;
     const guess = isGuessing && !triesEveryWay() ? this.odds.choose() : this.odds.best;
     let failure: PeerFailure = 'unreachable';
-    let ways = known ? [known] : waysFrom(path ? 'return' : guess);
+    let ways = known ? [known] : WAYS[path ? 'return' : guess];
     for (let way = ways[0]; way; way = ways[0]) {
       const route = way.transport === 'return' ? path : undefined;
       const isQuick = route !== undefined || !triesEveryWay();
@@ -174,7 +174,7 @@ export class MetadataFetcher {
       this.openConnections++;
       request.onDial?.();
       const connectMs = Math.min(this.limits.connectMs, isQuick ? QUICK_CONNECT_MS : Infinity);
-      const limits = { ...this.limits, connectMs, onOpen: () => request.onOpen?.() };
+      const limits = { ...this.limits, connectMs, onOpen: request.onOpen };
       const result = await new Promise<ExchangeResult>((resolve) => {
         const abort = (): void => exchange.ended('timed out');
         const dial = (listener: LinkListener): Link => this.dial(peer, way, path, listener);

@@ -7,11 +7,13 @@ export interface Way {
   encrypted: boolean;
 }
 
-/** The ways to talk to a peer, in the order to try them. Plain comes first, since most peers take it. */
-export function waysFrom(first: Way['transport']): readonly Way[] {
+function startingWith(first: Way['transport']): readonly Way[] {
   const transports = new Set([first, 'tcp', 'utp'] as const);
   return [...transports].flatMap((transport) => [false, true].map((encrypted) => ({ transport, encrypted })));
 }
+
+/** The ways to talk to a peer in the order to try them, by the first transport. Most peers take plain text. */
+export const WAYS = { tcp: startingWith('tcp'), utp: startingWith('utp'), return: startingWith('return') };
 
 /** Those of `untried` that may still work, after `failed` ended as it did. */
 export function waysLeft(untried: readonly Way[], failed: Way, { outcome, reached }: ExchangeResult): readonly Way[] {

@@ -23,20 +23,19 @@ export const dedupe = defineOperator({
   example: { by: ['infohash', 'kind'], window: '1m' },
   check: ({ by }, incoming) => checkFields(by, incoming, (_, index) => ['by', index]),
   create({ by, window, capacity }, stage) {
-    const passed = new RecentKeys(capacity);
+    const passed = new RecentKeys<number>(capacity);
     const microseconds = window * 1000;
     stage.gauges.set('keys', () => passed.size);
     return filter((event) => {
       const key = keyBy(event, by);
       if (key === undefined) return true;
-      passed.forgetWhile((time) => event.time - time >= microseconds);
-      const last = passed.get(key);
+      const last = passed.get(key, event.time);
       // Either way round, since merged streams and captures given out of order go back in time.
       if (last !== undefined && Math.abs(event.time - last) < microseconds) {
         stage.drop('duplicate');
         return false;
       }
-      passed.set(key, event.time);
+      passed.set(key, event.time, event.time, event.time + microseconds);
       return true;
     });
   },

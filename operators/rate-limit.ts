@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { defineOperator } from '../engine/component.js';
 import { checkFields, keyBy, type WeirEvent } from '../events/index.js';
 import { rate } from '../base/quantities.js';
-import { RecentKeys } from '../base/recent-keys.js';
+import { TokenBuckets } from '../base/token-bucket.js';
 import type { Stage } from '../engine/stage.js';
 import { holdInQueue, type Hold } from '../engine/hold.js';
 import { sourceWaits } from '../engine/ticket.js';
@@ -43,51 +43,27 @@ export const rateLimit = defineOperator({
   create: (options, stage) => (options.mode === 'drop' ? dropExcess(options, stage) : paceExcess(options, stage)),
 });
 
-/** A token bucket for each key, kept as one number: the time at which it will be full again. Times are in ms. */
-class Buckets {
-  readonly interval: number;
-  private readonly allowance: number;
-  private readonly fullAt: RecentKeys;
-  /** Times count from the first, since a double that holds a date is too coarse for short intervals. */
-  private origin: number | undefined;
-
-  constructor({ rate, burst = Math.max(1, Math.floor(rate)), keys }: Options) {
-    this.interval = 1000 / rate;
-    this.allowance = (burst - 1 + 1e-6) * this.interval;
-    this.fullAt = new RecentKeys(keys);
-  }
-
-  /** How long the key's next event has to wait. */
-  delay(key: string, time: number): number {
-    const now = time - (this.origin ??= time);
-    this.fullAt.forgetWhile((full) => full <= now);
-    return Math.max(0, (this.fullAt.get(key) ?? now) - this.allowance - now);
-  }
-
-  take(key: string, time: number): void {
-    const now = time - (this.origin ??= time);
-    this.fullAt.set(key, Math.max(this.fullAt.get(key) ?? now, now) + this.interval);
-  }
-
-  forget(key: string): void {
-    this.fullAt.set(key, -Infinity);
-  }
+/** The buckets, and how far ahead of the rate the burst lets a key run. */
+function bucketsFor({ rate, burst = Math.max(1, Math.floor(rate)), keys }: Options): [TokenBuckets, number] {
+  const buckets = new TokenBuckets(rate, { keys });
+  // The small excess keeps rounding from costing the burst its last event.
+  return [buckets, (burst - 1 + 1e-6) * buckets.intervalMs];
 }
 
 /** An event this much older than the last on its key starts another stretch of time, as a second capture may. */
 const TIME_JUMP_MS = 60_000;
 
 function dropExcess(options: Options, stage: Stage): OperatorFunction<WeirEvent, WeirEvent> {
-  const buckets = new Buckets(options);
+  const [buckets, aheadMs] = bucketsFor(options);
   return filter((event) => {
     const [key, time] = [keyBy(event, options.by) ?? '', event.time / 1000];
-    const delay = buckets.delay(key, time);
-    if (delay > buckets.interval + TIME_JUMP_MS) buckets.forget(key);
+    const delay = buckets.delay(time, aheadMs, key);
+    if (delay > buckets.intervalMs + TIME_JUMP_MS) buckets.refill(time, key);
     else if (delay > 0) {
       stage.drop('over the rate');
       return false;
     }
-    buckets.take(key, time);
+    buckets.take(time, key);
     return true;
   });
 }
@@ -105,7 +81,7 @@ function paceExcess(options: Options, stage: Stage): OperatorFunction<WeirEvent,
   const { clock } = stage.run;
   return (input) =>
     new Observable((subscriber) => {
-      const buckets = new Buckets(options);
+      const [buckets, aheadMs] = bucketsFor(options);
       const queue = new TinyQueue<Waiting>([], (a, b) => a.due - b.due || a.order - b.order);
       const waitingPerKey = new Map<string, number>();
       let cancelTimer: (() => void) | undefined;
@@ -133,11 +109,11 @@ function paceExcess(options: Options, stage: Stage): OperatorFunction<WeirEvent,
       return input.subscribe({
         next(event) {
           const [key, now] = [keyBy(event, by) ?? '', clock.now()];
-          const [delay, waiting] = [buckets.delay(key, now), waitingPerKey.get(key) ?? 0];
+          const [delay, waiting] = [buckets.delay(now, aheadMs, key), waitingPerKey.get(key) ?? 0];
           const mustWait = delay > 0 || waiting > 0;
           const isFull = queue.length >= capacity || waiting >= capacityPerKey;
           if (mustWait && isFull && !sourceWaits()) return stage.drop('queue full');
-          buckets.take(key, now);
+          buckets.take(now, key);
           if (!mustWait) return subscriber.next(event);
           const entry = { event, held: holdInQueue(), key, due: now + delay, order: arrivals++ };
           queue.push(entry);

@@ -6,6 +6,8 @@ import { Resolver } from './resolve/resolver.js';
 export const resolve = defineOperator({
   name: 'resolve',
   summary: 'Turns hashes into verified torrents, from a folder, from peers or from HTTP caches',
+  delivery:
+    "A hash at work holds its source's commit, and a stop leaves it uncommitted. A sighting that gives no torrent is dropped and counted; a link goes to the dead letters. Live hashes are shed under load, and lost on a stop.",
   takes: ['sighting', 'magnet', 'torrent'],
   gives: ['torrent'],
   options: resolveOptions,

@@ -1,5 +1,5 @@
 import { causeOf } from '../base/errors.js';
-import type { Stage } from '../engine/stage.js';
+import type { Alert, Stage } from '../engine/stage.js';
 import { every } from '../base/clock.js';
 import type { Dht } from '../protocols/dht/dht.js';
 import { UNREACHABLE_AFTER_MS } from '../protocols/dht/health.js';
@@ -15,85 +15,105 @@ const ROUTERS_NAMED = 5;
 interface Stall {
   /** It is told once it has lasted this long. */
   afterMs: number;
-  /** The likely cause, while the stall lasts. */
-  cause(dht: Dht): string | false;
+  /** What is wrong, while the stall lasts. */
+  alert(dht: Dht): Alert | false;
   /** Is told when it has passed. */
   over?: string;
 }
 
-const STALLS: Stall[] = [
-  {
+const STALLS: Record<string, Stall> = {
+  'not joined': {
     afterMs: JOIN_MS,
-    cause: (dht) => !dht.routers.isEmpty && dht.health.lastReplyAt === undefined && notJoined(dht),
+    alert: (dht) => !dht.routers.isEmpty && dht.health.lastReplyAt === undefined && notJoined(dht),
     over: 'joined the DHT',
   },
-  {
+  'no answers': {
     afterMs: SILENCE_MS,
-    cause: (dht) =>
+    alert: (dht) =>
       dht.health.lastReplyAt !== undefined &&
-      dht.health.unanswered >= UNANSWERED_TO_JUDGE &&
-      `no node answers any more. ${sendTrouble(dht) ?? "The connection may be down, or the router's table full."} Still trying.`,
+      dht.health.unanswered >= UNANSWERED_TO_JUDGE && {
+        problem: 'no node answers any more',
+        remedy: `${sendTrouble(dht) ?? "The connection may be down, or the router's table full."} Still trying.`,
+        stopsWork: true,
+      },
     over: 'nodes answer again',
   },
-  {
+  'sending refused': {
     afterMs: 0,
-    cause: (dht) =>
-      recentSendError(dht)?.code === 'EPERM' &&
-      'the system refuses to send: a firewall forbids it, or the connection table is full. Backing off; if it recurs, lower flows.',
+    alert: (dht) =>
+      recentSendError(dht)?.code === 'EPERM' && {
+        problem: 'the system refuses to send: a firewall forbids it, or the connection table is full',
+        remedy: 'Backing off; if it recurs, lower flows.',
+      },
   },
-  {
+  'few replies': {
     afterMs: LASTING_MS,
-    cause: ({ health }) =>
+    alert: ({ health }) =>
       health.queries > QUERIES_TO_JUDGE &&
       health.unanswered < QUERIES_TO_JUDGE / 10 &&
-      (health.replyRate ?? 1) < LOW_REPLY_RATE &&
-      'few queries get a reply. The router or the link is likely overloaded: lower flows.',
+      (health.replyRate ?? 1) < LOW_REPLY_RATE && {
+        problem: 'few queries get a reply',
+        remedy: 'The router or the link is likely overloaded: lower flows.',
+      },
   },
-  {
+  unreachable: {
     afterMs: UNREACHABLE_AFTER_MS,
-    cause: ({ health, settings, nodes }) =>
+    alert: ({ health, settings, nodes }) =>
       !settings.readOnly &&
       health.lastReplyAt !== undefined &&
-      !health.isReachable &&
-      `no stranger has reached UDP ${portsOf({ nodes })}, so a router or firewall likely blocks the way in. Sampling still works; to see announces too, forward the ports.`,
+      !health.isReachable && {
+        problem: `no stranger has reached UDP ${portsOf({ nodes })}, so a router or firewall likely blocks the way in`,
+        remedy: 'Sampling still works; to see announces too, forward the ports.',
+      },
     over: 'the nodes are reachable from outside',
   },
-  {
+  'waiting for destinations': {
     afterMs: LASTING_MS,
-    cause: ({ settings }) =>
-      settings.budget.waiting.flows > WAITING_TO_JUDGE &&
-      settings.budget.flowsHeldBy === 'destinations_per_second' &&
-      'lookups and connections are waiting for destinations_per_second. Raise it if your router can bear more.',
+    alert: ({ settings: { budget } }) =>
+      budget.waiting.flows > WAITING_TO_JUDGE &&
+      budget.flowsHeldBy === 'destinations_per_second' && {
+        problem: 'lookups and connections are waiting for destinations_per_second',
+        remedy: 'Raise it if your router can bear more.',
+      },
   },
-  {
+  'waiting for packets': {
     afterMs: LASTING_MS,
-    cause: ({ settings }) =>
-      settings.budget.waiting.packets > WAITING_TO_JUDGE &&
-      'queries are waiting for packets_per_second. Raise it if your link can bear more.',
+    alert: ({ settings: { budget } }) =>
+      budget.waiting.packets > WAITING_TO_JUDGE && {
+        problem: 'queries are waiting for packets_per_second',
+        remedy: 'Raise it if your link can bear more.',
+      },
   },
-  {
+  'sampling paused': {
     afterMs: 5 * LASTING_MS,
-    cause: ({ sampler }) => sampler?.pace === 0 && 'sampling is paused until resolve has worked off its queue.',
+    alert: ({ sampler }) =>
+      sampler?.pace === 0 && {
+        problem: 'sampling is paused',
+        remedy: 'It goes on when resolve has worked off its queue.',
+      },
   },
-];
+};
 
-/** Logs the likely cause of each stall, and again now and then while it lasts. */
+/** Keeps each stall among the stage's alerts while it lasts, and logs it at first and now and then. */
 export function watchForStalls(dht: Dht, stage: Stage): void {
   const { clock } = dht;
-  const watched = STALLS.map((stall) => ({ stall, fineAt: clock.now(), toldAt: -Infinity, isTold: false }));
-  const stop = every(clock, CHECK_MS, () => {
-    const now = clock.now();
-    for (const state of watched) {
-      const cause = state.stall.cause(dht);
-      if (!cause) {
-        if (state.isTold && state.stall.over) stage.info(state.stall.over);
-        Object.assign(state, { fineAt: now, isTold: false });
-      } else if (now - state.fineAt >= state.stall.afterMs && now - state.toldAt >= REPEAT_MS) {
-        stage.warn(cause);
-        Object.assign(state, { toldAt: now, isTold: true });
+  const checks = Object.entries(STALLS).map(([name, stall]) => {
+    let [fineAt, toldAt, isTold] = [clock.now(), -Infinity, false];
+    let lasting: Alert | undefined;
+    stage.alerts.set(name, () => (dht.closed.aborted ? undefined : lasting));
+    return (now: number): void => {
+      const alert = stall.alert(dht);
+      lasting = alert && now - fineAt >= stall.afterMs ? alert : undefined;
+      if (!alert) {
+        if (isTold && stall.over) stage.info(stall.over);
+        [fineAt, isTold] = [now, false];
+      } else if (lasting && now - toldAt >= REPEAT_MS) {
+        stage.warn(`${alert.problem}. ${alert.remedy}`);
+        [toldAt, isTold] = [now, true];
       }
-    }
+    };
   });
+  const stop = every(clock, CHECK_MS, () => checks.forEach((check) => check(clock.now())));
   dht.closed.addEventListener('abort', stop);
 }
 
@@ -106,15 +126,16 @@ export function portsOf({ nodes }: Pick<Dht, 'nodes'>): string {
   return ports.length > 8 ? `port ${first} and ${ports.length - 1} others` : `ports ${ports.join(', ')}`;
 }
 
-function notJoined(dht: Dht): string {
+function notJoined(dht: Dht): Alert {
   const routers = dht.routers.obstacles();
   const named = routers.slice(0, ROUTERS_NAMED).map(({ router, obstacle }) => `${router}: ${obstacle ?? 'no reply'}`);
   const wasAsked = routers.some(({ obstacle }) => obstacle === undefined);
   const advice = wasAsked ? (sendTrouble(dht) ?? 'Outgoing UDP may be blocked, or they are down.') : '';
-  return `no bootstrap node answers (${named.join('; ')}). ${advice} Still trying; \`bootstrap\` names others.`.replace(
-    '  ',
-    ' ',
-  );
+  return {
+    problem: `no bootstrap node answers (${named.join('; ')})`,
+    remedy: `${advice} Still trying; \`bootstrap\` names others.`.trim(),
+    stopsWork: true,
+  };
 }
 
 function sendTrouble(dht: Dht): string | undefined {

@@ -17,6 +17,8 @@ const SAVE_EVERY_MS = 60_000;
 const source = defineSource({
   name: 'dht',
   summary: 'Joins the BitTorrent DHT and gives a sighting for each hash that is asked for, announced or sampled.',
+  delivery:
+    'Live: it never waits, so a full queue further on sheds its events and counts them. What passes while it is stopped is not seen.',
   gives: ['sighting', 'traffic'],
   givesWith: ({ traffic }) => (traffic ? ['sighting', 'traffic'] : ['sighting']),
   records: true,

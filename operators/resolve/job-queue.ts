@@ -11,17 +11,17 @@ export interface Places {
   walking: number;
 }
 
-type Lanes = Record<Rank, Denque<Job>>;
-const lanes = (): Lanes => ({ 0: new Denque(), 1: new Denque(), 2: new Denque() });
+type LinesByRank = Record<Rank, Denque<Job>>;
+const emptyLines = (): LinesByRank => ({ 0: new Denque(), 1: new Denque(), 2: new Denque() });
 
 /**
  * Jobs that wait for a place. Those whose source waits go first, oldest first, and are bounded by its window. Live ones
  * go newest first, since their peers are the likeliest to be still there.
  */
 export class JobQueue {
-  private readonly held = lanes();
-  private readonly live = lanes();
-  /** Where each job waits. A job that has moved or left stays in its old lane, and is skipped there. */
+  private readonly held = emptyLines();
+  private readonly live = emptyLines();
+  /** Where each job waits. A job that has moved or left stays in its old line, and is skipped there. */
   private readonly waiting = new Map<Job, Denque<Job>>();
   private readonly running = new Set<Job>();
   private readonly walking = new Set<Job>();
@@ -38,10 +38,10 @@ export class JobQueue {
 
   /** Adds a job, or moves it to where it now belongs. Gives the job that had to make room, if any. */
   add(job: Job): Job | undefined {
-    const lane = (job.held.sourceWaits ? this.held : this.live)[job.rank];
-    if (this.running.has(job) || this.waiting.get(job) === lane) return undefined;
-    lane.push(job);
-    this.waiting.set(job, lane);
+    const line = (job.held.sourceWaits ? this.held : this.live)[job.rank];
+    if (this.running.has(job) || this.waiting.get(job) === line) return undefined;
+    line.push(job);
+    this.waiting.set(job, line);
     if (this.live[0].length + this.live[1].length + this.live[2].length <= this.capacity) return undefined;
     const worst = this.live[BEST_FIRST.findLast((rank) => this.live[rank].length > 0) ?? RANKS.announce];
     const oldest = worst.shift();
@@ -66,18 +66,18 @@ export class JobQueue {
   private best({ all, walking }: Places): Job | undefined {
     if (this.running.size >= all) return undefined;
     for (const rank of BEST_FIRST) {
-      const lane = this.held[rank];
-      for (let job = lane.peekFront(); job; job = lane.peekFront()) {
-        const isThere = this.waiting.get(job) === lane;
+      const line = this.held[rank];
+      for (let job = line.peekFront(); job; job = line.peekFront()) {
+        const isThere = this.waiting.get(job) === line;
         if (isThere && job.needsEveryWay && this.walking.size >= walking) break;
-        lane.shift();
+        line.shift();
         if (isThere) return job;
       }
     }
     for (const rank of BEST_FIRST) {
       if (this.running.size >= all * SHARES[rank]) break;
-      const lane = this.live[rank];
-      for (let job = lane.pop(); job; job = lane.pop()) if (this.waiting.get(job) === lane) return job;
+      const line = this.live[rank];
+      for (let job = line.pop(); job; job = line.pop()) if (this.waiting.get(job) === line) return job;
     }
     return undefined;
   }

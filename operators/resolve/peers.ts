@@ -39,7 +39,7 @@ export class PeerStrategy implements Strategy {
     private readonly stage: Stage,
     private readonly dht: DhtAccess,
   ) {
-    this.stalls = new StallWatch(stage.run.clock, (message) => stage.warn(message));
+    this.stalls = new StallWatch(stage);
     stage.gauges.set('connections', () => this.fetcher?.openConnections ?? 0);
     stage.gauges.set('over uTP', () => this.fetcher?.fetched.utp ?? 0);
     stage.gauges.set('encrypted', () => this.fetcher?.fetched.encrypted ?? 0);

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:dgram';
-import { RecentMap } from '../../base/recent-map.js';
+import { RecentKeys } from '../../base/recent-keys.js';
 import { formatEndpoint, type Endpoint } from '../endpoint.js';
 import { BRIEF_MS } from './flow-table.js';
 
@@ -17,7 +17,7 @@ export interface ReturnPath {
  * from where it has lately written to. So most announcers can be reached this way and no other.
  */
 export class Announcers {
-  private readonly paths = new RecentMap<ReturnPath>(BRIEF_MS, MAX_ANNOUNCERS);
+  private readonly paths = new RecentKeys<ReturnPath>(MAX_ANNOUNCERS, BRIEF_MS);
 
   note(peer: Endpoint, path: ReturnPath, now: number): void {
     this.paths.set(formatEndpoint(peer), path, now);

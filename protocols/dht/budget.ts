@@ -1,5 +1,4 @@
 import type { Clock } from '../../base/clock.js';
-import { RecentMap } from '../../base/recent-map.js';
 import { TokenBuckets } from '../../base/token-bucket.js';
 import type { Endpoint } from '../endpoint.js';
 import { BRIEF_MS, FlowTable, isRouted, type Flow, type Origin } from './flow-table.js';
@@ -59,15 +58,16 @@ export class Budget {
     readonly limits: Limits,
     private readonly clock: Clock,
   ) {
-    this.packets = new TokenBuckets(limits.packetsPerSecond);
-    this.queries = new TokenBuckets(limits.packetsPerSecond * QUERY_SHARE);
-    this.destinations = new TokenBuckets(limits.destinationsPerSecond);
+    const overall = { mostAheadMs: VALUED_AHEAD_MS };
+    this.packets = new TokenBuckets(limits.packetsPerSecond, overall);
+    this.queries = new TokenBuckets(limits.packetsPerSecond * QUERY_SHARE, overall);
+    this.destinations = new TokenBuckets(limits.destinationsPerSecond, overall);
     // A table that is filled at once also empties at once, and the crawl would go in waves.
-    this.routedFlows = new TokenBuckets((limits.flows * 1000) / BRIEF_MS);
-    this.addresses = new TokenBuckets(
-      (limits.packetsPerAddress * (1 - ANSWER_BURST) * 1000) / ADDRESS_WINDOW_MS,
-      new RecentMap<number>(ADDRESS_WINDOW_MS / 2, MAX_ADDRESSES),
-    );
+    this.routedFlows = new TokenBuckets((limits.flows * 1000) / BRIEF_MS, { mostAheadMs: BRIEF_MS });
+    this.addresses = new TokenBuckets((limits.packetsPerAddress * (1 - ANSWER_BURST) * 1000) / ADDRESS_WINDOW_MS, {
+      keys: MAX_ADDRESSES,
+      mostAheadMs: ADDRESS_WINDOW_MS,
+    });
     this.packetGate = new Turnstile(clock);
     this.flowGate = new Turnstile(clock);
   }
@@ -90,7 +90,7 @@ export class Budget {
 
   /** Spends a packet on an answer, or names the limit that forbids it. An answer never waits. */
   spendOnAnswer(localPort: number, to: Endpoint, isValued: boolean, now: number): string | undefined {
-    if (delayOf(this.packets, now, isValued ? VALUED_AHEAD_MS : COMMON_AHEAD_MS) > 0) return 'packet budget';
+    if (this.packets.delay(now, isValued ? VALUED_AHEAD_MS : COMMON_AHEAD_MS) > 0) return 'packet budget';
     if (this.takeForAddress(to.address, ANSWER_BURST, now) > 0) return 'asker limit';
     if (isRouted(to)) {
       const flow = this.flows.find(localPort, to, now) ?? this.openInbound(localPort, to, now);
@@ -148,8 +148,8 @@ export class Budget {
   private takeForFlow(to: Endpoint, now: number): number {
     const isFull = this.flows.held(now).routed >= this.limits.flows * OWN_SHARE;
     const burstMs = FLOWS_PER_TURN * this.routedFlows.intervalMs;
-    const forRate = delayOf(this.destinations, now, VALUED_AHEAD_MS);
-    const forRouter = !isRouted(to) ? 0 : isFull ? RECHECK_FLOWS_MS : delayOf(this.routedFlows, now, burstMs);
+    const forRate = this.destinations.delay(now, VALUED_AHEAD_MS);
+    const forRouter = !isRouted(to) ? 0 : isFull ? RECHECK_FLOWS_MS : this.routedFlows.delay(now, burstMs);
     const wait = Math.max(forRate, forRouter, BACK_OFF_MS - Math.abs(now - this.backedOffAt));
     if (wait > 0) {
       this.flowsHeldBy = forRate > forRouter ? 'destinations_per_second' : 'flows';
@@ -162,7 +162,7 @@ export class Budget {
 
   private takeForQuery(now: number): number {
     const { packets, queries } = this;
-    const wait = Math.max(delayOf(packets, now, VALUED_AHEAD_MS), delayOf(queries, now, COMMON_AHEAD_MS / 2));
+    const wait = Math.max(packets.delay(now, VALUED_AHEAD_MS), queries.delay(now, COMMON_AHEAD_MS / 2));
     if (wait > 0) return wait;
     packets.take(now);
     queries.take(now);
@@ -171,20 +171,12 @@ export class Budget {
 
   private takeForAddress(address: string, burst: number, now: number): number {
     const { addresses, limits } = this;
-    const wait = addresses.delay(
-      now,
-      Math.max(limits.packetsPerAddress * burst - 1, 0) * addresses.intervalMs,
-      address,
-    );
-    if (wait > 0) return Math.min(wait, ADDRESS_WINDOW_MS);
-    return addresses.take(now, address) ? 0 : ADDRESS_WINDOW_MS;
+    const aheadMs = Math.max(limits.packetsPerAddress * burst - 1, 0) * addresses.intervalMs;
+    const wait = addresses.delay(now, aheadMs, address);
+    if (wait > 0) return wait;
+    // Forgetting another address's debt could get us banned there.
+    if (!addresses.hasRoomFor(address)) return ADDRESS_WINDOW_MS;
+    addresses.take(now, address);
+    return 0;
   }
-}
-
-function delayOf(bucket: TokenBuckets, now: number, aheadMs: number): number {
-  const delay = bucket.delay(now, aheadMs);
-  if (delay <= VALUED_AHEAD_MS + 2 * bucket.intervalMs) return delay;
-  // More debt than can be run up means that the clock was set back.
-  bucket.refill(now);
-  return 0;
 }

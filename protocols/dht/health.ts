@@ -1,6 +1,6 @@
 import type { Clock } from '../../base/clock.js';
 import type { Family } from '../endpoint.js';
-import { RecentMap } from '../../base/recent-map.js';
+import { RecentKeys } from '../../base/recent-keys.js';
 
 /** The reply rate follows about this many of the latest queries. */
 const REPLY_RATE_SPAN = 200;
@@ -29,7 +29,7 @@ export class Health {
   private strangerAt = -Infinity;
   private readonly repliedAt = { 4: -Infinity, 6: -Infinity };
   private readonly noRouteAt = { 4: -Infinity, 6: -Infinity };
-  private readonly asked = new RecentMap<true>(HOLE_MS, MAX_ASKED);
+  private readonly asked = new RecentKeys<true>(MAX_ASKED, HOLE_MS);
 
   constructor(private readonly clock: Clock) {
     this.startedAt = clock.now();

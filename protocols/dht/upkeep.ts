@@ -8,7 +8,7 @@ import type { Health } from './health.js';
 import type { LocalNode, LocalNodes } from './local-nodes.js';
 import type { Navigator } from './navigator.js';
 import { randomId, randomIdNear } from './node-id.js';
-import { RecentMap } from '../../base/recent-map.js';
+import { RecentKeys } from '../../base/recent-keys.js';
 import { GOOD_FOR_MS, standingOf, type Entry } from './routing-table.js';
 import type { Rpc } from './rpc.js';
 
@@ -20,7 +20,7 @@ const [ROUND_MS, TABLES_PER_CHECK, MAX_VISITS] = [200, 32, 64];
 /** While flows are short, samples fill the tables for nothing, and seeking nodes out slows down this many times. */
 const SLOWDOWN = 8;
 const MAX_STRANGERS = 256;
-const [VISIT_PERIOD_MS, MAX_VISITED] = [30_000, 10_000];
+const [VISIT_PERIOD_MS, MAX_VISITED] = [45_000, 10_000];
 /** Early enough that a live contact never turns questionable. */
 const CHECK_AFTER_MS = GOOD_FOR_MS - 3 * 60_000;
 
@@ -39,7 +39,7 @@ export interface UpkeepParts {
 export class Upkeep {
   /** Nodes that a table has room for. They get in by answering, since a query's sender can be forged. */
   private readonly strangers = new Map<string, Contact>();
-  private readonly visited = new RecentMap<true>(VISIT_PERIOD_MS, MAX_VISITED);
+  private readonly visited = new RecentKeys<true>(MAX_VISITED, VISIT_PERIOD_MS);
   private readonly joined = new Set<Family>();
   private visits = 0;
 

@@ -44,9 +44,9 @@ export function readMetadataMessage(payload: Buffer): MetadataMessage {
 }
 
 export function encodeExtensionHandshake(metadataId: number): Buffer {
-  return encodeExtended(EXTENSION_HANDSHAKE_ID, `d1:md11:ut_metadatai${metadataId}ee1:v4:Weire`);
+  return encodeExtended(EXTENSION_HANDSHAKE_ID, { m: { ut_metadata: metadataId }, v: 'Weir' });
 }
 
 export function encodeMetadataRequest(metadataId: number, piece: number): Buffer {
-  return encodeExtended(metadataId, `d8:msg_typei0e5:piecei${piece}ee`);
+  return encodeExtended(metadataId, { msg_type: TYPES.indexOf('request'), piece });
 }

@@ -1,3 +1,4 @@
+import bencode from 'bencode';
 import { FormatError } from '../format-error.js';
 
 export const PROTOCOL = Buffer.from('\x13BitTorrent protocol', 'latin1');
@@ -104,12 +105,13 @@ export function encodeHandshake(infohash: string, peerId: Buffer): Buffer {
   return bytes;
 }
 
-/** An extended message around an ASCII payload. */
-export function encodeExtended(id: number, payload: string): Buffer {
+/** An extended message (BEP 10) around a dictionary. */
+export function encodeExtended(id: number, dictionary: object): Buffer {
+  const payload = bencode.encode(dictionary);
   const bytes = Buffer.allocUnsafe(6 + payload.length);
   bytes.writeUInt32BE(2 + payload.length);
   bytes[4] = EXTENDED;
   bytes[5] = id;
-  bytes.write(payload, 6, 'latin1');
+  bytes.set(payload, 6);
   return bytes;
 }

@@ -124,6 +124,11 @@ describe('from peers', () => {
     expect(run.run.logged).toEqual([]);
     for (const from of [200, 300, 400]) await failMany(sample, from);
     expect(run.run.logged).toEqual([expect.stringMatching(/31 of 31 hashes failed with "no peers".*UDP/)]);
+    const alert = run.stage.alerts.get('no peer delivers');
+    expect(alert().problem).toContain('90 of 90');
+    run.emit(announce(wanted.infohash, await seeder([wanted])));
+    await idle(run);
+    expect(alert()).toBeUndefined();
   });
 });
 

@@ -128,15 +128,19 @@ describe('explains', () => {
     let isUp = false;
     const router = await fakeNode({ respond: () => isUp && {} });
     const weir = await startSource({ bootstrap: [router.host] }, { clock: fastClock(100) });
+    const stopping = () => [...weir.stage.alerts].filter(([, read]) => read()?.stopsWork).map(([name]) => name);
     await logOf(weir).toContain(`no bootstrap node answers (${router.host}: no reply). Outgoing UDP may be blocked`);
+    expect(stopping()).toEqual(['not joined']);
     isUp = true;
     await logOf(weir).toContain('joined the DHT');
     isUp = false;
     await logOf(weir).toContain('no node answers any more');
+    expect(stopping()).toEqual(['no answers']);
     isUp = true;
     await logOf(weir).toContain('nodes answer again');
     await logOf(weir).toContain(`no stranger has reached UDP port ${weir.port}`);
     expect(weir.gauge('reachable')).toBe('no');
+    expect(weir.stage.alerts.get('unreachable')().remedy).toContain('forward the ports');
   });
 });
 

@@ -41,8 +41,19 @@ export function every(clock: Clock, ms: number, action: () => void): () => void 
   return () => cancel();
 }
 
-/** Gives the time in microseconds, and never the same twice, so that the order of events can be told from it. */
+/** A clock that steps back by less than this is being fine-tuned, and is waited for. */
+const SET_BACK_MICROSECONDS = 2_000_000;
+
+/**
+ * Gives the time in microseconds, and never the same twice in a row, so that the order of events can be told from it.
+ * It follows a clock that is set back: otherwise one wrong moment would hold every later time in the future.
+ */
 export function increasingTime(clock: Clock): () => number {
-  let last = 0;
-  return () => (last = Math.max(last + 1, Math.floor(clock.now() * 1000)));
+  let [last, lastReading] = [0, 0];
+  return () => {
+    const reading = Math.floor(clock.now() * 1000);
+    last = reading < lastReading - SET_BACK_MICROSECONDS ? reading : Math.max(last + 1, reading);
+    lastReading = reading;
+    return last;
+  };
 }

@@ -1,7 +1,8 @@
-import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { causeOf, WeirError } from './errors.js';
+import { refuseForeignFolder, takeBackAdvice } from './ownership.js';
 
 /** Takes a lock that the system frees when the process dies. Gives the way to free it, or nothing if it is taken. */
 export function takeLock(path: string): (() => void) | undefined {
@@ -10,7 +11,9 @@ export function takeLock(path: string): (() => void) | undefined {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     descriptor = openSync(path, 'a', 0o600);
   } catch (error) {
-    throw new WeirError(`can't use the data folder: ${path}: ${causeOf(error)}`);
+    const isRoots = (error as NodeJS.ErrnoException).code === 'EACCES' && existsSync(path);
+    const advice = isRoots ? `. ${takeBackAdvice(dirname(dirname(path)))}` : '';
+    throw new WeirError(`can't use the data folder: ${path}: ${causeOf(error)}${advice}`);
   }
   if (tryLock(descriptor)) return () => closeSync(descriptor);
   closeSync(descriptor);
@@ -18,6 +21,7 @@ export function takeLock(path: string): (() => void) | undefined {
 }
 
 export function lockPipeline(name: string, data: string): () => void {
+  refuseForeignFolder(data);
   const unlock = takeLock(join(data, 'locks', `pipeline-${encodeURIComponent(name)}`));
   if (unlock) return unlock;
   throw new WeirError(`the pipeline "${name}" is already running in ${data}; stop it, or use another --name or --data`);

@@ -1,7 +1,7 @@
 import { UsageError } from '../base/errors.js';
 import type { GlobalOptions } from './command.js';
 
-/** For work on the data folder as a whole. SIGINT and SIGTERM abort `signal`, so that the work can clean up. */
+/** For work on the data folder as a whole. A stop signal aborts `signal`, so that the work can clean up. */
 export async function withEmbedded(
   { clickhouse }: GlobalOptions,
   work: (signal: AbortSignal) => Promise<void>,
@@ -13,6 +13,6 @@ export async function withEmbedded(
   }
   const stop = new AbortController();
   const interrupt = (): void => stop.abort(new Error('it was stopped'));
-  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
-  await work(stop.signal).finally(() => process.off('SIGINT', interrupt).off('SIGTERM', interrupt));
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt).on('SIGHUP', interrupt);
+  await work(stop.signal).finally(() => process.off('SIGINT', interrupt).off('SIGTERM', interrupt).off('SIGHUP', interrupt));
 }

@@ -19,7 +19,8 @@ params:
   scrape: false # also estimate seeders and leechers
   blocklists: [] # files of hashes, words and patterns that are neither fetched nor stored
   retention: 30d # how long raw sightings are kept; their totals stay
-  max_size: # stop when the store reaches this size, such as 50GB
+  max_size: # the most that the store may take, such as 50GB
+  when_full: stop # at max_size; or pause until there is room, or evict the torrents not seen for longest
 
 streams:
   sightings:
@@ -46,6 +47,7 @@ streams:
           batch_time: 5s # an insert costs much the same whatever its size
           retention: ${retention}
           max_size: ${max_size}
+          when_full: ${when_full}
 
   torrents:
     enabled: ${resolve}

@@ -6,7 +6,8 @@ params:
   torrents_topic: torrents
   group: weir-store # the start of the two consumer groups' names
   retention: 30d # how long raw sightings are kept; their totals stay
-  max_size: # stop when the store reaches this size, such as 50GB
+  max_size: # the most that the store may take, such as 50GB
+  when_full: stop # at max_size; or pause until there is room, or evict the torrents not seen for longest
   stop_at_end: false # end after storing what Kafka held at the start
 
 streams:
@@ -22,6 +23,7 @@ streams:
       - clickhouse:
           retention: ${retention}
           max_size: ${max_size}
+          when_full: ${when_full}
 
   torrents:
     source:

@@ -6,7 +6,7 @@ import { openStore } from '../store/open.js';
 /** The run's store, migrated. */
 export const store: Service<Connection> = {
   needs: { savedState: 'the store' },
-  open: ({ settings }) => openStore(settings),
+  open: ({ settings, log }) => openStore(settings, { log }),
   close: (connection) => connection.close(),
 };
 

@@ -6,6 +6,7 @@ import { keepAddresses } from '../engine/keep-addresses.js';
 import { checkFields, eventKinds, type EventKind, type WeirEvent } from '../events/index.js';
 import type { Magnet, Row, TokenizedTorrent, Torrent } from '../events/index.js';
 import { openOwnTable } from '../events/tables/own.js';
+import { WHEN_FULL } from '../services/store-cap.js';
 import { store } from '../services/store.js';
 import { QueryError } from '../store/connection.js';
 import { checkOwnTable, type OwnTable } from '../store/own-tables.js';
@@ -20,7 +21,11 @@ const options = {
   retention: duration
     .optional()
     .describe("Drop a day's raw sightings this long after their last write, and keep the totals. Default or 0: never"),
-  max_size: byteSize.optional().describe('End the run when the store reaches this size. Default or 0: no limit'),
+  max_size: byteSize.optional().describe('The most that the tables and saved state may take. Default or 0: no limit'),
+  when_full: z
+    .enum(WHEN_FULL)
+    .default('stop')
+    .describe('At max_size: stop the run, pause it until there is room, or evict what was not seen for longest'),
   table: z.string().optional().describe("Write any event to a table of this name, in place of Weir's own tables"),
   key: z
     .array(z.string())
@@ -37,7 +42,9 @@ type Options = z.output<z.ZodObject<typeof options>>;
 const sink = defineSink({
   name: 'clickhouse',
   summary: 'Writes events to the store, embedded or the server that --clickhouse names.',
-  delivery: 'Writing an event twice changes nothing.',
+  delivery: 
+    'An event is synced to disk before its source commits, and writing it twice changes nothing. ' +
+    'Sightings of a day that retention closed are dropped. A full disk or a paused store holds events back.',
   takes: eventKinds,
   takesWith: ({ table }) => (table === undefined ? storedKinds() : eventKinds()),
   options,
@@ -54,7 +61,7 @@ const sink = defineSink({
     return {
       async write(events) {
         const sightings = table ? [] : events.filter((event) => event.type === 'sighting');
-        const admitted = maintenance.admit(sightings);
+        const admitted = await maintenance.admit(sightings);
         const isAll = admitted.length === sightings.length;
         try {
           await writeAll(isAll ? events : [...admitted, ...events.filter(({ type }) => type !== 'sighting')]);

@@ -10,7 +10,9 @@ import { checkKafkaOptions, clusterOf, kafkaError, kafkaOptions, noteReached } f
 
 export const kafkaSink = defineSink({
   name: 'kafka',
-  summary: 'Writes events to a Kafka topic as JSON, keyed by info-hash or user. After a crash, one may appear twice.',
+  summary: 'Writes events to a Kafka topic as JSON, keyed by info-hash or user.',
+  delivery:
+    'Every replica in sync holds an event before its source commits. After a crash or an outage, one may appear twice.',
   takes: eventKinds,
   options: {
     ...kafkaOptions,

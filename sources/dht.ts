@@ -2,11 +2,13 @@ import { defineSource, type Narrowed } from '../engine/component.js';
 import { UsageError } from '../base/errors.js';
 import type { Sighting } from '../events/index.js';
 import { every } from '../base/clock.js';
+import type { Backlog } from '../services/dht-limits.js';
 import { startNodes } from '../services/dht-nodes.js';
 import { networkOptions, nodeOptions } from '../services/dht-options.js';
 import { sharedDht } from '../services/dht.js';
 import { peerKey, peerKeyOption } from '../services/peer-key.js';
 import { recorder } from '../services/recorder.js';
+import { storeRoom } from '../services/store-room.js';
 import { countLiveTraffic, trafficOption } from '../events/traffic-counter.js';
 import { LiveWire } from './dht/live-wire.js';
 import { MemoryFile } from './dht/memory-file.js';
@@ -36,12 +38,15 @@ const source = defineSource({
     }
     const file = new MemoryFile(stage, options.bootstrap);
     const budget = shared.budgetFor(options);
+    const room = await run.use(storeRoom);
+    // While the store is full the nodes go on answering, but ask for no samples.
+    const backlog = (): Backlog | undefined => (room.isPaused ? { fullness: 1, cause: 'store' } : shared.backlog());
     const traffic = options.traffic ? countLiveTraffic(outlet, run.clock) : undefined;
     try {
       const nodes = await shared.start(options, async () => {
         const key = options.peer_key ?? (await run.use(peerKey));
         const wire = new LiveWire({ outlet, stage, peerKey: key, traffic, record: (await run.use(recorder))?.tap() });
-        return startNodes(stage, options, { budget, wire, memory: await file.load(), backlog: () => shared.backlog() });
+        return startNodes(stage, options, { budget, wire, memory: await file.load(), backlog });
       });
       const close = (): void => nodes.close();
       const save = (): Promise<void> => file.save(nodes.nodes.memory(run.clock.now()));

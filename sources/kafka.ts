@@ -24,7 +24,10 @@ const start = z.string().transform((text, context): MemberOptions['start'] => {
 
 export const kafkaSource = defineSource({
   name: 'kafka',
-  summary: 'Reads events from a Kafka topic in a consumer group, and commits an offset once all before it is stored.',
+  summary: 'Reads events from a Kafka topic in a consumer group.',
+  delivery:
+    'At least once: an offset is committed when all before it is stored. A kill or a rebalance repeats what was ' +
+    'uncommitted. Messages that Kafka deletes unread are lost, with a warning.',
   gives: eventTypes,
   givesWith: ({ types }) => types,
   options: {

@@ -42,6 +42,8 @@ export class QueryError extends Error {
   }
 }
 
+export const UNKNOWN_TABLE = 60;
+
 /** Every connection runs with these. */
 export const SETTINGS = {
   // With it, `hasAllTokens … ORDER BY … LIMIT` is many times slower, or loses rows.
@@ -93,6 +95,11 @@ export function bind({ sql, params }: Statement): string {
     if (value === undefined) throw new Error(`no value for ${placeholder}`);
     return type === 'String' || type === 'Array(String)' ? literal(value) : `CAST(${literal(value)} AS ${type})`;
   });
+}
+
+/** A table's or column's name, whatever characters it holds. */
+export function quoteName(name: string): string {
+  return `\`${name.replace(/[\\`]/g, '\\$&')}\``;
 }
 
 function literal(value: Parameters[string]): string {

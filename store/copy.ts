@@ -4,6 +4,8 @@ import { recount } from './totals.js';
 
 const BLOCK_BYTES = 16 * 2 ** 20;
 const NEWLINE = 0x0a;
+/** These describe the work on one store, and would mislead another. */
+const LOCAL_TABLES = ['_migrations', '_migration_steps', '_mended_parts', '_evicting', '_announce_slots'];
 
 interface Table {
   name: string;
@@ -53,7 +55,7 @@ function tablesOf(connection: Connection): Promise<Table[]> {
     sql: `SELECT table AS name, columns, partitions
           FROM (
             SELECT table, groupUniqArray(partition_id) AS partitions FROM system.parts
-            WHERE database = currentDatabase() AND active AND startsWith(table, '_') AND table != '_migrations'
+            WHERE database = currentDatabase() AND active AND startsWith(table, '_') AND table NOT IN {local:Array(String)}
             GROUP BY table
           ) AS parts
           JOIN (
@@ -61,6 +63,7 @@ function tablesOf(connection: Connection): Promise<Table[]> {
             WHERE database = currentDatabase() AND default_kind IN ('', 'DEFAULT') GROUP BY table
           ) AS stored USING table
           ORDER BY name = '_torrents', name`,
+    params: { local: LOCAL_TABLES },
   });
 }
 

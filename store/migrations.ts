@@ -3,6 +3,7 @@ import { sightingsMigration } from './migrations/001-sightings.js';
 import { torrentsMigration } from './migrations/002-torrents.js';
 import { trafficMigration } from './migrations/003-traffic.js';
 import { friendsMigration } from './migrations/004-friends.js';
+import { upkeepMigration } from './migrations/005-upkeep.js';
 import { releasesMigration } from './migrations/006-releases.js';
 import { readingsMigration } from './migrations/007-readings.js';
 import { failuresMigration } from './migrations/009-failures.js';
@@ -12,6 +13,7 @@ export const migrations: readonly Migration[] = [
   torrentsMigration,
   trafficMigration,
   friendsMigration,
+  upkeepMigration,
   releasesMigration,
   readingsMigration,
   failuresMigration,

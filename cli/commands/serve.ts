@@ -29,7 +29,7 @@ export const serveCommand = defineCommand({
     await withStore(args, async (connection, signal) => {
       ({ close } = await startServer(address, { connection, log }));
       if (!signal.aborted) await once(signal, 'abort');
-    });
+    }, { mayCreate: true });
     await close?.();
   },
 });

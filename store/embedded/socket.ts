@@ -8,7 +8,7 @@ import { causeOf, WeirError } from '../../base/errors.js';
 import { QueryError } from '../connection.js';
 import { HolderGoneError, type Performer, type Request } from './request.js';
 
-const SOCKET = 'weir.sock';
+export const SOCKET = 'weir.sock';
 /** A socket's path can't be much longer than this. */
 const MAX_PATH_BYTES = 100;
 /** How long a holder that is done lets other processes' statements finish. */
@@ -40,8 +40,9 @@ export async function serveSocket(data: string, engine: Performer): Promise<() =
   };
 }
 
-/** A request is a line of JSON, followed by an insert's rows. */
+/** A request is a line of JSON, followed by an insert's rows. A GET is a ping. */
 async function answer(engine: Performer, incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+  if (incoming.method === 'GET') return void response.end();
   const gone = new AbortController();
   response.on('close', () => gone.abort());
   try {
@@ -83,6 +84,18 @@ export function socketClient(data: string): Performer {
       throw new QueryError(message, code);
     },
   };
+}
+
+/** False if the holder stays silent for `ms`. One that is gone is not silent: the request that waits finds that out. */
+export function pingHolder(data: string, ms: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const signal = AbortSignal.timeout(ms);
+    withShortPath(data, (socketPath) => httpRequest({ socketPath, agent: false, signal }))
+      .on('socket', (socket) => socket.unref())
+      .on('response', (response) => resolve(Boolean(response.resume())))
+      .on('error', () => resolve(!signal.aborted))
+      .end();
+  });
 }
 
 /** Binding and connecting are synchronous, so a deep folder needs its short link only for the length of the call. */

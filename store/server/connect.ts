@@ -1,13 +1,16 @@
 import { text } from 'node:stream/consumers';
 import type { ClickHouseClient } from '@clickhouse/client';
 import { UnavailableError, WeirError } from '../../base/errors.js';
+import type { Log } from '../../base/log.js';
 import { bind, QueryError, type Connection } from '../connection.js';
+import { NoStoreError } from '../presence.js';
 import type { ServerAddress } from './address.js';
 import { ServerConnection } from './connection.js';
 import { failureOf } from './failures.js';
+import { ServerIdentity } from './identity.js';
 
-/** The embedded engine's release. The schema's text index and Weir's settings are tested on nothing older. */
-const OLDEST = { year: 26, month: 7 };
+/** The oldest release that can create the search table's text index. */
+const OLDEST = { year: 26, month: 3 };
 const GREETING_TIMEOUT_MS = 10_000;
 /** A pipeline's statement that is silent for this long has lost its connection. A user's may take any time. */
 const PIPELINE_TIMEOUT_MS = 600_000;
@@ -16,8 +19,13 @@ const NO_TIMEOUT_MS = 2 ** 31 - 1;
 /** A server that has answered this process is expected back. One that never has is most likely a wrong address. */
 const reached = new Set<string>();
 
+type Ask = (query: string) => Promise<string>;
+
 /** Checks the server's version, and creates the database if it is missing. */
-export async function connectServer(address: ServerAddress): Promise<Connection> {
+export async function connectServer(
+  address: ServerAddress,
+  { log, mustExist }: { log: Log; mustExist: boolean },
+): Promise<Connection> {
   const { createClient, ClickHouseLogLevel } = await import('@clickhouse/client');
   const { origin, database, username, password } = address;
   const client = (options: { request_timeout: number; database?: string }): ClickHouseClient =>
@@ -29,31 +37,34 @@ export async function connectServer(address: ServerAddress): Promise<Connection>
       log: { level: ClickHouseLogLevel.OFF },
       ...options,
     });
-  const greeter = client({ request_timeout: GREETING_TIMEOUT_MS });
-  try {
-    await prepare(greeter, address);
-  } catch (error) {
-    throw error instanceof UnavailableError && !reached.has(origin) ? new WeirError(error.message) : error;
-  } finally {
-    await greeter.close();
-  }
-  return new ServerConnection(address, {
-    pipeline: client({ database, request_timeout: PIPELINE_TIMEOUT_MS }),
-    person: client({ database, request_timeout: NO_TIMEOUT_MS }),
-  });
-}
-
-/** Sends no settings, since an old server would refuse them before it could say how old it is. */
-async function prepare(client: ClickHouseClient, address: ServerAddress): Promise<void> {
-  const { origin, database } = address;
-  const ask = async (query: string): Promise<string> => {
+  // Each question has a connection of its own. It sends no settings, since an old server would refuse them before it
+  // could say how old it is.
+  const ask: Ask = async (query) => {
+    const greeter = client({ request_timeout: GREETING_TIMEOUT_MS });
     try {
-      return (await text((await client.exec({ query })).stream)).trim();
+      return (await text((await greeter.exec({ query })).stream)).trim();
     } catch (error) {
       const failure = failureOf(error, address, true);
       throw failure instanceof QueryError ? new WeirError(`ClickHouse at ${origin}: ${failure.message}`) : failure;
+    } finally {
+      await greeter.close();
     }
   };
+  const identity = new ServerIdentity(address, ask, log);
+  try {
+    await prepare(ask, address, mustExist);
+    await identity.checkIfDue();
+  } catch (error) {
+    throw error instanceof UnavailableError && !reached.has(origin) ? new WeirError(error.message) : error;
+  }
+  const clients = {
+    pipeline: client({ database, request_timeout: PIPELINE_TIMEOUT_MS }),
+    person: client({ database, request_timeout: NO_TIMEOUT_MS }),
+  };
+  return new ServerConnection(address, clients, identity, log);
+}
+
+async function prepare(ask: Ask, { origin, database }: ServerAddress, mustExist: boolean): Promise<void> {
   const [version, year, month] = /^(\d+)\.(\d+)[\d.]*/.exec(await ask('SELECT version()')) ?? [];
   if (!version) throw new UnavailableError(`${origin} answers, but not as ClickHouse's HTTP interface does`);
   if ((Number(year) - OLDEST.year || Number(month) - OLDEST.month) < 0) {
@@ -64,5 +75,7 @@ async function prepare(client: ClickHouseClient, address: ServerAddress): Promis
   reached.add(origin);
   // Asked first, because a user may have rights to a database but not the right to create it.
   const find = bind({ sql: 'SELECT name FROM system.databases WHERE name = {database:String}', params: { database } });
-  if (!(await ask(find))) await ask(`CREATE DATABASE IF NOT EXISTS \`${database}\``);
+  if (await ask(find)) return;
+  if (mustExist) throw new NoStoreError(`${origin}/${database}`, '--clickhouse');
+  await ask(`CREATE DATABASE IF NOT EXISTS \`${database}\``);
 }

@@ -3,9 +3,12 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { ClickHouseClient, ClickHouseSettings } from '@clickhouse/client';
 import pLimit from 'p-limit';
+import type { Log } from '../../base/log.js';
 import { bind, SETTINGS, type Connection, type InsertFormat, type Query, type Statement } from '../connection.js';
 import type { ServerAddress } from './address.js';
+import { DurableTables } from './durable-tables.js';
 import { failureOf } from './failures.js';
+import type { ServerIdentity } from './identity.js';
 
 const SERVER_SETTINGS = {
   ...SETTINGS,
@@ -27,12 +30,17 @@ export class ServerConnection implements Connection {
   private readonly interactiveSlots = pLimit(INTERACTIVE_SLOTS);
   private readonly running = new Set<AbortController>();
   private readonly kills = new Set<Promise<unknown>>();
+  private readonly durableTables: DurableTables;
   private isClosed = false;
 
   constructor(
     private readonly address: ServerAddress,
     private readonly clients: { pipeline: ClickHouseClient; person: ClickHouseClient },
-  ) {}
+    private readonly identity: ServerIdentity,
+    log: Log,
+  ) {
+    this.durableTables = new DurableTables(this, log);
+  }
 
   async *query(query: Query): AsyncIterable<Uint8Array> {
     const request = { ...query, sql: bind(query) };
@@ -42,6 +50,7 @@ export class ServerConnection implements Connection {
 
   async execute(statement: Statement): Promise<void> {
     await buffer(this.perform({ sql: bind(statement), format: 'Null' }));
+    await this.durableTables.afterStatement(statement.sql);
   }
 
   async insert(
@@ -50,6 +59,8 @@ export class ServerConnection implements Connection {
     rows: Buffer,
     format: InsertFormat = 'JSONCompactEachRow',
   ): Promise<void> {
+    await this.identity.checkIfDue();
+    await this.durableTables.beforeInsert(table);
     const sql = `INSERT INTO ${table} (${columns.join(', ')}) FORMAT ${format}`;
     await buffer(this.perform({ sql, format: 'Null', rows }));
   }

@@ -1,0 +1,47 @@
+import type { Log } from '../base/log.js';
+import type { Service } from '../engine/run.js';
+import type { Alert } from '../engine/stage.js';
+import { roomIn } from '../store/embedded/room.js';
+import type { StoreCap } from './store-cap.js';
+
+const DISK_CHECK_MS = 1000;
+/** A crawl pauses a little before inserts are refused, so that the sinks can still write what they hold. */
+const MARGIN = 1.25;
+
+/** Tells a run's components whether the store can take more. It opens no store itself. */
+export class StoreRoom {
+  /** The smallest `max_size` of the run's sinks. It holds for all of them. */
+  cap: StoreCap | undefined;
+  /** The data folder, once a sink writes to the embedded store in it. */
+  data: string | undefined;
+  private wasDiskFull = false;
+  private nextDiskCheck = 0;
+
+  constructor(private readonly log: Log) {}
+
+  /** While this is true, live input would only be shed, so it is not worth asking for. Cheap enough for each packet. */
+  get isPaused(): boolean {
+    return this.cap?.isPaused === true || this.isDiskFull();
+  }
+
+  get alert(): Alert | undefined {
+    if (!this.isDiskFull()) return this.cap?.alert;
+    const remedy = 'Free some room on it, and set max_size well below its size.';
+    return { problem: `the disk of ${this.data} is full`, remedy, stopsWork: true };
+  }
+
+  private isDiskFull(): boolean {
+    if (this.data === undefined || performance.now() < this.nextDiskCheck) return this.wasDiskFull;
+    this.nextDiskCheck = performance.now() + DISK_CHECK_MS;
+    const { free, reserve } = roomIn(this.data);
+    const isFull = free < MARGIN * reserve;
+    if (isFull && !this.wasDiskFull) this.log.warn(`no space left on the disk of ${this.data}; waiting for room`);
+    if (!isFull && this.wasDiskFull) this.log.info(`the disk of ${this.data} has room again`);
+    return (this.wasDiskFull = isFull);
+  }
+}
+
+export const storeRoom: Service<StoreRoom> = {
+  open: ({ log }) => new StoreRoom(log),
+  close: (room) => room.cap?.close(),
+};

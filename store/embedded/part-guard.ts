@@ -1,0 +1,91 @@
+import { readdir, rename, rm, stat } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import type { Session } from 'chdb';
+import { syncTree } from '../../base/files.js';
+
+interface Part {
+  path: string;
+  isActive: 0 | 1;
+  /** It came from a merge or a mutation, and so replaces other parts. */
+  isRewritten: 0 | 1;
+  bytes: number;
+}
+
+/** Empty parts come last: such a part hides those of a dropped partition, and must outlast them. */
+const PARTS = `SELECT path, active AS isActive, level > 0 OR data_version != min_block_number AS isRewritten,
+                 bytes_on_disk AS bytes
+               FROM system.parts ORDER BY rows = 0`;
+/** A part's checksums cover neither file. */
+const UNSUMMED_FILES = ['checksums.txt', 'columns.txt'];
+
+/**
+ * Looks over the parts that the embedded ClickHouse writes, for two faults of its own. It doesn't sync a merged text
+ * index, and it ignores a write that fails on a full disk, which leaves a part with short files.
+ */
+export class PartGuard {
+  private sound: Set<string>;
+  private replaced: string[] = [];
+  private latest: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly session: Session) {
+    // Opening has checked the size of every file, so the parts that are there at the start need no second look.
+    const { data } = JSON.parse(session.query(PARTS, 'JSON')) as { data: Part[] };
+    this.sound = new Set(data.map(({ path }) => path));
+  }
+
+  /** Syncs the parts that are new since the last call, and tells whether they are all whole. */
+  secure(): Promise<boolean> {
+    const result = this.latest.then(() => this.secureNew());
+    this.latest = result.catch(() => undefined);
+    return result;
+  }
+
+  /** If the last look fails, the replaced parts stay, and the next opening sorts them out. */
+  async close(): Promise<void> {
+    await this.latest;
+    await this.session.queryAsync('SYSTEM STOP MERGES').catch(() => undefined);
+    await this.secure().catch(() => undefined);
+    this.session.close();
+  }
+
+  /**
+   * Deletes the parts whose successors `secure` found whole. ClickHouse leaves them at its exit, with purged rows in
+   * them, so call this once it has closed.
+   */
+  async removeReplaced(): Promise<void> {
+    for (const path of this.replaced) {
+      // Under this name ClickHouse takes a half-deleted part for rubbish, not for damage.
+      const rubbish = join(dirname(path), `delete_tmp_${basename(path)}`);
+      await rename(path, rubbish).catch(ignoreGone);
+      await rm(rubbish, { recursive: true, force: true });
+    }
+  }
+
+  private async secureNew(): Promise<boolean> {
+    this.replaced = [];
+    const parts = (await this.session.queryAsync(PARTS, { format: 'JSON' })).json<{ data: Part[] }>().data;
+    const active = parts.filter(({ isActive }) => isActive);
+    for (const part of active.filter(({ path }) => !this.sound.has(path))) {
+      if ((await isWhole(part).catch(ignoreGone)) === false) return false;
+      if (part.isRewritten) await syncTree(part.path).catch(ignoreGone);
+    }
+    this.sound = new Set(active.map(({ path }) => path));
+    this.replaced = parts.filter(({ isActive }) => !isActive).map(({ path }) => path);
+    return true;
+  }
+}
+
+async function isWhole({ path, bytes }: Part): Promise<boolean> {
+  let summed = 0;
+  for (const name of await readdir(path, { recursive: true })) {
+    const status = await stat(join(path, name));
+    if (!UNSUMMED_FILES.includes(name)) summed += status.isFile() ? status.size : 0;
+    else if (status.size === 0) return false;
+  }
+  return summed >= bytes;
+}
+
+/** A table can be dropped at any moment. */
+function ignoreGone(error: NodeJS.ErrnoException): undefined {
+  if (error.code !== 'ENOENT') throw error;
+}

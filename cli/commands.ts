@@ -2,6 +2,7 @@ import type { Command } from './command.js';
 import { backupCommand } from './commands/backup.js';
 import { checkCommand } from './commands/check.js';
 import { copyCommand } from './commands/copy.js';
+import { doctorCommand } from './commands/doctor.js';
 import { graphCommand } from './commands/graph.js';
 import { importCommand } from './commands/import.js';
 import { initCommand } from './commands/init.js';
@@ -22,6 +23,7 @@ export const commands: readonly Command[] = [
   backupCommand,
   checkCommand,
   copyCommand,
+  doctorCommand,
   graphCommand,
   importCommand,
   initCommand,

@@ -26,7 +26,7 @@ export { kafkaSink } from './sinks/kafka.js';
 
 export { fanOut } from './engine/fan-out.js';
 export { mapAsync, type MapAsyncOptions } from './engine/map-async.js';
-export { runPipeline, type PipelineOptions, type StageCounts } from './engine/run-pipeline.js';
+export { runPipeline, type PipelineOptions, type StageCounts } from './run-pipeline.js';
 export { batch, type BatchingOptions } from './engine/batch.js';
 export { hold, holdPosition, type Hold } from './engine/hold.js';
 

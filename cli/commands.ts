@@ -3,6 +3,7 @@ import { backupCommand } from './commands/backup.js';
 import { checkCommand } from './commands/check.js';
 import { copyCommand } from './commands/copy.js';
 import { doctorCommand } from './commands/doctor.js';
+import { exportCommand } from './commands/export.js';
 import { graphCommand } from './commands/graph.js';
 import { importCommand } from './commands/import.js';
 import { initCommand } from './commands/init.js';
@@ -24,6 +25,7 @@ export const commands: readonly Command[] = [
   checkCommand,
   copyCommand,
   doctorCommand,
+  exportCommand,
   graphCommand,
   importCommand,
   initCommand,

@@ -3,6 +3,7 @@ import type { Plan } from '../engine/plan.js';
 import { Run, type RunOptions } from '../engine/run.js';
 import { conduct } from '../engine/runner.js';
 import { wirePlan } from '../engine/wire.js';
+import { startMonitor, type Monitor } from '../services/status/monitor.js';
 import { Display } from './display.js';
 
 export interface ExecuteOptions extends RunOptions {
@@ -10,7 +11,7 @@ export interface ExecuteOptions extends RunOptions {
   /** Refuses to start while a run of the same name uses the data folder. */
   exclusive?: boolean;
   /** Called once the stages exist, before they start. */
-  beforeStart?(run: Run): Promise<unknown>;
+  beforeStart?(run: Run, monitor: Monitor): Promise<unknown>;
 }
 
 /** Runs a plan in the foreground, with its status on standard error, until it ends or is stopped. Gives the exit status. */
@@ -32,7 +33,8 @@ export async function execute(plan: Plan, options: ExecuteOptions): Promise<numb
         display.info('stopping; writing what has arrived');
       },
       async beforeStart() {
-        await options.beforeStart?.(run);
+        const monitor = await startMonitor(run);
+        await options.beforeStart?.(run, monitor);
         display.start(run);
       },
     });

@@ -6,6 +6,7 @@ import type { Overrides } from '../engine/config/parameters.js';
 import { UsageError } from '../base/errors.js';
 import type { Plan } from '../engine/plan.js';
 import { shipped } from '../package-root.js';
+import { withEnvironment } from './environment.js';
 
 export function shippedPipelines(): string[] {
   return readdirSync(shipped('pipelines')).flatMap((file) => /^([^.]+)\.yaml$/.exec(file)?.[1] ?? []);
@@ -31,5 +32,8 @@ export function parseSettings(settings: readonly string[] = []): Overrides {
 }
 
 export function loadPipeline(nameOrPath: string, overrides: Overrides = {}): Promise<Plan> {
-  return loadPlan(findPipeline(nameOrPath), catalogue, overrides);
+  const load = (values: Overrides): Promise<Plan> => loadPlan(findPipeline(nameOrPath), catalogue, values);
+  const among = shippedPipelines();
+  const name = matchName(nameOrPath, among);
+  return name ? withEnvironment({ name, among }, overrides, load) : load(overrides);
 }

@@ -2,42 +2,84 @@ import { printable, stderrLog } from '../base/log.js';
 import { parseMagnetOrHash } from '../protocols/magnet.js';
 import { dhtHashes } from '../protocols/torrent.js';
 import { BlockList } from '../services/block-list.js';
-import { BlockedHashes } from '../services/blocked-hashes.js';
-import { purgeHashes, storedTorrents } from '../store/purge.js';
+import type { Connection } from '../store/connection.js';
+import { allHashes, inSortedPages } from '../store/hash-pages.js';
+import { removePurged, storedTorrents, type StoredTorrent } from '../store/purge.js';
+import { keepOut, letIn } from '../store/purged.js';
+import type { Filters } from '../store/search-filters.js';
+import { matchingHashes } from '../store/search.js';
 import type { GlobalOptions } from './command.js';
 import { print } from './print-rows.js';
 import { withStore } from './with-store.js';
 
+/** What a purge applies to: block lists, or a search. */
+export interface Selection {
+  /** Hashes that are named outright. They may have sightings, or come later, without being stored torrents. */
+  listed: ReadonlySet<string>;
+  /** The names that `ruleFor` may give. */
+  rules: ReadonlySet<string>;
+  needsPaths: boolean;
+  candidates(connection: Connection, signal: AbortSignal): AsyncIterable<string[]>;
+  ruleFor(torrent: StoredTorrent): string | undefined;
+}
+
+const counted = (count: number, one: string, many: string): string =>
+  `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
+
 /** Judges stored torrents with the code that `block` uses, so that the two can't disagree. */
-export function purge(entries: readonly string[], isDry: boolean, location: GlobalOptions): Promise<number | void> {
+export function byLists(entries: readonly string[]): Selection {
   const list = new BlockList();
   for (const entry of entries) {
     const hash = parseMagnetOrHash(entry);
     if (hash) list.hashes.add(hash);
-    else list.addFile(entry);
+    else list.add(entry);
   }
-  const learned = new BlockedHashes(isDry ? undefined : location.data, list.ruleIds());
+  return {
+    listed: list.hashes,
+    rules: list.ruleIds(),
+    needsPaths: list.hasTextRules,
+    candidates: (connection, signal) =>
+      list.hasTextRules ? allHashes(connection, signal) : inSortedPages([[...list.hashes]]),
+    ruleFor: (torrent) => list.ruleFor({ ...torrent, hashes: dhtHashes(torrent) }),
+  };
+}
+
+/** `rule` names the search as it was typed. */
+export function bySearch(filters: Filters, rule: string): Selection {
+  return {
+    listed: new Set(),
+    rules: new Set([rule]),
+    needsPaths: false,
+    candidates: (connection, signal) => inSortedPages(matchingHashes(connection, filters, signal)),
+    ruleFor: () => rule,
+  };
+}
+
+export function purge(selection: Selection, isDry: boolean, location: GlobalOptions): Promise<number | void> {
   return withStore(location, async (connection, signal) => {
     signal.addEventListener('abort', () => stderrLog.warn('stopped before the end; run it again to finish'));
-    // A listed hash may have sightings without being a stored torrent.
-    const doomed = new Set(list.hashes);
+    const note = (entries: [string, string][]): Promise<void> => keepOut(connection, isDry ? [] : entries);
+    for await (const page of inSortedPages([[...selection.listed]])) await note(page.map((hash) => [hash, hash]));
     let torrents = 0;
-    for await (const page of storedTorrents(connection, list.hasTextRules)) {
-      const lines: string[] = [];
-      for (const torrent of page) {
-        const hashes = dhtHashes(torrent);
-        const rule = list.ruleFor(hashes, [torrent.name, ...torrent.paths]);
-        if (rule === undefined) continue;
-        for (const hash of hashes) {
-          doomed.add(hash);
-          if (!list.hashes.has(hash)) learned.add(hash, rule);
-        }
-        lines.push(`${torrent.infohash}  ${printable(torrent.name)}\n`);
-      }
-      torrents += lines.length;
-      await print([lines.join('')]);
+    for await (const page of selection.candidates(connection, signal)) {
+      const doomed = (await storedTorrents(connection, page, selection.needsPaths)).flatMap((torrent) => {
+        const rule = selection.ruleFor(torrent);
+        return rule === undefined ? [] : { ...torrent, rule };
+      });
+      await note(doomed.flatMap((one) => dhtHashes(one).map((hash): [string, string] => [hash, one.rule])));
+      await print([doomed.map(({ infohash, name }) => `${infohash}  ${printable(name)}\n`).join('')]);
+      torrents += doomed.length;
     }
-    if (!isDry) await purgeHashes(connection, [...doomed]);
-    stderrLog.info(`${isDry ? 'Would remove' : 'Removed'} ${torrents} torrent${torrents === 1 ? '' : 's'}.`);
+    if (!isDry) await removePurged(connection);
+    stderrLog.info(`${isDry ? 'Would remove' : 'Removed'} ${counted(torrents, 'torrent', 'torrents')}.`);
+  });
+}
+
+/** Without a selection, it lets in all that was ever purged. */
+export function undoPurge(selection: Selection | undefined, location: GlobalOptions): Promise<number | void> {
+  return withStore(location, async (connection) => {
+    const freed = await letIn(connection, selection && [...selection.rules]);
+    stderrLog.info(`${counted(freed, 'hash', 'hashes')} may be stored again.`);
+    return freed > 0 ? 0 : 1;
   });
 }

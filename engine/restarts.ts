@@ -1,10 +1,12 @@
 import { sleep } from '../base/clock.js';
 import { causeOf, UnavailableError, WeirError } from '../base/errors.js';
-import type { Stage } from './stage.js';
+import type { Alert, Stage } from './stage.js';
 
 const HOUR_MS = 3_600_000;
 const FIRST_DELAY_MS = 250;
 const LONGEST_DELAY_MS = 15_000;
+/** A try that has lasted this long without an error has worked. */
+const PROVEN_MS = 4 * LONGEST_DELAY_MS;
 
 /** Decides whether a source or sink that threw gets another try, and when. */
 export class Restarts {
@@ -26,10 +28,23 @@ export class Restarts {
         throw new WeirError(`${this.stage.id} failed ${times} within an hour: ${causeOf(error)}`, { cause: error });
       }
     }
-    if (now - this.lastTry > 4 * LONGEST_DELAY_MS) this.delay = FIRST_DELAY_MS;
+    if (now - this.lastTry > PROVEN_MS) this.delay = FIRST_DELAY_MS;
     this.stage.warn(`${causeOf(error)}; trying again in ${this.delay / 1000} s`);
+    this.raiseAlert(causeOf(error), now + this.delay + PROVEN_MS);
     await sleep(clock, this.delay, signal);
     this.lastTry = clock.now();
     this.delay = Math.min(this.delay * 2, LONGEST_DELAY_MS);
+  }
+
+  /** Ends the alert at once. Otherwise the stage's next event does, or time. */
+  noteSuccess(): void {
+    this.stage.alerts.delete('retrying');
+  }
+
+  private raiseAlert(problem: string, until: number): void {
+    const { stage } = this;
+    const { out } = stage;
+    const alert: Alert = { problem, remedy: 'Weir keeps trying, and goes on once this is mended.', stopsWork: true };
+    stage.alerts.set('retrying', () => (stage.out === out && stage.run.clock.now() < until ? alert : undefined));
   }
 }

@@ -79,6 +79,8 @@ export class Run {
   readonly flushRequests = new Subject<void>();
   /** Set once a source that waits has emitted. From then on, a sink can tell that an event has lost its ticket. */
   usesTickets = false;
+  /** The first error that ends the run. */
+  failure: { error: unknown } | undefined;
 
   private readonly stopping = new AbortController();
   private readonly abandoning = new AbortController();
@@ -90,7 +92,6 @@ export class Run {
   private readonly services = new Map<Service<unknown>, Promise<unknown>>();
   private readonly stagesByName = new Map<string, number>();
   private readiness: Promise<void> | undefined;
-  private failure: { error: unknown } | undefined;
   private cancelGivingUp: (() => void) | undefined;
 
   constructor(options: RunOptions = {}) {

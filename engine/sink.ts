@@ -23,7 +23,7 @@ export interface Writer<Event extends WeirEvent> {
    * Resolves once the events are safe. It may be given the same events again after it threw. See `RejectedError`,
    * `UnavailableError` and `WeirError`; any other error counts as a crash.
    */
-  write(events: readonly Event[]): Promise<Skipped | void>;
+  write(events: readonly Event[]): Promise<Skipped | Skipped[] | void>;
   close?(): void | Promise<void>;
 }
 
@@ -169,8 +169,9 @@ class BatchingSink<Event extends WeirEvent> {
   private async write(events: readonly Event[]): Promise<void> {
     try {
       const skipped = await this.retrying((writer) => writer.write(events));
-      if (skipped?.count) this.stage.drop(skipped.reason, skipped.count);
-      this.stage.out += events.length - (skipped?.count ?? 0);
+      const drops = [skipped ?? []].flat().filter(({ count }) => count > 0);
+      for (const { reason, count } of drops) this.stage.drop(reason, count);
+      this.stage.out += drops.reduce((written, { count }) => written - count, events.length);
     } catch (error) {
       if (!(error instanceof RejectedError)) throw error;
       if (events.length === 1 && events[0]) return this.stage.fail(events[0], error);
@@ -184,7 +185,9 @@ class BatchingSink<Event extends WeirEvent> {
     for (;;) {
       try {
         this.writer ??= await this.open();
-        return await use(this.writer);
+        const result = await use(this.writer);
+        this.restarts.noteSuccess();
+        return result;
       } catch (error) {
         if (error instanceof RejectedError) throw error;
         // The first error is the one to report.

@@ -18,6 +18,14 @@ export interface Alert {
   stopsWork?: boolean;
 }
 
+/** A warning, or why an event failed. */
+export interface Incident {
+  time: number;
+  kind: 'warning' | 'failure';
+  text: string;
+}
+
+const [KEPT_INCIDENTS, LONGEST_INCIDENT] = [10, 1000];
 /** A stage's failures are logged up to this many a minute. All of them reach the dead letters. */
 const LOGGED_FAILURES_PER_MINUTE = 100;
 
@@ -39,6 +47,8 @@ export class Stage<Context extends RunContext = RunContext> {
   readonly gauges = new Map<string, () => number | string>();
   /** Checks by name, read when they are shown. Each gives nothing while all is well. */
   readonly alerts = new Map<string, () => Alert | undefined>();
+  /** The latest few, oldest first. */
+  readonly incidents: Incident[] = [];
   private loggedFailures = { minute: 0, count: 0 };
 
   constructor(
@@ -63,7 +73,8 @@ export class Stage<Context extends RunContext = RunContext> {
     this.failed++;
     const minute = Math.floor(this.run.clock.now() / 60_000);
     if (minute !== this.loggedFailures.minute) this.loggedFailures = { minute, count: 0 };
-    if (this.loggedFailures.count++ < LOGGED_FAILURES_PER_MINUTE) this.warn(reason);
+    if (this.loggedFailures.count++ < LOGGED_FAILURES_PER_MINUTE) this.run.log.warn(`${this.id}: ${reason}`);
+    this.note('failure', reason);
     this.deadLetter(subject, reason);
   }
 
@@ -78,5 +89,11 @@ export class Stage<Context extends RunContext = RunContext> {
 
   warn(message: string): void {
     this.run.log.warn(`${this.id}: ${message}`);
+    this.note('warning', message);
+  }
+
+  private note(kind: Incident['kind'], text: string): void {
+    const incident = { time: this.run.clock.now(), kind, text: text.slice(0, LONGEST_INCIDENT) };
+    if (this.incidents.push(incident) > KEPT_INCIDENTS) this.incidents.shift();
   }
 }

@@ -1,8 +1,11 @@
 import { hash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { causeOf, UsageError } from '../base/errors.js';
+import { matchName, unknownName } from '../base/names.js';
 import { compilePattern } from '../base/pattern.js';
+import { shipped } from '../package-root.js';
 import { parseMagnetOrHash } from '../protocols/magnet.js';
+import { isAdult } from '../store/classify.js';
 import { normalise } from '../store/search-text.js';
 
 const MAX_FILE_MIB = 128;
@@ -11,23 +14,46 @@ const MAX_PHRASE_WORDS = 64;
 /** CJK is written without spaces, so each of its characters is a word. Dots, hyphens and underscores only separate. */
 const WORD = /(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}])[\p{L}\p{N}\p{M}])+|[^\s._-]/gu;
 
+const BUILT_IN = ['fakes', 'adult'] as const;
+const ADULT_RULE = 'builtin:adult';
+
+export interface Judged {
+  hashes: readonly string[];
+  name: string;
+  paths: readonly string[];
+  /** As a dump stated it. */
+  content?: string | undefined;
+}
+
 /** Hashes, whole words or phrases, and /patterns/, one a line. */
 export class BlockList {
   readonly hashes = new Set<string>();
   private readonly phrases = new Set<string>();
   private readonly beginnings = new Set<string>();
   private readonly patterns = new Map<string, (text: string) => boolean>();
+  private blocksAdult = false;
 
   get hasTextRules(): boolean {
-    return this.phrases.size + this.patterns.size > 0;
+    return this.blocksAdult || this.phrases.size + this.patterns.size > 0;
   }
 
   /** Short, lasting names of the rules, to note which one blocked a torrent. A hash is its own name. */
   ruleIds(): Set<string> {
-    return new Set([...this.hashes, ...[...this.phrases, ...this.patterns.keys()].map(ruleId)]);
+    const rules = [...this.phrases, ...this.patterns.keys(), ...(this.blocksAdult ? [ADULT_RULE] : [])];
+    return new Set([...this.hashes, ...rules.map(ruleId)]);
   }
 
-  addFile(file: string): void {
+  /** Adds a file's rules, or those that Weir has under `builtin:NAME`. */
+  add(name: string): void {
+    const word = /^built-?in:(.*)$/i.exec(name)?.[1];
+    if (word === undefined) return this.addFile(name);
+    const builtIn = matchName(word, BUILT_IN);
+    if (!builtIn) throw new UsageError(unknownName('built-in list', word, BUILT_IN));
+    if (builtIn === 'adult') this.blocksAdult = true;
+    else this.addFile(shipped('blocklists', `${builtIn}.txt`));
+  }
+
+  private addFile(file: string): void {
     let text: string;
     try {
       if (statSync(file).size > MAX_FILE_MIB * 2 ** 20) throw new Error(`it is larger than ${MAX_FILE_MIB} MiB`);
@@ -47,11 +73,13 @@ export class BlockList {
     });
   }
 
-  /** The id of a rule that blocks the torrent with these hashes, name and paths. */
-  ruleFor(hashes: readonly string[], texts: readonly string[]): string | undefined {
+  /** The id of a rule that blocks this torrent. */
+  ruleFor({ hashes, name, paths, content }: Judged): string | undefined {
     const listed = hashes.find((one) => this.hashes.has(one));
     if (listed !== undefined || !this.hasTextRules) return listed;
-    for (const text of texts) {
+    if (this.blocksAdult && (content === 'adult' || isAdult(name, paths))) return ruleId(ADULT_RULE);
+    if (this.phrases.size + this.patterns.size === 0) return undefined;
+    for (const text of [name, ...paths]) {
       const normalised = normalise(text);
       const rule = this.phraseIn(normalised) ?? [...this.patterns].find(([, matches]) => matches(normalised))?.[0];
       if (rule !== undefined) return ruleId(rule);
@@ -82,7 +110,7 @@ export class BlockList {
   }
 
   private phraseIn(normalised: string): string | undefined {
-    const words = normalised.match(WORD) ?? [];
+    const words = (this.phrases.size > 0 && normalised.match(WORD)) || [];
     for (let start = 0; start < words.length; start++) {
       for (
         let end = start + 1, phrase = words[start] ?? '';

@@ -36,7 +36,11 @@ export class BlockedHashes {
     this.hashes.add(hash);
     this.bytes += line.length;
     if (!this.data || !this.path) return;
-    mkdirSync(this.data, { recursive: true, mode: 0o700 });
-    appendFileSync(this.path, line);
+    try {
+      mkdirSync(this.data, { recursive: true, mode: 0o700 });
+      appendFileSync(this.path, line);
+    } catch {
+      // As on a full disk. The torrent is blocked all the same, and the next run fetches it once more.
+    }
   }
 }

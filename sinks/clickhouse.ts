@@ -10,6 +10,7 @@ import { WHEN_FULL } from '../services/store-cap.js';
 import { store } from '../services/store.js';
 import { QueryError } from '../store/connection.js';
 import { checkOwnTable, type OwnTable } from '../store/own-tables.js';
+import { withoutPurged } from '../store/purged.js';
 import { KindWriter, storedKinds } from './clickhouse/kinds.js';
 import { Maintenance } from './clickhouse/maintenance.js';
 
@@ -59,7 +60,8 @@ const sink = defineSink({
     const maintenance = new Maintenance(connection, options, stage);
     await maintenance.start();
     return {
-      async write(events) {
+      async write(batch) {
+        const events = table ? batch : await withoutPurged(connection, batch);
         const sightings = table ? [] : events.filter((event) => event.type === 'sighting');
         const admitted = await maintenance.admit(sightings);
         const isAll = admitted.length === sightings.length;
@@ -71,7 +73,10 @@ const sink = defineSink({
             : error;
         }
         await maintenance.noteWritten(admitted);
-        return { reason: 'day closed by retention', count: sightings.length - admitted.length };
+        return [
+          { reason: 'purged', count: batch.length - events.length },
+          { reason: 'day closed by retention', count: sightings.length - admitted.length },
+        ];
       },
       close: () => maintenance.finish(),
     };

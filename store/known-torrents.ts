@@ -3,8 +3,8 @@ import { selectRows, type Connection } from './connection.js';
 const HASHES_PER_QUERY = 20_000;
 
 /**
- * Those of `hashes` whose torrent is stored, under either of its hashes. An imported row without files doesn't count,
- * so that a crawl completes it. Ask for many at once: a query takes milliseconds.
+ * Those of `hashes` whose torrent is stored, under either of its hashes, or was purged. An imported row without files
+ * doesn't count, so that a crawl completes it. Ask for many at once: a query takes milliseconds.
  */
 export async function knownHashes(connection: Connection, hashes: readonly string[]): Promise<Set<string>> {
   const rows = await inQuerySizes(hashes, (some) =>
@@ -13,7 +13,9 @@ export async function knownHashes(connection: Connection, hashes: readonly strin
             UNION ALL
             SELECT left(infohash_v2, 40) FROM _torrents
             WHERE infohash IN (SELECT infohash FROM _second_hashes WHERE hash IN {hashes:Array(String)})
-              AND file_count > 0`,
+              AND file_count > 0
+            UNION ALL
+            SELECT infohash FROM _purged WHERE infohash IN {hashes:Array(String)}`,
       params: { hashes: some },
     }),
   );

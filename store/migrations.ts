@@ -7,6 +7,7 @@ import { upkeepMigration } from './migrations/005-upkeep.js';
 import { releasesMigration } from './migrations/006-releases.js';
 import { readingsMigration } from './migrations/007-readings.js';
 import { failuresMigration } from './migrations/009-failures.js';
+import { purgedMigration } from './migrations/010-purged.js';
 
 export const migrations: readonly Migration[] = [
   sightingsMigration,
@@ -17,4 +18,5 @@ export const migrations: readonly Migration[] = [
   releasesMigration,
   readingsMigration,
   failuresMigration,
+  purgedMigration,
 ];

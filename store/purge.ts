@@ -4,39 +4,51 @@ export interface StoredTorrent {
   infohash: string;
   infohash_v2: string;
   name: string;
+  /** As a dump stated it, or empty. */
+  content: string;
   paths: string[];
 }
 
-const TORRENTS_PER_PAGE = 5000;
-/** Each round rewrites the parts that it touches, so it takes as many hashes as fit a query. */
-const HASHES_PER_ROUND = 250_000;
 /** `_torrents` comes last, so that a purge that was cut short finds its work again. */
-const TABLES = ['_search', '_sightings', '_seen', '_announces', '_swarms', '_second_hashes', '_torrents'];
+const TABLES = [
+  '_search',
+  '_sightings',
+  '_seen',
+  '_announces',
+  '_announce_slots',
+  '_swarms',
+  '_failures',
+  '_looked_at',
+  '_second_hashes',
+  '_torrents',
+];
+const IS_PURGED = 'infohash IN (SELECT infohash FROM _purged)';
 
-/** Every stored torrent, in pages. Reading the paths is most of the cost. */
-export async function* storedTorrents(connection: Connection, withPaths: boolean): AsyncIterable<StoredTorrent[]> {
-  for (let after = ''; ;) {
-    const page = await selectRows<StoredTorrent>(connection, {
-      sql: `SELECT infohash, infohash_v2, name, ${withPaths ? 'paths' : '[] AS paths'} FROM _torrents FINAL
-            WHERE infohash IN (SELECT infohash FROM _torrents WHERE infohash > {after:String} ORDER BY infohash LIMIT ${TORRENTS_PER_PAGE})
-            ORDER BY infohash`,
-      params: { after },
-    });
-    const last = page.at(-1);
-    if (!last) return;
-    yield page;
-    after = last.infohash;
-  }
+/** The stored torrents that have one of these hashes. Reading the paths is most of the cost. */
+export function storedTorrents(
+  connection: Connection,
+  hashes: readonly string[],
+  withPaths: boolean,
+): Promise<StoredTorrent[]> {
+  return selectRows<StoredTorrent>(connection, {
+    sql: `WITH {hashes:Array(String)} AS chosen
+          SELECT infohash, infohash_v2, name, stated_content AS content, ${withPaths ? 'paths' : '[] AS paths'}
+          FROM _torrents FINAL
+          WHERE infohash IN (SELECT arrayJoin(chosen) UNION ALL SELECT infohash FROM _second_hashes WHERE hash IN chosen)
+          ORDER BY infohash`,
+    params: { hashes },
+  });
 }
 
-/** Removes all that the store has under these hashes. It rewrites the data, where a plain DELETE would only hide it. */
-export async function purgeHashes(connection: Connection, hashes: readonly string[]): Promise<void> {
-  for (const table of TABLES) {
-    for (let start = 0; start < hashes.length; start += HASHES_PER_ROUND) {
-      await connection.execute({
-        sql: `ALTER TABLE ${table} DELETE WHERE infohash IN {hashes:Array(String)} SETTINGS mutations_sync = 1`,
-        params: { hashes: hashes.slice(start, start + HASHES_PER_ROUND) },
-      });
-    }
+/** Removes all that the store has under the hashes that it keeps out. */
+export async function removePurged(connection: Connection): Promise<void> {
+  // Twice, since a running pipeline may have checked a batch before its hashes were noted, and written it since.
+  for (const table of [...TABLES, ...TABLES]) {
+    if ((await selectRows(connection, { sql: `SELECT 1 FROM ${table} WHERE ${IS_PURGED} LIMIT 1` })).length === 0)
+      continue;
+    // This rewrites the data, where a plain DELETE would only hide it.
+    await connection.execute({ sql: `ALTER TABLE ${table} DELETE WHERE ${IS_PURGED} SETTINGS mutations_sync = 1` });
   }
+  // A server's copy of the most popular names, which it makes again.
+  await connection.execute({ sql: 'DROP TABLE IF EXISTS _popular' });
 }

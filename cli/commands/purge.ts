@@ -1,22 +1,39 @@
+import { UsageError } from '../../base/errors.js';
 import { defineCommand } from '../command.js';
+import { filterOptions, filtersOf, single } from '../search-options.js';
 
 export const purgeCommand = defineCommand({
-  usage: 'purge <lists..>',
-  summary: 'Remove the stored torrents that block lists name, with their files and sightings',
+  usage: 'purge [lists..]',
+  summary: 'Remove torrents with their files and sightings, and keep them out',
   options: (cli) =>
-    cli
-      .positional('lists', {
-        type: 'string',
-        array: true,
-        demandOption: true,
-        describe: 'Block list files, hashes or magnet links',
-      })
-      .option('dry-run', { type: 'boolean', default: false, describe: 'Only print the torrents that would go' })
+    filterOptions(
+      cli
+        .positional('lists', {
+          type: 'string',
+          array: true,
+          describe: 'Block list files, builtin:fakes, builtin:adult, hashes or magnet links',
+        })
+        .option('dry-run', { type: 'boolean', default: false, describe: 'Only print the torrents that would go' })
+        .option('undo', { type: 'boolean', describe: 'Let the torrents that these arguments purged be stored again' })
+        .option('all', { type: 'boolean', implies: 'undo', describe: 'With --undo: all that was ever purged' })
+        .option('search', { ...single, describe: 'In place of lists: what "weir search" finds for these terms' }),
+    )
       .example('$0 purge blocked.txt --dry-run', 'See what a list would remove')
-      .example('$0 purge blocked.txt', 'Remove it')
-      .example('$0 purge c9e15763f722f23e98a29decdfae341b98d53056', 'Remove one torrent'),
+      .example('$0 purge c9e15763f722f23e98a29decdfae341b98d53056', 'Remove one torrent')
+      .example('$0 purge --search "codec pack" --max-size 5MB', 'Remove what a search finds'),
   async run(args) {
-    const { purge } = await import('../purge.js');
-    return purge(args.lists, args.dryRun, args);
+    const { byLists, bySearch, purge, undoPurge } = await import('../purge.js');
+    const { lists = [], search = '', dryRun, undo, all } = args;
+    const filters = await filtersOf(args, [search]);
+    const ways = [lists.length > 0, !filters.isEmpty, all].filter(Boolean).length;
+    if (ways === 0) throw new UsageError('name a list, a hash, --search TERMS or a filter\nSee "weir purge --help".');
+    if (ways > 1) throw new UsageError('give only one of these: lists and hashes, a search and its filters, or --all');
+    if (undo && dryRun) throw new UsageError('--undo has no dry run; the view "purged" lists what is kept out');
+    if (all) return undoPurge(undefined, args);
+    // As typed, since an age such as 7d means another time each day.
+    const typed = Object.keys(filters).map((name) => [name, args[name.replace('_', '-')]]);
+    const rule = JSON.stringify({ search, ...Object.fromEntries(typed) });
+    const selection = lists.length > 0 ? byLists(lists) : bySearch(filters, rule);
+    return undo ? undoPurge(selection, args) : purge(selection, dryRun, args);
   },
 });

@@ -18,6 +18,8 @@ export interface CsvLayout {
   /** Without a header, the columns are named 1, 2 and so on. */
   header: string[];
   firstLine: number;
+  /** Whether a space follows each delimiter, as people type it. */
+  isSpaced: boolean;
 }
 
 /** Finds the header and the delimiter in a file's first lines, by a column's name or else by the first hash. */
@@ -35,20 +37,22 @@ export function findLayout(head: string, columns: Columns): CsvLayout | undefine
   const isAbove = (other: typeof first): boolean =>
     other.index < index && other.delimiter === delimiter && other.cells.filter(Boolean).length > 1;
   const header = hasHash(cells) ? readings.findLast(isAbove) : first;
-  if (!header) return { delimiter, header: cells.map((_, column) => String(column + 1)), firstLine: index + 1 };
-  return { delimiter, header: header.cells, firstLine: header.index + 2 };
+  const [, ...laterCells] = lines[(header ?? first).index]?.split(delimiter) ?? [];
+  const isSpaced = delimiter !== '\t' && laterCells.every((cell) => cell.startsWith(' '));
+  if (header) return { delimiter, isSpaced, header: header.cells, firstLine: header.index + 2 };
+  return { delimiter, isSpaced, header: cells.map((_, column) => String(column + 1)), firstLine: index + 1 };
 }
 
 function cellsOf(line: string, delimiter: string): string[] {
   try {
-    return (parseWhole(line, { ...DIALECT, delimiter })[0] ?? []).map((cell) => cell.trim());
+    return (parseWhole(line, { ...DIALECT, delimiter, ltrim: delimiter !== '\t' })[0] ?? []).map((cell) => cell.trim());
   } catch {
     return [];
   }
 }
 
 export async function* csvRecords(input: AsyncIterable<Buffer>, layout: CsvLayout): AsyncIterable<DumpRecord[]> {
-  const { delimiter, header, firstLine } = layout;
+  const { delimiter, header, firstLine, isSpaced } = layout;
   const records: DumpRecord[] = [];
   let line = 1;
   // Rows are taken as they are found: a stream that fails would discard those that it still holds.
@@ -59,7 +63,10 @@ export async function* csvRecords(input: AsyncIterable<Buffer>, layout: CsvLayou
   };
   // Bytes are kept as they are, so that one row that isn't UTF-8 doesn't spoil the file or pass unnoticed.
   const limits = { encoding: 'latin1', max_record_size: MAX_ROW_MIB * 2 ** 20 } as const;
-  const parser = parse({ ...DIALECT, ...limits, delimiter, on_record: take }).on('error', () => undefined);
+  const parser = parse({ ...DIALECT, ...limits, delimiter, ltrim: isSpaced, on_record: take }).on(
+    'error',
+    () => undefined,
+  );
   async function* feed(write: (done: (error?: Error | null) => void) => void): AsyncIterable<DumpRecord[]> {
     const error = await new Promise<Error | null | undefined>(write);
     yield records.splice(0);

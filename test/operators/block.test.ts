@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { utimesSync, writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { block } from '../../operators/block.js';
 import { drive } from '../support/engine.js';
@@ -44,4 +44,45 @@ it.each([
   [Buffer.from('café', 'latin1'), /list: it is not UTF-8/],
 ])('refuses the list %j', (content, message) => {
   expect(() => block({ lists: [fileWith('list', content)] })).toThrow(message);
+});
+
+it('reads a list again when it changes, and keeps its rules while it is broken', async () => {
+  const list = fileWith('list', 'cat');
+  const operator = drive(block({ lists: [list] }));
+  async function passingWith(content) {
+    writeFileSync(list, content);
+    utimesSync(list, 1, 1);
+    await operator.advance(1000);
+    operator.emit(...['cat', 'dog'].map((name, n) => torrent(n, { name })));
+    return operator.out.splice(0).map(({ name }) => name);
+  }
+  const alert = operator.stage.alerts.get('block_list');
+  expect(await passingWith('dog # now')).toEqual(['cat']);
+  expect(await passingWith('/(')).toEqual(['cat']);
+  expect(alert().problem).toMatch(/list:1:1: a pattern ends/);
+  expect(await passingWith('')).toEqual(['cat', 'dog']);
+  expect(alert()).toBeUndefined();
+});
+
+it.each([
+  ['Heron.2018.1080p.mkv.exe', 0],
+  ['Heron/Heron.MP4      .SCR', 0],
+  ['Harbour.Lights.S01E02.lnk', 0],
+  ['Heron 2018 1080p WEB-DL.zipx', 0],
+  ['Heron \u202evkm.exe', 0],
+  ['Heron.2018.1080p.BluRay/DO_NOT_MIRROR.exe', 1],
+  ['MKV Tools/mkvmerge.exe', 1],
+  ['Aquarium 1080p.scr', 1],
+  ['Heron.2018.1080p.mkv', 1],
+])('builtin:fakes lets "%s" pass %d times', (path, passed) => {
+  const operator = drive(block({ lists: ['builtin:fakes'] }));
+  operator.emit(torrent(1, { files: [{ path, size: 1 }] }));
+  expect(operator.out).toHaveLength(passed);
+});
+
+it('builtin:adult goes by the name, or by what a dump stated', () => {
+  const operator = drive(block({ lists: ['builtin:adult'] }));
+  const names = ['Studio.24.01.02.Name.XXX.1080p.MP4', 'Sussex and Essex'];
+  operator.emit(...names.map((name, n) => torrent(n, { name })), torrent(2, { content: 'adult' }));
+  expect(operator.out.map(({ name }) => name)).toEqual(['Sussex and Essex']);
 });

@@ -35,6 +35,7 @@ const csv = `infohash,name,size_bytes,created_unix\n${HASH},${QUOTED},${heron.si
 
 it.each([
   ['CSV', csv],
+  ['typed CSV', `hash, "name", size, added\n${HASH}, ${QUOTED}, ${heron.size}, 2018-05-10 12:00`],
   ['gzipped CSV', gzipSync(csv)],
   ['CSV with old Mac line ends', csv.replaceAll('\n', '\r')],
   [

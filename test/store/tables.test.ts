@@ -6,7 +6,8 @@ import { clickhouse } from '../../sinks/clickhouse.js';
 import { bind, selectRows } from '../../store/connection.js';
 import { knownHashes } from '../../store/known-torrents.js';
 import { openStore } from '../../store/open.js';
-import { purgeHashes } from '../../store/purge.js';
+import { removePurged } from '../../store/purge.js';
+import { keepOut } from '../../store/purged.js';
 import { expireDays } from '../../store/retention.js';
 import { storeSightings } from '../../events/tables/sightings.js';
 import { testRun } from '../support/engine.js';
@@ -110,8 +111,14 @@ it('any text stays text in a query', async () => {
 });
 
 it('a purge leaves nothing under a hash in any table', async () => {
-  await purgeHashes(connection, [3, 4].map(hashOf));
-  const tables = await select("SELECT table FROM system.columns WHERE database = 'weir' AND name = 'infohash'");
+  await keepOut(
+    connection,
+    [3, 4].map((n) => [hashOf(n), 'rule']),
+  );
+  await removePurged(connection);
+  const tables = await select(
+    "SELECT table FROM system.columns WHERE database = 'weir' AND name = 'infohash' AND table NOT LIKE '%purged'",
+  );
   for (const { table } of tables) {
     expect(await select(`SELECT * FROM ${table} WHERE infohash IN ('${hashOf(3)}', '${hashOf(4)}')`), table).toEqual(
       [],

@@ -1,8 +1,9 @@
 import { tap, type Observable } from 'rxjs';
-import { UsageError } from '../base/errors.js';
-import type { Log } from '../base/log.js';
-import { DEFAULT_DATA, Run } from './run.js';
-import { checkRunName, conduct } from './runner.js';
+import { UsageError } from './base/errors.js';
+import type { Log } from './base/log.js';
+import { DEFAULT_DATA, Run } from './engine/run.js';
+import { checkRunName, conduct } from './engine/runner.js';
+import { startMonitor } from './services/status/monitor.js';
 
 export interface PipelineOptions {
   /** Names the run's lock, dead letters and saved state. Default: "pipeline". */
@@ -46,6 +47,6 @@ export async function runPipeline(sinks: Observable<never>, options: PipelineOpt
   const run = new Run({ name, data, clickhouse, offline, log, record, restartsPerHour, keepAddresses });
   const refuseStray = (): void =>
     run.fail(new UsageError('an event left the pipeline without reaching a sink; end every branch with one'));
-  await conduct(run, sinks.pipe(tap(refuseStray)), { exclusive: true, signal });
+  await conduct(run, sinks.pipe(tap(refuseStray)), { exclusive: true, signal, beforeStart: () => startMonitor(run) });
   return run.stages.map(({ id, in: entered, out, dropped, failed }) => ({ id, in: entered, out, dropped, failed }));
 }

@@ -1,0 +1,34 @@
+import { WeirError } from '../base/errors.js';
+import { stderrLog } from '../base/log.js';
+import type { Connection } from '../store/connection.js';
+import { exportedTorrents } from '../store/export-torrents.js';
+import { allHashes, inSortedPages } from '../store/hash-pages.js';
+import type { Filters } from '../store/search-filters.js';
+import { matchingHashes } from '../store/search.js';
+import type { GlobalOptions } from './command.js';
+import { printAsIs } from './print-rows.js';
+import { withStore } from './with-store.js';
+
+export function exportTorrents(filters: Filters | undefined, location: GlobalOptions): Promise<void> {
+  return whole(location, async (connection, signal) => {
+    const pages = filters ? inSortedPages(matchingHashes(connection, filters, signal)) : allHashes(connection, signal);
+    let isEmpty = true;
+    async function* lines(): AsyncIterable<Uint8Array> {
+      for await (const hashes of pages) {
+        isEmpty = false;
+        yield* exportedTorrents(connection, hashes, signal);
+      }
+    }
+    await printAsIs(lines());
+    if (isEmpty) stderrLog.info(filters ? 'No torrent matches.' : 'The store has no torrents.');
+  });
+}
+
+/** An export that was cut short must not pass for a whole one. */
+async function whole(
+  location: GlobalOptions,
+  write: (connection: Connection, signal: AbortSignal) => Promise<void>,
+): Promise<void> {
+  const status = await withStore(location, (connection, signal) => write(connection, signal).then(() => 0));
+  if (status !== 0) throw new WeirError('stopped before the end, so the export is incomplete');
+}

@@ -47,6 +47,7 @@ export type { Stage } from './engine/stage.js';
 export { fromJson, toJson } from './events/index.js';
 export type {
   Friendship,
+  DhtMessage,
   Magnet,
   Row,
   Sighting,

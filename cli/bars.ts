@@ -5,26 +5,27 @@ import { alignColumns } from './columns.js';
 
 const BAR_WIDTH = 24;
 const WIDEST_CELL = 48;
+const WRAPPED_LINE = /\S.{0,78}(?= |$)/g;
 const EIGHTHS = ['', '▏', '▎', '▍', '▌', '▋', '▊', '▉'];
 
 /** A report as a titled table, with a bar after its value. */
-export function drawReport({ title, description, value }: Report, rows: readonly ReportRow[]): string {
+export function drawReport({ title, description, method, value }: Report, rows: readonly ReportRow[]): string {
   const [first] = rows;
-  if (!first) return `${title}\nNo data yet.\n`;
+  if (!first) return `${title}\n${description}\nNo data yet.\n`;
   // The hash would wrap each line of an ordinary terminal. The other formats have it.
   const columns = Object.keys(first).filter((column) => column !== 'infohash');
   const most = Math.max(...rows.map((row) => Number(row[value])));
   const withBar = <Cell>(cells: Cell[], bar: Cell): Cell[] => cells.toSpliced(columns.indexOf(value) + 1, 0, bar);
   const body = rows.map((row) =>
     withBar(
-      columns.map((column) => fit(printable(formatCell(column, row[column])))),
+      columns.map((column) => fit(printable(formatCell(row, column)))),
       barOf(Number(row[value]) / (most || 1)),
     ),
   );
   const isNumeric = columns.map((column) => typeof first[column] === 'number');
-  return [title, description, '', ...alignColumns([withBar(columns, ''), ...body], withBar(isNumeric, false)), ''].join(
-    '\n',
-  );
+  const table = alignColumns([withBar(columns, ''), ...body], withBar(isNumeric, false));
+  const notes = method ? ['', ...(`Method: ${method}`.match(WRAPPED_LINE) ?? [])] : [];
+  return [title, description, '', ...table, ...notes, ''].join('\n');
 }
 
 function barOf(fraction: number): string {

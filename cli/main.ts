@@ -13,8 +13,8 @@ async function main(words: string[]): Promise<number> {
   const { version } = JSON.parse(readFileSync(shipped('package.json'), 'utf8')) as { version: string };
   const dashes = words.includes('--') ? words.indexOf('--') : words.length;
   const marked = [...words.slice(0, dashes), ...words.slice(dashes + 1).map((word) => LITERAL + word)];
-  // yargs drops a lone hyphen from a list of positionals.
-  const cli = yargs(marked.map((word) => (word === '-' ? LITERAL + word : word)))
+  // yargs drops a lone hyphen from a list of positionals, and takes SQL that starts with a comment for a flag.
+  const cli = yargs(marked.map((word) => (/^-([^=]*\s|$)/.test(word) ? LITERAL + word : word)))
     .scriptName('weir')
     .usage('$0 <command>\n\nCrawls the BitTorrent DHT and friend pages into ClickHouse and Kafka.')
     .parserConfiguration({ 'parse-positional-numbers': false, 'parse-numbers': false, 'dot-notation': false })

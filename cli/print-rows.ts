@@ -1,5 +1,6 @@
 import { causeOf, UsageError, WeirError } from '../base/errors.js';
 import { printable } from '../base/log.js';
+import { escapeCells } from '../base/separated-values.js';
 import type { Connection, Query } from '../store/connection.js';
 import { alignColumns } from './columns.js';
 import type { Format } from './command.js';
@@ -99,17 +100,8 @@ function tableLines(rows: string[][], columns: Column[]): string[] {
   );
 }
 
-const TSV_ESCAPES: Record<string, string> = { '\\': '\\\\', '\t': '\\t', '\n': '\\n', '\r': '\\r', '\0': '\\0' };
-
 function separatedLine(row: string[], columns: Column[], format: 'csv' | 'tsv'): string {
-  const cells = row.map((cell, index) => {
-    let text = valueOf(cell, columns[index]);
-    // A spreadsheet would run such text as a formula. In TSV it would first strip a leading quote.
-    const isFormula = /^\s*[=+\-@]|^[\t\r]/.test(text) || (format === 'tsv' && text.startsWith('"'));
-    if (isFormula && !columns[index]?.isNumeric) text = `'${text}`;
-    if (format === 'tsv') text = text.replace(/[\\\t\n\r\0]/g, (character) => TSV_ESCAPES[character] ?? character);
-    else if (/[",;\t\n\r]/.test(text) || (text === '' && row.length === 1)) text = `"${text.replaceAll('"', '""')}"`;
-    return process.stdout.isTTY ? printable(text) : text;
-  });
-  return cells.join(format === 'csv' ? ',' : '\t');
+  const values = row.map((cell, index) => valueOf(cell, columns[index]));
+  const cells = escapeCells(values, (index) => columns[index]?.isNumeric ?? false, format);
+  return (process.stdout.isTTY ? cells.map(printable) : cells).join(format === 'csv' ? ',' : '\t');
 }

@@ -5,6 +5,7 @@ import './torrent.js';
 import './swarm.js';
 import './activity.js';
 import './traffic.js';
+import './message.js';
 import './friends.js';
 import './row.js';
 
@@ -12,6 +13,7 @@ import { sealDefinitions } from '../engine/event.js';
 import type { Activity } from './activity.js';
 import type { Friendship, User } from './friends.js';
 import type { Magnet } from './magnet.js';
+import type { DhtMessage } from './message.js';
 import type { Row } from './row.js';
 import type { Sighting } from './sighting.js';
 import type { Swarm } from './swarm.js';
@@ -27,6 +29,7 @@ declare module '../engine/event.js' {
     swarm: Swarm;
     activity: Activity;
     traffic: Traffic;
+    message: DhtMessage;
     user: User;
     friendship: Friendship;
     row: Row;
@@ -35,7 +38,19 @@ declare module '../engine/event.js' {
 
 sealDefinitions();
 
-export type { Friendship, Magnet, Row, SearchText, Sighting, Swarm, TokenizedTorrent, Torrent, Traffic, User };
+export type {
+  DhtMessage,
+  Friendship,
+  Magnet,
+  Row,
+  SearchText,
+  Sighting,
+  Swarm,
+  TokenizedTorrent,
+  Torrent,
+  Traffic,
+  User,
+};
 
 // Components take these from here, so that Weir's own kinds are defined before any is looked up.
 export { definitionOf, eventDefinitions, eventKinds, eventTypes, keyOf, sizeOf, typeOfKind } from '../engine/event.js';

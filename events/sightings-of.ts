@@ -1,12 +1,9 @@
-import { hash } from 'node:crypto';
 import type { Sighting } from './index.js';
 import type { Endpoint } from '../protocols/endpoint.js';
 import { HASH_BYTES, type Message } from '../protocols/krpc.js';
+import { peerOf } from './peer-hash.js';
 
 const NONE: readonly Sighting[] = [];
-/** A sender usually comes back within seconds, and its hash is the dearest part of a sighting. */
-const recentPeers = { key: '', hashes: new Map<string, string>() };
-const MAX_RECENT_PEERS = 20_000;
 
 /** The sightings in one DHT message. Live and captured packets both become events here. `time` is in microseconds. */
 export function sightingsOf(message: Message, sender: Endpoint, time: number, peerKey: string): readonly Sighting[] {
@@ -49,20 +46,11 @@ function sighting(
   };
 }
 
-function peerOf(address: string, key: string): string {
-  const { hashes } = recentPeers;
-  if (key !== recentPeers.key || hashes.size === MAX_RECENT_PEERS) hashes.clear();
-  recentPeers.key = key;
-  let peer = hashes.get(address);
-  if (peer === undefined) hashes.set(address, (peer = hash('sha256', key + address).slice(0, 16)));
-  return peer;
-}
-
 /**
  * FNV-1a. It has no key, so that every replay of a packet agrees, and only 32 bits, far too few to give the sender
  * away. It only has to tell apart packets with the same hash in the same microsecond. Stored rows depend on it.
  */
-function packetId(address: string, port: number, transaction: Buffer): number {
+export function packetId(address: string, port: number, transaction: Buffer): number {
   const PRIME = 0x01000193;
   let id = Math.imul(0x811c9dc5 ^ port, PRIME);
   for (let i = 0; i < address.length; i++) id = Math.imul(id ^ address.charCodeAt(i), PRIME);

@@ -17,6 +17,7 @@ params:
   connections: # peers that metadata is fetched from at once; unset to follow from flows
   caches: [] # URL templates of HTTP torrent caches
   scrape: false # also estimate seeders and leechers
+  messages: false # also store every DHT message, for dht_messages and dht_nodes
   blocklists: [] # files of hashes, words and patterns that are neither fetched nor stored
   retention: 30d # how long raw sightings are kept; their totals stay
   max_size: # the most that the store may take, such as 50GB
@@ -39,6 +40,7 @@ streams:
         destinations_per_second: ${destinations_per_second}
         samples_per_second: ${samples_per_second}
         traffic: true
+        messages: ${messages}
     operators:
       - block:
           lists: ${blocklists}

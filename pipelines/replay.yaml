@@ -1,12 +1,13 @@
 description: Stores the sightings, traffic and torrents in packet captures. `weir replay` runs it.
 
 params:
-  paths: # pcap or pcapng files, plain or gzipped; - for standard input
+  paths: # pcap or pcapng files, plain, gzip or zstd; - for standard input
   torrents: # a folder of .torrent files, for hashes whose metadata is not in the capture
   speed: 0 # a multiple of the capture's own pace; 0 for as fast as possible
   from: # leave out what came before this time
   to: # leave out what came at this time or later
   blocklists: [] # files of hashes, words and patterns; a torrent that meets one isn't stored
+  messages: false # also store every DHT message, for dht_messages and dht_nodes
   keep_addresses: false # store peers' addresses, not only a keyed hash of them
 
 streams:
@@ -19,13 +20,14 @@ streams:
         to: ${to}
         torrents: true
         traffic: true
+        messages: ${messages}
     operators:
       - block:
           lists: ${blocklists}
 
   sightings:
     from: packets
-    only: [sighting, traffic]
+    only: [sighting, traffic, message]
     sinks:
       - clickhouse:
           keep_addresses: ${keep_addresses}

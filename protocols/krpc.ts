@@ -8,6 +8,8 @@ interface Envelope {
   transaction: Buffer;
   /** The two letters of `v` that name the sender's software, or '' where it doesn't say. */
   client: string;
+  /** The two bytes of `v` after them, as one number. What it means is up to the client. */
+  version?: number;
 }
 
 export interface Query extends Envelope {
@@ -46,6 +48,8 @@ export interface Reply extends Envelope {
 export interface Failure extends Envelope {
   type: 'error';
   code?: number;
+  /** libtorrent sends its ID with an error too. */
+  id?: Buffer;
 }
 
 export type Message = Query | Reply | Failure;
@@ -96,10 +100,18 @@ export class MessageReader {
   read({ type, client }: Outline): Message {
     const { scanner } = this;
     const transaction = scanner.source(scanner.get(ROOT, 't'));
-    if (type === 'query') return readQuery(scanner, transaction, client);
-    if (type === 'reply') return readReply(scanner, transaction, client);
+    const version = client ? versionAt(scanner, scanner.get(ROOT, 'v')) : undefined;
+    if (type === 'query') return readQuery(scanner, { transaction, client, version });
+    if (type === 'reply') return readReply(scanner, { transaction, client, version });
     const [code = ABSENT] = scanner.items(scanner.get(ROOT, 'e'));
-    return { type, transaction, client, code: scanner.integer(code) };
+    return {
+      type,
+      transaction,
+      client,
+      version,
+      code: scanner.integer(code),
+      id: hashAt(scanner, scanner.get(ROOT, 'r'), 'id'),
+    };
   }
 }
 
@@ -111,13 +123,14 @@ export function parseMessage(datagram: Buffer): Message | undefined {
   return outline && reader.read(outline);
 }
 
-function readQuery(scanner: BencodeScanner, transaction: Buffer, client: string): Query {
+function readQuery(scanner: BencodeScanner, { transaction, client, version }: Envelope): Query {
   const body = scanner.get(ROOT, 'a');
   const wanted = scanner.items(scanner.get(body, 'want'));
   return {
     type: 'query',
     transaction,
     client,
+    version,
     method: methodAt(scanner, scanner.get(ROOT, 'q')),
     id: hashAt(scanner, body, 'id'),
     target: hashAt(scanner, body, 'target'),
@@ -131,12 +144,13 @@ function readQuery(scanner: BencodeScanner, transaction: Buffer, client: string)
   };
 }
 
-function readReply(scanner: BencodeScanner, transaction: Buffer, client: string): Reply {
+function readReply(scanner: BencodeScanner, { transaction, client, version }: Envelope): Reply {
   const body = scanner.get(ROOT, 'r');
   return {
     type: 'reply',
     transaction,
     client,
+    version,
     id: hashAt(scanner, body, 'id'),
     nodes: scanner.bytes(scanner.get(body, 'nodes')),
     nodes6: scanner.bytes(scanner.get(body, 'nodes6')),
@@ -165,6 +179,10 @@ function clientAt(scanner: BencodeScanner, version: Span): string {
   const first = scanner.byteAt(version, 0);
   const second = scanner.byteAt(version, 1);
   return isLetter(first) && (isLetter(second) || isDigit(second)) ? String.fromCharCode(first, second) : '';
+}
+
+function versionAt(scanner: BencodeScanner, span: Span): number | undefined {
+  return scanner.length(span) >= 4 ? (scanner.byteAt(span, 2) << 8) | scanner.byteAt(span, 3) : undefined;
 }
 
 function isLetter(byte: number): boolean {

@@ -1,15 +1,14 @@
 -- Most announced
--- The stored torrents that peers announced most often.
+-- The hashes that peers announced most often, with their names where those are known.
 -- Bars: announces
-SELECT name AS torrent, announces, infohash
-FROM torrent_metadata
-JOIN (
+WITH leaders AS (
     SELECT infohash, sum(announces) AS announces
     FROM daily_announces
-    -- A set of numbers takes far less memory than one of hashes in hex.
-    WHERE cityHash64(infohash) IN (SELECT cityHash64(infohash) FROM torrent_metadata)
     GROUP BY infohash
     ORDER BY announces DESC, infohash
     LIMIT 15
-) AS leaders USING infohash
+)
+SELECT name AS torrent, announces, infohash
+FROM leaders
+LEFT JOIN (SELECT infohash, name FROM torrent_metadata WHERE infohash IN (SELECT infohash FROM leaders)) AS named USING infohash
 ORDER BY announces DESC, infohash

@@ -1,10 +1,11 @@
-import { closeSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, fsyncSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { causeOf, UsageError, WeirError } from '../base/errors.js';
 import { toJson, type Torrent } from '../events/index.js';
 import type { RunContext, Service } from '../engine/run.js';
 import {
   ATTACHMENT,
+  HASHES_COMMENT,
   PEER_COMMENT,
   RECORDING_DESCRIPTION,
   REFUSED_COMMENT,
@@ -16,6 +17,7 @@ import {
   sectionBlock,
   udpPacket,
 } from '../protocols/capture/pcapng-writer.js';
+import type { AddressHashes } from '../events/message-maker.js';
 import type { Endpoint } from '../protocols/endpoint.js';
 
 export interface RecordedPacket {
@@ -27,6 +29,8 @@ export interface RecordedPacket {
   datagram: Buffer;
   /** The `peer` of the sightings that it gave, if it gave any. A replay can't work it out without the secret key. */
   peer?: string | undefined;
+  /** The same for its `message` event. */
+  hashes?: AddressHashes | undefined;
   /** An announce that the node refused. */
   refused?: boolean;
 }
@@ -70,10 +74,11 @@ export class Recorder {
     const id = this.interfaces++;
     // The first is written with the header, since libpcap refuses a file without an interface.
     if (id > 0) this.append(interfaceBlock(`dht${id}`, RECORDING_DESCRIPTION));
-    return ({ time, direction, local, remote, datagram, peer, refused }) => {
+    return ({ time, direction, local, remote, datagram, peer, hashes, refused }) => {
       const packet = direction === 'in' ? udpPacket(remote, local, datagram) : udpPacket(local, remote, datagram);
-      const comment = refused ? REFUSED_COMMENT : peer && PEER_COMMENT + peer;
-      this.append(packetBlock(id, time, direction, packet, comment));
+      const comments = refused ? [REFUSED_COMMENT] : peer ? [PEER_COMMENT + peer] : [];
+      if (hashes) comments.push(HASHES_COMMENT + hashes.join());
+      this.append(packetBlock(id, time, direction, packet, comments));
     };
   }
 
@@ -85,7 +90,10 @@ export class Recorder {
 
   close(): void {
     this.flush();
-    if (this.file !== undefined) closeSync(this.file);
+    if (this.file !== undefined) {
+      fsyncSync(this.file);
+      closeSync(this.file);
+    }
     this.file = undefined;
     // A run that never started would otherwise block its own second try.
     if (this.isEmpty && this.run.hasFailed) rmSync(this.path, { force: true });

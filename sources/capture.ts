@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { defineSource, type Narrowed } from '../engine/component.js';
 import type { Sighting, Torrent } from '../events/index.js';
 import type { Progress } from '../engine/stage.js';
+import { messagesOption } from '../events/message-maker.js';
 import { peerKey, peerKeyOption } from '../services/peer-key.js';
 import { trafficOption } from '../events/traffic-counter.js';
 import { Player, STANDARD_INPUT } from './capture/player.js';
@@ -11,11 +12,13 @@ import { moment } from '../base/time.js';
 const source = defineSource({
   name: 'capture',
   summary: 'Reads DHT messages and torrent metadata from pcap and pcapng files, with the times they were captured',
+  delivery:
+    'Each run reads the files from their start. A packet always gives the same events, which the store keeps once.',
   options: {
     paths: z
       .array(z.string().min(1))
       .min(1, 'name at least one capture')
-      .describe('Captures, plain or gzipped, read in this order. `-` is standard input'),
+      .describe('Captures, plain, gzip or zstd, read in this order. `-` is standard input'),
     from: moment.optional().describe('Leave out what was captured before this time. UTC, unless it has an offset'),
     to: moment.optional().describe('Leave out what was captured at this time or later'),
     speed: z.number().min(0).default(0).describe("A multiple of the capture's own pace. 0 is as fast as possible"),
@@ -24,14 +27,16 @@ const source = defineSource({
       .default(false)
       .describe("Also give `torrent` events, from plaintext metadata exchanges and from a recording's own torrents"),
     traffic: trafficOption,
+    messages: messagesOption,
     peer_key: peerKeyOption,
   },
   example: { paths: ['dht.pcap.gz'], torrents: true },
-  gives: ['sighting', 'torrent', 'traffic'],
-  givesWith: ({ torrents, traffic }) => [
+  gives: ['sighting', 'torrent', 'traffic', 'message'],
+  givesWith: ({ torrents, traffic, messages }) => [
     'sighting' as const,
     ...(torrents ? ['torrent' as const] : []),
     ...(traffic ? ['traffic' as const] : []),
+    ...(messages ? ['message' as const] : []),
   ],
   check: ({ paths, from = 0, to = Infinity }) => [
     ...(from >= to ? [{ path: ['to'], message: 'the span must end later than it starts' }] : []),
@@ -39,14 +44,14 @@ const source = defineSource({
       ? []
       : [{ path: ['paths'], message: 'standard input can be read only once' }]),
   ],
-  async run({ paths, from = 0, to = Infinity, speed, torrents, traffic, peer_key }, outlet, stage) {
+  async run({ paths, from = 0, to = Infinity, speed, torrents, traffic, messages, peer_key }, outlet, stage) {
     const key = peer_key ?? (await stage.run.use(peerKey));
     stage.progress = await progressOver(paths);
-    await new Player({ from, to, speed, torrents, traffic, peerKey: key }, outlet, stage).play(paths);
+    await new Player({ from, to, speed, torrents, traffic, messages, peerKey: key }, outlet, stage).play(paths);
   },
 });
 
-export const capture = source as Narrowed<typeof source, { traffic?: false }, Sighting | Torrent>;
+export const capture = source as Narrowed<typeof source, { traffic?: false; messages?: false }, Sighting | Torrent>;
 
 /** A pipe has no size. A missing file is reported when its turn comes. */
 async function progressOver(paths: readonly string[]): Promise<Progress | undefined> {

@@ -9,6 +9,7 @@ import { sharedDht } from '../services/dht.js';
 import { peerKey, peerKeyOption } from '../services/peer-key.js';
 import { recorder } from '../services/recorder.js';
 import { storeRoom } from '../services/store-room.js';
+import { MessageMaker, messagesOption } from '../events/message-maker.js';
 import { countLiveTraffic, trafficOption } from '../events/traffic-counter.js';
 import { LiveWire } from './dht/live-wire.js';
 import { MemoryFile } from './dht/memory-file.js';
@@ -21,10 +22,20 @@ const source = defineSource({
   summary: 'Joins the BitTorrent DHT and gives a sighting for each hash that is asked for, announced or sampled.',
   delivery:
     'Live: it never waits, so a full queue further on sheds its events and counts them. What passes while it is stopped is not seen.',
-  gives: ['sighting', 'traffic'],
-  givesWith: ({ traffic }) => (traffic ? ['sighting', 'traffic'] : ['sighting']),
+  gives: ['sighting', 'traffic', 'message'],
+  givesWith: ({ traffic, messages }) => [
+    'sighting' as const,
+    ...(traffic ? ['traffic' as const] : []),
+    ...(messages ? ['message' as const] : []),
+  ],
   records: true,
-  options: { ...nodeOptions, ...networkOptions, peer_key: peerKeyOption, traffic: trafficOption },
+  options: {
+    ...nodeOptions,
+    ...networkOptions,
+    peer_key: peerKeyOption,
+    traffic: trafficOption,
+    messages: messagesOption,
+  },
   example: { port: 6881, nodes: 8 },
   check: ({ port, nodes }) =>
     port + nodes > 65536 ? [{ path: ['port'], message: `${nodes} nodes from ${port} on would pass port 65535` }] : [],
@@ -45,7 +56,9 @@ const source = defineSource({
     try {
       const nodes = await shared.start(options, async () => {
         const key = options.peer_key ?? (await run.use(peerKey));
-        const wire = new LiveWire({ outlet, stage, peerKey: key, traffic, record: (await run.use(recorder))?.tap() });
+        const messages = options.messages ? new MessageMaker(key) : undefined;
+        const record = (await run.use(recorder))?.tap();
+        const wire = new LiveWire({ outlet, stage, peerKey: key, traffic, messages, record });
         return startNodes(stage, options, { budget, wire, memory: await file.load(), backlog });
       });
       const close = (): void => nodes.close();
@@ -68,4 +81,4 @@ const source = defineSource({
   },
 });
 
-export const dht = source as Narrowed<typeof source, { traffic?: false }, Sighting>;
+export const dht = source as Narrowed<typeof source, { traffic?: false; messages?: false }, Sighting>;

@@ -6,6 +6,7 @@ import { friendsMigration } from './migrations/004-friends.js';
 import { upkeepMigration } from './migrations/005-upkeep.js';
 import { releasesMigration } from './migrations/006-releases.js';
 import { readingsMigration } from './migrations/007-readings.js';
+import { messagesMigration } from './migrations/008-messages.js';
 import { failuresMigration } from './migrations/009-failures.js';
 import { purgedMigration } from './migrations/010-purged.js';
 
@@ -17,6 +18,7 @@ export const migrations: readonly Migration[] = [
   upkeepMigration,
   releasesMigration,
   readingsMigration,
+  messagesMigration,
   failuresMigration,
   purgedMigration,
 ];

@@ -5,11 +5,20 @@ import { selectRows, type Connection } from './connection.js';
 /** The files in reports/, in the order in which they are shown. */
 export const REPORT_NAMES = [
   'most-announced',
+  'top-torrents',
   'trending',
   'discoveries',
   'resolve-yield',
   'clients',
   'messages',
+  'traffic',
+  'talkers',
+  'versions',
+  'round-trips',
+  'sessions',
+  'churn',
+  'dht-size',
+  'suspects',
   'categories',
   'sizes',
   'levels',
@@ -21,6 +30,8 @@ export interface Report {
   name: ReportName;
   title: string;
   description: string;
+  /** How it comes to its figures, and what they can't tell. Empty where the description says it all. */
+  method: string;
   /** Bars compare things, and columns follow a scale. The query's first column labels them. */
   chart: 'bars' | 'columns';
   /** The column that gives their length. */
@@ -30,12 +41,14 @@ export interface Report {
 
 export type ReportRow = Record<string, string | number>;
 
-/** A report's file starts with three comments: its title, a description, and its chart as `Bars: column`. */
+/** A report's file starts with comments: its title, a description, its chart as `Bars: column`, and any `Method: …`. */
 export function loadReport(name: ReportName): Report {
   const sql = readFileSync(shipped('reports', `${name}.sql`), 'utf8');
-  const [title = '', description = '', drawing = ''] = sql.split('\n', 3).map((line) => line.slice(2).trim());
+  const comments = sql.slice(0, sql.search(/^[^-]/m)).split('\n');
+  const [title = '', description = '', drawing = '', ...rest] = comments.map((line) => line.slice(2).trim());
+  const method = rest.join(' ').replace('Method: ', '').trim();
   const [kind, value = ''] = drawing.split(': ');
-  return { name, title, description, chart: kind === 'Columns' ? 'columns' : 'bars', value, sql };
+  return { name, title, description, method, chart: kind === 'Columns' ? 'columns' : 'bars', value, sql };
 }
 
 export function runReport(connection: Connection, { sql }: Report, signal?: AbortSignal): Promise<ReportRow[]> {
@@ -50,8 +63,10 @@ export function formatSize(bytes: number): string {
   return `${amount.toFixed(power === 0 || amount >= 100 ? 0 : 1)} ${UNITS[power]}`;
 }
 
-/** A report's cell for people to read. */
-export function formatCell(column: string, value: string | number | undefined): string {
+/** A report's cell for people to read. A hash stands in for a name that is not known. */
+export function formatCell(row: ReportRow, column: string): string {
+  const value = row[column];
+  if (column === 'torrent' && value === '') return String(row.infohash);
   if (typeof value === 'number') return column === 'bytes' ? formatSize(value) : value.toLocaleString('en');
-  return column === 'hour' ? String(value).slice(0, 16).replace('T', ' ') : (value ?? '');
+  return column === 'hour' || column === 'time' ? String(value).slice(0, 16).replace('T', ' ') : (value ?? '');
 }

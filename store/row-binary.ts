@@ -1,7 +1,7 @@
 /** Room for a value's length, or for any number. */
 const SPARE_BYTES = 8;
 
-/** Writes ClickHouse's RowBinary, for the table that takes millions of rows. Both sides spend half of what JSON costs. */
+/** Writes ClickHouse's RowBinary, for the tables that take millions of rows. Both sides spend half of what JSON costs. */
 export class RowBinary {
   private bytes: Buffer;
   private length = 0;
@@ -22,6 +22,33 @@ export class RowBinary {
       bytes[at++] = code;
     }
     this.length = at;
+    return this;
+  }
+
+  /** A `String` of the bytes that `hex` spells. */
+  hexString(hex: string): this {
+    return this.count(hex.length >> 1).fixedHex(hex, hex.length >> 1);
+  }
+
+  /** A `FixedString` of the `size` bytes that `hex` spells in lower case. */
+  fixedHex(hex: string, size: number): this {
+    if (hex.length !== 2 * size) throw new RangeError(`"${hex}" is not ${2 * size} hex digits`);
+    const bytes = this.reserve(size);
+    for (let i = 0; i < hex.length; i += 2) bytes[this.length++] = (hexDigit(hex, i) << 4) | hexDigit(hex, i + 1);
+    return this;
+  }
+
+  /** The length that comes before an array's items or a string's bytes. */
+  count(size: number): this {
+    const bytes = this.reserve(0);
+    for (; size > 0x7f; size >>>= 7) bytes[this.length++] = size | 0x80;
+    bytes[this.length++] = size;
+    return this;
+  }
+
+  uint8(value: number): this {
+    if (value >>> 0 !== value) throw new RangeError(`${value} is not a whole number that fits`);
+    this.length = this.reserve(0).writeUInt8(value, this.length);
     return this;
   }
 
@@ -48,10 +75,8 @@ export class RowBinary {
   }
 
   private anyString(value: string): this {
-    let size = Buffer.byteLength(value);
-    const bytes = this.reserve(size);
-    for (; size > 0x7f; size >>>= 7) bytes[this.length++] = size | 0x80;
-    bytes[this.length++] = size;
+    const size = Buffer.byteLength(value);
+    const bytes = this.count(size).reserve(size);
     this.length += bytes.write(value, this.length);
     return this;
   }
@@ -61,4 +86,11 @@ export class RowBinary {
     if (needed > this.bytes.length) this.bytes = Buffer.concat([this.toBuffer()], needed * 2);
     return this.bytes;
   }
+}
+
+function hexDigit(hex: string, at: number): number {
+  const code = hex.charCodeAt(at);
+  if (code >= 0x30 && code <= 0x39) return code - 0x30;
+  if (code >= 0x61 && code <= 0x66) return code - 0x57;
+  throw new RangeError(`"${hex}" is not lower-case hex`);
 }

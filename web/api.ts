@@ -46,6 +46,7 @@ export const api = new Hono<WebEnv>()
   })
   .get('/reports/:name', async (c) => {
     const report = reportOf(c);
-    const { name, title, description, sql } = report;
-    return c.json({ name, title, description, sql, rows: await c.var.summaries.rows(report) });
+    const { name, title, description, method, sql } = report;
+    const { rows, countedAt } = await c.var.summaries.of(report);
+    return c.json({ name, title, description, method, sql, rows, counted_at: new Date(countedAt).toISOString() });
   });

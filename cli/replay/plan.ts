@@ -12,6 +12,7 @@ export type Captures = { paths: string[]; speed?: string; from?: string; to?: st
 /** The options that `capture` and `dht` have in common. */
 interface SharedOptions {
   traffic?: boolean;
+  messages?: boolean;
   peer_key?: string;
 }
 
@@ -47,8 +48,8 @@ export function withCaptures(plan: Plan, options: object, folder: string | undef
         filter(({ type }) => type !== 'torrent'),
       ),
   };
-  const { traffic, peer_key } = live[0]?.source?.options as SharedOptions;
-  const source: Step = { definition, options: { ...options, traffic, peer_key, torrents: resolves } };
+  const { traffic, messages, peer_key } = live[0]?.source?.options as SharedOptions;
+  const source: Step = { definition, options: { ...options, traffic, messages, peer_key, torrents: resolves } };
   const withTorrents = (step: Step): Step[] => [
     capturedTorrents(torrents),
     folder === undefined ? step : { ...step, options: { ...step.options, folder } },

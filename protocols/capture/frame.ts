@@ -19,6 +19,8 @@ export class Frame {
   interface: CaptureInterface = { linkType: 0, isRecording: false };
   /** In a recording, the `peer` of the sightings that the packet gave. */
   peer: string | undefined = undefined;
+  /** In a recording, the keyed hashes of the packet's sender, its subnet and its receiver. */
+  hashes: [string, string, string] | undefined = undefined;
 }
 
 /** What a recording holds besides packets. */

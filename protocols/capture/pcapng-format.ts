@@ -27,6 +27,8 @@ export const ATTACHMENT = { info: 1, event: 2 } as const;
 /** Describes the interfaces of a recording. On them, only a packet with a `peer=` comment gives sightings. */
 export const RECORDING_DESCRIPTION = 'Weir DHT recording';
 export const PEER_COMMENT = 'peer=';
+/** Followed by the hashes of the sender, its subnet and the receiver, where the run gave `message` events. */
+export const HASHES_COMMENT = 'hashes=';
 export const REFUSED_COMMENT = 'refused';
 
 export function padded(length: number): number {

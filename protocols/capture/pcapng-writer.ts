@@ -23,10 +23,10 @@ export function packetBlock(
   time: number,
   direction: keyof typeof DIRECTION_FLAGS,
   packet: Buffer,
-  comment?: string,
+  comments: readonly string[],
 ): Buffer {
   const flags: Option = [OPTION.packetFlags, words(DIRECTION_FLAGS[direction])];
-  const options = comment ? optionList(flags, [OPTION.comment, comment]) : optionList(flags);
+  const options = optionList(flags, ...comments.map((comment): Option => [OPTION.comment, comment]));
   return block(BLOCK.packet, words(interfaceId, ...halves(time), packet.length, packet.length), packet, ...options);
 }
 

@@ -4,6 +4,7 @@ import {
   BLOCK,
   BYTE_ORDER_MAGIC,
   DIRECTION_FLAGS,
+  HASHES_COMMENT,
   OPTION,
   padded,
   PEER_COMMENT,
@@ -22,6 +23,7 @@ const MAX_PACKET_BLOCK_BYTES = 16 * 2 ** 20;
 const MAX_BLOCK_BYTES = 256 * 2 ** 20;
 const MAX_INTERFACES = 65_536;
 const PEER_PATTERN = new RegExp(`^${PEER_COMMENT}([0-9a-f]{16})$`);
+const HASHES_PATTERN = new RegExp(`^${HASHES_COMMENT}([0-9a-f]{16}),([0-9a-f]{16}),([0-9a-f]{16})$`);
 
 export function startsPcapng(bytes: Buffer, at: number): boolean {
   return uint32(bytes, at) === BLOCK.section;
@@ -111,7 +113,9 @@ export class PcapngFormat implements Format {
       const flag = this.word(frame.bytes, at) & 3;
       frame.direction = flag === DIRECTION_FLAGS.in ? 'in' : flag === DIRECTION_FLAGS.out ? 'out' : 'unknown';
     } else if (code === OPTION.comment && frame.interface.isRecording) {
-      frame.peer ??= PEER_PATTERN.exec(frame.bytes.toString('latin1', at, at + length))?.[1];
+      const comment = frame.bytes.toString('latin1', at, at + length);
+      frame.peer ??= PEER_PATTERN.exec(comment)?.[1];
+      frame.hashes ??= HASHES_PATTERN.exec(comment)?.slice(1) as Frame['hashes'];
     }
   };
 
@@ -140,7 +144,7 @@ export class PcapngFormat implements Format {
     frame.end = start + length;
     frame.isCut = original > length;
     frame.direction = 'unknown';
-    frame.peer = undefined;
+    frame.peer = frame.hashes = undefined;
     return frame;
   }
 

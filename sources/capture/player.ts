@@ -10,7 +10,7 @@ import { isKnownLink, unknownLink } from '../../protocols/capture/link.js';
 import { CaptureReader } from '../../protocols/capture/reader.js';
 import { sleep } from '../../base/clock.js';
 import { FormatError } from '../../protocols/format-error.js';
-import { counted, summarise } from './summary.js';
+import { counted, figure, summarise } from './summary.js';
 import { Translator, type CaptureEvent, type TranslatorOptions } from './translator.js';
 
 export const STANDARD_INPUT = '-';
@@ -54,6 +54,8 @@ export class Player {
       outlet.signal.removeEventListener('abort', emitLastCounts);
     }
     translator.end();
+    const forgotten = translator.messages?.forgotten ?? 0;
+    if (forgotten > 0) this.stage.warn(`too many queries at once: the answers to ${figure(forgotten)} are unmatched`);
     const isAllRefused = translator.totals.packets === 0 && this.stage.failed > 0;
     if (!isAllRefused) summarise(this.stage, translator.totals, translator.tally, this.options.torrents);
   }

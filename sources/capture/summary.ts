@@ -54,6 +54,6 @@ function describeStreams(stage: Stage, noun: string, { read, broken, foreign }: 
   stage.info(`${counted(read + broken + foreign, noun)}: ${figure(read)} read, ${unreadable}`);
 }
 
-function figure(count: number): string {
+export function figure(count: number): string {
   return count.toLocaleString('en-US');
 }

@@ -1,23 +1,27 @@
 import { LRUCache } from 'lru-cache';
 import { RejectedError } from '../../base/errors.js';
 import { LATEST_TIME } from '../../base/time.js';
-import { fromJson, type Sighting, type Torrent, type Traffic } from '../../events/index.js';
+import { fromJson, type DhtMessage, type Sighting, type Torrent, type Traffic } from '../../events/index.js';
 import { Dissector, type DhtDatagram } from '../../protocols/capture/dissector.js';
 import { Frame, type Attachment, type CaptureInterface } from '../../protocols/capture/frame.js';
 import { ATTACHMENT } from '../../protocols/capture/pcapng-format.js';
 import type { Tally } from '../../protocols/capture/tally.js';
 import { FormatError } from '../../protocols/format-error.js';
+import type { Endpoint } from '../../protocols/endpoint.js';
+import type { Message } from '../../protocols/krpc.js';
 import { parseInfo } from '../../protocols/torrent.js';
+import { MessageMaker } from '../../events/message-maker.js';
 import { sightingsOf } from '../../events/sightings-of.js';
 import { MINUTE_MICROSECONDS, TrafficCounter } from '../../events/traffic-counter.js';
 
-export type CaptureEvent = Sighting | Torrent | Traffic;
+export type CaptureEvent = Sighting | Torrent | Traffic | DhtMessage;
 
 export interface TranslatorOptions {
   from: number;
   to: number;
   torrents: boolean;
   traffic: boolean;
+  messages: boolean;
   peerKey: string;
   /** Told of metadata that is no torrent. */
   unusable(time: number, error: Error): void;
@@ -49,7 +53,11 @@ export class Translator {
   private readonly unreported = new Set<TrafficCounter>();
   private minute = 0;
 
-  constructor(private readonly options: TranslatorOptions) {}
+  readonly messages: MessageMaker | undefined;
+
+  constructor(private readonly options: TranslatorOptions) {
+    this.messages = options.messages ? new MessageMaker(options.peerKey) : undefined;
+  }
 
   get tally(): Tally {
     return this.dissector.tally;
@@ -91,17 +99,22 @@ export class Translator {
     if (time > totals.latest) totals.latest = time;
     const isInSpan = this.isInSpan(time);
     if (!isInSpan) totals.outsideSpan++;
-    // Packets outside the span are followed too: a stream or a minute may begin before it.
+    // Packets outside the span are followed too: a stream, an exchange or a minute may begin before it.
     const found = this.dissector.dissect(frame, isInSpan ? 1 : 0);
     if (!found) return;
     if (this.options.traffic) this.countTraffic(frame, found, isInSpan);
-    if (isInSpan && found.outline.mayNameHashes) this.addSightings(frame, found);
+    const mayGiveSightings = isInSpan && found.outline.mayNameHashes;
+    if (!mayGiveSightings && !this.messages) return;
+    const [message, from] = [this.dissector.message(found), this.dissector.sender()];
+    if (mayGiveSightings) this.addSightings(frame, message, from);
+    const { direction, hashes } = frame;
+    const event = this.messages?.eventOf({ time, direction, from, to: this.dissector.receiver(), message, hashes });
+    if (event && isInSpan) this.events.push(event);
   }
 
-  private addSightings({ time, peer, interface: { isRecording } }: Frame, found: DhtDatagram): void {
+  private addSightings({ time, peer, interface: { isRecording } }: Frame, message: Message, from: Endpoint): void {
     if (isRecording && peer === undefined) return;
-    const message = this.dissector.message(found);
-    for (const sighting of sightingsOf(message, this.dissector.sender(), time, this.options.peerKey)) {
+    for (const sighting of sightingsOf(message, from, time, this.options.peerKey)) {
       if (peer !== undefined) sighting.peer = peer;
       this.events.push(sighting);
       this.totals.sightings++;

@@ -30,7 +30,15 @@ describeWithLibtorrent('a recording of a crawl among libtorrent nodes', () => {
     // As a bootstrap node it learns the crawler's port.
     const probe = await udpSocket();
     const bootstrap = [`127.0.0.1:${probe.address().port}`, ...swarm.bootstrap].join();
-    const crawl = start(['run', 'dht', ...set({ ...PRIVATE, bootstrap }), '--record', recording, '--data', data]);
+    const crawl = start([
+      'run',
+      'dht',
+      ...set({ ...PRIVATE, bootstrap, messages: true }),
+      '--record',
+      recording,
+      '--data',
+      data,
+    ]);
     const [, crawler] = await once(probe, 'message');
     const send = (datagram) => probe.send(datagram, crawler.port, crawler.address);
     send(query('announce_peer', { info_hash: REFUSED, port: 6881, token: 'guessed' }));
@@ -40,26 +48,28 @@ describeWithLibtorrent('a recording of a crawl among libtorrent nodes', () => {
     expect((await crawl.stop()).code).toBe(0);
     await swarm.stop();
     live = await viewsOf(data);
-  }, 120_000);
+  });
 
   it('replays into an empty store with every column the same', async () => {
     const empty = scratch();
-    expect(await weir('replay', recording, '--data', empty)).toMatchObject({ code: 0 });
+    expect(await weir('replay', recording, ...set({ messages: true }), '--data', empty)).toMatchObject({ code: 0 });
     expect(await viewsOf(empty)).toEqual(live);
     const hashes = live.sightings.map(({ infohash }) => Buffer.from(infohash, 'hex').toString());
     expect(hashes).toContain('a hash that is asked');
     expect(hashes).not.toContain(REFUSED);
+    expect(live.dht_messages.length).toBe(live.dht_traffic.reduce((sum, { messages }) => sum + messages, 0));
+    expect(live.dht_messages.some(({ round_trip_ms }) => round_trip_ms > 0)).toBe(true);
     expect(new Set(live.dht_traffic.map(({ direction }) => direction))).toEqual(new Set(['in', 'out']));
   });
 
   it('changes nothing in the store of its own run', async () => {
-    expect(await weir('replay', recording, '--data', data)).toMatchObject({ code: 0 });
+    expect(await weir('replay', recording, ...set({ messages: true }), '--data', data)).toMatchObject({ code: 0 });
     expect(await viewsOf(data)).toEqual(live);
   });
 
   it('gives the same through the live pipeline, with --pipeline', async () => {
     const empty = scratch();
-    const args = ['--pipeline', 'dht', ...set(PRIVATE), '--data', empty];
+    const args = ['--pipeline', 'dht', ...set({ ...PRIVATE, messages: true }), '--data', empty];
     expect(await weir('replay', recording, ...args)).toMatchObject({ code: 0 });
     expect(await viewsOf(empty)).toEqual(live);
   });
@@ -92,7 +102,7 @@ describeWithLibtorrent('a recording of a crawl among libtorrent nodes', () => {
         live.dht_traffic.reduce((sum, { direction, messages }) => sum + (direction === wanted ? messages : 0), 0);
       const flagged = (flag) => rows.filter(([direction]) => Number(direction) === flag).length;
       expect([flagged(1), flagged(2)]).toEqual([total('in'), total('out')]);
-      expect(rows.filter(([, comment]) => comment === 'refused')).toHaveLength(1);
+      expect(rows.filter(([, comment]) => comment.startsWith('refused'))).toHaveLength(1);
     });
   });
 });

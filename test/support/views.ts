@@ -1,6 +1,6 @@
 import { sql } from './weir.js';
 
-const VIEWS = ['sightings', 'torrents', 'files', 'dht_traffic'];
+const VIEWS = ['sightings', 'torrents', 'files', 'dht_traffic', 'dht_messages', 'dht_nodes'];
 
 /** Every row and column of the DHT's views, in a fixed order. One query, since each costs a start of the store. */
 export async function viewsOf(data) {

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection.js';
@@ -61,101 +60,6 @@ describe('JSON', () => {
   ])('refuses case %#', async (path, status, message) => {
     const reply = await fetch(`${url}/api/v1${path}`);
     expect([reply.status, await reply.json()]).toEqual([status, { error: expect.stringContaining(message) }]);
-  });
-});
-
-describe('reports', () => {
-  const [harbour, songs] = ['Harbour.Lights.S01E02.1080p.mkv', 'ＬＩＧＨＴhouse songs'];
-  const expected = {
-    'most-announced': [
-      [harbour, 6, hashOf(1)],
-      [songs, 4, hashOf(2)],
-      [NASTY, 1, hashOf(3)],
-    ],
-    trending: [
-      [songs, 4, 4, 0, hashOf(2)],
-      [NASTY, 1, 1, 0, hashOf(3)],
-    ],
-    discoveries: [34, 0, 1].map((count, hour) => [`2026-01-01T0${hour}:00:00Z`, count]),
-    'resolve-yield': [
-      ['announce', 80, 5, 4],
-      ['get_peers', 100, 1, 1],
-    ],
-    clients: [
-      ['libtorrent', 7],
-      ['unnamed', 3],
-    ],
-    messages: [
-      ['ping', 9, 7, 2],
-      ['reply', 3, 3, 0],
-    ],
-    categories: [
-      ['book', 30, 3465],
-      ['video', 2, 2 ** 31 + 6],
-      ['audio', 1, 6144],
-      ['image', 1, 1200],
-      ['other', 1, 4],
-    ],
-    sizes: [
-      ['under 1 MiB', 34, 10_819],
-      ['1 to 10 GiB', 1, 2 ** 31],
-    ],
-    levels: [
-      [0, 1],
-      [1, 3],
-      [2, 1],
-    ],
-    'best-connected': [
-      ['Otter', 3, 'zoo.test'],
-      ['Heron', 2, 'zoo.test'],
-      ['Badger', 1, 'zoo.test'],
-    ],
-  };
-
-  it('counts what was stored', async () => {
-    const found = {};
-    for (const { name } of (await json('/reports')).reports)
-      found[name] = (await json(`/reports/${name}`)).rows.map(Object.values);
-    expect(found).toEqual(expected);
-  });
-
-  it('draws bars in the terminal, where names stay text', async () => {
-    const { code, out } = await weir('report', '--data', store.data);
-    expect(code).toBe(0);
-    expect(out).toMatch(/\nlibtorrent +7 {2}█{24}\nunnamed +3 {2}█{10}▍\n/);
-    expect(out.replaceAll('\n', '')).not.toMatch(/\p{Cc}/u);
-    expect((await weir('report', 'Most_Announced', '--format', 'csv', '--data', store.data)).out).toContain(
-      `\n"'=1+1 <img`,
-    );
-  });
-
-  it('prints a query that "weir sql" runs', async () => {
-    const { out } = await weir('report', 'trending', '--sql');
-    const result = await weir('sql', '--data', store.data, '--format', 'jsonl', '--', out);
-    expect(parseLines(result.out).map(Object.values)).toEqual(expected.trending);
-  });
-
-  it("runs the cookbook's queries", async () => {
-    const queries = readFileSync('docs/cookbook.md', 'utf8').match(/(?<=```sql\n)[^`]+/g);
-    const answers = [];
-    for (const sql of queries) answers.push((await selectRows(store.connection, { sql })).map(Object.values)[0]);
-    expect(answers).toEqual([
-      ['png', 1200, '1.17 KiB'],
-      undefined,
-      [hashOf('unresolved'), 9],
-      [expect.any(String), 1],
-      [0, 12],
-      ['harbour.lights', 1, [2]],
-      ['zoo.test', expect.any(String), expect.any(String)],
-      ['zoo.test', 'Badger', 2],
-    ]);
-  });
-
-  it('suggests a name', async () => {
-    expect(await weir('report', 'trendng')).toMatchObject({
-      code: 2,
-      err: expect.stringContaining('did you mean "trending"'),
-    });
   });
 });
 

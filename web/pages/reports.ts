@@ -2,7 +2,9 @@ import { html } from 'hono/html';
 import { HTTPException } from 'hono/http-exception';
 import { formatCell, loadReport, REPORT_NAMES, type Report, type ReportRow } from '../../store/reports.js';
 import type { WebContext } from '../context.js';
+import { download } from '../downloads.js';
 import { reportOf } from '../queries.js';
+import type { Summary } from '../summaries.js';
 import { userLink } from '../views/chains.js';
 import { barChart, columnChart } from '../views/charts.js';
 import { empty, page } from '../views/layout.js';
@@ -10,6 +12,7 @@ import { highlight, link, type Markup } from '../views/text.js';
 
 const BARS_IN_OVERVIEW = 8;
 const PATIENCE_MS = 2000;
+const [FRESH_SECONDS, RELOAD_AFTER_SECONDS] = [3, 10];
 
 export async function reportsPage(c: WebContext): Promise<Response> {
   const reports = REPORT_NAMES.map(loadReport);
@@ -41,24 +44,50 @@ export async function reportsPage(c: WebContext): Promise<Response> {
 /** False for a report without rows. */
 async function preview(c: WebContext, report: Report): Promise<Markup | false> {
   try {
-    const rows = await c.var.summaries.rowsWithin(PATIENCE_MS, report);
-    if (rows) return rows.length > 0 && chart(report, report.chart === 'bars' ? rows.slice(0, BARS_IN_OVERVIEW) : rows);
-    c.header('Refresh', '3');
-    return html`<p class="empty muted">Still counting…</p>`;
+    const summary = await c.var.summaries.within(PATIENCE_MS, report);
+    if (!summary || (summary.isOutdated && ageOf(summary) > RELOAD_AFTER_SECONDS)) c.header('Refresh', '3');
+    if (!summary) return html`<p class="empty muted">Still counting…</p>`;
+    const { rows, isOutdated } = summary;
+    if (rows.length > 0)
+      return html`${chart(report, report.chart === 'bars' ? rows.slice(0, BARS_IN_OVERVIEW) : rows)}${age(summary)}`;
+    return !!isOutdated && html`<p class="empty muted">Still counting. There was no data ${ageOf(summary)} s ago.</p>`;
   } catch (error) {
     if (!(error instanceof HTTPException)) throw error;
     return html`<p class="alert">${error.message}</p>`;
   }
 }
 
+const ageOf = ({ countedAt }: Summary): number => Math.round((Date.now() - countedAt) / 1000);
+
+function age(summary: Summary): Markup | false {
+  const isWorthSaying = summary.isOutdated ?? ageOf(summary) > FRESH_SECONDS;
+  return (
+    isWorthSaying &&
+    html`<p class="muted">${summary.isOutdated && 'Still counting. '}As of ${ageOf(summary)} s ago.</p>`
+  );
+}
+
 export async function reportPage(c: WebContext): Promise<Response> {
   const report = reportOf(c);
-  const rows = await c.var.summaries.rows(report);
-  const found = html`<section class="card">${chart(report, rows)}</section>
-    <section class="card scroll">${table(rows)}</section>`;
+  const format = c.req.query('format')?.toLowerCase();
+  if (format) return download(c.var.store, { sql: report.sql }, report.name, format);
+  const summary = await c.var.summaries.of(report);
+  const { rows } = summary;
+  const found = html`<section class="card">${chart(report, rows)}${age(summary)}</section>
+    <section class="card scroll">
+      ${table(rows)}
+      <p class="muted">Download as <a href="?format=csv">CSV</a> or <a href="?format=parquet">Parquet</a></p>
+    </section>`;
   const body = html`<h1>${report.title}</h1>
     <p class="lead">${report.description}</p>
     ${rows.length > 0 ? found : empty('No data yet', 'The store has nothing that this report counts.')}
+    ${
+      report.method &&
+      html`<section class="card">
+        <h2>Method</h2>
+        <p>${report.method}</p>
+      </section>`
+    }
     <section class="card">
       <div class="heading">
         <h2>The query</h2>
@@ -76,7 +105,7 @@ function chart({ chart: kind, value }: Report, rows: ReportRow[]): Markup {
   const [first = ''] = Object.keys(rows[0] ?? {});
   if (kind === 'columns') {
     return columnChart(
-      rows.map((row) => ({ label: formatCell(first, row[first]), values: [Number(row[value])] })),
+      rows.map((row) => ({ label: formatCell(row, first), values: [Number(row[value])] })),
       [value],
     );
   }
@@ -84,7 +113,7 @@ function chart({ chart: kind, value }: Report, rows: ReportRow[]): Markup {
   const bars = rows.map((row) => ({
     label: cell(row, first),
     value: Number(row[value]),
-    text: formatCell(value, row[value]) + (isPercent ? '%' : ''),
+    text: formatCell(row, value) + (isPercent ? '%' : ''),
   }));
   return barChart(bars, isPercent ? 100 : undefined);
 }
@@ -110,9 +139,9 @@ function table(rows: ReportRow[]): Markup {
 }
 
 function cell(row: ReportRow, column: string): Markup {
-  const value = formatCell(column, row[column]);
+  const value = formatCell(row, column);
   const href = {
-    torrent: `/torrents/${row.infohash}`,
+    torrent: row.torrent && `/torrents/${row.infohash}`,
     user: userLink(String(row.site), value),
     category: link('/search', { category: value }),
   }[column];

@@ -20,7 +20,7 @@ export async function startPage(c: WebContext): Promise<Response> {
     mostAnnounced(c),
   ]);
   const pending = html`<p class="card empty muted">
-    Still counting. <a href="/reports/most-announced">Wait for the ranking</a>
+    Still counting. <a href="/reports/top-torrents">Wait for the ranking</a>
   </p>`;
   const column = (title: string, sort: string, list: Markup): Markup =>
     html`<section>
@@ -41,8 +41,9 @@ export async function startPage(c: WebContext): Promise<Response> {
 
 async function mostAnnounced(c: WebContext): Promise<TorrentRow[] | undefined> {
   // The report's own page, which this one links to, tells of a failure.
-  const rows = await c.var.summaries.rowsWithin(PATIENCE_MS, loadReport('most-announced')).catch(() => undefined);
-  const hashes = rows?.slice(0, SHOWN).map(({ infohash }) => String(infohash));
+  const summary = await c.var.summaries.within(PATIENCE_MS, loadReport('top-torrents')).catch(() => undefined);
+  if (summary?.isOutdated && summary.rows.length === 0) return undefined;
+  const hashes = summary?.rows.slice(0, SHOWN).map(({ infohash }) => String(infohash));
   return hashes && selectRows<TorrentRow>(c.var.store, torrentRows(hashes, 'announces'));
 }
 

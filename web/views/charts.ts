@@ -1,6 +1,7 @@
 // Sizes are SVG attributes in percent: they follow the page's width, and need no inline style, which the policy forbids.
 
 import { html as svg, html } from 'hono/html';
+import { axisTop, labelAxis, percent, valueAxis } from './axes.js';
 import { compact, number, type Markup } from './text.js';
 
 export interface Bar {
@@ -17,10 +18,9 @@ export interface Column {
   isMarked?: boolean;
 }
 
-/** With no more columns than this, each has its label and its value written out. */
+/** With no more columns than this, each has its value written out. */
 const FEW_COLUMNS = 12;
 
-const percent = (fraction: number): string => `${(100 * fraction).toFixed(2)}%`;
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
 export function barChart(bars: readonly Bar[], full = Math.max(...bars.map(({ value }) => value))): Markup {
@@ -38,8 +38,8 @@ export function barChart(bars: readonly Bar[], full = Math.max(...bars.map(({ va
 }
 
 export function columnChart(columns: readonly Column[], series: readonly string[]): Markup {
-  const most = columns.reduce((highest, { values }) => Math.max(highest, sum(values)), 1);
-  const isFew = columns.length <= FEW_COLUMNS && columns.every(({ label }) => label.length <= 3);
+  const most = axisTop(columns.reduce((highest, { values }) => Math.max(highest, sum(values)), 1));
+  const isFew = columns.length <= FEW_COLUMNS;
   const slot = 1 / columns.length;
   const width = Math.min(slot * 0.8, 0.12);
   const shapes = columns.map(({ label, values, isMarked }, index) => {
@@ -53,20 +53,15 @@ export function columnChart(columns: readonly Column[], series: readonly string[
     });
     const words =
       isFew &&
-      svg`<text x="${percent(middle)}" y="${percent(1 - sum(values) / most)}" dy="-6">${compact(sum(values))}</text>
-          <text x="${percent(middle)}" y="100%" dy="18">${label}</text>`;
+      svg`<text x="${percent(middle)}" y="${percent(1 - sum(values) / most)}" dy="-6">${compact(sum(values))}</text>`;
     const title = `${label}: ${values.map((value, at) => `${number(value)} ${series[at]}`).join(', ')}`;
     return svg`<g><title>${title}</title><rect class="slot" x="${percent(index * slot)}" width="${percent(slot)}" height="100%"/>${parts}${words}</g>`;
   });
-  const scale =
-    !isFew &&
-    svg`<line x2="100%"/><line x2="100%" y1="50%" y2="50%"/><text class="start" dy="-6">${number(most)}</text>
-        <text class="${columns.length > 1 ? 'start' : ''}" x="${columns.length > 1 ? 0 : '50%'}" y="100%" dy="18">${columns[0]?.label}</text>
-        ${columns.length > 1 && svg`<text class="end" x="100%" y="100%" dy="18">${columns.at(-1)?.label}</text>`}`;
+  const axes = [valueAxis(most), labelAxis(columns.map(({ label }) => label))];
   const legend = series.map((name, at) => html`<span class="key series-${at}">${name}</span>`);
   return html`<figure class="columns">
-    ${svg`<svg role="img" aria-label="Chart of ${series.join(', ')}">${scale}<line x2="100%" y1="100%" y2="100%"/>${shapes}</svg>`}
-    ${series.length > 1 && html`<figcaption>${legend}</figcaption>`}
+    ${svg`<svg role="img" aria-label="Chart of ${series.join(', ')}">${axes}${shapes}</svg>`}
+    <figcaption>${legend}</figcaption>
   </figure>`;
 }
 

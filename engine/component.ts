@@ -68,6 +68,8 @@ export interface SinkSpec<Shape extends z.ZodRawShape, Takes extends EventKind> 
   takes: Kinds<Takes>;
   /** Narrows `takes`, where options decide it. */
   takesWith?(options: Parsed<Shape>): readonly EventKind[];
+  /** Whether `write` must get one event at a time, so that each is committed as soon as it is written. */
+  writesSingly?(options: Parsed<Shape>): boolean;
   open(options: Parsed<Shape>, stage: Stage): Writer<EventOfKind<Takes>> | Promise<Writer<EventOfKind<Takes>>>;
 }
 
@@ -146,7 +148,8 @@ export function defineSink<Shape extends z.ZodRawShape, const Takes extends Even
 ): Sink<Given<Shape>, EventOfKind<Takes>> {
   const definition = define('sink', spec, { ...spec.options, ...batchOptions }, (options, stage, input) => {
     const open = (): Writer<WeirEvent> | Promise<Writer<WeirEvent>> => spec.open(options as Parsed<Shape>, stage);
-    return input.pipe(sinkOperator(stage, options as BatchOptions, open));
+    const batching = spec.writesSingly?.(options as Parsed<Shape>) ? { ...options, batch_rows: 1 } : options;
+    return input.pipe(sinkOperator(stage, batching as BatchOptions, open));
   });
   return componentOf(definition) as Sink<Given<Shape>, EventOfKind<Takes>>;
 }

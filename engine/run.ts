@@ -5,7 +5,9 @@ import { sleep, systemClock, type Clock } from '../base/clock.js';
 import { DeadLetterFile, type DeadLetter, type DeadLetters } from './dead-letters.js';
 import { causeOf, UsageError, WeirError } from '../base/errors.js';
 import { stderrLog, type Log } from '../base/log.js';
+import type { WeirEvent } from './event.js';
 import { Inlet } from './flow/inlet.js';
+import type { Outflow } from './flow/outflow.js';
 import { Scope } from './flow/scope.js';
 import { Stage, type Role } from './stage.js';
 
@@ -74,6 +76,8 @@ export class Run {
   readonly clock: Clock;
   readonly deadLetters: DeadLetters;
   readonly stages: Stage[] = [];
+  /** The end of each stream of a pipeline file, by name. */
+  readonly streams = new Map<string, Outflow<WeirEvent>>();
   readonly scope: Scope = new Scope(this);
   /** A source that is about to wait asks the sinks to write what they have. */
   readonly flushRequests = new Subject<void>();

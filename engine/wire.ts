@@ -32,6 +32,7 @@ export function wirePlan(plan: Plan, run: Run): Observable<never> {
     const shared: Output = { events: new Observable((reader) => readers.add(reader)), stages };
     starts.push(() => Inlet.open(run.scope, `the end of ${name}`, events, readers));
     outputs.set(name, shared);
+    run.streams.set(name, readers);
     ends.push(...sinks.map((sink) => attach(shared, sink).events));
   }
 

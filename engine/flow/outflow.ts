@@ -4,6 +4,8 @@ import { subscribing } from './scope.js';
 
 /** Where events leave one of Weir's stages, for any number of subscribers. */
 export class Outflow<Value> {
+  /** Set while `weir tap` looks on. It is no subscriber, so it takes no part in flow control. */
+  onlooker: ((value: Value) => void) | undefined;
   private passages: Passage[] = [];
   private hasCompleted = false;
 
@@ -25,6 +27,7 @@ export class Outflow<Value> {
   }
 
   next(value: Value): void {
+    this.onlooker?.(value);
     for (const passage of this.passages) passage.next(value);
   }
 

@@ -18,6 +18,10 @@ export interface Page {
   /** The headers of these names. */
   link?: string | undefined;
   refresh?: string | undefined;
+  etag?: string | undefined;
+  lastModified?: string | undefined;
+  /** The answer to a conditional request: there is no content, since the caller has it. */
+  isUnchanged?: boolean;
 }
 
 /** `queued` is a page that an archive lacks: nothing is known of it yet. */
@@ -54,7 +58,9 @@ export class Browser {
   async open<Reading extends { refresh?: URL | undefined }>(
     first: URL,
     read: (page: Page) => Reading,
+    headers: Record<string, string> = {},
   ): Promise<Reading | NoPage> {
+    const isConditional = 'if-none-match' in headers || 'if-modified-since' in headers;
     const { maxRedirects, maxPageBytes, missingStatuses } = this.limits;
     // A URL may come twice: a redirect can set a cookie and lead back to itself.
     for (let url = first, redirects = 0; redirects <= maxRedirects; redirects++) {
@@ -63,13 +69,13 @@ export class Browser {
         return { status: 'forbidden', reason: `it leads off the site, to ${url.href}`, ...led };
       const robots = await this.robotsOf(url.origin);
       if (!robots.allows(url)) return { ...DISALLOWED, ...led };
-      const reply = await this.transport.get(url, robots.crawlDelay);
+      const reply = await this.transport.get(url, robots.crawlDelay, { headers });
       if (!reply) return { status: 'queued', reason: 'the archive lacks it' };
       const { status } = reply;
       const refusal = { reason: `status ${status}`, url };
       if (missingStatuses.includes(status)) return { status: 'missing', ...refusal };
       if (status === 401 || status === 403 || status === 451) return { status: 'forbidden', ...refusal };
-      if (isSuccess(status)) {
+      if (isSuccess(status) || (status === 304 && isConditional)) {
         const reading = read(pageOf(url, reply, maxPageBytes));
         if (!reading.refresh?.protocol.startsWith('http')) return reading;
         url = reading.refresh;
@@ -120,6 +126,9 @@ function pageOf(url: URL, reply: Reply, maxBytes: number): Page {
     contentType: headerOf(reply, 'content-type') ?? '',
     link: reply.headers.link?.toString(),
     refresh: headerOf(reply, 'refresh'),
+    etag: headerOf(reply, 'etag'),
+    lastModified: headerOf(reply, 'last-modified'),
+    isUnchanged: reply.status === 304,
   };
 }
 

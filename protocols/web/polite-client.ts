@@ -58,12 +58,12 @@ export class PoliteClient implements Transport {
   }
 
   /** Gives the last reply, whatever its status. Throws a `PageError` if there was none. */
-  async get(url: URL, crawlDelay = 0, { isAnonymous = false }: RequestOptions = {}): Promise<Reply> {
+  async get(url: URL, crawlDelay = 0, request: RequestOptions = {}): Promise<Reply> {
     const { delay, retries, concurrency, clock, signal, recorder } = this.options;
     if (crawlDelay > LONGEST_WAIT_MS) throw new SentAwayError(`${url.host} has a Crawl-delay of more than a day`);
     const gap = Math.max(delay, crawlDelay);
     for (let failures = 0, freeWaits = FREE_WAITS; ;) {
-      const result = await this.attempt(url, gap, isAnonymous);
+      const result = await this.attempt(url, gap, request);
       const reply = result instanceof PageError ? undefined : result;
       // The requests under way may use up what is left.
       const renewal = reply && quotaWait(reply, concurrency, clock.now());
@@ -100,13 +100,17 @@ export class PoliteClient implements Transport {
     this.options.onWait(url, "the site's rate limit is used up", ms);
   }
 
-  private async attempt(url: URL, gap: number, isAnonymous: boolean): Promise<Reply | PageError> {
+  private async attempt(
+    url: URL,
+    gap: number,
+    { isAnonymous, headers: own }: RequestOptions,
+  ): Promise<Reply | PageError> {
     const { signal, recorder } = this.options;
     await this.spacing.turn(gap);
     signal.throwIfAborted();
     const cookie = this.cookies.headerFor(url);
     const headers = isAnonymous ? STANDARD_HEADERS : cookie ? { ...this.headers, cookie } : this.headers;
-    const result = await this.connections.get(url, headers).catch((error: PageError) => error);
+    const result = await this.connections.get(url, { ...headers, ...own }).catch((error: PageError) => error);
     signal.throwIfAborted();
     this.spacing.noteActivity();
     if (result instanceof PageError) return result;

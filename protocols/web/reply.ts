@@ -14,6 +14,8 @@ export interface Reply {
 export interface RequestOptions {
   /** Leaves out the user's headers and all cookies, as for a host that is not the site's. */
   isAnonymous?: boolean;
+  /** For this request alone, by lower-case name. */
+  headers?: Record<string, string>;
 }
 
 /** Where replies come from: the site itself, or an archive of it. */

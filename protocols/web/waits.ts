@@ -28,7 +28,7 @@ function waitUntil(header: string | undefined, reply: Reply, now: number): numbe
 }
 
 /** A date without a zone is GMT, where `Date.parse` would take local time. */
-function parseDate(text: string): number {
+export function parseDate(text: string): number {
   if (!/\d:\d\d/.test(text)) return NaN;
   if (/\b(UTC?|GMT|[ECMP][SD]T)\b|:[\d.]+ ?(Z|[+-]\d\d:?\d\d)$/i.test(text)) return Date.parse(text);
   return Date.parse(/^\d{4}-/.test(text) ? `${text}Z` : `${text} GMT`);

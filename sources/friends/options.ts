@@ -1,16 +1,13 @@
-import { validateHeaderName, validateHeaderValue } from 'node:http';
 import { z } from 'zod';
 import type { OptionProblem } from '../../engine/component.js';
 import { byteSize, duration } from '../../base/quantities.js';
 import { formatOf, type PageLayout } from '../../protocols/web/friend-page.js';
 import { isEncoding } from '../../protocols/web/html-format.js';
+import { headersOption, namedLines, requestHeaders } from '../../protocols/web/headers.js';
 import { MAX_NAME_LENGTH, tidyName } from '../../protocols/web/names.js';
 import { Site } from '../../protocols/web/site.js';
 
 const MAX_PAGE_BYTES = 64 * 2 ** 20;
-/** These describe the connection or the coding of its replies, which is the HTTP client's business. */
-const RESERVED_HEADERS =
-  /^(host|connection|keep-alive|upgrade|expect|content-length|transfer-encoding|accept-encoding)$/;
 
 const MAX_FIELDS = 64;
 
@@ -49,10 +46,7 @@ export const friendsOptions = {
     .prefault('4s')
     .describe('Quiet time between requests. A longer Crawl-delay in robots.txt overrides it'),
   concurrency: z.int().min(1).max(256).default(1).describe('Requests under way at once'),
-  headers: z
-    .union([z.string(), z.record(z.string(), z.string())], 'expected names with their values, or "Name: value" lines')
-    .optional()
-    .describe('Request headers for this site alone: a map, or lines of "Name: value"'),
+  headers: headersOption.describe('Request headers for this site alone: a map, or lines of "Name: value"'),
   cookies: text.optional().describe('Cookies for this site alone, as in a Cookie header: "a=1; b=2"'),
   timeout: duration.prefault('20s').describe('Time for one request, with all of its reply'),
   retries: z
@@ -154,32 +148,4 @@ function fieldSelectors(given: FriendsOptions['fields'] = {}): Record<string, st
   const blank = pairs.find(([, selector]) => !selector.trim());
   if (blank) throw new Error(`expected a selector for "${blank[0]}"`);
   return pairs.length > 0 ? Object.fromEntries(pairs.map(([name, one]) => [name.trim(), one.trim()])) : undefined;
-}
-
-/** The user's headers and cookies together, by lower-case name. Errors never quote a value, which may be a secret. */
-export function requestHeaders({
-  headers = {},
-  cookies,
-}: Pick<FriendsOptions, 'headers' | 'cookies'>): Record<string, string> {
-  const given = typeof headers === 'string' ? namedLines(headers) : Object.entries(headers);
-  if (cookies) given.push(['cookie', cookies.replace(/^cookie:/i, '')]);
-  const joined = new Map<string, string>();
-  for (const [spelt, padded] of given) {
-    const [name, value] = [spelt.trim().toLowerCase(), padded.trim()];
-    validateHeaderName(name);
-    validateHeaderValue(name, value);
-    if (RESERVED_HEADERS.test(name)) throw new Error(`Weir sets "${name}" itself`);
-    if (name === 'cookie' && !value.includes('=')) throw new Error('expected cookies as "name=value; name=value"');
-    joined.set(name, joined.has(name) ? [joined.get(name), value].join(name === 'cookie' ? '; ' : ', ') : value);
-  }
-  return Object.fromEntries(joined);
-}
-
-function namedLines(lines: string): [string, string][] {
-  return lines.split('\n').flatMap((line, index): [string, string][] => {
-    const colon = line.indexOf(':');
-    if (line.trim() === '') return [];
-    if (colon < 1) throw new Error(`expected "Name: value" in line ${index + 1}`);
-    return [[line.slice(0, colon), line.slice(colon + 1)]];
-  });
 }

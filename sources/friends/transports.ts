@@ -3,13 +3,14 @@ import { dirname } from 'node:path';
 import { causeOf, UsageError, WeirError } from '../../base/errors.js';
 import type { Service } from '../../engine/run.js';
 import type { Stage } from '../../engine/stage.js';
+import { requestHeaders } from '../../protocols/web/headers.js';
 import { PoliteClient, type ExchangeLog } from '../../protocols/web/polite-client.js';
 import type { Transport } from '../../protocols/web/reply.js';
 import type { Site } from '../../protocols/web/site.js';
 import { WarcArchive } from '../../protocols/web/warc-archive.js';
 import { CutShortError } from '../../protocols/web/warc-records.js';
 import { WarcWriter } from '../../protocols/web/warc-writer.js';
-import { requestHeaders, type FriendsOptions } from './options.js';
+import type { FriendsOptions } from './options.js';
 
 /** Shorter waits are routine. A longer one would look like a hang. */
 const NOTABLE_WAIT_MS = 5000;

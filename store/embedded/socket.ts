@@ -99,7 +99,7 @@ export function pingHolder(data: string, ms: number): Promise<boolean> {
 }
 
 /** Binding and connecting are synchronous, so a deep folder needs its short link only for the length of the call. */
-function withShortPath<Result>(data: string, use: (path: string) => Result): Result {
+export function withShortPath<Result>(data: string, use: (path: string) => Result): Result {
   if (Buffer.byteLength(join(data, SOCKET)) <= MAX_PATH_BYTES) return use(join(data, SOCKET));
   const folder = mkdtempSync(join(tmpdir(), 'weir-'));
   try {

@@ -11,13 +11,15 @@ import type { Run } from './run.js';
 import type { Stage } from './stage.js';
 import { sourceWaits } from './ticket.js';
 
-export interface MapAsyncOptions {
+export interface MapAsyncOptions<In = never, Out = never> {
   /** Calls in flight at once. Results leave in the order that they finish. Default 1. */
   concurrency?: number;
   /** Events that may wait for a call. Past it, a source that can wait does, and other events are shed. Default 10,000. */
   queue?: number;
   /** Inside a component, its stage: drops and failures are then counted there. */
   stage?: Stage;
+  /** Tried first while no call is in flight. Its result, if it gives one, leaves at once and `work` is not called. */
+  shortcut?(event: In): Out | undefined;
 }
 
 export type AsyncWork<In, Out> = (event: In, signal: AbortSignal) => Promise<Out | readonly Out[] | undefined>;
@@ -28,7 +30,7 @@ export type AsyncWork<In, Out> = (event: In, signal: AbortSignal) => Promise<Out
  */
 export function mapAsync<In extends WeirEvent | readonly WeirEvent[], Out extends WeirEvent>(
   work: AsyncWork<In, Out>,
-  options: MapAsyncOptions = {},
+  options: MapAsyncOptions<In, Out> = {},
 ): OperatorFunction<In, Out> {
   const { concurrency = 1, queue: capacity = 10_000 } = options;
   const operate = (input: Observable<In>, stage: Stage, run: Run): Observable<Out> =>
@@ -40,6 +42,10 @@ export function mapAsync<In extends WeirEvent | readonly WeirEvent[], Out extend
       let running = 0;
       let hasEnded = false;
 
+      const fail = (event: In, error: unknown): void => {
+        if (error instanceof WeirError) outflow.error(error);
+        else for (const each of eventsIn(event)) stage.fail(each, error);
+      };
       const perform = async (event: In, held: Hold): Promise<void> => {
         try {
           const results = [(await work(event, abandon.signal)) ?? []].flat() as Out[];
@@ -50,8 +56,8 @@ export function mapAsync<In extends WeirEvent | readonly WeirEvent[], Out extend
           if (outflow.closed) return;
         } catch (error) {
           if (outflow.closed) return;
-          if (error instanceof WeirError) return outflow.error(error);
-          for (const each of eventsIn(event)) stage.fail(each, error);
+          fail(event, error);
+          if (outflow.closed) return;
         }
         held.release();
         running--;
@@ -68,9 +74,22 @@ export function mapAsync<In extends WeirEvent | readonly WeirEvent[], Out extend
         if (running === 0 && hasEnded) outflow.complete();
       };
 
+      const tookShortcut = (event: In): boolean => {
+        try {
+          const result = options.shortcut?.(event);
+          if (!result) return false;
+          counts.out++;
+          outflow.next(result);
+        } catch (error) {
+          fail(event, error);
+        }
+        return true;
+      };
+
       const inlet = Inlet.open(scopeIn(run), stage.id, input, {
         next(event) {
           counts.in += eventsIn(event).length;
+          if (running === 0 && tookShortcut(event)) return;
           if (running === concurrency && waiting.length >= capacity && !sourceWaits())
             return stage.drop('queue full', eventsIn(event).length);
           waiting.push([event, holdInQueue()]);

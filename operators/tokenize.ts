@@ -1,4 +1,3 @@
-import { Observable, Subject } from 'rxjs';
 import { z } from 'zod';
 import { atOnce, inSlices, type Work } from '../base/slices.js';
 import { defineOperator } from '../engine/component.js';
@@ -27,31 +26,12 @@ export const tokenize = defineOperator({
       .describe('Also emit every substring of each word up to this many characters. No search result depends on it'),
   },
   example: { substrings: 3 },
-  create:
-    ({ substrings }, stage) =>
-    (input) =>
-      new Observable<TokenizedTorrent>((subscriber) => {
-        const queue = new Subject<Torrent>();
-        /** Set until the queue is empty again, so that no torrent overtakes another. */
-        let lastQueued: Torrent | undefined;
-        const slowly = (torrent: Torrent, signal: AbortSignal): Promise<TokenizedTorrent> =>
-          inSlices(tokenized(torrent, substrings), signal).finally(() => {
-            if (lastQueued === torrent) lastQueued = undefined;
-          });
-        queue.pipe(mapAsync(slowly, { queue: MOST_WAITING, stage })).subscribe(subscriber);
-        return input.subscribe({
-          next(torrent) {
-            try {
-              if (lastQueued || !isQuick(torrent)) queue.next((lastQueued = torrent));
-              else subscriber.next(atOnce(tokenized(torrent, substrings)));
-            } catch (error) {
-              stage.fail(torrent, error);
-            }
-          },
-          error: (error) => queue.error(error),
-          complete: () => queue.complete(),
-        });
-      }),
+  create: ({ substrings }, stage) =>
+    mapAsync((torrent: Torrent, signal) => inSlices(tokenized(torrent, substrings), signal), {
+      shortcut: (torrent) => (isQuick(torrent) ? atOnce(tokenized(torrent, substrings)) : undefined),
+      queue: MOST_WAITING,
+      stage,
+    }),
 });
 
 function* tokenized(torrent: Torrent, substrings: number): Work<TokenizedTorrent> {

@@ -4,7 +4,8 @@ import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import * as rx from 'rxjs';
 import { describe, expect, it } from 'vitest';
 import { batch, dedupe, defineOperator, defineSource, fanOut, hold, holdPosition } from '../../index.js';
-import { mapAsync, rateLimit, select } from '../../index.js';
+import { mapAsync, rateLimit, select, tokenize } from '../../index.js';
+import { torrent } from '../support/events.js';
 import { asPlugin, committedEarly, flow, numbered, spec } from '../support/flow.js';
 import { parseLines } from '../support/weir.js';
 
@@ -26,6 +27,12 @@ describe('a source that never ends', () => {
     ['a mergeMap that drops', [rx.mergeMap((row) => (row.fields.n % 10 === 9 ? [row] : []))], 60],
     ['bufferCount', [rx.bufferCount(25), rx.mergeAll()], 50],
     ['batch', [batch({ size: 25, wait: '5ms' }), rx.mergeAll()], 60],
+    ['a shortcut', [mapAsync(async (row) => row, { shortcut: (row) => (row.fields.n === 7 ? undefined : row) })], 60],
+    [
+      'tokenize',
+      [rx.map(({ fields }) => ({ ...torrent(), fields })), tokenize(), rx.map((e) => numbered(e.fields.n))],
+      60,
+    ],
   ])('commits as it goes behind %s', async (_, steps, committed) => {
     const run = await flow(through(...steps), { beforeEnd: stopOnceCommitted(committed) });
     expect(run).toMatchObject({ committed, error: undefined });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { RecentMap } from '../base/recent-map.js';
+import { RecentKeys } from '../base/recent-keys.js';
 import { sharedBits } from '../protocols/dht/node-id.js';
 import { ENDPOINT_BYTES, familyOf, type Endpoint, type Family } from '../protocols/endpoint.js';
 import { HASH_BYTES, type Message, type Query, type Reply } from '../protocols/krpc.js';
@@ -47,7 +47,7 @@ const NONE: string[] = [];
 export class MessageMaker {
   /** Queries that found no room, so that their answers stay unmatched. */
   forgotten = 0;
-  private readonly open = new RecentMap<OpenQuery>(ANSWER_WITHIN_MS, MAX_OPEN_QUERIES);
+  private readonly open = new RecentKeys<OpenQuery>(MAX_OPEN_QUERIES, ANSWER_WITHIN_MS);
 
   constructor(private readonly peerKey: string) {}
 
@@ -99,7 +99,8 @@ export class MessageMaker {
       target: (message.infohash ?? message.target)?.toString('hex') ?? '',
       answersDue: (this.openAt(key, time)?.answersDue ?? 0) > 0 ? 2 : 1,
     };
-    if (!this.open.set(key, query, time / 1000)) this.forgotten++;
+    if (!this.open.hasRoomFor(key)) this.forgotten++;
+    this.open.set(key, query, time / 1000);
     return query;
   }
 

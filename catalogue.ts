@@ -11,6 +11,8 @@ import { torrentFiles } from './sources/torrent-files.js';
 import { block } from './operators/block.js';
 import { dedupe } from './operators/dedupe.js';
 import { filterEvents } from './operators/filter.js';
+import { lookup } from './operators/lookup.js';
+import { mapFields } from './operators/map.js';
 import { rateLimit } from './operators/rate-limit.js';
 import { resolve } from './operators/resolve.js';
 import { sample } from './operators/sample.js';
@@ -34,6 +36,8 @@ export const catalogue: readonly Component[] = [
   block,
   dedupe,
   filterEvents,
+  lookup,
+  mapFields,
   rateLimit,
   resolve,
   sample,

@@ -12,6 +12,8 @@ export { torrentFiles } from './sources/torrent-files.js';
 export { block } from './operators/block.js';
 export { dedupe } from './operators/dedupe.js';
 export { filterEvents } from './operators/filter.js';
+export { lookup } from './operators/lookup.js';
+export { mapFields } from './operators/map.js';
 export { rateLimit } from './operators/rate-limit.js';
 export { resolve } from './operators/resolve.js';
 // RxJS has a `sample` of its own, as it has a `filter`.

@@ -16,7 +16,7 @@ export interface OptionReference {
 }
 
 const TYPE_WORDS: Record<string, string> = { string: 'text', boolean: 'true or false', object: 'map' };
-const UNITS = ['duration', 'size', 'rate'];
+const UNITS = ['duration', 'size', 'rate', 'expression'];
 
 /** The options inside a map follow it, as `map.option`. */
 export function optionsOf({ schema }: Definition): OptionReference[] {

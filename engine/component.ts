@@ -2,7 +2,8 @@ import { EMPTY, type Observable, type OperatorFunction } from 'rxjs';
 import { z } from 'zod';
 import { joinRun } from './ambient.js';
 import { UsageError } from '../base/errors.js';
-import type { EventKind, EventOfKind, WeirEvent } from './event.js';
+import type { EventKind, EventOfKind, EventType, WeirEvent } from './event.js';
+import type { Incoming, KnownFields } from './known-fields.js';
 import { guardOperator } from './operator.js';
 import type { Run } from './run.js';
 import { batchOptions, sinkOperator, type BatchOptions, type Writer } from './sink.js';
@@ -34,10 +35,19 @@ interface Spec<Shape extends z.ZodRawShape> {
   /** Options as they would stand in a pipeline. */
   example: Given<Shape>;
   /** Checks the options against each other and against the kinds of event that arrive. It touches no network. */
-  check?(options: Parsed<Shape>, incoming: readonly EventKind[]): OptionProblem[];
+  check?(options: Parsed<Shape>, incoming: Incoming): OptionProblem[];
 }
 
-export interface SourceSpec<Shape extends z.ZodRawShape, Gives extends EventKind> extends Spec<Shape> {
+/** Tells a pipeline's check which fields the events have from here on. */
+interface GivesFields<Options> {
+  /** A zod schema for each field that it adds to the events or rows that it gives. */
+  adds?: z.ZodRawShape | { of(options: Options): z.ZodRawShape }['of'];
+  /** In place of `adds`, for one that also takes fields away. `fields` are those that the `type` arrives with. */
+  fieldsWith?(options: Options, fields: KnownFields, incoming: Incoming, type: EventType): KnownFields;
+}
+
+export interface SourceSpec<Shape extends z.ZodRawShape, Gives extends EventKind>
+  extends Spec<Shape>, GivesFields<Parsed<Shape>> {
   gives: Kinds<Gives>;
   /** Narrows `gives`, where options decide it. */
   givesWith?(options: Parsed<Shape>): readonly Gives[];
@@ -47,20 +57,19 @@ export interface SourceSpec<Shape extends z.ZodRawShape, Gives extends EventKind
   run(options: Parsed<Shape>, outlet: Outlet<EventOfKind<Gives>>, stage: Stage): Promise<void>;
 }
 
-export interface OperatorSpec<
-  Shape extends z.ZodRawShape,
-  Takes extends EventKind,
-  Gives extends EventKind,
-> extends Spec<Shape> {
+export interface OperatorSpec<Shape extends z.ZodRawShape, Takes extends EventKind, Gives extends EventKind>
+  extends Spec<Shape>, GivesFields<Parsed<Shape>> {
   takes: Kinds<Takes>;
   gives: Kinds<Gives>;
   /** Narrows `gives`, where the options or the input decide it. */
-  givesWith?(options: Parsed<Shape>, incoming: readonly EventKind[]): readonly EventKind[];
+  givesWith?(options: Parsed<Shape>, incoming: Incoming): readonly EventKind[];
   create(options: Parsed<Shape>, stage: Stage): NoInfer<OperatorFunction<EventOfKind<Takes>, EventOfKind<Gives>>>;
 }
 
 /** An operator that only lets events pass, sooner or later, or drops them. It takes every kind. */
-export interface GateSpec<Shape extends z.ZodRawShape> extends Spec<Shape> {
+export interface GateSpec<Shape extends z.ZodRawShape> extends Spec<Shape>, GivesFields<Parsed<Shape>> {
+  /** For one that judges each event by itself: whether it passes. A stream with `otherwise` asks its siblings this. */
+  condition?(options: Parsed<Shape>): (event: WeirEvent) => boolean;
   create(options: Parsed<Shape>, stage: Stage): OperatorFunction<WeirEvent, WeirEvent>;
 }
 
@@ -74,7 +83,7 @@ export interface SinkSpec<Shape extends z.ZodRawShape, Takes extends EventKind> 
 }
 
 /** A component with its types erased: what validation, listing and wiring work from. */
-export interface Definition {
+export interface Definition extends GivesFields<object> {
   /** The copy of Weir that defined it. Tickets live in module state, so a second copy can't take part in a run. */
   engine: string;
   role: Role;
@@ -89,8 +98,9 @@ export interface Definition {
   gives?: readonly EventKind[] | undefined;
   records?: boolean;
   takesWith?(options: object): readonly EventKind[];
-  givesWith?(options: object, incoming: readonly EventKind[]): readonly EventKind[];
-  check?(options: object, incoming: readonly EventKind[]): OptionProblem[];
+  givesWith?(options: object, incoming: Incoming): readonly EventKind[];
+  check?(options: object, incoming: Incoming): OptionProblem[];
+  condition?(options: object): (event: WeirEvent) => boolean;
   /** The component at work, from options that `schema` has parsed. A source ignores its input. */
   attach(options: object, stage: Stage<Run>, input: Observable<WeirEvent>): Observable<WeirEvent>;
 }

@@ -37,6 +37,8 @@ interface Behaviour<Event> {
   table?: OwnTable;
   /** In place of `table`, for a kind with several. Kinds that share this function are written in one call. */
   write?(connection: Connection, events: readonly Event[], keepAddresses: boolean): Promise<void>;
+  /** Whether `write` also stores the fields that a pipeline has added. */
+  storesAddedFields?: boolean;
   /** For a kind whose fields are not known before it runs: where it keeps them. They alone are its JSON form. */
   freeFields?(event: Event): Fields;
 }

@@ -1,5 +1,4 @@
-import { unknownName } from '../base/names.js';
-import type { OptionProblem } from './component.js';
+import { z } from 'zod';
 import { definitionOf, typeOfKind, type EventKind, type WeirEvent } from './event.js';
 
 /** The names of a kind's fields. Undefined where they are not known before it runs. */
@@ -22,23 +21,17 @@ export function fieldOf(event: WeirEvent, field: string): unknown {
   return name && fieldOf(event, name);
 }
 
-const sameLetters = (a: string, b: string): boolean => a.length === b.length && a.toLowerCase() === b.toLowerCase();
+export const sameLetters = (a: string, b: string): boolean =>
+  a.length === b.length && a.toLowerCase() === b.toLowerCase();
 
-/** A problem for each of `fields` that none of the incoming kinds has. `pathOf` leads to where it is written. */
-export function checkFields(
-  fields: readonly string[],
-  incoming: readonly EventKind[],
-  pathOf: (field: string, index: number) => OptionProblem['path'],
-): OptionProblem[] {
-  const lists = incoming.map(fieldsOf);
-  if (lists.length === 0 || lists.includes(undefined)) return [];
-  const known = [...new Set(lists.flatMap((list) => list ?? []))];
-  return fields.flatMap((field, index) =>
-    known.some((name) => sameLetters(name, field))
-      ? []
-      : [{ path: pathOf(field, index), message: unknownName('field', field, known) }],
-  );
-}
+export const isTimeField = (field: string): boolean => sameLetters(field, 'time');
+
+/** For an option that names a new field. */
+export const fieldName = z
+  .string()
+  .min(1)
+  .max(100)
+  .refine((name) => name !== '__proto__', 'choose another name');
 
 /** Equal for two events exactly when they agree on `fields`. Undefined for an event that has none of them. */
 export function keyBy(event: WeirEvent, fields: readonly string[]): string | undefined {

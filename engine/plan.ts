@@ -5,6 +5,8 @@ export interface Step {
   definition: Definition;
   /** As the definition's schema has parsed them. */
   options: object;
+  /** The files that its options name as input, each with its place in the pipeline. */
+  inputFiles?: { path: string; at: { line: number; column: number } }[];
 }
 
 export interface StreamPlan {

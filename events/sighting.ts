@@ -28,4 +28,5 @@ export const sighting = defineEvent({
   addresses: ['address', 'port'],
   testDefaults: (id) => ({ id, kind: 'announce', infohash: testHash(id), client: '', peer: TEST_PEER }),
   write: storeSightings,
+  storesAddedFields: true,
 });

@@ -1,8 +1,8 @@
 import { Observable } from 'rxjs';
 import { z } from 'zod';
 import { defineOperator, type OptionProblem } from '../engine/component.js';
-import { checkFields, definitionOf, eventKinds, fieldOf, keyOf, toJson, typeOfKind } from '../events/index.js';
-import type { EventKind, WeirEvent } from '../events/index.js';
+import { checkAddresses, shapeOfField } from '../engine/known-fields.js';
+import { checkFields, eventKinds, fieldOf, keyOf, toJson, type WeirEvent } from '../events/index.js';
 
 const options = {
   fields: z
@@ -27,9 +27,18 @@ export const select = defineOperator({
   example: { fields: ['infohash', 'name', 'size'], rename: { size: 'bytes' } },
   check: (options, incoming) => [
     ...checkFields(options.fields, incoming, (_, index) => ['fields', index]),
-    ...checkAddresses(options, incoming),
+    ...checkAddresses('select', options.keep_addresses ? [] : options.fields, incoming, (_, index) => [
+      'fields',
+      index,
+    ]),
     ...checkNames(options),
   ],
+  fieldsWith: (options, _, incoming) => ({
+    shapes: new Map(
+      namesOf(options).map((name, index) => [name, shapeOfField(options.fields[index] ?? '', incoming) ?? {}]),
+    ),
+    isOpen: false,
+  }),
   create(options, stage) {
     const names = namesOf(options);
     return (input) =>
@@ -59,16 +68,6 @@ function valueOf(event: WeirEvent, json: Record<string, unknown>, field: string)
 function namesOf({ fields, rename }: Options): string[] {
   const renamed = new Map(Object.entries(rename));
   return fields.map((field) => renamed.get(field) ?? field);
-}
-
-function checkAddresses({ fields, keep_addresses }: Options, incoming: readonly EventKind[]): OptionProblem[] {
-  if (keep_addresses) return [];
-  const kinds = incoming.length > 0 ? incoming : eventKinds();
-  const addresses = kinds.flatMap((kind) => definitionOf(typeOfKind(kind))?.addresses ?? []);
-  const message = `this would write where peers are; if you mean to, give select "keep_addresses: true"`;
-  return fields.flatMap((field, index) =>
-    addresses.some((name) => name.toLowerCase() === field.toLowerCase()) ? { path: ['fields', index], message } : [],
-  );
 }
 
 function checkNames(options: Options): OptionProblem[] {

@@ -3,10 +3,10 @@ import { RejectedError } from '../base/errors.js';
 import { byteSize, duration } from '../base/quantities.js';
 import { defineSink, type Narrowing, type OptionProblem } from '../engine/component.js';
 import { keepAddresses } from '../engine/keep-addresses.js';
-import { checkFields, eventKinds, type EventKind, type WeirEvent } from '../events/index.js';
+import { eventKinds, type EventKind, type WeirEvent } from '../events/index.js';
 import type { Magnet, Row, TokenizedTorrent, Torrent } from '../events/index.js';
-import { openOwnTable } from '../events/tables/own.js';
 import { WHEN_FULL } from '../services/store-cap.js';
+import { checkColumns, openOwnTable } from '../events/tables/own.js';
 import { store } from '../services/store.js';
 import { QueryError } from '../store/connection.js';
 import { checkOwnTable, type OwnTable } from '../store/own-tables.js';
@@ -97,5 +97,5 @@ function checkTable(options: Options, incoming: readonly EventKind[]): OptionPro
   const table = tableOf(options);
   if (!table || given.length < 3)
     return [{ path: given.slice(0, 1), message: '"table", "key" and "columns" go together' }];
-  return [...checkOwnTable(table), ...checkFields(Object.keys(table.columns), incoming, (name) => ['columns', name])];
+  return [...checkOwnTable(table), ...checkColumns(table, incoming, options.keep_addresses)];
 }

@@ -1,5 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { z } from 'zod';
+import { inputFile } from '../base/input-file.js';
 import { defineSource, type Narrowed } from '../engine/component.js';
 import type { Sighting, Torrent } from '../events/index.js';
 import type { Progress } from '../engine/stage.js';
@@ -16,7 +17,7 @@ const source = defineSource({
     'Each run reads the files from their start. A packet always gives the same events, which the store keeps once.',
   options: {
     paths: z
-      .array(z.string().min(1))
+      .array(inputFile)
       .min(1, 'name at least one capture')
       .describe('Captures, plain, gzip or zstd, read in this order. `-` is standard input'),
     from: moment.optional().describe('Leave out what was captured before this time. UTC, unless it has an offset'),

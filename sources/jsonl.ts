@@ -4,6 +4,7 @@ import { addAbortSignal, pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { z } from 'zod';
 import { increasingTime } from '../base/clock.js';
+import { inputFile } from '../base/input-file.js';
 import { defineSource } from '../engine/component.js';
 import { causeOf } from '../base/errors.js';
 import { eventTypes, type EventType, type WeirEvent } from '../events/index.js';
@@ -20,7 +21,7 @@ export const jsonlSource = defineSource({
   gives: eventTypes,
   givesWith: ({ types }) => types,
   options: {
-    paths: z.array(z.string().min(1)).min(1).describe('Files in UTF-8, gzipped if named *.gz, or - for standard input'),
+    paths: z.array(inputFile).min(1).describe('Files in UTF-8, gzipped if named *.gz, or - for standard input'),
     types: typesOption,
   },
   example: { paths: ['export.jsonl.gz'], types: ['torrent'] },

@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { addAbortSignal } from 'node:stream';
 import { z } from 'zod';
+import { inputFile } from '../base/input-file.js';
 import { defineSource } from '../engine/component.js';
 import { causeOf } from '../base/errors.js';
 import type { Magnet } from '../events/index.js';
@@ -18,7 +19,7 @@ export const magnets = defineSource({
   gives: ['magnet'],
   options: {
     paths: z
-      .array(z.string().min(1))
+      .array(inputFile)
       .min(1)
       .default([STANDARD_INPUT])
       .describe('Text files with a link or hash on each line, or - for standard input'),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { increasingTime } from '../base/clock.js';
+import { inputFile } from '../base/input-file.js';
 import { defineSource } from '../engine/component.js';
 import { causeOf } from '../base/errors.js';
 import { FormatError } from '../protocols/format-error.js';
@@ -11,7 +12,7 @@ export const torrentFiles = defineSource({
   delivery: 'Keeps no position: a stopped run reads every file again.',
   gives: ['torrent'],
   options: {
-    paths: z.array(z.string().min(1)).min(1).describe('Files, and folders to search for *.torrent and *.torrent.gz'),
+    paths: z.array(inputFile).min(1).describe('Files, and folders to search for *.torrent and *.torrent.gz'),
   },
   example: { paths: ['downloads', 'one.torrent'] },
   async run({ paths }, outlet, stage) {

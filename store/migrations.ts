@@ -9,6 +9,7 @@ import { readingsMigration } from './migrations/007-readings.js';
 import { messagesMigration } from './migrations/008-messages.js';
 import { failuresMigration } from './migrations/009-failures.js';
 import { purgedMigration } from './migrations/010-purged.js';
+import { sightingFieldsMigration } from './migrations/011-sighting-fields.js';
 
 export const migrations: readonly Migration[] = [
   sightingsMigration,
@@ -21,4 +22,5 @@ export const migrations: readonly Migration[] = [
   messagesMigration,
   failuresMigration,
   purgedMigration,
+  sightingFieldsMigration,
 ];

@@ -152,7 +152,7 @@ async function storedTables(connection: Connection): Promise<StoredTable[]> {
     sql: `SELECT substring(stored, ${PREFIX.length + 1}) AS name, key, columns, version
           FROM (
             SELECT t.name AS stored, toUInt32OrZero(comment) AS version,
-              splitByString(', ', replaceAll(sorting_key, '\`', '')) AS key
+              splitByString(', ', replaceRegexpAll(sorting_key, '[\`()]', '')) AS key
             FROM system.tables AS t WHERE ${isOwn('t.name')}
           ) AS tables
           JOIN (

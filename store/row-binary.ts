@@ -70,6 +70,13 @@ export class RowBinary {
     return this.uint32(value - high * 2 ** 32).uint32(high);
   }
 
+  /** A `Map(String, String)`. */
+  textMap(entries: readonly (readonly [string, string])[]): this {
+    this.count(entries.length);
+    for (const [key, value] of entries) this.string(key).string(value);
+    return this;
+  }
+
   toBuffer(): Buffer {
     return this.bytes.subarray(0, this.length);
   }

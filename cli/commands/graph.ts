@@ -10,8 +10,11 @@ export const graphCommand = defineCommand({
       .example('$0 graph dht --set resolve=false', 'Disabled streams are left out'),
   async run({ pipeline, set }) {
     const { flowchart } = await import('../flowchart.js');
-    const { loadPipeline, parseSettings } = await import('../pipelines.js');
+    const { findPipeline, parseSettings } = await import('../pipelines.js');
     const { printLines } = await import('../print-lines.js');
-    return printLines(flowchart(await loadPipeline(pipeline, parseSettings(set))));
+    const { catalogue } = await import('../../catalogue.js');
+    const { loadPlan } = await import('../../engine/config/load.js');
+    const plan = await loadPlan(findPipeline(pipeline), catalogue, parseSettings(set), { allowsUnset: true });
+    return printLines(flowchart(plan));
   },
 });

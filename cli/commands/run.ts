@@ -46,6 +46,7 @@ export const runCommand = defineCommand({
     const { checkRunName } = await import('../../engine/runner.js');
     if (name !== undefined) checkRunName(name, '--name');
     const plan = await loadPipeline(pipeline, parseSettings(set));
+    (await import('../../engine/config/input-files.js')).checkInputFiles(plan);
     if (dryRun) return (await import('../dry-run.js')).dryRun(plan, { name, data });
     const web = serve === undefined ? undefined : await import('../../web/server.js');
     const beforeStart = web?.serveRun(web.parseAddress(serve, serveHost, process.env.WEIR_TOKEN));

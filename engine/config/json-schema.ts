@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Definition } from '../component.js';
 import { eventTypes } from '../event.js';
 import type { Role } from '../stage.js';
+import { ANCHOR_KEY } from './document.js';
 import { pipelineSettings } from './load.js';
 
 type Shape = z.core.JSONSchema.JSONSchema;
@@ -36,6 +37,12 @@ export function pipelineSchema(definitions: readonly Definition[]): Shape {
         items: { anyOf: [{ enum: eventTypes() }, { type: 'string' }] },
         description: 'The types of event to keep',
       }),
+      otherwise: asWritten({ type: 'boolean', description: "Take only what the sibling streams' conditions leave" }),
+      fields: asWritten({
+        type: 'array',
+        items: { type: 'string' },
+        description: "The fields that the source's events have besides those of their type",
+      }),
       ...stepKeys((role) => ({ $ref: `#/definitions/${role}` })),
     },
   };
@@ -45,6 +52,7 @@ export function pipelineSchema(definitions: readonly Definition[]): Shape {
     title: 'Weir pipeline',
     type: 'object',
     required: ['streams'],
+    patternProperties: { [ANCHOR_KEY.source]: { description: 'Holds anchors for use elsewhere in the file' } },
     additionalProperties: false,
     properties: {
       ...Object.fromEntries(settings),
@@ -63,7 +71,9 @@ export function pipelineSchema(definitions: readonly Definition[]): Shape {
 }
 
 function stepKeys(one: (role: Role) => Shape): Record<string, Shape> {
-  const list = (role: Role): Shape => ({ anyOf: [{ type: 'array', items: one(role) }, one(role), LATER] });
+  // An inner list is the alias of steps that several streams share.
+  const items = (role: Role): Shape => ({ anyOf: [one(role), { type: 'array' }] });
+  const list = (role: Role): Shape => ({ anyOf: [{ type: 'array', items: items(role) }, one(role), LATER] });
   return { source: one('source'), operators: list('operator'), sinks: list('sink') };
 }
 

@@ -4,7 +4,7 @@ import type { Component, Definition } from '../component.js';
 import { keepAddresses } from '../keep-addresses.js';
 import type { Plan } from '../plan.js';
 import { DEFAULT_RESTARTS_PER_HOUR } from '../run.js';
-import { itemsOf, parseYaml, readYamlFile, type Entry, type Value } from './document.js';
+import { flatItemsOf, parseYaml, readYamlFile, withoutAnchorKeys, type Entry, type Value } from './document.js';
 import { Parameters, type Overrides } from './parameters.js';
 import { loadPlugins } from './plugins.js';
 import { Problems } from './problems.js';
@@ -30,8 +30,11 @@ export async function loadPlan(
   file: string,
   catalogue: readonly Component[],
   overrides: Overrides = {},
+  /** For a drawing: parameters need no values, and a step that lacks one has no options. */
+  { allowsUnset = false } = {},
 ): Promise<Plan> {
-  const { problems, root, keys, substitute, definitions } = await openPipeline(file, catalogue, overrides);
+  const problems = new Problems(file, allowsUnset);
+  const { root, keys, substitute, definitions } = await openPipeline(problems, catalogue, overrides);
   const setting = <Result>(name: keyof typeof pipelineSettings, schema: z.ZodType<Result>): Result | undefined => {
     const entry = keys[name];
     return entry && new ValueReader(name, substitute(entry.value), problems).read(schema);
@@ -58,13 +61,13 @@ export async function loadPlan(
 
 /** The components that a pipeline can name: the catalogue and its plug-ins. */
 export async function loadDefinitions(file: string, catalogue: readonly Component[]): Promise<Definition[]> {
-  const { problems, definitions } = await openPipeline(file, catalogue, {});
+  const problems = new Problems(file);
+  const { definitions } = await openPipeline(problems, catalogue, {});
   problems.throwIfAny();
   return definitions;
 }
 
 interface OpenPipeline {
-  problems: Problems;
   root: Value;
   keys: Partial<Record<(typeof KEYS)[number], Entry>>;
   substitute: (value: Value) => Value;
@@ -72,17 +75,16 @@ interface OpenPipeline {
 }
 
 async function openPipeline(
-  file: string,
+  problems: Problems,
   catalogue: readonly Component[],
   overrides: Overrides,
 ): Promise<OpenPipeline> {
-  const problems = new Problems(file);
-  const root = parseYaml(await readYamlFile(file), problems);
-  const keys = entriesOf(root, 'pipeline key', KEYS, problems);
+  const root = parseYaml(await readYamlFile(problems.file), problems);
+  const keys = entriesOf(withoutAnchorKeys(root), 'pipeline key', KEYS, problems);
   const declarations = mapEntries(keys.params?.value, 'parameters as "name: default"', problems);
   const parameters = new Parameters(declarations, overrides, problems);
   const substitute = (value: Value): Value => parameters.substitute(value);
   const builtIn = catalogue.map(({ definition }) => definition);
-  const definitions = await loadPlugins(itemsOf(keys.plugins && substitute(keys.plugins.value)), builtIn, problems);
-  return { problems, root, keys, substitute, definitions };
+  const definitions = await loadPlugins(flatItemsOf(keys.plugins && substitute(keys.plugins.value)), builtIn, problems);
+  return { root, keys, substitute, definitions };
 }

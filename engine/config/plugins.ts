@@ -15,6 +15,9 @@ import type { Problems } from './problems.js';
 const NAME = /^[a-z][a-z0-9]*(-[a-z0-9]+)*$/;
 const IS_PATH = /^(\.{1,2})?[/\\]|^[a-z]:[/\\]/i;
 let hasHooks = false;
+const fromPlugins = new WeakSet<Definition>();
+
+export const isFromPlugin = (definition: Definition): boolean => fromPlugins.has(definition);
 
 /** Adds the components that each module exports. Paths and packages are looked up from the pipeline's file. */
 export async function loadPlugins(
@@ -40,6 +43,7 @@ export async function loadPlugins(
         if (definitions.includes(definition)) continue;
         checkDefinition(definition, definitions);
         definitions.push(definition);
+        fromPlugins.add(definition);
       }
     } catch (error) {
       problems.add(value.at, `can't load the plug-in "${value.text}": ${explain(error)}`);
@@ -91,6 +95,10 @@ function checkDefinition(definition: Definition, known: readonly Definition[]): 
     throw new Error(`there already is ${role === 'operator' ? 'an' : 'a'} ${role} named "${name}"`);
   }
   if (typeof summary !== 'string') throw new Error(`"${name}" needs a summary`);
+  const adds = typeof definition.adds === 'object' ? Object.values(definition.adds) : [];
+  if (Array.isArray(definition.adds) || !adds.every((field) => field instanceof z.ZodType)) {
+    throw new Error(`"adds" of "${name}" takes a schema for each field, such as { country: z.string() }`);
+  }
   try {
     z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
   } catch (error) {

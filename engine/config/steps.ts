@@ -1,14 +1,18 @@
 import type { Definition } from '../component.js';
 import { definitionOf, typeOfKind, type EventKind } from '../event.js';
+import type { Incoming } from '../known-fields.js';
 import type { Step } from '../plan.js';
 import type { Role } from '../stage.js';
 import type { Entry, Value } from './document.js';
 import { matchName, unknownName } from '../../base/names.js';
+import { givenFields } from './given-fields.js';
 import type { Problems } from './problems.js';
 import { ValueReader } from './values.js';
 
-/** The kinds of event at a point of a stream. Undefined after a mistake, so that one mistake gives one message. */
-export type Kinds = readonly EventKind[] | undefined;
+/** The kinds of event at a point of a stream, and their fields. Undefined after a mistake, so that one mistake gives one message. */
+export type Kinds = Incoming | undefined;
+
+const PLUGIN_ADVICE = 'If it is from a plug-in, list that under "plugins"';
 
 /** Reads `name` or `name: options`, and checks it against the events that reach it. */
 export function readStep(
@@ -27,10 +31,20 @@ export function readStep(
   const takes = (options && definition.takesWith?.(options)) ?? definition.takes;
   const refused = incoming?.filter((kind) => takes && !takes.includes(kind) && !takes.includes(typeOfKind(kind))) ?? [];
   if (takes && refused.length > 0) problems.add(entry.at, refusal(name, takes, refused));
-  if (!options) return { gives: definition.gives ? undefined : incoming };
-  for (const { path, message } of definition.check?.(options, incoming ?? []) ?? []) reader.report(path, message);
-  const gives = definition.givesWith?.(options, incoming ?? []) ?? definition.gives ?? incoming;
-  return { step: { definition, options }, gives };
+  if (!options) {
+    // Only a drawing of the pipeline gets to see this step.
+    const step = { definition, options: {} };
+    const keepsFields = !definition.gives && !definition.adds && !definition.fieldsWith;
+    return { step, gives: keepsFields && incoming ? givenFields(definition, {}, incoming, incoming) : undefined };
+  }
+  const mistakes = definition.check?.(options, incoming ?? []) ?? [];
+  for (const { path, message } of mistakes) reader.report(path, message);
+  const step = { definition, options, inputFiles: reader.inputFiles };
+  const kinds = definition.givesWith?.(options, incoming ?? []) ?? definition.gives ?? incoming;
+  // What an operator makes of unknown events is unknown too.
+  if (!kinds || (!incoming && (definition.adds ?? definition.fieldsWith) && role !== 'source'))
+    return { step, gives: undefined };
+  return { step, gives: givenFields(definition, options, kinds, incoming ?? []) };
 }
 
 function entryOf(value: Value, role: Role, problems: Problems): Entry | undefined {
@@ -58,7 +72,8 @@ function findDefinition(
   const names = definitions.filter((definition) => definition.role === role).map(({ name }) => name);
   const article = (word: Role): string => (word === 'operator' ? 'an operator' : `a ${word}`);
   const [other] = named;
-  problems.add(at, other ? `"${key}" is ${article(other.role)}, not ${article(role)}` : unknownName(role, key, names));
+  const unknown = `${unknownName(role, key, names).replace(/[^?]$/, '$&.')} ${PLUGIN_ADVICE}`;
+  problems.add(at, other ? `"${key}" is ${article(other.role)}, not ${article(role)}` : unknown);
   return undefined;
 }
 

@@ -3,13 +3,17 @@ import type { Definition } from '../component.js';
 import { eventTypes, typeOfKind } from '../event.js';
 import type { Step, StreamPlan } from '../plan.js';
 import type { Role } from '../stage.js';
-import { itemsOf, type Entry, type Value } from './document.js';
+import { flatItemsOf, type Entry, type Value } from './document.js';
 import { matchName, unknownName } from '../../base/names.js';
-import type { Problems } from './problems.js';
+import { merged, narrowed, withDeclared } from './given-fields.js';
+import { conditionsOf, otherwiseStep } from './otherwise.js';
+import type { Place, Problems } from './problems.js';
 import { readStep, type Kinds } from './steps.js';
 import { entriesOf, ValueReader } from './values.js';
 
-const STREAM_KEYS = ['enabled', 'source', 'from', 'only', 'operators', 'sinks'] as const;
+const STREAM_KEYS = ['enabled', 'source', 'from', 'otherwise', 'only', 'fields', 'operators', 'sinks'] as const;
+const MAX_FIELDS = 1000;
+const MAX_STEPS = 10_000;
 type Keys = Partial<Record<(typeof STREAM_KEYS)[number], Entry>>;
 
 /** A stream that runs, with what it gives; 'off' for one that is disabled, or whose inputs all are. */
@@ -20,17 +24,39 @@ export class StreamsReader {
   private readonly plans: StreamPlan[] = [];
   private readonly outcomes = new Map<string, Outcome>();
   private readonly reading: string[] = [];
+  private readonly byName: Map<string, Entry>;
+  private readonly otherwise = new Map<StreamPlan, Place>();
+  private steps = 0;
 
   constructor(
     private readonly entries: readonly Entry[],
     private readonly definitions: readonly Definition[],
     private readonly substitute: (value: Value) => Value,
     private readonly problems: Problems,
-  ) {}
+  ) {
+    this.byName = new Map(entries.map((entry) => [entry.key, entry]));
+  }
 
   read(): StreamPlan[] {
     for (const entry of this.entries) this.outcomeOf(entry);
+    if (this.problems.count === 0) this.addOtherwiseSteps();
     return this.plans;
+  }
+
+  private addOtherwiseSteps(): void {
+    const conditions = new Map(this.otherwise.size > 0 ? this.plans.map((plan) => [plan, conditionsOf(plan)]) : []);
+    // The sibling that had the condition may be switched off, which leaves everything.
+    const isAnyOff = [...this.outcomes.values()].includes('off');
+    for (const [plan, at] of this.otherwise) {
+      const [input = ''] = plan.from;
+      const siblings = [...conditions].flatMap(([other, tests]) =>
+        other.from.includes(input) && !this.otherwise.has(other) && tests.length > 0 ? [tests] : [],
+      );
+      if (siblings.length === 0 && !isAnyOff) {
+        this.problems.add(at, `no other stream that takes from "${input}" has "only" or starts with a filter`);
+      }
+      plan.operators.unshift(otherwiseStep(siblings));
+    }
   }
 
   private outcomeOf(entry: Entry): Outcome {
@@ -56,6 +82,7 @@ export class StreamsReader {
     const plan: StreamPlan = { name, from: [], operators: [], sinks: [] };
     let kinds: Kinds;
     const add = (step: Value, role: Role, steps: Step[]): Kinds => {
+      if (++this.steps > MAX_STEPS) problems.stop(step.at, `more than ${MAX_STEPS} sources, operators and sinks`);
       const read = readStep(step, role, kinds, this.definitions, problems);
       if (read.step) steps.push(read.step);
       return read.gives;
@@ -74,7 +101,13 @@ export class StreamsReader {
       const kept = kinds.filter((kind) => plan.only?.includes(typeOfKind(kind)));
       if (kept.length === 0)
         problems.add(keys.only.at, `no such event arrives here, only ${kinds.map(typeOfKind).join(', ')}`);
-      kinds = kept;
+      kinds = narrowed(kinds, kept);
+    }
+    const declared = this.setting(keys, 'fields', z.array(z.string().min(1)).max(MAX_FIELDS).optional());
+    if (declared && kinds) kinds = withDeclared(kinds, declared);
+    if (keys.otherwise && this.setting(keys, 'otherwise', z.boolean().optional())) {
+      if (this.listOf(keys.from).length === 1) this.otherwise.set(plan, keys.otherwise.at);
+      else problems.add(keys.otherwise.at, '"otherwise" needs "from" with one stream');
     }
     for (const step of this.listOf(keys.operators)) kinds = add(step, 'operator', plan.operators);
     for (const step of this.listOf(keys.sinks)) add(step, 'sink', plan.sinks);
@@ -83,12 +116,12 @@ export class StreamsReader {
   }
 
   private readInputs(from: Entry, plan: StreamPlan): Outcome {
-    const names = this.entries.map(({ key }) => key);
+    const names = [...this.byName.keys()];
     const items = this.listOf(from);
     if (items.length === 0) this.problems.add(from.at, '"from" names no stream');
     const outcomes = items.map((item): Outcome => {
       const word = item.kind === 'scalar' ? item.text : '';
-      const input = this.entries.find(({ key }) => key === matchName(word, names));
+      const input = this.byName.get(word) ?? this.byName.get(matchName(word, names) ?? word);
       if (!input) this.problems.add(item.at, unknownName('stream', word, names));
       else if (plan.from.includes(input.key)) this.problems.add(item.at, `"${input.key}" is given twice`);
       else if (this.reading.includes(input.key)) {
@@ -103,12 +136,12 @@ export class StreamsReader {
     });
     const running = outcomes.filter((outcome) => outcome !== 'off');
     if (running.length === 0) return 'off';
-    const isKnown = running.every(({ gives }) => gives);
-    return { gives: isKnown ? [...new Set(running.flatMap(({ gives }) => gives ?? []))] : undefined };
+    const ways = running.flatMap(({ gives }) => (gives ? [gives] : []));
+    return { gives: ways.length === running.length ? merged(ways) : undefined };
   }
 
   private listOf(entry: Entry | undefined): Value[] {
-    return itemsOf(entry && this.substitute(entry.value));
+    return flatItemsOf(entry && this.substitute(entry.value));
   }
 
   private setting<Result>(keys: Keys, name: keyof Keys, schema: z.ZodType<Result>): Result | undefined {

@@ -1,10 +1,13 @@
 import { z } from 'zod';
-import { isNothing, itemsOf, type Entry, type Scalar, type Value } from './document.js';
+import { flatItemsOf, isNothing, itemsOf, type Entry, type Scalar, type Value } from './document.js';
+import { INPUT_FILE_FORMAT } from '../../base/input-file.js';
 import { matchName, unknownName } from '../../base/names.js';
-import type { Problems } from './problems.js';
+import type { Place, Problems } from './problems.js';
 
 type Shape = z.core.JSONSchema.JSONSchema;
 type Path = readonly PropertyKey[];
+
+const shapes = new WeakMap<z.ZodType, Shape>();
 
 /** A map's entries by their proper names. Unknown and repeated keys are reported. */
 export function entriesOf<Name extends string>(
@@ -34,6 +37,7 @@ export function mapEntries(value: Value | undefined, expected: string, problems:
  * number, a truth value or a comma-separated list. That way plug-ins need no parsing of their own.
  */
 export class ValueReader {
+  readonly inputFiles: { path: string; at: Place }[] = [];
   private readonly seen = new Map<string, Value>();
 
   constructor(
@@ -44,7 +48,8 @@ export class ValueReader {
 
   read<Result>(schema: z.ZodType<Result>): Result | undefined {
     const before = this.problems.count;
-    const shape = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
+    const shape = shapes.get(schema) ?? z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
+    shapes.set(schema, shape);
     const plain = this.convert(this.root, shape, []) ?? (shape.type === 'object' ? {} : undefined);
     const hasMistakes = this.problems.count > before;
     const result = schema.safeParse(plain, { reportInput: true });
@@ -62,6 +67,7 @@ export class ValueReader {
     value ??= this.root;
     if (value.kind === 'scalar' && value.isBroken) return;
     const parameter = value.kind === 'scalar' ? value.parameter : undefined;
+    if (parameter && isNothing(value) && this.problems.allowsUnset) return;
     const advice = isNothing(value) ? `; pass --set ${parameter}=…` : ` (from the parameter "${parameter}")`;
     this.problems.add(value.at, `${[this.owner, ...path].join('.')}: ${message}${parameter ? advice : ''}`);
   }
@@ -71,7 +77,9 @@ export class ValueReader {
     if (isNothing(value)) return undefined;
     const shape = branchFor(value, general);
     if (value.kind === 'list' || shape.type === 'array') {
-      const items = value.kind === 'scalar' ? splitList(value) : itemsOf(value);
+      const { type } = asShape(shape.items);
+      const listed = type && type !== 'array' ? flatItemsOf(value) : itemsOf(value);
+      const items = value.kind === 'scalar' ? splitList(value) : listed;
       return items
         .filter((item) => !isNothing(item))
         .map((item, index) => this.convert(item, asShape(shape.items), [...path, index]));
@@ -101,6 +109,7 @@ export class ValueReader {
         );
       return choice ?? choices[0];
     }
+    if (shape.format === INPUT_FILE_FORMAT) this.inputFiles.push({ path: text, at });
     if (shape.type === 'string') return text;
     if (text === '' && (shape.type !== undefined || shape.format !== undefined)) return undefined;
     if (shape.type === 'boolean') return TRUTHS.get(text.toLowerCase()) ?? value;

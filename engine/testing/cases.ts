@@ -1,6 +1,14 @@
 import { z } from 'zod';
 import type { Component, Definition } from '../component.js';
-import { isNothing, itemsOf, parseYaml, readYamlFile, type Entry, type Value } from '../config/document.js';
+import {
+  isNothing,
+  itemsOf,
+  parseYaml,
+  readYamlFile,
+  withoutAnchorKeys,
+  type Entry,
+  type Value,
+} from '../config/document.js';
 import { loadDefinitions, loadPlan } from '../config/load.js';
 import { matchName, unknownName } from '../../base/names.js';
 import { readOutline } from '../config/outline.js';
@@ -39,7 +47,7 @@ export const testFileOf = (pipeline: string): string => pipeline.replace(/(\.ya?
 export async function loadCases(file: string, catalogue: readonly Component[]): Promise<TestCase[]> {
   const problems = new Problems(file);
   const root = parseYaml(await readYamlFile(file), problems);
-  const items = itemsOf(entriesOf(root, 'test file key', ['tests'], problems).tests?.value);
+  const items = itemsOf(entriesOf(withoutAnchorKeys(root), 'test file key', ['tests'], problems).tests?.value);
   if (items.length === 0 && problems.count === 0) problems.add(root.at, 'expected "tests" with a list of cases');
   const pipeline = file.replace(TEST_SUFFIX, '$1');
   const { streams } = await readOutline(pipeline);

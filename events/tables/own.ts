@@ -1,11 +1,24 @@
+import { causeOf, RejectedError } from '../../base/errors.js';
 import { formatTime } from '../../base/time.js';
+import type { OptionProblem } from '../../engine/component.js';
 import { timeOf } from '../../engine/event-json.js';
-import { definitionOf, type WeirEvent } from '../../engine/event.js';
-import { fieldOf } from '../../engine/fields.js';
-import { insertRows, type Connection } from '../../store/connection.js';
+import { definitionOf, eventDefinitions, type WeirEvent } from '../../engine/event.js';
+import { fieldOf, isTimeField, sameLetters } from '../../engine/fields.js';
+import { checkAddresses, checkFields, type Incoming } from '../../engine/known-fields.js';
+import { cellWriter } from '../../store/cells.js';
+import { insertRows, QueryError, type Connection } from '../../store/connection.js';
 import { prepareOwnTable, quoted, storedName, type OwnTable } from '../../store/own-tables.js';
 
 export type TableWriter = (events: readonly WeirEvent[]) => Promise<void>;
+
+/** Finds the columns that these events would leave empty. */
+export function checkColumns({ columns }: OwnTable, incoming: Incoming, keepAddresses: boolean): OptionProblem[] {
+  const names = Object.keys(columns).filter((name) => !isTimeField(name));
+  const pathOf = (name: string): string[] => ['columns', name];
+  // In a program nothing says what arrives, and a row may well have a `port`.
+  const addresses = keepAddresses || incoming.length === 0 ? [] : checkAddresses('clickhouse', names, incoming, pathOf);
+  return [...checkFields(names, incoming, pathOf), ...addresses];
+}
 
 /** Prepares a table of a pipeline's or a plug-in's own. Each column is filled from the field of its name. */
 export async function openOwnTable(
@@ -14,29 +27,33 @@ export async function openOwnTable(
   keepAddresses: boolean,
 ): Promise<TableWriter> {
   const columns = Object.entries(await prepareOwnTable(connection, table));
-  const cellOf = (event: WeirEvent, column: string, type: string): unknown => {
-    const definition = definitionOf(event.type);
-    if (!keepAddresses && definition?.addresses?.includes(column.toLowerCase())) return null;
-    const value = fieldOf(event, column);
-    const isEventTime = column === 'time' && (value === undefined || !definition?.freeFields);
-    return forColumn(isEventTime ? formatTime(timeOf(event)) : value, type);
+  const names = columns.map(([column]) => quoted(column));
+  const cells = columns.map(([column, type]) => {
+    const [read, write] = [columnReader(column, keepAddresses), cellWriter(type)];
+    return (event: WeirEvent): unknown => {
+      try {
+        return write(read(event));
+      } catch (error) {
+        throw new RejectedError(`the column "${column}" of ${table.name} is ${type}: ${causeOf(error)}`);
+      }
+    };
+  });
+  return async (events) => {
+    const rows = events.map((event) => cells.map((cellOf) => cellOf(event)));
+    await insertRows(connection, storedName(table.name), names, rows).catch((error: unknown) => {
+      // Each type has its own error codes for a value that it can't read, but all name the row.
+      const isBadValue = error instanceof QueryError && /\(at row \d+\)/.test(error.message);
+      throw isBadValue ? new RejectedError(`the table ${table.name}: ${error.message.split('\n')[0]}`) : error;
+    });
   };
-  return (events) =>
-    insertRows(
-      connection,
-      storedName(table.name),
-      columns.map(([column]) => quoted(column)),
-      events.map((event) => columns.map(([column, type]) => cellOf(event, column, type))),
-    );
 }
 
-const ISO_IN_UTC = /^(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)(\.\d+)?Z$/;
-
-/** ClickHouse reads only as much of a time as the column has room for. */
-function forColumn(value: unknown, type: string): unknown {
-  if (typeof value !== 'string' || !type.includes('Date')) return value ?? null;
-  const [, day, second, fraction = ''] = ISO_IN_UTC.exec(value) ?? [];
-  if (!day) return value;
-  if (!type.includes('DateTime')) return day;
-  return `${day}T${second}${type.includes('DateTime64') ? fraction : ''}Z`;
+function columnReader(column: string, keepAddresses: boolean): (event: WeirEvent) => unknown {
+  if (isTimeField(column)) {
+    return (event) => (definitionOf(event.type)?.freeFields && fieldOf(event, column)) ?? formatTime(timeOf(event));
+  }
+  const hiddenIn = eventDefinitions().flatMap(({ type, addresses }) =>
+    !keepAddresses && addresses?.some((name) => sameLetters(name, column)) ? type : [],
+  );
+  return (event) => (hiddenIn.includes(event.type) ? null : fieldOf(event, column));
 }

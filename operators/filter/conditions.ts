@@ -1,7 +1,10 @@
 import { z } from 'zod';
 import { causeOf } from '../../base/errors.js';
+import type { OptionProblem } from '../../engine/component.js';
+import { isTimeField } from '../../engine/fields.js';
+import { shapeOfField, unknownField, wrongValue, type Incoming } from '../../engine/known-fields.js';
 import { fieldOf, type WeirEvent } from '../../events/index.js';
-import { parseTime } from '../../base/time.js';
+import { parseTime, readMoment } from '../../base/time.js';
 import { byteSize } from '../../base/quantities.js';
 import { compilePattern } from '../../base/pattern.js';
 import { normalise } from '../../store/search-text.js';
@@ -39,6 +42,20 @@ const comparisons = z.strictObject({
 export const conditions = z.record(z.string(), z.union([comparisons, z.array(value), value]));
 export type Conditions = z.output<typeof conditions>;
 
+/** Finds fields that no incoming event has, and values that a field never takes. */
+export function checkConditions(all: Conditions, incoming: Incoming, path: OptionProblem['path']): OptionProblem[] {
+  return Object.entries(all).flatMap(([field, condition]) => {
+    const shape = shapeOfField(field, incoming) ?? (isTimeField(field) ? {} : undefined);
+    if (!shape) return { path: [...path, field], message: unknownField(field, incoming) };
+    if (typeof condition === 'object' && !Array.isArray(condition)) return [];
+    const folded = { enum: shape.enum?.map((choice) => String(choice).toLowerCase()) };
+    return [condition].flat().flatMap((one, index) => {
+      const message = wrongValue(field, folded, String(one).toLowerCase());
+      return message ? { path: [...path, field, ...(Array.isArray(condition) ? [index] : [])], message } : [];
+    });
+  });
+}
+
 /** Conditions whose parameters were left unset are empty and don't count. With none left, it gives nothing. */
 export function compileConditions(all: Conditions): ((event: WeirEvent) => boolean) | undefined {
   const tests = Object.entries(all)
@@ -51,7 +68,13 @@ export function compileConditions(all: Conditions): ((event: WeirEvent) => boole
 /** A list is matched by any of its items, and a torrent's files by any path. */
 function valuesOf(event: WeirEvent, field: string): unknown[] {
   if (event.type === 'torrent' && field.toLowerCase() === 'files') return event.files.map(({ path }) => path);
-  return [fieldOf(event, field) ?? []].flat();
+  return [fieldOf(event, field) ?? (isTimeField(field) ? event.time : [])].flat();
+}
+
+/** Rows hold times as text, and a CSV file its numbers too. Anything else is within no bound. */
+function amountOf(value: unknown): number {
+  if (typeof value !== 'string') return typeof value === 'number' ? value : NaN;
+  return /^\d{4}-/.test(value) ? (readMoment(value) ?? NaN) : value.trim() === '' ? NaN : Number(value);
 }
 
 function compileCondition(condition: Conditions[string]): (values: unknown[]) => boolean {
@@ -63,8 +86,8 @@ function compileCondition(condition: Conditions[string]): (values: unknown[]) =>
   const { min, max, contains, matches, exists } = condition;
   const part = contains === undefined ? undefined : normalise(contains);
   const holds = (one: unknown): boolean =>
-    (min === undefined || (typeof one === 'number' && one >= min)) &&
-    (max === undefined || (typeof one === 'number' && one <= max)) &&
+    (min === undefined || amountOf(one) >= min) &&
+    (max === undefined || amountOf(one) <= max) &&
     (part === undefined || normalise(String(one)).includes(part)) &&
     (matches === undefined || matches(String(one)));
   if (exists === false) return (values) => values.every((one) => one === '');

@@ -40,7 +40,7 @@ export class KindWriter {
       const definition = definitionOf(event.type);
       const writer = definition && writerOf(definition);
       if (!definition || !writer) throw this.noTable(event);
-      this.warnOfAddedFields(event, definition);
+      if (!definition.storesAddedFields) this.warnOfAddedFields(event, definition);
       const group = groups.get(writer);
       if (group) group.push(event);
       else groups.set(writer, [event]);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { inputFile } from '../../base/input-file.js';
 import type { OptionProblem } from '../../engine/component.js';
 import { byteSize, duration } from '../../base/quantities.js';
 import { formatOf, type PageLayout } from '../../protocols/web/friend-page.js';
@@ -71,7 +72,7 @@ export const friendsOptions = {
     .default(['failed'])
     .describe('Users that an earlier run left with these statuses are fetched again'),
   max_age: duration.optional().describe('Pages that were read longer ago than this are fetched again. Default: never'),
-  warc: z.array(z.string()).default([]).describe('WARC files to crawl in place of the site, without the network'),
+  warc: z.array(inputFile).default([]).describe('WARC files to crawl in place of the site, without the network'),
 };
 
 export type FriendsOptions = z.output<z.ZodObject<typeof friendsOptions>>;

@@ -1,12 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
 import { z } from 'zod';
-import { catalogue } from '../../catalogue.js';
 import { defineSource } from '../../engine/component.js';
-import { loadPlan } from '../../engine/config/load.js';
-import { UsageError } from '../../base/errors.js';
 import { byteSize, duration, rate } from '../../base/quantities.js';
-import { fileWith } from '../support/weir.js';
+import * as config from '../support/config.js';
 
 const probe = defineSource({
   name: 'probe',
@@ -24,13 +21,8 @@ const probe = defineSource({
   run: async () => {},
 });
 
-const load = (text, overrides) => loadPlan(fileWith('p.yaml', text), [...catalogue, probe], overrides);
-const mistakes = (text, overrides) =>
-  load(text, overrides).then(
-    () => [],
-    (error) =>
-      error instanceof UsageError ? error.message.replace(/^.*p\.yaml:/gm, '').split('\n') : Promise.reject(error),
-  );
+const load = (text, overrides) => config.load(text, overrides, [probe]);
+const mistakes = (text, overrides) => config.mistakes(text, overrides, [probe]);
 const withProbe = (options, params = '') =>
   `params: {${params}}\nstreams:\n  a:\n    source:\n      probe: ${options}\n    sinks: [jsonl]\n`;
 const optionsOf = async (...args) => (await load(withProbe(args[0], args[1]), args[2])).streams[0].source.options;
@@ -39,7 +31,10 @@ const withOperator = (operator) =>
 
 describe('mistakes are placed and named', () => {
   it.each([
-    ['dedup', '5:9: unknown operator "dedup"; did you mean "dedupe"?'],
+    [
+      'dedup',
+      '5:9: unknown operator "dedup"; did you mean "dedupe"? If it is from a plug-in, list that under "plugins"',
+    ],
     ['dedupe: { by: kind, windw: 1m }', '5:29: unknown dedupe option "windw"; did you mean "window"?'],
     ['dedupe: { by: [kind, infohsh] }', '5:30: dedupe.by.1: unknown field "infohsh"; did you mean "infohash"?'],
     ['dedupe', '5:9: dedupe.by: needs a value'],
@@ -67,7 +62,7 @@ describe('mistakes are placed and named', () => {
       'stream: 1\nstreams:\n  a: { from: c, sinks: [jsnl] }\n  b: { from: a }\n  c: { from: [b, d] }\n  e: { sorce: probe }\n';
     expect(await mistakes(text)).toEqual([
       '1:1: unknown pipeline key "stream"; did you mean "streams"?',
-      '3:25: unknown sink "jsnl"; did you mean "jsonl"?',
+      expect.stringContaining('3:25: unknown sink "jsnl"; did you mean "jsonl"?'),
       '4:14: the streams form a cycle: a → b → c → a',
       expect.stringMatching(/^5:18: unknown stream "d"/),
       '6:8: unknown stream key "sorce"; did you mean "source"?',

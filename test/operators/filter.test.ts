@@ -23,10 +23,26 @@ it.each([
   [{ keep: [{ client: { exists: false } }] }, [0, 2, 3]],
   [{ drop: [{ files: { matches: '\\.exe$' } }] }, [0, 1, 2]],
   [{ drop: [{ name: { matches: '^(a+)+$' } }] }, [0, 1, 2, 3]],
+  [{ where: 'size > 1e9 || kind == "announce"' }, [1, 2]],
+  [{ where: '!(size > 5)', keep: [{ type: 'torrent' }] }, [3]],
   [{ drop: [{}, { name: {} }], keep: [{ size: {} }] }, [0, 1, 2, 3]],
 ])('%j', (options, kept) => {
   const operator = drive(filterEvents(options));
   operator.emit(...events);
   expect(operator.out.map((event) => events.indexOf(event))).toEqual(kept);
   expect(operator.stage.dropped).toBe(4 - kept.length);
+});
+
+it("bounds a row's times and numbers although they are text", () => {
+  const operator = drive(
+    filterEvents({ keep: [{ seen: { min: '2026-01-02' }, n: { max: 5 }, time: { min: '2026-01-01' } }] }),
+  );
+  const rows = [
+    ['2026-01-03T00:00:00Z', '5'],
+    ['2026-01-01', 1],
+    ['2026-01-03', ''],
+    ['2026-01-03', '10'],
+  ];
+  operator.emit(...rows.map(([seen, n]) => ({ type: 'row', time: T0, key: '', fields: { seen, n } })));
+  expect(operator.out.map(({ fields }) => fields.n)).toEqual(['5']);
 });

@@ -87,12 +87,11 @@ describeWithLibtorrent('the magnets pipeline', () => {
     );
     const list = fileWith('list.txt', [...lines, A, 'nonsense'].join('\n'));
     const data = scratch();
-    const params = { paths: `${list},missing.txt`, bootstrap: bootstrap[0], host: '127.0.0.1', allow_private: true };
+    const params = { paths: list, bootstrap: bootstrap[0], host: '127.0.0.1', allow_private: true };
     const { code, err } = await weir('run', 'magnets', '--data', data, ...set(params));
     expect(await names(data)).toEqual(torrents.map(({ name }) => name).sort());
     expect(err).toContain(`list.txt:7: ${A}: no peers`);
     expect(err).toContain('list.txt:8: "nonsense" is neither');
-    expect(err).toContain('missing.txt: no such file');
     expect(code).toBe(1);
   });
 });

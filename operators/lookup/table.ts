@@ -1,0 +1,25 @@
+import { readFileSync, statSync } from 'node:fs';
+import type { FieldShape } from '../../engine/known-fields.js';
+
+export interface TableOptions {
+  file: string;
+  by: string[];
+  key?: string[] | undefined;
+  fields?: string[] | undefined;
+}
+
+/** A file that `lookup` has read. */
+export interface Table {
+  fields: readonly string[];
+  /** What each of `fields` holds. */
+  shapes: readonly FieldShape[];
+  /** A value, or undefined, for each of `fields`. Undefined if the file has nothing for this key. */
+  find(key: readonly unknown[]): readonly unknown[] | undefined;
+}
+
+export function readUpTo(file: string, mebibytes: number): Buffer {
+  const status = statSync(file);
+  if (!status.isFile()) throw new Error('it is not a regular file');
+  if (status.size > mebibytes * 2 ** 20) throw new Error(`it is larger than ${mebibytes} MiB`);
+  return readFileSync(file);
+}

@@ -43,7 +43,7 @@ type Options = z.output<z.ZodObject<typeof options>>;
 const sink = defineSink({
   name: 'clickhouse',
   summary: 'Writes events to the store, embedded or the server that --clickhouse names.',
-  delivery: 
+  delivery:
     'An event is synced to disk before its source commits, and writing it twice changes nothing. ' +
     'Sightings of a day that retention closed are dropped. A full disk or a paused store holds events back.',
   takes: eventKinds,

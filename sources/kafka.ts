@@ -9,6 +9,7 @@ import { MOMENT_FORMS, readMoment } from '../base/time.js';
 import type { Outlet } from '../engine/source.js';
 import type { Stage } from '../engine/stage.js';
 import { GroupMember, type MemberOptions, type Reader, type Received } from '../protocols/kafka/member.js';
+import { TopicHistory } from '../protocols/kafka/topic-history.js';
 import { readBack } from '../events/read-back.js';
 import { typesOption } from '../events/types-option.js';
 import { checkKafkaOptions, clusterOf, kafkaError, kafkaOptions, noteReached } from '../services/kafka.js';
@@ -21,6 +22,9 @@ const start = z.string().transform((text, context): MemberOptions['start'] => {
   context.addIssue(`expected beginning, end or ${MOMENT_FORMS}, not "${text}"`);
   return z.NEVER;
 });
+
+/** A stage's `run` is called again after each failure. */
+const histories = new WeakMap<Stage, TopicHistory>();
 
 export const kafkaSource = defineSource({
   name: 'kafka',
@@ -50,14 +54,17 @@ export const kafkaSource = defineSource({
   async run(options, outlet, stage) {
     const { settings, clock } = stage.run;
     if (settings.offline) throw new UsageError(`${stage.id}: this command runs offline, so it can't read from Kafka`);
+    const history = histories.get(stage) ?? new TopicHistory();
+    histories.set(stage, history);
     const membership: MemberOptions = {
       topic: options.topic,
       // A dry run must not take partitions away from the real group.
       group: settings.dry ? `weir-dry-${randomUUID()}` : options.group,
-      start: options.start,
+      start: history.wasRecreated ? 'beginning' : options.start,
       stopAtEnd: options.stop_at_end,
       sessionTimeout: Math.round(options.session_timeout),
       commits: !settings.dry,
+      history,
     };
     const cluster = await clusterOf(options);
     // After a restart, what the last member delivered may still fill the window.
@@ -108,6 +115,10 @@ function readerFor(
     },
     onExpired: () =>
       stage.warn(`Kafka deleted messages of ${topic} before the group read them; going on from the oldest`),
+    onCommitTrouble(cause) {
+      if (cause === undefined) return stage.info(`commits for ${topic} work again`);
+      stage.warn(`commits for ${topic} keep failing, so a restart would repeat what is read meanwhile: ${cause}`);
+    },
     onUnfinished({ partition, offset }) {
       stage.in++;
       stage.drop('unfinished parts');

@@ -2,7 +2,9 @@ import type { Admin, Consumer, EachBatchPayload, KafkaMessage } from 'kafkajs';
 import { every, sleep, type Clock } from '../../base/clock.js';
 import { assignerByTopic } from './assigner.js';
 import { createClient, RETRY, type Cluster } from './client.js';
+import { toFailure } from './failure.js';
 import { Assembler, PART_HEADER, type Place } from './parts.js';
+import type { TopicHistory } from './topic-history.js';
 
 export interface MemberOptions {
   topic: string;
@@ -14,6 +16,7 @@ export interface MemberOptions {
   sessionTimeout: number;
   /** Whether offsets are stored at all. */
   commits: boolean;
+  history: TopicHistory;
 }
 
 export interface Received {
@@ -34,11 +37,15 @@ export interface Reader {
   onConnected(): void;
   onJoined(partitions: readonly number[]): void;
   onExpired(): void;
+  /** Called while commits keep failing, and without a cause once they work again. */
+  onCommitTrouble(cause?: string): void;
   onUnfinished(first: Place): void;
 }
 
 const HEARTBEAT_MS = 1000;
 const COMMIT_MS = 1000;
+/** A rebalance refuses a few commits in a row, which is no news. */
+const FAILED_COMMITS = { toReport: 5, betweenReports: 60 };
 const MESSAGES_PER_TAKE = 500;
 /** Compressed, so these are several times more in memory. A larger first batch is still fetched. */
 const FETCH = { maxBytesPerPartition: 2 ** 18, maxBytes: 2 ** 21, maxWaitTimeInMs: 500 };
@@ -59,6 +66,7 @@ export class GroupMember {
   private readonly behind = new Map<number, number>();
   private positioning: Promise<void> = Promise.resolve();
   private committing: Promise<void> | undefined;
+  private failedCommits = 0;
   private waitingForRoom: Promise<void> | undefined;
 
   constructor(
@@ -67,7 +75,9 @@ export class GroupMember {
     private readonly reader: Reader,
     private readonly clock: Clock,
   ) {
-    const client = createClient(cluster, (message) => message.startsWith('Offset out of range') && reader.onExpired());
+    const client = createClient(cluster, (message) => {
+      if (message.startsWith('Offset out of range')) this.explainReset().catch((error: Error) => this.fail(error));
+    });
     this.admin = client.kafka.admin();
     this.consumer = client.kafka.consumer({
       ...FETCH,
@@ -92,9 +102,8 @@ export class GroupMember {
     const ended = new Promise((resolve) => this.ending.signal.addEventListener('abort', resolve));
     reader.signal.addEventListener('abort', end);
     const stopCommitting = every(this.clock, COMMIT_MS, () => {
-      // A commit that a rebalance refused is tried again. If the broker is gone, the fetch finds out.
       this.committing ??= this.commit()
-        .catch(() => undefined)
+        .catch((error: unknown) => this.noteFailedCommit(error))
         .finally(() => (this.committing = undefined));
     });
     try {
@@ -147,10 +156,10 @@ export class GroupMember {
 
   /** Moves partitions that the group has never read to their start, and stores that start. */
   private async position(partitions: readonly number[]): Promise<void> {
-    const { topic, group, start } = this.options;
-    const [stored] = await this.admin.fetchOffsets({ groupId: group, topics: [topic] });
+    const { topic, start, history } = this.options;
+    const offsets = await this.storedOffsets();
     if (partitions !== this.assigned) return;
-    const offsets = byPartition(stored?.partitions ?? []);
+    history.compare(offsets);
     for (const partition of partitions) {
       const first = this.starts.get(partition);
       if (first === undefined || (offsets.get(partition) ?? -1) >= 0) continue;
@@ -208,14 +217,45 @@ export class GroupMember {
   }
 
   private async commit(): Promise<void> {
-    const { topic, commits } = this.options;
+    const { topic, commits, history } = this.options;
     const { uncommitted } = this;
     // Kafka would take an offset for a partition that has gone to another member, and set that member back.
     for (const partition of uncommitted.keys()) if (!this.assigned.includes(partition)) uncommitted.delete(partition);
     const due = [...uncommitted];
     if (due.length === 0 || !commits) return;
+    const stored = await this.storedOffsets();
+    try {
+      // A new topic that is already longer than the old one is fetched without any error, from the old offset on.
+      history.compare(stored);
+    } catch (error) {
+      return this.fail(error as Error);
+    }
+    if (this.failure) return;
     await this.consumer.commitOffsets(due.map(([partition, offset]) => ({ topic, partition, offset: String(offset) })));
-    for (const [partition, offset] of due) if (uncommitted.get(partition) === offset) uncommitted.delete(partition);
+    for (const [partition, offset] of due) {
+      history.noteStored(partition);
+      if (uncommitted.get(partition) === offset) uncommitted.delete(partition);
+    }
+    if (this.failedCommits >= FAILED_COMMITS.toReport) this.reader.onCommitTrouble();
+    this.failedCommits = 0;
+  }
+
+  /** The commit is tried again. If the broker is gone, the fetch finds out. */
+  private noteFailedCommit(error: unknown): void {
+    if (++this.failedCommits % FAILED_COMMITS.betweenReports !== FAILED_COMMITS.toReport) return;
+    this.reader.onCommitTrouble(toFailure(error).message);
+  }
+
+  private async storedOffsets(): Promise<Map<number, number>> {
+    const [stored] = await this.admin.fetchOffsets({ groupId: this.options.group, topics: [this.options.topic] });
+    return byPartition(stored?.partitions ?? []);
+  }
+
+  /** The group's offset is not in the topic. Where retention has deleted nothing, it must lie past the end. */
+  private async explainReset(): Promise<void> {
+    const bounds = await this.admin.fetchTopicOffsets(this.options.topic);
+    if (bounds.some(({ low }) => Number(low) > 0)) this.reader.onExpired();
+    else if (!this.failure) throw this.options.history.startOver();
   }
 
   private fail(error: Error): void {

@@ -54,7 +54,8 @@ export const checkContents: StoreCheck = async (connection, signal) => {
       free: true,
       signal,
     });
-    for (const { part_path, is_passed } of results) if (!is_passed) findings.push(damaged(connection, table, part_path));
+    for (const { part_path, is_passed } of results)
+      if (!is_passed) findings.push(damaged(connection, table, part_path));
   }
   return findings;
 };

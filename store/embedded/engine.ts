@@ -38,7 +38,12 @@ export class Engine implements Performer {
   onDamage: (() => void) | undefined;
   /** Each statement in flight takes a thread of libuv's pool, which `fs` needs too. */
   private readonly slots = { insert: pLimit(2), pipeline: pLimit(2), interactive: pLimit(2), free: pLimit(2) };
-  private readonly idle: Record<Request['kind'], TaggedSession[]> = { insert: [], pipeline: [], interactive: [], free: [] };
+  private readonly idle: Record<Request['kind'], TaggedSession[]> = {
+    insert: [],
+    pipeline: [],
+    interactive: [],
+    free: [],
+  };
   private readonly closing = new AbortController();
   private readonly running = new Set<Promise<unknown>>();
   private readonly control: Chdb.Session;

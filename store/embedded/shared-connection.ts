@@ -26,7 +26,10 @@ class SharedConnection implements Connection {
   private holding: Promise<Holder | undefined> | undefined;
   private readonly closing = new AbortController();
 
-  constructor(private readonly data: string, private readonly log: Log) {}
+  constructor(
+    private readonly data: string,
+    private readonly log: Log,
+  ) {}
 
   async *query(query: Query): AsyncIterable<Uint8Array> {
     const { format, signal } = query;
@@ -66,7 +69,8 @@ class SharedConnection implements Connection {
       try {
         return await this.send(request, signal);
       } catch (error) {
-        if (!(error instanceof HolderGoneError)) throw mayPass(error, request) ? new UnavailableError(error.message) : error;
+        if (!(error instanceof HolderGoneError))
+          throw mayPass(error, request) ? new UnavailableError(error.message) : error;
         if (error.wasSent && !mayRepeat) throw new WeirError(error.message);
       }
       await sleep(RETRY_MS, undefined, { signal });
@@ -104,5 +108,7 @@ class SharedConnection implements Connection {
 }
 
 function mayPass(error: unknown, { kind }: Request): error is QueryError {
-  return (kind === 'insert' || kind === 'pipeline') && error instanceof QueryError && PASSING_CODES.has(error.code ?? 0);
+  return (
+    (kind === 'insert' || kind === 'pipeline') && error instanceof QueryError && PASSING_CODES.has(error.code ?? 0)
+  );
 }

@@ -31,7 +31,7 @@ export async function unlessSilent<Result>(
   const ended = new AbortController();
   const follow = (): void => ended.abort(signal?.reason);
   const watch = async (): Promise<void> => {
-    for (let silent = 0; silent < CHECKS_BEFORE_GIVING_UP; ) {
+    for (let silent = 0; silent < CHECKS_BEFORE_GIVING_UP;) {
       if (silent === 0) await sleep(CHECK_MS, undefined, { signal: ended.signal });
       silent = (await pingHolder(data, CHECK_MS)) ? 0 : silent + 1;
       ended.signal.throwIfAborted();

@@ -25,7 +25,10 @@ export class ServerIdentity {
   async checkIfDue(): Promise<void> {
     if (performance.now() < this.due) return;
     const { origin, database } = this.address;
-    const query = bind({ sql: 'SELECT uuid FROM system.databases WHERE name = {database:String}', params: { database } });
+    const query = bind({
+      sql: 'SELECT uuid FROM system.databases WHERE name = {database:String}',
+      params: { database },
+    });
     const [uuid, ...others] = new Set(await Promise.all(Array.from({ length: PROBES }, () => this.ask(query))));
     if (others.length > 0) {
       throw new WeirError(

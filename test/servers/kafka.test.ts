@@ -5,7 +5,7 @@ import kafkajs from 'kafkajs';
 import { identity, tap } from 'rxjs';
 import { beforeAll, expect, it } from 'vitest';
 import { withinRun } from '../../engine/ambient.js';
-import { hold } from '../../engine/hold.js';
+import { holdInQueue } from '../../engine/hold.js';
 import { cutIntoParts } from '../../protocols/kafka/parts.js';
 import { kafkaSink } from '../../sinks/kafka.js';
 import { jsonlSource } from '../../sources/jsonl.js';
@@ -182,6 +182,50 @@ describeWithServers('Kafka', () => {
     expect(await read(topic)).toEqual(rest);
   });
 
+  it.each([
+    ['shorter', 2],
+    ['longer', 9],
+  ])('warns of a topic that was created again and is %s, and reads all of it', async (word, count) => {
+    const topic = `again-${word}`;
+    await kafka.createTopic(topic);
+    const member = join(topic, { start: 'end' });
+    await expect.poll(() => kafka.members(topic)).toHaveLength(1);
+    produce(topic, linesOf(sightings(5)));
+    await expect.poll(() => member.events).toHaveLength(5);
+    await expect.poll(() => kafka.lag(topic, topic)).toBe(0);
+    await kafka.admin((admin) => admin.deleteTopics({ topics: [topic] }));
+    await expect.poll(() => kafka.createTopic(topic)).toBe(true);
+    produce(topic, linesOf(sightings(count, 100)));
+    await expect.poll(() => new Set(member.events.map(({ id }) => id)).size).toBe(5 + count);
+    await expect.poll(() => member.run.logged.join('\n')).toContain('it was deleted and created again');
+    await member.stop();
+  });
+
+  it('logs commits that keep failing, and when they work again', async () => {
+    const limitOffsets = (value) =>
+      kafka.admin((admin) => {
+        const configEntries = [
+          { name: 'cleanup.policy', value: 'compact' },
+          { name: 'max.message.bytes', value },
+        ];
+        const type = kafkajs.ConfigResourceTypes.TOPIC;
+        return admin.alterConfigs({ resources: [{ type, name: '__consumer_offsets', configEntries }] });
+      });
+    await kafka.createTopic('refused');
+    const member = join('refused');
+    await expect.poll(() => kafka.members('refused')).toHaveLength(1);
+    await limitOffsets('20');
+    try {
+      produce('refused', linesOf(sightings(3)));
+      await expect.poll(() => member.run.logged.join('\n')).toContain('commits for refused keep failing');
+    } finally {
+      await limitOffsets('1048588');
+    }
+    await expect.poll(() => member.run.logged.join('\n')).toContain('commits for refused work again');
+    expect(await kafka.lag('refused', 'refused')).toBe(0);
+    await member.stop();
+  });
+
   it('commits nothing in a dry run', async () => {
     await write('dry', sightings(2));
     const { events, ended } = join('dry', { stop_at_end: true }, identity, { dry: true });
@@ -199,7 +243,7 @@ describeWithServers('Kafka', () => {
     const slow = join(
       'held',
       options,
-      tap(() => (held ??= hold())),
+      tap(() => (held ??= holdInQueue())),
     );
     await expect.poll(() => slow.events.length).toBeGreaterThan(10);
     const members = await kafka.members('held');

@@ -7,12 +7,12 @@ import { causeOf, UsageError, WeirError } from '../base/errors.js';
 import type { Log } from '../base/log.js';
 import { shipped } from '../package-root.js';
 import type { Connection } from '../store/connection.js';
+import type { StoreLocation } from '../store/open.js';
 import { guardAccess } from './access.js';
 import { api } from './api.js';
 import type { WebContext, WebEnv } from './context.js';
 import { limitQueries } from './limits.js';
-import { createMetrics } from './metrics.js';
-import type { Monitor } from './monitor.js';
+import { metricsRoute } from './metrics.js';
 import { friendsPage } from './pages/friends.js';
 import { pipelinePage, pipelineStatus } from './pages/pipeline.js';
 import { problemPage } from './pages/problem.js';
@@ -20,7 +20,9 @@ import { reportPage, reportsPage } from './pages/reports.js';
 import { searchPage } from './pages/search.js';
 import { startPage } from './pages/start.js';
 import { torrentPage } from './pages/torrent.js';
+import { readiness } from './readiness.js';
 import { searchFeed } from './rss.js';
+import type { Runs } from './runs.js';
 import { Summaries } from './summaries.js';
 import { torznab, torznabError } from './torznab.js';
 
@@ -28,10 +30,17 @@ interface AppOptions {
   connection: Connection;
   log: Log;
   token: string | undefined;
-  monitor: Monitor | undefined;
+  runs: Runs;
+  location: StoreLocation;
 }
 
-const STATIC_TYPES = { 'style.css': 'text/css', 'page.js': 'text/javascript', 'icon.svg': 'image/svg+xml' };
+const STATIC_TYPES = {
+  'style.css': 'text/css',
+  'health.css': 'text/css',
+  'page.js': 'text/javascript',
+  'live.js': 'text/javascript',
+  'icon.svg': 'image/svg+xml',
+};
 const [SELF, NONE] = [["'self'"], ["'none'"]];
 const POLICY = {
   defaultSrc: NONE,
@@ -44,15 +53,15 @@ const POLICY = {
   formAction: SELF,
 };
 
-export function createApp({ connection, log, token, monitor }: AppOptions): Hono<WebEnv> {
+export function createApp({ connection, log, token, runs, location }: AppOptions): Hono<WebEnv> {
   const limited = limitQueries(connection);
   const summaries = new Summaries(limited());
-  const metrics = createMetrics(monitor?.run);
   const app = new Hono<WebEnv>({ strict: false });
 
   app.use(secureHeaders({ contentSecurityPolicy: POLICY, strictTransportSecurity: false, xFrameOptions: 'DENY' }));
   // Before the guard: a probe has no token, and these tell nothing about the data.
-  app.get('/healthz', (c) => (monitor?.run.stopped.aborted ? c.text('stopping\n', 503) : c.text('ok\n')));
+  app.get('/healthz', (c) => (runs.isOwnEnding ? c.text('stopping\n', 503) : c.text('ok\n')));
+  app.get('/readyz', readiness(connection, runs));
   for (const [name, type] of Object.entries(STATIC_TYPES)) {
     const content = readFileSync(shipped('web', 'static', name), 'utf8');
     const headers = { 'Content-Type': `${type}; charset=utf-8`, 'Cache-Control': 'no-cache' };
@@ -61,7 +70,8 @@ export function createApp({ connection, log, token, monitor }: AppOptions): Hono
   app.use(guardAccess(token), (c, next) => {
     c.set('store', limited(c.req.raw.signal));
     c.set('summaries', summaries);
-    c.set('monitor', monitor);
+    c.set('runs', runs);
+    c.set('location', location);
     return next();
   });
 
@@ -74,7 +84,7 @@ export function createApp({ connection, log, token, monitor }: AppOptions): Hono
   app.get('/reports/:name', reportPage);
   app.get('/pipeline', pipelinePage);
   app.get('/pipeline/status', pipelineStatus);
-  app.get('/metrics', async (c) => c.body(await metrics.metrics(), 200, { 'Content-Type': metrics.contentType }));
+  app.get('/metrics', metricsRoute(runs));
   app.get('/api', torznab);
   app.route('/api/v1', api);
 

@@ -1,6 +1,7 @@
 import type { Context } from 'hono';
 import type { Connection } from '../store/connection.js';
-import type { Monitor } from './monitor.js';
+import type { StoreLocation } from '../store/open.js';
+import type { Runs } from './runs.js';
 import type { Summaries } from './summaries.js';
 
 export interface WebEnv {
@@ -8,8 +9,8 @@ export interface WebEnv {
     /** Limited, and cancelled when the visitor leaves. */
     store: Connection;
     summaries: Summaries;
-    /** Present when a pipeline runs in this process. */
-    monitor: Monitor | undefined;
+    runs: Runs;
+    location: StoreLocation;
   };
 }
 

@@ -5,11 +5,13 @@ import { getRequestListener } from '@hono/node-server';
 import { causeOf, UsageError, WeirError } from '../base/errors.js';
 import type { Log } from '../base/log.js';
 import type { Run } from '../engine/run.js';
+import type { Monitor } from '../services/status/monitor.js';
 import { store } from '../services/store.js';
 import type { Connection } from '../store/connection.js';
+import type { StoreLocation } from '../store/open.js';
 import { isLoopback } from './access.js';
 import { createApp } from './app.js';
-import { Monitor } from './monitor.js';
+import { Runs } from './runs.js';
 
 export interface Address {
   port: number;
@@ -40,10 +42,15 @@ export function parseAddress(port = '', host = '127.0.0.1', token = ''): Address
 
 export async function startServer(
   { port, host, token }: Address,
-  { connection, log, run }: { connection: Connection; log: Log; run?: Run },
+  {
+    connection,
+    log,
+    location,
+    monitor,
+  }: { connection: Connection; log: Log; location: StoreLocation; monitor?: Monitor },
 ): Promise<WebServer> {
-  const monitor = run && new Monitor(run);
-  const app = createApp({ connection, log, token, monitor });
+  const runs = new Runs(location.data, monitor);
+  const app = createApp({ connection, log, token, runs, location });
   // Hono's faster Request and Response would replace those that a pipeline's components use.
   const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   const server = createServer({ maxHeaderSize: MAX_HEADER_BYTES }, (request, reply) => void listener(request, reply));
@@ -52,13 +59,12 @@ export async function startServer(
   await once(server.listen(port, host), 'listening').catch((error: unknown) => {
     throw new WeirError(`can't serve on ${name}:${port}: ${causeOf(error)}`);
   });
-  const stopMonitor = monitor?.start();
   const url = `http://${name}:${(server.address() as AddressInfo).port}/`;
   log.info(`serving ${url}`);
   return {
     url,
     async close() {
-      stopMonitor?.();
+      await runs.tellWatchers();
       const closed = new Promise((done) => server.close(done));
       server.closeAllConnections();
       await closed;
@@ -67,11 +73,11 @@ export async function startServer(
 }
 
 /** Serves beside a run, and ends with it. */
-export function serveRun(address: Address): (run: Run) => Promise<WebServer> {
-  return async (run) => {
+export function serveRun(address: Address): (run: Run, monitor: Monitor) => Promise<WebServer> {
+  return async (run, monitor) => {
     const connection = await run.use(store);
     return run.use<WebServer>({
-      open: () => startServer(address, { connection, log: run.log, run }),
+      open: () => startServer(address, { connection, log: run.log, location: run.settings, monitor }),
       close: (server) => server.close(),
     });
   };

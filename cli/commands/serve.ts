@@ -26,10 +26,14 @@ export const serveCommand = defineCommand({
     const { withStore } = await import('../with-store.js');
     const address = parseAddress(args.port, args.host, process.env.WEIR_TOKEN);
     let close: (() => Promise<void>) | undefined;
-    await withStore(args, async (connection, signal) => {
-      ({ close } = await startServer(address, { connection, log }));
-      if (!signal.aborted) await once(signal, 'abort');
-    }, { mayCreate: true });
+    await withStore(
+      args,
+      async (connection, signal) => {
+        ({ close } = await startServer(address, { connection, log, location: args }));
+        if (!signal.aborted) await once(signal, 'abort');
+      },
+      { mayCreate: true },
+    );
     await close?.();
   },
 });

@@ -12,6 +12,8 @@ export const KEPT_SAMPLES = 60;
 /** Sinks write in batches, so the rate over a single second jumps about. */
 const RATE_SAMPLES = 5;
 const MOST_INCIDENTS = 10;
+/** A program that subscribes to a component for each event has a stage for each. */
+const MOST_STAGES = 1000;
 
 /** Samples a run every second, and leaves its status in the data folder. */
 export class Monitor {
@@ -34,9 +36,8 @@ export class Monitor {
   }
 
   status(): RunStatus {
-    const { run, started } = this;
-    const state = this.state();
-    const stages = run.stages.map((stage) => this.stageStatus(stage, state));
+    const { run, started, state } = this;
+    const stages = this.shownStages.map((stage) => this.stageStatus(stage, state));
     const isLive = !run.drained.aborted;
     const alerts = (isLive ? run.stages : []).flatMap(({ id, alerts }) =>
       [...alerts].flatMap(([name, check]) => {
@@ -66,14 +67,18 @@ export class Monitor {
     await this.file?.write(this.status());
   }
 
-  private state(): RunState {
+  get state(): RunState {
     const { drained, stopped, hasFailed } = this.run;
     if (!drained.aborted) return stopped.aborted ? 'stopping' : 'running';
     return hasFailed ? 'failed' : this.wasStopped ? 'stopped' : 'finished';
   }
 
+  private get shownStages(): Stage[] {
+    return this.run.stages.slice(0, MOST_STAGES);
+  }
+
   private sample(): void {
-    const counts = this.run.stages.map(({ id, in: entered, out, queued, drops }): [string, StageCounts] => [
+    const counts = this.shownStages.map(({ id, in: entered, out, queued, drops }): [string, StageCounts] => [
       id,
       { in: entered, out, queued, shed: drops.get('queue full') ?? 0 },
     ]);

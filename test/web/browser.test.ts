@@ -141,6 +141,6 @@ describeWith(chromiumPath, 'apt install chromium')('in Chromium', () => {
     expect(metrics).toContain('weir_stage_out_total{pipeline="jsonl",stage="torrents/clickhouse"} 3\n');
     expect(await (await fetch(`${run.url}/api/v1/search?q=torrent`)).json()).toMatchObject({ total: 3 });
     expect((await run.stop()).code).toBe(0);
-    await expect.poll(() => page.locator('#lost').isVisible()).toBe(true);
+    await soon('.lead .state').toEqual(['Stopped']);
   });
 });

@@ -1,43 +1,79 @@
 import { html, html as svg } from 'hono/html';
-import type { Stage } from '../../engine/stage.js';
+import { KEPT_SAMPLES } from '../../services/status/monitor.js';
+import { hasEnded, type RunStatus, type StageStatus } from '../../services/status/run-status.js';
 import type { WebContext } from '../context.js';
-import { KEPT_SAMPLES, type Monitor } from '../monitor.js';
 import { sparkline } from '../views/charts.js';
+import { commandFor, PUBLIC_CRAWL } from '../views/commands.js';
 import { diagram, type Box } from '../views/diagram.js';
+import { badge, incidentList, problems, timeOf, vitalSigns } from '../views/health.js';
 import { empty, page } from '../views/layout.js';
-import { compact, number, plain, type Markup } from '../views/text.js';
+import { compact, link, minuteOf, number, plain, type Markup } from '../views/text.js';
 
 const GRID = { width: 124, height: 84, stepGap: 24, laneGap: 14 };
 const LONGEST_NAME = 15;
 const FIGURES = { In: 'in', Out: 'out', Queued: 'queued', Dropped: 'dropped', Failed: 'failed' } as const;
 
-export function pipelinePage(c: WebContext): Promise<Response> {
-  const { monitor } = c.var;
-  const body = monitor
-    ? html`<h1>Pipeline ${plain(monitor.run.settings.name)}</h1>
-        <p class="alert" id="lost" role="alert" hidden>
-          The run has ended, or can't be reached. These are its last figures.
-        </p>
-        <div data-live="/pipeline/status">${status(monitor)}</div>`
-    : html`<h1>Pipeline</h1>
-        ${empty('No pipeline runs in this process', 'To watch one, let it serve this page itself.', {
-          'weir run dht --serve': 'crawls the DHT and shows each stage live',
-        })}`;
-  return page(c, { title: 'Pipeline', section: 'Pipeline' }, body);
+export async function pipelinePage(c: WebContext): Promise<Response> {
+  const { name, view } = await chosenRun(c);
+  const body = html`<p class="alert" id="lost" role="alert" hidden>
+      The server doesn't answer: it is suspended, stuck, killed or out of reach. These are its last figures.
+    </p>
+    <div data-live="${link('/pipeline/status', { run: c.req.query('run'), wait: 1 })}">${view}</div>
+    <script type="module" src="/static/live.js"></script>`;
+  return page(c, { title: `Pipeline ${name ?? ''}`.trim(), section: 'Pipeline' }, body);
 }
 
-/** The part of the page that its script fetches again every second. */
-export function pipelineStatus(c: WebContext): Response | Promise<Response> {
-  return c.var.monitor ? c.html(status(c.var.monitor)) : c.notFound();
+/** The part of the page that its script fetches again and again. */
+export async function pipelineStatus(c: WebContext): Promise<Response> {
+  const isWatching = c.req.query('wait') !== undefined;
+  if (isWatching) await c.var.runs.nextChange();
+  const { name, view } = await chosenRun(c);
+  return name === undefined && !isWatching ? c.notFound() : c.html(view);
 }
 
-function status(monitor: Monitor): Markup {
-  const { stages, clock, stopped } = monitor.run;
+async function chosenRun(c: WebContext): Promise<{ name?: string; view: Markup }> {
+  const runs = await c.var.runs.all();
+  const wanted = c.req.query('run');
+  const run = runs.find(({ name }) => !wanted || name === wanted);
+  const others = runs
+    .filter((other) => other !== run)
+    .map(
+      (other) =>
+        html`<span><a href="${link('/pipeline', { run: other.name })}">${plain(other.name)}</a> ${badge(other)}</span>`,
+    );
+  const nav = others.length > 0 && html`<nav class="runs" aria-label="Other runs">${others}</nav>`;
+  if (run) return { name: run.name, view: overview(run, nav) };
+  const advice = empty(
+    wanted ? `No run is named ${plain(wanted)}` : 'Nothing has run lately',
+    'A run that uses this data folder appears here.',
+    {
+      [commandFor(c.var.location, 'run dht')]: PUBLIC_CRAWL,
+    },
+  );
+  return {
+    view: html`<h1>Pipeline</h1>
+      ${nav}${advice}`,
+  };
+}
+
+function overview(run: RunStatus, nav: Markup | false): Markup {
+  const length = timeOf(run.updated - run.started);
+  const signs = vitalSigns(run);
+  return html`<h1 ${hasEnded(run) && 'data-ended'}>Pipeline ${plain(run.name)}</h1>
+    <p class="lead">
+      ${badge(run)}
+      ${hasEnded(run) ? `after ${length}, at ${minuteOf(new Date(run.updated).toISOString())}` : `· up ${length}`}
+    </p>
+    ${nav} ${problems(run)} ${signs && html`<section class="card health">${signs}</section>`} ${stageViews(run.stages)}
+    ${incidentList(run)}`;
+}
+
+function stageViews(stages: StageStatus[]): Markup {
   const arrows = stages.flatMap(({ id, inputs }) =>
     inputs.map((from) => ({
       from,
       to: id,
-      isStrong: stages.some((stage) => stage.id === from && monitor.rate(stage) > 0),
+      isStrong: stages.some((stage) => stage.id === from && stage.rate > 0),
     })),
   );
   const rows = stages.map((stage) => {
@@ -47,16 +83,13 @@ function status(monitor: Monitor): Markup {
     });
     return html`<tr data-stage="${stage.id}">
       <th scope="row">${plain(stage.id)}<small>${plain(notesOf(stage))}</small></th>
-      <td class="history">${sparkline(monitor.history(stage), KEPT_SAMPLES)}</td>
-      <td class="value" data-label="Out/s">${compact(monitor.rate(stage))}</td>
+      <td class="history">${sparkline(stage.history, KEPT_SAMPLES)}</td>
+      <td class="value" data-label="Out/s">${compact(stage.rate)}</td>
       ${figures}
     </tr>`;
   });
   const headings = ['Out/s', ...Object.keys(FIGURES)].map((name) => html`<th class="value">${name}</th>`);
-  return html`<p class="lead">
-      ${stopped.aborted ? 'Stopping after' : 'Running for'} ${timeOf(clock.now() - monitor.started)}
-    </p>
-    <section class="card">${diagram('The stages', boxesOf(monitor), arrows, GRID)}</section>
+  return html`<section class="card">${diagram('The stages', boxesOf(stages), arrows, GRID)}</section>
     <section class="card scroll">
       <table class="stages">
         <thead>
@@ -74,10 +107,10 @@ function status(monitor: Monitor): Markup {
 }
 
 /** A stage continues its input's lane if it is the first to follow it. Any other starts a lane. */
-function boxesOf(monitor: Monitor): Box[] {
+function boxesOf(stages: StageStatus[]): Box[] {
   const boxes = new Map<string, Box>();
   const laneEnds: string[] = [];
-  for (const stage of monitor.run.stages) {
+  for (const stage of stages) {
     const step = Math.max(-1, ...stage.inputs.map((input) => boxes.get(input)?.step ?? -1)) + 1;
     const continued = laneEnds.findIndex((id) => stage.inputs.includes(id));
     const lane = continued < 0 ? laneEnds.length : continued;
@@ -93,30 +126,21 @@ function boxesOf(monitor: Monitor): Box[] {
     const content = svg`<title>${plain(stage.id)}</title>
       <text class="small" x="11" y="18">${plain(stream, LONGEST_NAME)}</text>
       <text class="bold" x="11" y="35">${plain(name, LONGEST_NAME)}</text>
-      <text class="rate" x="11" y="56">${compact(monitor.rate(stage))}/s</text>
+      <text class="rate" x="11" y="56">${compact(stage.rate)}/s</text>
       <text class="small ${state}" x="11" y="73">${compact(count)} ${state}</text>`;
     boxes.set(stage.id, { id: stage.id, step, lane, content, style: stage.role === 'operator' ? '' : 'strong' });
   }
   return [...boxes.values()];
 }
 
-function notesOf({ progress, gauges, drops }: Stage): string {
-  const figures = [...gauges].flatMap(([name, read]) => {
-    const value = read();
-    return value === ''
-      ? []
-      : `${name.replaceAll('_', ' ')} ${typeof value === 'number' ? number(Math.round(value)) : value}`;
-  });
-  const done = progress?.total ? [`${Math.floor((100 * progress.done) / progress.total)}% done`] : [];
-  return [...done, ...figures, ...[...drops].map(([reason, count]) => `dropped (${reason}) ${number(count)}`)].join(
-    ' · ',
+function notesOf({ progress, figures: values, drops }: StageStatus): string {
+  const figures = Object.entries(values).map(
+    ([name, value]) => `${name.replaceAll('_', ' ')} ${typeof value === 'number' ? number(Math.round(value)) : value}`,
   );
-}
-
-function timeOf(milliseconds: number): string {
-  const seconds = Math.floor(milliseconds / 1000);
-  const [days, hours, minutes] = [seconds / 86_400, (seconds / 3600) % 24, (seconds / 60) % 60].map(Math.floor);
-  return [days && `${days} d`, hours && `${hours} h`, minutes && `${minutes} min`, `${seconds % 60} s`]
-    .filter(Boolean)
-    .join(' ');
+  const done = progress?.total ? [`${Math.floor((100 * progress.done) / progress.total)}% done`] : [];
+  return [
+    ...done,
+    ...figures,
+    ...Object.entries(drops).map(([reason, count]) => `dropped (${reason}) ${number(count)}`),
+  ].join(' · ');
 }

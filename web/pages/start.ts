@@ -5,8 +5,9 @@ import { torrentRows } from '../../store/search.js';
 import type { TorrentRow } from '../../store/torrent-details.js';
 import type { WebContext } from '../context.js';
 import { torrentsFor } from '../queries.js';
-import { empty, page } from '../views/layout.js';
+import { page } from '../views/layout.js';
 import { searchForm } from '../views/search-form.js';
+import { noTorrents, runCards } from '../views/start-health.js';
 import { link, type Markup } from '../views/text.js';
 import { torrentList } from '../views/torrent-list.js';
 
@@ -15,9 +16,10 @@ const SHOWN = 8;
 const PATIENCE_MS = 500;
 
 export async function startPage(c: WebContext): Promise<Response> {
-  const [newest, popular] = await Promise.all([
+  const [newest, popular, runs] = await Promise.all([
     torrentsFor(c.var.store, { text: '', files: false, sort: 'newest', limit: SHOWN }),
     mostAnnounced(c),
+    c.var.runs.all(),
   ]);
   const pending = html`<p class="card empty muted">
     Still counting. <a href="/reports/top-torrents">Wait for the ranking</a>
@@ -35,7 +37,7 @@ export async function startPage(c: WebContext): Promise<Response> {
     ${column('Newest', '', torrentList(newest))}
   </div>`;
   const body = html`<h1>Search torrents</h1>
-    ${searchForm({}, true)} ${newest.length > 0 ? lists : noTorrents(c)}`;
+    ${searchForm({}, true)} ${runCards(runs)} ${newest.length > 0 ? lists : noTorrents(runs, c.var.location)}`;
   return page(c, { title: 'Search', section: 'Search', feed: '/search.rss' }, body);
 }
 
@@ -45,18 +47,4 @@ async function mostAnnounced(c: WebContext): Promise<TorrentRow[] | undefined> {
   if (summary?.isOutdated && summary.rows.length === 0) return undefined;
   const hashes = summary?.rows.slice(0, SHOWN).map(({ infohash }) => String(infohash));
   return hashes && selectRows<TorrentRow>(c.var.store, torrentRows(hashes, 'announces'));
-}
-
-function noTorrents(c: WebContext): Markup {
-  if (c.var.monitor) {
-    return empty(
-      'No torrents yet',
-      html`They appear here as they are stored. <a href="/pipeline">Watch the pipeline</a>`,
-    );
-  }
-  return empty('No torrents yet', 'Fill the store from another terminal, then reload this page.', {
-    'weir run dht': 'crawls the DHT',
-    'weir import FOLDER': 'stores .torrent files',
-    'weir replay FILE': 'reads a packet capture',
-  });
 }

@@ -1,6 +1,4 @@
-// Every page works without this script. It adds keys, copying, short URLs and the live view.
-
-const REFRESH_MS = 1000;
+// Every page works without this script. It adds keys, copying and short URLs.
 
 document.addEventListener('keydown', (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
@@ -34,26 +32,3 @@ for (const button of navigator.clipboard ? document.querySelectorAll('[data-copy
     setTimeout(() => (button.textContent = label), 1500);
   });
 }
-
-/** Changes only what differs, which keeps the reader's scrolling and selection. */
-function patch(old, fresh) {
-  if (old.isEqualNode(fresh)) return;
-  const isAlike = old.cloneNode().isEqualNode(fresh.cloneNode()) && old.childNodes.length === fresh.childNodes.length;
-  if (isAlike) [...fresh.childNodes].forEach((child, index) => patch(old.childNodes[index], child));
-  else old.replaceWith(fresh);
-}
-
-async function refresh() {
-  const live = document.querySelector('[data-live]');
-  if (!live) return;
-  if (!document.hidden) {
-    const text = await fetch(live.dataset.live)
-      .then((reply) => reply.ok && reply.text())
-      .catch(() => false);
-    document.querySelector('#lost').hidden = Boolean(text);
-    if (text) patch(live, Object.assign(live.cloneNode(), { innerHTML: text }));
-  }
-  setTimeout(refresh, REFRESH_MS);
-}
-
-refresh();

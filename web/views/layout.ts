@@ -24,6 +24,7 @@ export async function page(c: WebContext, { title, section, feed }: Page, body: 
           <title>${plain(title, 100)} · Weir</title>
           <link rel="icon" href="/static/icon.svg" />
           <link rel="stylesheet" href="/static/style.css" />
+          <link rel="stylesheet" href="/static/health.css" />
           ${feed && html`<link rel="alternate" type="application/rss+xml" href="${feed}" />`}
           <script type="module" src="/static/page.js"></script>
         </head>

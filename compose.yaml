@@ -9,6 +9,8 @@ services:
     environment:
       WEIR_TOKEN: ${WEIR_TOKEN:?put a secret in .env with - echo WEIR_TOKEN=$$(openssl rand -hex 16) >> .env}
       WEIR_SET_DHT_MAX_SIZE: ${WEIR_SET_DHT_MAX_SIZE:-50GB}
+      # A run that stopped at the cap would be restarted for ever.
+      WEIR_SET_DHT_WHEN_FULL: ${WEIR_SET_DHT_WHEN_FULL:-pause}
     ports:
       - ${WEIR_WEB_ADDRESS:-127.0.0.1:9347}:9347
       - 6881-6888:6881-6888/udp

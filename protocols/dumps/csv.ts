@@ -10,6 +10,8 @@ const DELIMITERS = [',', ';', '\t', '|'];
 /** A spreadsheet may have a title and notes above its header. */
 const SEARCHED_LINES = 30;
 const MAX_ROW_MIB = 32;
+/** An empty cell costs memory too, and the parser's own limit doesn't count it. A cell may hold a list of files. */
+const MAX_DELIMITERS = 2_000_000;
 const HASH_CELL = /[,;|\t\r\n][0-9a-f]{40}[,;|\t\r\n]/i;
 const DIALECT: Options = { relax_quotes: true, relax_column_count: true, record_delimiter: ['\r\n', '\n', '\r'] };
 
@@ -67,15 +69,22 @@ export async function* csvRecords(input: AsyncIterable<Buffer>, layout: CsvLayou
     'error',
     () => undefined,
   );
+  const stopped = (cause: string): FormatError => new FormatError(`nothing was read from line ${line} on: ${cause}`);
   async function* feed(write: (done: (error?: Error | null) => void) => void): AsyncIterable<DumpRecord[]> {
     const error = await new Promise<Error | null | undefined>(write);
     yield records.splice(0);
     if (!error) return;
     const isLong = error instanceof CsvError && error.code === 'CSV_MAX_RECORD_SIZE';
     const cause = isLong ? `a row is over ${MAX_ROW_MIB} MiB, or a quote is never closed` : 'a quote is never closed';
-    throw new FormatError(`nothing was read from line ${line} on: ${cause}`);
+    throw stopped(cause);
   }
-  for await (const chunk of input) yield* feed((done) => parser.write(chunk, done));
+  let delimiters = 0;
+  for await (const chunk of input) {
+    const before = line;
+    yield* feed((done) => parser.write(chunk, done));
+    delimiters = line > before ? 0 : delimiters + chunk.toString('latin1').split(delimiter).length - 1;
+    if (delimiters > MAX_DELIMITERS) throw stopped(`a row has over ${MAX_DELIMITERS.toLocaleString('en')} delimiters`);
+  }
   yield* feed((done) => parser.end(done));
 }
 

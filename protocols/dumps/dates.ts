@@ -11,11 +11,15 @@ const SPELLED_DATE = /^(?:(?:mon|tue|wed|thu|fri|sat|sun)\w*,? )?(\w+)([-./ ]) ?
 const SPELLED_TIME = /^(\d\d?)(:\d\d(?::\d\d(?:\.\d+)?)?) ?([ap]m)? ?(?:gmt(?=.))?(.*?)(?:(?<=\d) utc)?$/;
 /** What programs write for a date that they don't know. */
 const NO_DATE = /^(0|-1|0000-00-00.*|0001-01-01.*)$/;
+/** Spreadsheets count from 1900 or from 1904, and the file doesn't say which. */
+const DAY_NUMBER = /^[3-5]\d{4}([.,]\d+)?$/;
 
 /** Microseconds from a date as a program or a spreadsheet writes it, or nothing for one that stands for "unknown". */
 export function readDate(value: unknown, order: DateOrder | undefined): number | undefined {
   const text = typeof value === 'string' || typeof value === 'number' ? String(value).trim() : '';
   if (NO_DATE.test(text)) return undefined;
+  if (DAY_NUMBER.test(text))
+    throw new FormatError("expected a date, not a spreadsheet's day number: format the column as dates");
   // Milliseconds, microseconds or nanoseconds since 1970 become seconds with a fraction.
   const time = readMoment(text.replace(/^(\d{9,10})((?:\d{3}){1,3})$/, '$1.$2')) ?? readMoment(asIso(text, order));
   if (time === undefined) throw new FormatError('expected a date such as 2026-05-01 12:00:00, or seconds since 1970');

@@ -46,7 +46,9 @@ function recordOf(line: Line, text: string, number: number): DumpRecord {
     return {
       number,
       text: error instanceof RangeError ? text.slice(0, QUOTED_CHARACTERS) : text,
-      problem: causeOf(error),
+      problem: text.includes('}\r{')
+        ? 'its lines end in a carriage return alone: save it with LF or CRLF'
+        : causeOf(error),
     };
   }
 }

@@ -75,6 +75,8 @@ export async function openByContent(path: string, options: TableOptions): Promis
     if (/^\s*\{/.test(text)) return streamed(jsonRecords(whole));
     const foreign = FOREIGN_FORMATS.find(([magic]) => head.startsWith(magic));
     const layout = foreign ? undefined : findLayout(text, options.columns);
+    // A remark stands above the rows. It fails as a line of its own.
+    if (!layout && !foreign && /^\{".*\}\s*$/m.test(text)) return streamed(jsonRecords(whole));
     if (!layout) throw new FormatError(foreign?.[1] ?? whyUnknown(text));
     options.columns.demand(layout.header.filter(Boolean));
     return streamed(csvRecords(whole, layout));

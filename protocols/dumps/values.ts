@@ -29,11 +29,17 @@ export function readName(value: unknown): string {
 
 /** Databases export 64-bit numbers as text, and spreadsheets group their digits. "1.234" could be either. */
 function wholeNumber(value: unknown): number | undefined {
-  const text = typeof value === 'string' ? value.trim() : '';
+  const text = typeof value === 'string' ? value.trim().normalize('NFKC') : '';
   const isGrouped = /^[1-9]\d{0,2}(([,'’\s]\d{3})+|(\.\d{3}){2,})$/.test(text);
   const digits = isGrouped ? text.replace(/\D/g, '') : /^(\d+)(?:[.,]00?)?$/.exec(text)?.[1];
   const number = typeof value === 'number' ? value : Number(digits);
   return Number.isSafeInteger(number) && number >= 0 ? number : undefined;
+}
+
+function notWhole(value: unknown, expected: string): FormatError {
+  const isAmbiguous = typeof value === 'string' && /^\s*\d{1,3}\.\d{3}\s*$/.test(value);
+  const advice = '; the point could mark thousands or a fraction, so save the column without digit grouping';
+  return new FormatError(isAmbiguous ? expected + advice : expected);
 }
 
 /** Bytes. `onRounded` is called for a size such as 1.4 GiB or 1.5E+09, whose last digits are lost. */
@@ -42,7 +48,7 @@ export function readSize(value: unknown, onRounded: () => void): number {
   if (exact !== undefined) return exact;
   const text = typeof value === 'string' ? value.trim().replace(/,(?=\d{1,2}\b|\d+e)/i, '.') : '';
   const bytes = Math.round(/^\d(\.\d+)?e\+?\d+$/i.test(text) ? Number(text) : (byteSize.safeParse(text).data ?? NaN));
-  if (!Number.isSafeInteger(bytes)) throw new FormatError('expected a whole number of bytes');
+  if (!Number.isSafeInteger(bytes)) throw notWhole(value, 'expected a whole number of bytes');
   onRounded();
   return bytes;
 }
@@ -51,7 +57,7 @@ export function readCount(value: unknown): number | undefined {
   // Indexes write -1 for a swarm that they have not counted.
   if (value === -1 || value === '-1') return undefined;
   const count = wholeNumber(value);
-  if (count === undefined || count >= 2 ** 32) throw new FormatError('expected a whole number');
+  if (count === undefined || count >= 2 ** 32) throw notWhole(value, 'expected a whole number');
   return count;
 }
 
@@ -100,6 +106,9 @@ const CONTENT_LABELS = {
 export type StatedContent = keyof typeof CONTENT_LABELS;
 
 export function readContent(label: string): StatedContent | undefined {
-  const words = label.toLowerCase().replace(/[^a-z]+/g, ' ');
+  const words = label
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[^a-z]+/g, ' ');
   return (Object.keys(CONTENT_LABELS) as StatedContent[]).find((kind) => CONTENT_LABELS[kind].test(words));
 }

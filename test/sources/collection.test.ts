@@ -126,9 +126,18 @@ it.each([
   ['no .torrent file, nor', '<html>404'],
   ['unexpected end of file', gzipSync(csv).subarray(0, 30)],
   ['not a database', 'SQLite format 3\0 and no more'.padEnd(200)],
+  ['line 2 on: a row has over 2,000,000 delimiters', gzipSync(`hash,name\n${HASH},a${','.repeat(3e6)}`)],
+  ['carriage return alone', `${JSON.stringify(row)}\r`.repeat(2)],
+  ["spreadsheet's day number", `hash,name,date\n${HASH},a,43230`],
+  ['thousands or a fraction', `hash;name;seeders\n${HASH};a;1.200`],
   ['it has no column "when"', csv, { map: ['added=when'] }],
 ])('refuses a file once: %s', async (cause, content, options = {}) => {
   expect(await read(content, options)).toMatchObject({ events: [], reasons: [expect.stringContaining(cause)] });
+});
+
+it('reads JSON Lines below a remark, and names that line', async () => {
+  const result = await read(`# exported today\n${JSON.stringify(row)}\n`);
+  expect(result).toMatchObject({ events: [heron], reasons: [expect.stringMatching(/^dump:1: /)] });
 });
 
 it('gives up on a file whose first rows all fail', async () => {

@@ -51,6 +51,7 @@ it('reads any minute back as three countries write it', () => {
 
 it.each([
   ['1 234 567', 1_234_567, false],
+  ['７０７', 707, false],
   ['707.0', 707, false],
   ['1,5 GB', 1.5e9, true],
   ['1,23457E+11', 123_457e6, true],

@@ -3,6 +3,7 @@ import { hash } from 'node:crypto';
 import iconv from 'iconv-lite';
 import { ABSENT, BencodeScanner, ROOT, type Span } from './bencode.js';
 import { FormatError } from './format-error.js';
+import { joinPath, MAX_PATH_CHARACTERS } from './torrent-paths.js';
 
 export interface TorrentFile {
   path: string;
@@ -24,8 +25,6 @@ export interface TorrentDetails {
 
 /** Real metadata reaches 24 MB and 166,000 files. */
 const LIMITS = { depth: 200, values: 8_000_000 };
-/** A v2 tree names each folder once, so a small file could otherwise unfold into gigabytes of paths. */
-const MAX_PATH_CHARACTERS = 64_000_000;
 const PADDING_PREFIX = '_____padding_file_';
 
 /** Reads a .torrent file. Bytes after its dictionary are ignored. */
@@ -75,7 +74,7 @@ class InfoReader {
     const isV2 = scanner.integer(scanner.get(info, 'meta version')) === 2 && scanner.isDictionary(tree);
     if (scanner.isList(list)) this.readList(list);
     else if (isV1) files.push({ path: name, size: this.sizeOf(info, name) });
-    else if (isV2) this.readTree(tree, undefined);
+    else if (isV2) this.readTree(tree, '');
     else throw new FormatError('its "info" dictionary lists no files');
 
     const size = files.reduce((sum, file) => sum + file.size, 0);
@@ -110,16 +109,16 @@ class InfoReader {
     for (const file of scanner.items(list)) {
       const utf8 = scanner.items(scanner.get(file, 'path.utf-8')).map((part) => scanner.text(part, 'utf8'));
       const parts = utf8.length ? utf8 : scanner.items(scanner.get(file, 'path')).map((part) => this.decode(part));
-      this.addFile(file, parts.join('/'));
+      this.addFile(file, joinPath(parts));
     }
   }
 
-  private readTree(folder: Span, path: string | undefined): void {
+  private readTree(folder: Span, path: string): void {
     for (const [key, child] of this.scanner.entries(folder)) {
       // BEP 52 makes the tree UTF-8 whatever the torrent declares.
       const name = this.scanner.text(key, 'utf8') ?? '';
-      if (name === '') this.addFile(child, path ?? '');
-      else this.readTree(child, path === undefined ? name : `${path}/${name}`);
+      if (name === '') this.addFile(child, path);
+      else this.readTree(child, joinPath([path, name]));
     }
   }
 

@@ -31,6 +31,8 @@ async function main(folder: string, sql: string): Promise<void> {
 const [folder = '', sql = ''] = process.argv.slice(2);
 await main(folder, sql).catch((error: unknown) => {
   const [cause = ''] = causeOf(error).split(/\n|: \(in file|: While executing|\. \([A-Z_]+\)/);
-  console.error('%s', cause.replace(/^.*?DB::\w*Exception: /, '').slice(0, 500));
+  const isReadOnly = cause.includes('attempt to write a readonly database');
+  const advice = 'SQLite needs to write beside this database: copy it, with any -wal file, to a folder of your own';
+  console.error('%s', isReadOnly ? advice : cause.replace(/^.*?DB::\w*Exception: /, '').slice(0, 500));
   process.exitCode = 1;
 });

@@ -76,3 +76,11 @@ it('gives a torrent or a FormatError for any damage', () => {
   });
   fc.assert(property, { seed: 1, numRuns: 2000 });
 });
+
+it.each([
+  [['', 'a'], 'a'],
+  [['d', '', 'a', ''], 'd/a'],
+  [['.', 'd', '.', '.a'], 'd/.a'],
+])('leaves what names no folder out of the path %j', (path, expected) => {
+  expect(parse({ name: 'n', files: [{ length: 1, path }] }).files).toEqual([{ path: expected, size: 1 }]);
+});

@@ -8,6 +8,7 @@ import { jsonlSource } from './sources/jsonl.js';
 import { kafkaSource } from './sources/kafka.js';
 import { magnets } from './sources/magnets.js';
 import { torrentFiles } from './sources/torrent-files.js';
+import { aggregate } from './operators/aggregate.js';
 import { block } from './operators/block.js';
 import { dedupe } from './operators/dedupe.js';
 import { filterEvents } from './operators/filter.js';
@@ -37,6 +38,7 @@ export const catalogue: readonly Component[] = [
   dedupe,
   filterEvents,
   lookup,
+  aggregate,
   mapFields,
   rateLimit,
   resolve,

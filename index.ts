@@ -9,6 +9,7 @@ export { kafkaSource } from './sources/kafka.js';
 export { magnets } from './sources/magnets.js';
 export { torrentFiles } from './sources/torrent-files.js';
 
+export { aggregate } from './operators/aggregate.js';
 export { block } from './operators/block.js';
 export { dedupe } from './operators/dedupe.js';
 export { filterEvents } from './operators/filter.js';

@@ -7,7 +7,7 @@ import type { WeirEvent } from './event.js';
 import { inPlainWords, isoOf, language, TIMESTAMP, timestampOf, TRANSLATED } from './expression/language.js';
 import { Translation, variableOf } from './expression/translate.js';
 import { celTypeOf, shapeOfCelType } from './expression/types.js';
-import { fieldOf, isTimeField } from './fields.js';
+import { fieldOf, fieldReader, isTimeField } from './fields.js';
 import { shapeOfField, TIME_SHAPE, unknownField, wrongValue, type FieldShape, type Incoming } from './known-fields.js';
 
 const MAX_LENGTH = 20_000;
@@ -32,13 +32,13 @@ export class Expression {
     if (error) throw error;
     this.inputs = fields.map((field, index) => ({
       variable: variableOf(index),
-      read: isTimeField(field) ? (event) => timeIn(event, field) : (event) => fieldOf(event, field) ?? null,
+      read: isTimeField(field) ? (event) => timeIn(event, field) : fieldReader(field),
     }));
   }
 
   /** Its value as JSON would hold it. That is null where it needs a field that the event lacks. */
   evaluate(event: WeirEvent): unknown {
-    for (const input of this.inputs) this.values[input.variable] = input.read(event);
+    for (const input of this.inputs) this.values[input.variable] = input.read(event) ?? null;
     try {
       return asJson(this.program(this.values));
     } catch (error) {

@@ -21,6 +21,20 @@ export function fieldOf(event: WeirEvent, field: string): unknown {
   return name && fieldOf(event, name);
 }
 
+/** `fieldOf` for one field of many events. It spares the search for an event that simply has the field. */
+export function fieldReader(field: string): (event: WeirEvent) => unknown {
+  let type: string | undefined;
+  let isOwn = false;
+  return (event) => {
+    if (event.type !== type) {
+      type = event.type;
+      const definition = definitionOf(type);
+      isOwn = definition !== undefined && !definition.freeFields && Object.hasOwn(definition.schema.shape, field);
+    }
+    return isOwn ? (event as Record<string, unknown>)[field] : fieldOf(event, field);
+  };
+}
+
 export const sameLetters = (a: string, b: string): boolean =>
   a.length === b.length && a.toLowerCase() === b.toLowerCase();
 

@@ -3,6 +3,7 @@ import { sleep } from '../base/clock.js';
 import { WeirError } from '../base/errors.js';
 import { sizeOf, type WeirEvent } from './event.js';
 import { emitting, type Outflow } from './flow/outflow.js';
+import type { Lane } from './lanes.js';
 import { Restarts } from './restarts.js';
 import type { Run } from './run.js';
 import type { Stage } from './stage.js';
@@ -19,7 +20,7 @@ export interface Outlet<Event extends WeirEvent> {
    * For input that can wait. Emits the events at once under one ticket, and resolves when there is room for more.
    * `commit` is called when they and all before them are stored, dropped on purpose or in the dead letters.
    */
-  deliver(events: readonly Event[], commit?: () => void): Promise<void>;
+  deliver(events: readonly Event[], commit?: () => void, lane?: Lane): Promise<void>;
   /**
    * Resolves when all that was delivered is committed or, after a stop, when nothing more will be. Call it last: an
    * operator that keeps events until its input ends is told that it has.
@@ -91,7 +92,7 @@ class SourceOutlet<Event extends WeirEvent> implements Outlet<Event> {
     under(this.live, () => this.outflow.next(event));
   }
 
-  async deliver(events: readonly Event[], commit?: () => void): Promise<void> {
+  async deliver(events: readonly Event[], commit?: () => void, lane?: Lane): Promise<void> {
     const { stage, outflow } = this;
     if (this.hasCompleted && events.length > 0) throw deliveredLate(stage);
     // With nobody to hold the ticket it would settle at once, and commit what was never stored.
@@ -105,7 +106,7 @@ class SourceOutlet<Event extends WeirEvent> implements Outlet<Event> {
       // After a stop or a `take` in mid-delivery, the later events reached no sink.
       return !outflow.closed && !stage.run.abandoned.aborted;
     };
-    this.window.cover(bytes, emitAll, commit && (() => this.commit(commit)));
+    this.window.cover(bytes, emitAll, commit && (() => this.commit(commit)), lane);
     if (!this.window.isFull) return;
     stage.isWaiting = true;
     await this.waitUntil(

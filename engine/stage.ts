@@ -1,6 +1,7 @@
 import { causeOf } from '../base/errors.js';
 import type { WeirEvent } from './event.js';
 import { noteAccounted } from './flow/observed.js';
+import type { Lanes } from './lanes.js';
 import type { RunContext } from './run.js';
 
 export type Role = 'source' | 'operator' | 'sink';
@@ -43,6 +44,8 @@ export class Stage<Context extends RunContext = RunContext> {
   isWaiting = false;
   /** Set by a source whose input has a size. */
   progress: Progress | undefined;
+  /** Set by a stage whose output has several parts, each in its own order of time. */
+  lanes: Lanes | undefined;
   /** Further figures for the live display and the metrics, read when they are shown. */
   readonly gauges = new Map<string, () => number | string>();
   /** Checks by name, read when they are shown. Each gives nothing while all is well. */

@@ -1,3 +1,4 @@
+import type { Lane } from './lanes.js';
 import type { Stage } from './stage.js';
 
 /**
@@ -10,6 +11,7 @@ export interface TicketOptions {
   /** Once this aborts the sinks take no more, so only they can vouch for an event. */
   abandoned?: AbortSignal | undefined;
   source?: Stage | undefined;
+  lane?: Lane | undefined;
   onRelease?: () => void;
 }
 
@@ -54,7 +56,7 @@ export class JointTicket extends Ticket {
 
   constructor(private readonly parts: readonly Ticket[]) {
     const { abandoned, source } = parts.find((part) => part.options.source)?.options ?? {};
-    super(undefined, { abandoned, source });
+    super(undefined, { abandoned, source, lane: parts[0]?.options.lane });
     this.isAwaited = parts.some((part) => part.isAwaited);
   }
 

@@ -1,5 +1,6 @@
 import Denque from 'denque';
 import { WeirError } from '../base/errors.js';
+import type { Lane } from './lanes.js';
 import type { Run } from './run.js';
 import type { Stage } from './stage.js';
 import { Ticket, under } from './ticket.js';
@@ -58,7 +59,7 @@ export class TicketWindow {
   }
 
   /** Runs `deliver` under a new ticket. It gives false if some events reached nobody, which leaves the ticket held. */
-  cover(bytes: number, deliver: () => boolean, commit?: () => void): void {
+  cover(bytes: number, deliver: () => boolean, commit?: () => void, lane?: Lane): void {
     const { source } = this;
     if (this.uncommitted.length >= MAX_UNCOMMITTED) {
       throw new WeirError(
@@ -66,7 +67,7 @@ export class TicketWindow {
           'keeps them; shorten its window, or use batch() in place of a buffer',
       );
     }
-    const options = { abandoned: source.run.abandoned, source, onRelease: this.advance };
+    const options = { abandoned: source.run.abandoned, source, lane, onRelease: this.advance };
     const ticket = new Ticket(() => (entry.settled = true), options);
     const entry: Entry = { ticket, bytes: bytes + TICKET_BYTES, settled: false, commit };
     this.onTheirWay.push(entry);

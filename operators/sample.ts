@@ -10,6 +10,7 @@ const DIGITS = 12;
 export const sample = defineOperator({
   name: 'sample',
   summary: 'Keeps a fraction of the events. A hash decides, so a replay or a second crawler keeps the same ones.',
+  delivery: 'Drops on purpose, and counts it. It keeps nothing, so a restart chooses the same events.',
   options: {
     fraction: z.number().min(0).max(1).describe('The share to keep, from 0 to 1'),
     by: z

@@ -18,7 +18,7 @@ export interface Outlet<Event extends WeirEvent> {
   emit(event: Event): void;
   /**
    * For input that can wait. Emits the events at once under one ticket, and resolves when there is room for more.
-   * `commit` is called when they and all before them are stored, dropped on purpose or in the dead letters.
+   * `commit` is called when they and all before them in their lane are stored, dropped on purpose or in the dead letters.
    */
   deliver(events: readonly Event[], commit?: () => void, lane?: Lane): Promise<void>;
   /**

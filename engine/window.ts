@@ -26,7 +26,9 @@ export class TicketWindow {
   /** Rises whenever a stage lets go of a ticket. */
   releases = 0;
   private readonly onTheirWay = new Denque<Entry>();
-  private readonly uncommitted = new Denque<Entry>();
+  /** By lane, since each has a position of its own. */
+  private readonly uncommitted = new Map<Lane | undefined, Denque<Entry>>();
+  private waiting = 0;
   private bytes = 0;
   private room = WINDOW_BYTES;
 
@@ -40,7 +42,7 @@ export class TicketWindow {
   }
 
   get isEmpty(): boolean {
-    return this.uncommitted.isEmpty();
+    return this.waiting === 0;
   }
 
   /** Whether what is uncommitted waits for nothing but further events, or the end of the input. */
@@ -61,7 +63,7 @@ export class TicketWindow {
   /** Runs `deliver` under a new ticket. It gives false if some events reached nobody, which leaves the ticket held. */
   cover(bytes: number, deliver: () => boolean, commit?: () => void, lane?: Lane): void {
     const { source } = this;
-    if (this.uncommitted.length >= MAX_UNCOMMITTED) {
+    if (this.waiting >= MAX_UNCOMMITTED) {
       throw new WeirError(
         `${source.id}: ${MAX_UNCOMMITTED.toLocaleString('en')} deliveries wait for their commit, since an operator ` +
           'keeps them; shorten its window, or use batch() in place of a buffer',
@@ -71,7 +73,9 @@ export class TicketWindow {
     const ticket = new Ticket(() => (entry.settled = true), options);
     const entry: Entry = { ticket, bytes: bytes + TICKET_BYTES, settled: false, commit };
     this.onTheirWay.push(entry);
-    this.uncommitted.push(entry);
+    if (!this.uncommitted.has(lane)) this.uncommitted.set(lane, new Denque());
+    this.uncommitted.get(lane)?.push(entry);
+    this.waiting++;
     this.bytes += entry.bytes;
     ticket.take();
     let isWhole = false;
@@ -83,7 +87,13 @@ export class TicketWindow {
     const { onTheirWay, uncommitted } = this;
     this.releases++;
     while (onTheirWay.peekFront()?.ticket.takesRoom === false) this.bytes -= onTheirWay.shift()?.bytes ?? 0;
-    while (uncommitted.peekFront()?.settled) uncommitted.shift()?.commit?.();
+    for (const [lane, entries] of uncommitted) {
+      while (entries.peekFront()?.settled) {
+        this.waiting--;
+        entries.shift()?.commit?.();
+      }
+      if (lane && entries.isEmpty()) uncommitted.delete(lane);
+    }
     this.onChange();
   };
 }

@@ -8,10 +8,12 @@ import { duration } from '../base/quantities.js';
 import { MOMENT_FORMS, readMoment } from '../base/time.js';
 import type { Outlet } from '../engine/source.js';
 import type { Stage } from '../engine/stage.js';
-import { GroupMember, type MemberOptions, type Reader, type Received } from '../protocols/kafka/member.js';
+import { GroupMember, type MemberOptions } from '../protocols/kafka/member.js';
+import type { Reader, Received } from '../protocols/kafka/reader.js';
 import { TopicHistory } from '../protocols/kafka/topic-history.js';
 import { readBack } from '../events/read-back.js';
 import { typesOption } from '../events/types-option.js';
+import { PartitionLanes } from '../services/kafka-lanes.js';
 import { checkKafkaOptions, clusterOf, kafkaError, kafkaOptions, noteReached } from '../services/kafka.js';
 
 const start = z.string().transform((text, context): MemberOptions['start'] => {
@@ -66,11 +68,12 @@ export const kafkaSource = defineSource({
       commits: !settings.dry,
       history,
     };
+    const reader = readerFor(options, outlet, stage);
     const cluster = await clusterOf(options);
     // After a restart, what the last member delivered may still fill the window.
     await outlet.deliver([]);
     if (outlet.signal.aborted) return;
-    const member = new GroupMember(cluster, membership, readerFor(options, outlet, stage), clock);
+    const member = new GroupMember(cluster, membership, reader, clock);
     stage.gauges.set('lag', () => member.lag);
     await member.read().catch((error: unknown) => {
       throw kafkaError(error, options, stage);
@@ -97,12 +100,15 @@ function readerFor(
     stage.in++;
     return undefined;
   };
+  const windows = new PartitionLanes(stage);
   return {
     signal: outlet.signal,
+    windows,
     take: (partition, messages, commit) =>
       outlet.deliver(
         messages.map((message) => eventOf(partition, message)).filter((event) => event !== undefined),
         commit,
+        windows.laneOf(partition),
       ),
     settled: () => outlet.settled(),
     onConnected: () => noteReached(stage),

@@ -4,7 +4,9 @@ import { assignerByTopic } from './assigner.js';
 import { createClient, RETRY, type Cluster } from './client.js';
 import { toFailure } from './failure.js';
 import { Assembler, PART_HEADER, type Place } from './parts.js';
+import type { Reader, Received } from './reader.js';
 import type { TopicHistory } from './topic-history.js';
+import { WindowKeeper } from './windows.js';
 
 export interface MemberOptions {
   topic: string;
@@ -19,33 +21,12 @@ export interface MemberOptions {
   history: TopicHistory;
 }
 
-export interface Received {
-  offset: string;
-  key?: Buffer | null;
-  value: Buffer | null;
-  /** Why its parts could not be joined. */
-  damage?: string;
-}
-
-/** What a member reads for. */
-export interface Reader {
-  readonly signal: AbortSignal;
-  /** Resolves when there is room for more. The reader calls `commit` once these and all before them are safe. */
-  take(partition: number, messages: readonly Received[], commit: () => void): Promise<void>;
-  /** Resolves when no further `commit` will be called. */
-  settled(): Promise<void>;
-  onConnected(): void;
-  onJoined(partitions: readonly number[]): void;
-  onExpired(): void;
-  /** Called while commits keep failing, and without a cause once they work again. */
-  onCommitTrouble(cause?: string): void;
-  onUnfinished(first: Place): void;
-}
-
 const HEARTBEAT_MS = 1000;
 const COMMIT_MS = 1000;
 /** A rebalance refuses a few commits in a row, which is no news. */
 const FAILED_COMMITS = { toReport: 5, betweenReports: 60 };
+/** A partition that is passed over is fetched again at once. */
+const PASS_OVER_MS = 10;
 const MESSAGES_PER_TAKE = 500;
 /** Compressed, so these are several times more in memory. A larger first batch is still fetched. */
 const FETCH = { maxBytesPerPartition: 2 ** 18, maxBytes: 2 ** 21, maxWaitTimeInMs: 500 };
@@ -54,6 +35,7 @@ const FETCH = { maxBytesPerPartition: 2 ** 18, maxBytes: 2 ** 21, maxWaitTimeInM
 export class GroupMember {
   private readonly consumer: Consumer;
   private readonly admin: Admin;
+  private readonly keeper: WindowKeeper;
   private readonly ending = new AbortController();
   private failure: Error | undefined;
   private assembler = this.newAssembler();
@@ -79,6 +61,8 @@ export class GroupMember {
       if (message.startsWith('Offset out of range')) this.explainReset().catch((error: Error) => this.fail(error));
     });
     this.admin = client.kafka.admin();
+    const fetchEnds = async () => byPartition(await this.admin.fetchTopicOffsets(options.topic));
+    this.keeper = new WindowKeeper(reader.windows, fetchEnds, clock);
     this.consumer = client.kafka.consumer({
       ...FETCH,
       groupId: options.group,
@@ -102,6 +86,7 @@ export class GroupMember {
     const ended = new Promise((resolve) => this.ending.signal.addEventListener('abort', resolve));
     reader.signal.addEventListener('abort', end);
     const stopCommitting = every(this.clock, COMMIT_MS, () => {
+      void this.keeper.lookAtEnds();
       this.committing ??= this.commit()
         .catch((error: unknown) => this.noteFailedCommit(error))
         .finally(() => (this.committing = undefined));
@@ -113,6 +98,7 @@ export class GroupMember {
       await ended;
       if (this.failure) throw this.failure;
       consumer.pause([{ topic: options.topic }]);
+      if (!reader.signal.aborted) await this.keeper.lookLast();
       await reader.settled();
       stopCommitting();
       await this.committing;
@@ -142,6 +128,9 @@ export class GroupMember {
       // Fetching starts again from the committed offsets, which lie before any unfinished value.
       this.assembler = this.newAssembler();
       this.assigned = payload.memberAssignment[topic] ?? [];
+      // Open windows are counted afresh from the committed offsets, so those must not move now.
+      if (this.reader.windows.areInUse) this.uncommitted.clear();
+      this.keeper.forgetPartitions();
       this.reader.onJoined(this.assigned);
       this.positioning = this.position(this.assigned).catch((error: Error) => this.fail(error));
     });
@@ -157,7 +146,8 @@ export class GroupMember {
   /** Moves partitions that the group has never read to their start, and stores that start. */
   private async position(partitions: readonly number[]): Promise<void> {
     const { topic, start, history } = this.options;
-    const offsets = await this.storedOffsets();
+    await this.committing;
+    const { offsets, notes } = await this.stored();
     if (partitions !== this.assigned) return;
     history.compare(offsets);
     for (const partition of partitions) {
@@ -168,6 +158,7 @@ export class GroupMember {
       this.consumer.seek({ topic, partition, offset: String(first) });
       if (!this.uncommitted.has(partition)) this.uncommitted.set(partition, first);
     }
+    this.keeper.rewind(partitions, offsets, notes);
     this.unread = new Set(partitions.filter((one) => (offsets.get(one) ?? 0) < (this.ends.get(one) ?? 0)));
     if (this.options.stopAtEnd && this.unread.size === 0) this.ending.abort();
   }
@@ -175,14 +166,18 @@ export class GroupMember {
   private async handle(payload: EachBatchPayload): Promise<void> {
     const { partition, messages } = payload.batch;
     await this.positioning;
+    const { assigned, reader } = this;
     for (let start = 0; start < messages.length; start += MESSAGES_PER_TAKE) {
       await this.waitForRoom(payload);
       if (this.ending.signal.aborted || payload.isStale() || !payload.isRunning()) return;
+      if (reader.windows.isAhead(partition)) return sleep(this.clock, PASS_OVER_MS);
       const slice = messages.slice(start, start + MESSAGES_PER_TAKE);
       const last = slice.at(-1) as KafkaMessage;
       const received = slice.flatMap((message) => this.receive(partition, message) ?? []);
       const resume = this.assembler.resumeOffset(placeOf(partition, last));
-      const taking = this.reader.take(partition, received, () => this.uncommitted.set(partition, resume));
+      const taking = reader.take(partition, received, () => {
+        if (assigned === this.assigned || !reader.windows.areInUse) this.uncommitted.set(partition, resume);
+      });
       this.waitingForRoom = taking.catch((error: Error) => this.fail(error));
       payload.resolveOffset(last.offset);
     }
@@ -212,6 +207,7 @@ export class GroupMember {
   }
 
   private noteRead(partition: number, offset: number): void {
+    this.keeper.noteRead(partition, offset);
     if (offset + 1 < (this.ends.get(partition) ?? 0) || !this.unread.delete(partition)) return;
     if (this.options.stopAtEnd && this.unread.size === 0) this.ending.abort();
   }
@@ -222,8 +218,9 @@ export class GroupMember {
     // Kafka would take an offset for a partition that has gone to another member, and set that member back.
     for (const partition of uncommitted.keys()) if (!this.assigned.includes(partition)) uncommitted.delete(partition);
     const due = [...uncommitted];
-    if (due.length === 0 || !commits) return;
-    const stored = await this.storedOffsets();
+    const commit = this.keeper.commitOf(topic, due);
+    if (commit.length === 0 || !commits) return;
+    const stored = (await this.stored()).offsets;
     try {
       // A new topic that is already longer than the old one is fetched without any error, from the old offset on.
       history.compare(stored);
@@ -231,7 +228,8 @@ export class GroupMember {
       return this.fail(error as Error);
     }
     if (this.failure) return;
-    await this.consumer.commitOffsets(due.map(([partition, offset]) => ({ topic, partition, offset: String(offset) })));
+    await this.consumer.commitOffsets(commit);
+    this.keeper.noteStored(commit);
     for (const [partition, offset] of due) {
       history.noteStored(partition);
       if (uncommitted.get(partition) === offset) uncommitted.delete(partition);
@@ -246,9 +244,10 @@ export class GroupMember {
     this.reader.onCommitTrouble(toFailure(error).message);
   }
 
-  private async storedOffsets(): Promise<Map<number, number>> {
+  private async stored(): Promise<{ offsets: Map<number, number>; notes: Map<number, string | null> }> {
     const [stored] = await this.admin.fetchOffsets({ groupId: this.options.group, topics: [this.options.topic] });
-    return byPartition(stored?.partitions ?? []);
+    const partitions = stored?.partitions ?? [];
+    return { offsets: byPartition(partitions), notes: new Map(partitions.map((one) => [one.partition, one.metadata])) };
   }
 
   /** The group's offset is not in the topic. Where retention has deleted nothing, it must lie past the end. */

@@ -183,7 +183,8 @@ describe('from several lanes', () => {
       for (const p of topic.keys()) while (!isCaughtUp(p)) deliver(p);
       flow.input.complete();
     }
-    while (deliveries[0]?.isSettled) topic[deliveries[0].p].committed = deliveries.shift().next;
+    for (const { p, next, isSettled } of deliveries)
+      if (isSettled && topic[p].committed === next - 1) topic[p].committed++;
     lanes.current.forEach(({ storedBefore }, p) => (topic[p].note = storedBefore));
     return counts(flow);
   }

@@ -9,7 +9,7 @@ export interface TableUsage {
 }
 
 /** What pipelines keep in a data folder, besides the tables. */
-const STATE = ['dead-letters', 'friends', 'dht', 'blocked-hashes'];
+const STATE = ['dead-letters', 'friends', 'dht', 'positions', 'blocked-hashes'];
 
 /** Every table of the database, largest first. Parts that a merge has replaced go within minutes, and are left out. */
 export function tableUsage(connection: Connection): Promise<TableUsage[]> {

@@ -7,30 +7,32 @@ import type { Finding, StoreCheck } from './finding.js';
 /** The check of the search rows finds and mends what these lack. */
 const FROM_TORRENTS = ['_search', '_second_hashes'];
 /** Derived from the raw sightings, for the days that still have them. */
-const FROM_SIGHTINGS = ['_seen', '_announces', '_announce_slots'];
+const FROM_SIGHTINGS = ['_seen', '_seen_feed', '_announces', '_announce_slots'];
 const FROM_BACKUP = 'Restore a backup, or load their input again: storing a row twice does no harm.';
 
 /** Finds the tables and views that the migrations made, and that are gone. */
 export const checkSchema: StoreCheck = async (connection) => {
-  const statements = migrations.flatMap((migration) => migration.statements);
+  const definitions = migrations.flatMap(({ statements }) => statements).flatMap(asDefinition);
   const wanted = new Set<string>();
-  for (const sql of statements) {
-    const [, verb, name] = /^\s*(CREATE|DROP)[A-Z ]*? (?:TABLE|VIEW) (?:IF (?:NOT )?EXISTS )?(\w+)/.exec(sql) ?? [];
-    if (name) wanted[verb === 'CREATE' ? 'add' : 'delete'](name);
-  }
+  for (const { verb, name } of definitions) wanted[verb === 'DROP' ? 'delete' : 'add'](name);
   for (const { name } of await selectRows<{ name: string }>(connection, { sql: 'SHOW TABLES' })) wanted.delete(name);
   if (wanted.size === 0) return [];
   const missing = [...wanted];
   const repair = async (): Promise<string> => {
-    for (const sql of statements) await connection.execute({ sql });
-    // While the view that feeds `_seen` was gone, sightings went unnoted.
-    await deriveTotals(connection);
+    for (const { sql, name } of definitions) if (wanted.has(name)) await connection.execute({ sql });
+    if (missing.some((name) => FROM_SIGHTINGS.includes(name))) await deriveTotals(connection);
     return 'created again';
   };
-  const lost = missing.filter((name) => name.startsWith('_') && name !== '_seen_feed' && !isDerived(name));
+  const lost = missing.filter((name) => name.startsWith('_') && !isDerived(name));
   const advice = lost.length > 0 ? `The rows of ${lost.join(', ')} are lost. ${FROM_BACKUP}` : undefined;
   return [{ problem: `the store lacks ${missing.join(', ')}`, advice, repair }];
 };
+
+/** A statement that shapes a table or view, with its name. Others, which move rows, give nothing. */
+function asDefinition(sql: string): { sql: string; verb: string; name: string }[] {
+  const [, verb, name] = /^\s*(CREATE|ALTER|DROP)[A-Z ]*? (?:TABLE|VIEW) (?:IF (?:NOT )?EXISTS )?(\w+)/.exec(sql) ?? [];
+  return verb && name ? [{ sql, verb, name }] : [];
+}
 
 /** Finds the parts that ClickHouse set aside when it opened the store. */
 export const checkBrokenParts: StoreCheck = async (connection) => {

@@ -72,16 +72,17 @@ export class Engine implements Performer {
     return result;
   }
 
-  /** Cancels what still runs: the process can't exit under a statement. */
-  async close(): Promise<void> {
+  /** Cancels what still runs: the process can't exit under a statement. Tells whether every part is synced. */
+  async close(): Promise<boolean> {
     this.closing.abort();
     clearInterval(this.guardTimer);
     await Promise.all(this.running);
-    await this.guard.close();
+    const isSynced = await this.guard.close();
     for (const { session } of Object.values(this.idle).flat()) session.close();
     this.control.close();
     await this.chdb.drainPending();
     await this.guard.removeReplaced();
+    return isSynced;
   }
 
   private async run(request: Request, signal: AbortSignal | undefined): Promise<Uint8Array> {

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { causeOf, WeirError } from '../../base/errors.js';
 import { syncTree, writeWhole } from '../../base/files.js';
@@ -15,6 +15,7 @@ export interface Holder {
   release(): Promise<void>;
 }
 
+/** It outlasts a holder that didn't close in good order. */
 const PID_FILE = join('locks', 'holder');
 
 /** Becomes the one process that has the embedded store open, unless another is. */
@@ -29,7 +30,9 @@ export async function tryToHold(data: string): Promise<Holder | undefined> {
     refuseForeignFolder(data);
     await prepareFolder(data);
     const engine = await openEngine(join(data, 'store'));
-    undo.push(() => engine.close());
+    undo.push(async () => {
+      if (await engine.close()) await rm(join(data, PID_FILE), { force: true });
+    });
     undo.push(await serveSocket(data, engine));
     return { engine, release };
   } catch (error) {
@@ -38,7 +41,7 @@ export async function tryToHold(data: string): Promise<Holder | undefined> {
   }
 }
 
-/** The process that holds the store, or last did. */
+/** The process that holds the store. */
 export function holderPid(data: string): number | undefined {
   const path = join(data, PID_FILE);
   return (existsSync(path) && Number(readFileSync(path, 'utf8'))) || undefined;
@@ -53,13 +56,14 @@ function lockStore(data: string): (() => void) | undefined {
 
 async function prepareFolder(data: string): Promise<void> {
   await claimVersion(data);
+  // A killed holder's last merges may be unsynced, and opening deletes their sources.
+  const wasKilled = [PID_FILE, SOCKET].some((name) => existsSync(join(data, name)));
+  if (wasKilled && existsSync(join(data, 'store'))) await syncTree(join(data, 'store'));
   // Reading needs neither, so a full disk may refuse them. The spool is made here so that it is the owner's.
   await Promise.allSettled([
     writeFile(join(data, PID_FILE), String(process.pid)),
     mkdir(join(data, SPOOL_FOLDER), { recursive: true, mode: 0o700 }),
   ]);
-  // Only a killed holder leaves its socket. Its last merges may be unsynced, and opening deletes their sources.
-  if (existsSync(join(data, SOCKET)) && existsSync(join(data, 'store'))) await syncTree(join(data, 'store'));
 }
 
 /** The version also stands in a plain file: merely opening a newer store would let ClickHouse rewrite its parts. */

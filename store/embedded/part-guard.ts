@@ -1,5 +1,6 @@
 import { readdir, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Session } from 'chdb';
 import { syncTree } from '../../base/files.js';
 
@@ -9,12 +10,15 @@ interface Part {
   /** It came from a merge or a mutation, and so replaces other parts. */
   isRewritten: 0 | 1;
   bytes: number;
+  /** It is too new to tell from a part that this process wrote. */
+  isRecent: 0 | 1;
 }
 
 /** Empty parts come last: such a part hides those of a dropped partition, and must outlast them. */
 const PARTS = `SELECT path, active AS isActive, level > 0 OR data_version != min_block_number AS isRewritten,
-                 bytes_on_disk AS bytes
+                 bytes_on_disk AS bytes, modification_time > now() - INTERVAL 5 MINUTE AS isRecent
                FROM system.parts ORDER BY rows = 0`;
+const POLL_MS = 20;
 /** A part's checksums cover neither file. */
 const UNSUMMED_FILES = ['checksums.txt', 'columns.txt'];
 
@@ -28,9 +32,9 @@ export class PartGuard {
   private latest: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly session: Session) {
-    // Opening has checked the size of every file, so the parts that are there at the start need no second look.
+    // Opening has checked the size of every file. But merges begin with it, and one may have ended already.
     const { data } = JSON.parse(session.query(PARTS, 'JSON')) as { data: Part[] };
-    this.sound = new Set(data.map(({ path }) => path));
+    this.sound = new Set(data.filter((part) => !(part.isRecent && part.isRewritten)).map(({ path }) => path));
   }
 
   /** Syncs the parts that are new since the last call, and tells whether they are all whole. */
@@ -40,12 +44,16 @@ export class PartGuard {
     return result;
   }
 
-  /** If the last look fails, the replaced parts stay, and the next opening sorts them out. */
-  async close(): Promise<void> {
+  /** Gives false if the last look failed. The replaced parts then stay, and the next opening sorts them out. */
+  async close(): Promise<boolean> {
     await this.latest;
-    await this.session.queryAsync('SYSTEM STOP MERGES').catch(() => undefined);
-    await this.secure().catch(() => undefined);
+    const isSecured = await this.endMerges().then(
+      () => this.secure().catch(() => false),
+      () => false,
+    );
     this.session.close();
+    if (!isSecured) this.replaced = [];
+    return isSecured;
   }
 
   /**
@@ -59,6 +67,12 @@ export class PartGuard {
       await rename(path, rubbish).catch(ignoreGone);
       await rm(rubbish, { recursive: true, force: true });
     }
+  }
+
+  /** A merge that is nearly done outlives the order to stop, and its part would escape the last look. */
+  private async endMerges(): Promise<void> {
+    await this.session.queryAsync('SYSTEM STOP MERGES');
+    while ((await this.session.queryAsync('SELECT 1 FROM system.merges')).bytes().length > 0) await sleep(POLL_MS);
   }
 
   private async secureNew(): Promise<boolean> {

@@ -1,5 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { connect, createServer as createTcpServer } from 'node:net';
+import { pipeline } from 'node:stream';
 import { beforeAll, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection.js';
 import { LATEST_VERSION } from '../../store/migrate.js';
@@ -93,6 +95,33 @@ describeWithClickHouse('a ClickHouse server', () => {
     await store([...sightings, ...others], '--data', embedded);
     await store([...sightings, ...others], ...at('same'));
     expected = await contents('--data', embedded);
+  });
+
+  it('has tables that sync what they are given', async () => {
+    const sql = `SELECT engine_full LIKE '%fsync_after_insert = 1%' AS syncs FROM system.tables
+                 WHERE database = currentDatabase() AND engine LIKE '%MergeTree' GROUP BY syncs`;
+    expect(await selectRows(await open('same'), { sql })).toEqual([{ syncs: 1 }]);
+  });
+
+  it('is checked and mended by the doctor', async () => {
+    await store(others, ...at('ailing'));
+    await (await open('ailing')).execute({ sql: 'TRUNCATE TABLE _search' });
+    const doctor = await weir('doctor', '--repair', ...at('ailing'));
+    expect(doctor).toMatchObject({ code: 0, out: expect.stringContaining("3 stored torrents can't be found") });
+    expect(await rows('search', 'harbour', ...at('ailing'))).toHaveLength(1);
+  });
+
+  it('is refused behind a URL that also leads to another server', async () => {
+    const ports = [server.port, (await startClickHouse()).port];
+    let connections = 0;
+    const balancer = createTcpServer((client) => {
+      const target = connect(ports[connections++ % 2], '127.0.0.1');
+      pipeline(client, target, client, () => undefined);
+    }).listen(0, '127.0.0.1');
+    await once(balancer, 'listening');
+    atEnd(() => balancer.close());
+    const result = await weir('search', 'harbour', '--clickhouse', `http://127.0.0.1:${balancer.address().port}/same`);
+    expect(result).toMatchObject({ code: 1, err: expect.stringContaining('leads to several ClickHouse servers') });
   });
 
   it('holds what the embedded store holds', async () => {

@@ -7,10 +7,10 @@ import { atEnd, scratch } from './scratch.js';
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 export const bin = join(root, 'dist/cli/weir.cjs');
 
-/** Starts the built command. `output` grows as it prints, and `ended` gives `{ code, out, err }`. */
-export function start(args, options = {}) {
+/** Starts the built command with `prefix`. `output` grows as it prints, and `ended` gives `{ code, out, err }`. */
+export function start(args, { prefix = [process.execPath], ...options } = {}) {
   const env = { ...process.env, WEIR_DATA: undefined, WEIR_CLICKHOUSE: undefined, ...options.env };
-  const child = spawn(process.execPath, [bin, ...args], { ...options, env });
+  const child = spawn(prefix[0], [...prefix.slice(1), bin, ...args], { ...options, env });
   const output = { out: '', err: '' };
   child.stdout?.setEncoding('utf8').on('data', (text) => (output.out += text));
   child.stderr?.setEncoding('utf8').on('data', (text) => (output.err += text));

@@ -6,9 +6,10 @@ import { freePorts, serverProcess } from './process.mjs';
 
 const script = fileURLToPath(new URL('clickhouse.py', import.meta.url));
 const builds = fileURLToPath(new URL('../../../node_modules/@chdb', import.meta.url));
-const library = (existsSync(builds) ? readdirSync(builds) : [])
-  .map((build) => join(builds, build, 'libchdb.so'))
-  .find(existsSync);
+/** WEIR_TEST_CLICKHOUSE names the library of another release. */
+const library =
+  process.env.WEIR_TEST_CLICKHOUSE ??
+  (existsSync(builds) ? readdirSync(builds) : []).map((build) => join(builds, build, 'libchdb.so')).find(existsSync);
 
 export const hasClickHouse = Boolean(library) && spawnSync('python3', ['-c', 'import ctypes']).status === 0;
 

@@ -18,6 +18,8 @@ const JAVA = ['-Xmx384m', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-cp', 
 const isInstalled = (command) => spawnSync(command, ['--version']).status === 0;
 export const hasKafka = isInstalled('java') && (existsSync(jars) || isInstalled('mvn'));
 
+const newClusterId = () => randomBytes(16).toString('base64url');
+
 async function fetchJars() {
   if (existsSync(jars)) return;
   mkdirSync(cache, { recursive: true });
@@ -31,9 +33,9 @@ async function fetchJars() {
 
 /**
  * One Kafka broker in KRaft mode on loopback, not yet started. With `account` ({ username, password }) it also listens
- * at `secureAddress` for TLS with SASL, under the certificate in the file `ca`.
+ * at `secureAddress` for TLS with SASL, under the certificate in the file `ca`. `overrides` replaces settings.
  */
-export async function kafkaBroker({ folder, port, account }) {
+export async function kafkaBroker({ folder, port, account, clusterId = newClusterId(), overrides }) {
   await fetchJars();
   const [freePort, controllerPort, securePort] = await freePorts(3);
   const [address, secureAddress] = [`127.0.0.1:${port ?? freePort}`, `127.0.0.1:${securePort}`];
@@ -61,12 +63,13 @@ export async function kafkaBroker({ folder, port, account }) {
     'broker.heartbeat.interval.ms': 500,
     'log.cleaner.dedupe.buffer.size': 2 ** 21,
     ...(account && (await secureSettings(folder, ca, account))),
+    ...overrides?.({ address }),
   };
   const lines = Object.entries(settings).map(([name, value]) => `${name}=${value}\n`);
   writeFileSync(properties, lines.join(''));
   if (!existsSync(join(logs, 'meta.properties'))) {
     const scram = account ? [`--add-scram=SCRAM-SHA-512=[name=${account.username},password=${account.password}]`] : [];
-    const format = ['format', `--cluster-id=${randomBytes(16).toString('base64url')}`, `--config=${properties}`];
+    const format = ['format', `--cluster-id=${clusterId}`, `--config=${properties}`];
     await run('java', [...JAVA, 'kafka.tools.StorageTool', ...format, ...scram]);
   }
   const client = new kafkajs.Kafka({ brokers: [address], logLevel: kafkajs.logLevel.NOTHING, retry: { retries: 0 } });
@@ -83,6 +86,22 @@ export async function kafkaBroker({ folder, port, account }) {
   const isReady = () => admin((session) => session.listTopics().then(() => session.describeGroups(['ready'])));
   const broker = serverProcess('Kafka', ['java', ...JAVA, 'kafka.Kafka', properties], isReady);
   return Object.assign(broker, { address, secureAddress, ca, logs, admin });
+}
+
+/** Three brokers that are also the controllers, so that any one may die. They must be started together. */
+export async function kafkaCluster(folder) {
+  const [clusterId, controllers] = [newClusterId(), await freePorts(3)];
+  const overridesFor =
+    (id) =>
+    ({ address }) => ({
+      'node.id': id,
+      listeners: [`PLAINTEXT://${address}`, `CONTROLLER://127.0.0.1:${controllers[id - 1]}`],
+      'controller.quorum.voters': controllers.map((port, index) => `${index + 1}@127.0.0.1:${port}`),
+      'offsets.topic.replication.factor': 3,
+      'min.insync.replicas': 2,
+    });
+  const broker = (id) => kafkaBroker({ folder: join(folder, `${id}`), clusterId, overrides: overridesFor(id) });
+  return Promise.all([1, 2, 3].map(broker));
 }
 
 async function secureSettings(folder, ca, { username, password }) {

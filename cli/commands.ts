@@ -8,6 +8,7 @@ import { graphCommand } from './commands/graph.js';
 import { importCommand } from './commands/import.js';
 import { initCommand } from './commands/init.js';
 import { listCommand } from './commands/list.js';
+import { mutualCommand } from './commands/mutual.js';
 import { pathCommand } from './commands/path.js';
 import { purgeCommand } from './commands/purge.js';
 import { replayCommand } from './commands/replay.js';
@@ -30,6 +31,7 @@ export const commands: readonly Command[] = [
   importCommand,
   initCommand,
   listCommand,
+  mutualCommand,
   pathCommand,
   purgeCommand,
   replayCommand,

@@ -1,49 +1,129 @@
+import { WeirError } from '../base/errors.js';
 import { stderrLog } from '../base/log.js';
-import type { Connection, Statement } from '../store/connection.js';
-import { shortestChains } from '../store/friends-chains.js';
-import { crawledSites, findUsers, similarNames, userRows, type FoundUser } from '../store/friends.js';
+import { bind, type Connection } from '../store/connection.js';
+import { chainsBetween, mutualFriends } from '../store/friends-between.js';
+import { shortestChains, type ShortestChains } from '../store/friends-chains.js';
+import { crawledSites, doubtAbout, findUsers, pairsOnOneSite, profilesOf, similarNames } from '../store/friends.js';
+import type { FoundUser, Profile } from '../store/friends.js';
 import type { Format } from './command.js';
 import { printRows } from './print-rows.js';
 
-export interface PathRequest {
+interface Request {
   user: string;
   site: string | undefined;
-  all: boolean;
-  limit: number;
   format: Format;
 }
 
-const TABLE_COLUMNS = `site, name, level, status, arrayStringConcat(path, ' → ') AS chain`;
+export interface PathRequest extends Request {
+  /** With it, chains lead from `user` to this one. */
+  to: string | undefined;
+  bothWays: boolean | undefined;
+  all: boolean;
+  limit: number;
+}
+
+interface Answer extends ShortestChains {
+  user: FoundUser;
+}
+
+const COLUMNS =
+  'site String, name String, level UInt32, path Array(String), status String, chains UInt256, chain String';
+const TABLE_COLUMNS = 'site, name, level, status, chain';
 
 /** Prints what `weir path` was asked for, and gives its exit status. */
 export async function printPaths(connection: Connection, request: PathRequest, signal: AbortSignal): Promise<number> {
-  const { user, site, all, limit, format } = request;
-  const found = await findUsers(connection, user, site);
-  if (found.length === 0) {
-    for (const line of await describeStranger(connection, user, site)) stderrLog.info(line);
-    return 1;
+  const { to, all, format } = request;
+  const answers = await (to === undefined ? fromRoot(connection, request) : between(connection, request, to));
+  if (answers.length === 0) return 1;
+  const rows: string[] = [];
+  for (const { user, count, chains } of answers) {
+    const { site, name, status } = user;
+    const level = (chains[0]?.length ?? 1) - 1;
+    const total = `${count.toLocaleString('en')} shortest chain${count === 1n ? '' : 's'} to ${name} on ${site}`;
+    if (all) stderrLog.info(count > chains.length ? `${total}; these are the first ${chains.length} (--limit)` : total);
+    const doubt = await doubtAbout(connection, site, level, to === undefined);
+    if (doubt) stderrLog.info(doubt);
+    const profiles = await profilesOf(connection, site, chains.flat());
+    for (const path of chains) {
+      const chain = path.map((step) => labelOf(step, profiles.get(step))).join(' → ');
+      rows.push(JSON.stringify([site, name, level, path, status, String(count), chain]));
+    }
   }
-  const { sql, params } = all ? await chainRows(connection, found, limit) : userRows(user, site);
-  const shown = format === 'table' ? `SELECT ${TABLE_COLUMNS} FROM (${sql})` : sql;
-  await printRows(connection, { sql: shown, params, signal }, format);
+  // The rows go through the store, which writes every format.
+  const shown = format === 'table' ? TABLE_COLUMNS : all ? '* EXCEPT chain' : '* EXCEPT (chains, chain)';
+  const sql = `SELECT ${shown} FROM format(JSONCompactEachRow, '${COLUMNS}', {rows:String})`;
+  await printRows(connection, { sql, params: { rows: rows.join('\n') }, signal }, format);
   return 0;
 }
 
-/** A row of `users` for each chain, with their count. They go through the store, which writes every format. */
-async function chainRows(connection: Connection, users: readonly FoundUser[], limit: number): Promise<Statement> {
-  const rows: string[] = [];
-  for (const user of users) {
-    const { site, name, level, status } = user;
-    const { count, chains } = await shortestChains(connection, user, limit);
-    const total = `${count.toLocaleString('en')} shortest chain${count === 1n ? '' : 's'} to ${name} on ${site}`;
-    stderrLog.info(count > chains.length ? `${total}; these are the first ${chains.length} (--limit)` : total);
-    for (const path of chains) rows.push(JSON.stringify([site, name, level, path, status, String(count)]));
+/** Prints what `weir mutual` was asked for, and gives its exit status. */
+export async function printMutualFriends(
+  connection: Connection,
+  request: Request & { other: string },
+  signal: AbortSignal,
+): Promise<number> {
+  const pairs = await pairsOf(connection, request, request.other);
+  const unread = pairs.flat().filter(({ status }) => status !== 'fetched');
+  for (const { name, site, status } of unread)
+    stderrLog.info(`The list of ${name} on ${site} is not known: ${status}.`);
+  if (pairs.length === 0) return 1;
+  const sql = pairs.map((pair) => `(${bind(mutualFriends(...pair))})`).join(' UNION ALL ');
+  await printRows(connection, { sql, signal }, request.format);
+  return unread.length > 0 ? 1 : 0;
+}
+
+/** Where names are numbers, a field called `name` tells who is meant. */
+function labelOf(name: string, profile: Profile | undefined): string {
+  const shown = profile?.fields.name;
+  return shown && shown !== name ? `${shown} (${name})` : name;
+}
+
+async function fromRoot(connection: Connection, { user: typed, site, all, limit }: PathRequest): Promise<Answer[]> {
+  const answers: Answer[] = [];
+  for (const user of await findOrExplain(connection, typed, site)) {
+    answers.push({
+      user,
+      ...(all ? await shortestChains(connection, user, limit) : { count: 1n, chains: [user.path] }),
+    });
   }
-  const columns = 'site String, name String, level UInt32, path Array(String), status String, chains UInt256';
-  return {
-    sql: `SELECT * FROM format(JSONCompactEachRow, '${columns}', {rows:String})`,
-    params: { rows: rows.join('\n') },
-  };
+  return answers;
+}
+
+async function between(connection: Connection, request: PathRequest, typed: string): Promise<Answer[]> {
+  const { all, limit, bothWays = false } = request;
+  const answers: Answer[] = [];
+  for (const [from, to] of await pairsOf(connection, request, typed)) {
+    const found = await chainsBetween(connection, { from, to, bothWays, limit: all ? limit : 1 });
+    if (found) answers.push({ user: to, ...found });
+    else {
+      const cause = from.status === 'fetched' ? '' : `, whose list is not known (${from.status}),`;
+      const advice = bothWays ? '' : ' --both-ways also follows friendships backwards.';
+      stderrLog.info(`No chain of friends leads from ${from.name}${cause} to ${to.name} on ${to.site}.${advice}`);
+    }
+  }
+  return answers;
+}
+
+/** The two users, on each site that has both. */
+async function pairsOf(
+  connection: Connection,
+  { user, site }: Request,
+  other: string,
+): Promise<[FoundUser, FoundUser][]> {
+  const [firsts, seconds] = [await findOrExplain(connection, user, site), await findOrExplain(connection, other, site)];
+  const pairs = pairsOnOneSite(firsts, seconds);
+  if (pairs.length === 0 && firsts.length > 0 && seconds.length > 0) {
+    throw new WeirError(
+      `"${user}" is on ${firsts[0]?.site} and "${other}" is on ${seconds[0]?.site}; no site has both`,
+    );
+  }
+  return pairs;
+}
+
+async function findOrExplain(connection: Connection, typed: string, site: string | undefined): Promise<FoundUser[]> {
+  const found = await findUsers(connection, typed, site);
+  if (found.length === 0) for (const line of await describeStranger(connection, typed, site)) stderrLog.info(line);
+  return found;
 }
 
 async function describeStranger(connection: Connection, name: string, site: string | undefined): Promise<string[]> {

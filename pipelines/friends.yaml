@@ -3,6 +3,7 @@ description: Crawls a site's friend lists from one user, and stores everyone's l
 params:
   url: # a user's friend list, such as https://example.com/{user}/friends or https://{user}.example.com/friends
   root: # the user at level 0
+  lookup: # for a JSON API that takes ids: a URL with {user} that gives the root's entry
   format: html # or json, whose selectors are JSONPath
   page: # selector that matches only on a real profile
   private: # selector that matches where the list is hidden
@@ -40,6 +41,7 @@ streams:
       friends:
         url: ${url}
         root: ${root}
+        lookup: ${lookup}
         format: ${format}
         page: ${page}
         private: ${private}

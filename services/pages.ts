@@ -1,11 +1,12 @@
 import { LRUCache } from 'lru-cache';
+import { noop } from 'rxjs';
 import { z } from 'zod';
 import { UsageError } from '../base/errors.js';
 import { byteSize, duration } from '../base/quantities.js';
 import type { Service } from '../engine/run.js';
 import type { Stage } from '../engine/stage.js';
-import { Browser, type NoPage, type Page } from '../protocols/web/browser.js';
-import { PoliteClient } from '../protocols/web/polite-client.js';
+import type { Browser, NoPage, Page } from '../protocols/web/browser.js';
+import type { PoliteClient } from '../protocols/web/polite-client.js';
 
 /** Hosts whose pace, cookies and connections a run keeps. Past it, the one asked longest ago starts afresh. */
 const MAX_HOSTS = 1000;
@@ -27,9 +28,9 @@ interface Host {
   browser: Browser;
 }
 
-const hosts: Service<LRUCache<string, Host>> = {
+const hosts: Service<LRUCache<string, Promise<Host>>> = {
   needs: { network: 'the web' },
-  open: () => new LRUCache({ max: MAX_HOSTS, dispose: ({ client }) => void client.close() }),
+  open: () => new LRUCache({ max: MAX_HOSTS, dispose: (host) => void host.then(({ client }) => client.close(), noop) }),
   close: (known) => known.clear(),
 };
 
@@ -46,16 +47,23 @@ export async function fetchPage(
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
     throw new Error(`"${String(address)}" is no http or https URL`);
   const known = await stage.run.use(hosts);
-  const host = known.get(url.origin) ?? openHost(url, options, stage);
+  const host = known.get(url.origin) ?? openHost(url, parsed(options, stage), stage);
   known.set(url.origin, host);
-  return host.browser.open(url, (page) => ({ ...page, refresh: undefined }));
+  return (await host).browser.open(url, (page) => ({ ...page, refresh: undefined }));
 }
 
-function openHost(first: URL, options: PageOptions, stage: Stage): Host {
+function parsed(options: PageOptions, stage: Stage): z.output<typeof pageOptions> {
   const { data, error } = pageOptions.safeParse(options);
   if (!data)
     throw new UsageError(`${stage.id}: fetchPage.${error.issues[0]?.path.join('.')}: ${error.issues[0]?.message}`);
-  const { max_page_size: maxPageBytes, ...pace } = data;
+  return data;
+}
+
+async function openHost(first: URL, options: z.output<typeof pageOptions>, stage: Stage): Promise<Host> {
+  // Loaded here, since most commands fetch no page.
+  const { Browser } = await import('../protocols/web/browser.js');
+  const { PoliteClient } = await import('../protocols/web/polite-client.js');
+  const { max_page_size: maxPageBytes, ...pace } = options;
   const { clock, stopped: signal } = stage.run;
   const onWait = (url: URL, reason: string, ms: number): void =>
     stage.info(`${url.href}: ${reason}; trying again in ${Math.ceil(ms / 1000)} s`);

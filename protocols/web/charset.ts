@@ -1,4 +1,4 @@
-import iconv from 'iconv-lite';
+import { encodingSniffer, iconv } from './libraries.js';
 
 /** Whether URLs on a page in this charset are in UTF-8 throughout. */
 const isUnicode = (charset: string): boolean => /^utf-?(8|16)/i.test(charset);
@@ -7,9 +7,9 @@ const isUnicode = (charset: string): boolean => /^utf-?(8|16)/i.test(charset);
 export function encodeQuery(query: string, charset: string): string {
   if (isUnicode(charset)) return query;
   return query.replace(/[^\0-\x7f]/gu, (character) => {
-    const bytes = iconv.encode(character, charset);
+    const bytes = iconv().encode(character, charset);
     // The URL standard has a character that the charset lacks written as in HTML: "&#1025;".
-    if (iconv.decode(bytes, charset) !== character) return `%26%23${character.codePointAt(0)}%3B`;
+    if (iconv().decode(bytes, charset) !== character) return `%26%23${character.codePointAt(0)}%3B`;
     return bytes.toString('hex').toUpperCase().replace(/../g, '%$&');
   });
 }
@@ -19,5 +19,12 @@ export function decodeQuery(value: string, charset: string): string {
   const spaced = value.replaceAll('+', ' ');
   if (isUnicode(charset)) return decodeURIComponent(spaced);
   const bytes = spaced.replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
-  return iconv.decode(Buffer.from(bytes, 'latin1'), charset);
+  return iconv().decode(Buffer.from(bytes, 'latin1'), charset);
+}
+
+/** Whether browsers know an encoding by this name. One that they don't know gives way to the default. */
+export function isEncoding(label: string): boolean {
+  const readAs = (defaultEncoding: string): string =>
+    encodingSniffer().getEncoding(Buffer.alloc(0), { transportLayerEncodingLabel: label, defaultEncoding });
+  return readAs('utf-8') === readAs('koi8-r') && iconv().encodingExists(readAs('utf-8'));
 }

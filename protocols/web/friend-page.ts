@@ -55,7 +55,7 @@ export interface FriendPage {
 
 type Select<Result> = (scope: Scope) => Result;
 
-export function formatOf({ format, encoding }: Pick<PageLayout, 'format' | 'encoding'>): PageFormat {
+function formatOf({ format, encoding }: Pick<PageLayout, 'format' | 'encoding'>): PageFormat {
   // A format's selectors are only ever given the scopes that it made itself.
   return (format === 'json' ? jsonFormat(encoding) : htmlFormat(encoding)) as unknown as PageFormat;
 }

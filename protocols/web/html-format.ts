@@ -1,13 +1,11 @@
-import { compile } from 'css-select';
 import { isTag, type AnyNode, type Document, type Element } from 'domhandler';
 import { textContent } from 'domutils';
-import { getEncoding } from 'encoding-sniffer';
-import iconv from 'iconv-lite';
-import { FormatError } from '../format-error.js';
 import type { Page } from './browser.js';
 import { encodeQuery } from './charset.js';
 import { parseHtml } from './html-parser.js';
+import { encodingSniffer, iconv } from './libraries.js';
 import type { PageFormat, Scope } from './page-format.js';
+import { compileCss, compileCssText } from './selectors.js';
 import { resolveUrl } from './site.js';
 
 /** The standard looks at 1,024 bytes, but browsers also heed a meta tag that comes later. */
@@ -15,7 +13,6 @@ const CHARSET_SEARCH_BYTES = 32 * 1024;
 /** A later refresh is no redirect: it renews the page, or ends an idle session. */
 const LATEST_REDIRECT_SECONDS = 5;
 const REFRESH = /^\s*([\d.]+)\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))/i;
-const ATTRIBUTE = /@([\w:.-]+)$/;
 
 interface Context {
   page: Page;
@@ -73,23 +70,22 @@ export function htmlFormat(encoding = 'utf-8'): PageFormat<HtmlScope> {
   return {
     name: 'HTML',
     parse(page) {
-      const charset = getEncoding(page.content, {
+      const charset = encodingSniffer().getEncoding(page.content, {
         transportLayerEncodingLabel: /charset\s*=\s*["']?([^\s"';,]+)/i.exec(page.contentType)?.[1],
         defaultEncoding: encoding,
         maxBytes: CHARSET_SEARCH_BYTES,
       });
-      const scope = new HtmlScope(parseHtml(iconv.decode(page.content, charset)), { page, base: page.url, charset });
+      const scope = new HtmlScope(parseHtml(iconv().decode(page.content, charset)), { page, base: page.url, charset });
       const base = scope.elements.find(({ name, attribs }) => name === 'base' && attribs.href !== undefined);
       scope.context.base = scope.resolve(base?.attribs.href ?? '') ?? page.url;
       return scope;
     },
     compileAll(selector) {
-      const matches = compileSelector(selector);
+      const matches = compileCss(selector);
       return ({ elements, context }) => elements.filter(matches).map((element) => new HtmlScope(element, context));
     },
     compileText(selector) {
-      const attribute = ATTRIBUTE.exec(selector)?.[1]?.toLowerCase();
-      const matches = compileSelector(selector.replace(ATTRIBUTE, '').trim() || '*');
+      const { matches, attribute } = compileCssText(selector);
       return ({ elements }) => {
         const found = elements.find((one) => matches(one) && (!attribute || Object.hasOwn(one.attribs, attribute)));
         return found && (attribute ? found.attribs[attribute] : textContent(found));
@@ -104,20 +100,4 @@ export function htmlFormat(encoding = 'utf-8'): PageFormat<HtmlScope> {
       return target && Number(seconds) <= LATEST_REDIRECT_SECONDS ? scope.resolve(target) : undefined;
     },
   };
-}
-
-/** Whether browsers know an encoding by this name. One that they don't know gives way to the default. */
-export function isEncoding(label: string): boolean {
-  const readAs = (defaultEncoding: string): string =>
-    getEncoding(Buffer.alloc(0), { transportLayerEncodingLabel: label, defaultEncoding });
-  return readAs('utf-8') === readAs('koi8-r') && iconv.encodingExists(readAs('utf-8'));
-}
-
-function compileSelector(selector: string): (element: Element) => boolean {
-  try {
-    return compile<AnyNode, Element>(selector);
-  } catch (error) {
-    const hint = selector.startsWith('$') ? '; for JSONPath, set format to json' : '';
-    throw new FormatError(`"${selector}" is not a CSS selector: ${(error as Error).message.trim()}${hint}`);
-  }
 }

@@ -1,7 +1,7 @@
-import { compile, type JSONPathQuery, type JSONValue } from 'json-p3';
-import { FormatError } from '../format-error.js';
+import type { JSONValue } from 'json-p3';
 import type { PageFormat, Scope } from './page-format.js';
 import { PageError } from './reply.js';
+import { compileJsonPath } from './selectors.js';
 import { resolveUrl } from './site.js';
 
 /** The reply came whole, but is another kind of page, as a login form is. */
@@ -47,7 +47,7 @@ export function jsonFormat(encoding = 'utf-8'): PageFormat<JsonScope> {
       }
     },
     compileAll(selector) {
-      const path = compilePath(selector);
+      const path = compileJsonPath(selector);
       // APIs say "no" with these, as in {"private": false} and {"next": null}.
       return ({ value, url }) =>
         path
@@ -57,17 +57,9 @@ export function jsonFormat(encoding = 'utf-8'): PageFormat<JsonScope> {
           .map((found) => new JsonScope(found, url));
     },
     compileText(selector) {
-      const path = compilePath(selector);
+      const path = compileJsonPath(selector);
       return ({ value, url }) => new JsonScope(path.match(value)?.value ?? null, url).text();
     },
     refreshOf: () => undefined,
   };
-}
-
-function compilePath(selector: string): JSONPathQuery {
-  try {
-    return compile(selector);
-  } catch (error) {
-    throw new FormatError(`"${selector}" is not a JSONPath such as $.friends[*]: ${(error as Error).message}`);
-  }
 }

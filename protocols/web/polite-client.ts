@@ -2,7 +2,15 @@ import { sleep, type Clock } from '../../base/clock.js';
 import { Connections, type ConnectionLimits } from './connections.js';
 import { Cookies } from './cookies.js';
 import { RequestSpacing } from './request-spacing.js';
-import { headerOf, isPassing, PageError, type Reply, type RequestOptions, type Transport } from './reply.js';
+import {
+  headerOf,
+  isPassing,
+  PageError,
+  SentAwayError,
+  type Reply,
+  type RequestOptions,
+  type Transport,
+} from './reply.js';
 import { ROBOT_NAME } from './robots.js';
 import { quotaWait, retryAfter } from './waits.js';
 
@@ -34,11 +42,6 @@ export interface PoliteOptions extends ConnectionLimits {
   signal: AbortSignal;
   /** Told of each wait that the site causes. */
   onWait(url: URL, reason: string, ms: number): void;
-}
-
-/** The site wants no requests for longer than a crawl should sit and wait. */
-export class SentAwayError extends Error {
-  override readonly name = 'SentAwayError';
 }
 
 /** Requests to one site: paced, with its cookies, and repeated with back-off while it has trouble. */

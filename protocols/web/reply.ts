@@ -38,6 +38,11 @@ export class PageError extends Error {
   }
 }
 
+/** The site wants no requests for longer than a crawl should sit and wait. */
+export class SentAwayError extends Error {
+  override readonly name = 'SentAwayError';
+}
+
 export function tooLarge(maxBytes: number): PageError {
   return new PageError(`the page is larger than max_page_size (${maxBytes} bytes)`);
 }

@@ -24,6 +24,7 @@ type GraphEvent = User | Friendship;
 
 export interface CrawlParts {
   options: FriendsOptions;
+  root: Friend;
   site: Site;
   lists: FriendLists;
   guard: LoginGuard;
@@ -49,8 +50,9 @@ export class Crawl {
     private readonly parts: CrawlParts,
     private readonly stage: Stage,
   ) {
-    const { options } = parts;
-    this.tree = new UserTree(options.root, options.case_sensitive);
+    const { options, root } = parts;
+    this.tree = new UserTree(root.name, options.case_sensitive);
+    this.tree.remember(0, root);
     this.progress = new CrawlProgress(stage);
     this.maxLevel = options.max_level ?? Infinity;
   }
@@ -58,9 +60,9 @@ export class Crawl {
   /** Tells whether it came to its end. */
   async run(outlet: Outlet<GraphEvent>): Promise<boolean> {
     const { tree } = this;
-    const { options, guard, events } = this.parts;
+    const { options, root, guard, events } = this.parts;
     if (this.plan(0) && this.maxLevel === 0) {
-      await outlet.deliver(this.asLast([events.user({ path: [options.root], status: 'queued' })]));
+      await outlet.deliver(this.asLast([events.user({ path: [root.name], status: 'queued', fields: root.fields })]));
       return true;
     }
     const exists = (id: number): boolean => id < tree.size && tree.levelOf(id) < this.maxLevel;
@@ -87,7 +89,7 @@ export class Crawl {
   private async read(id: number): Promise<FriendList> {
     const { lists, options, site } = this.parts;
     const name = this.tree.nameOf(id);
-    if (this.tree.isHidden(id)) return { name, status: 'forbidden', friends: [] };
+    if (this.tree.isHidden(id)) return { name, status: 'forbidden', reason: 'the list is hidden', friends: [] };
     const state = lists.stateOf(name);
     const list = await lists.read(name);
     if (state === 'saved') return list;

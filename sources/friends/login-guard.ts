@@ -90,7 +90,7 @@ export class LoginGuard {
   private doubt(list: FriendList, sharers: number): void {
     const { counts } = this;
     this.doubted.push(list);
-    if (isLost(list) || sharers > 1 || list.changes?.some(({ change }) => change === 'removed')) this.oddCount++;
+    if (isLost(list) || hasShrunk(list) || sharers > 1) this.oddCount++;
     if (sharers >= TOO_MANY.users + TOO_MANY.divertedShare * counts.read) {
       this.stop(`the pages of ${sharers} users lead to ${list.answer?.ledTo}`, true);
     }
@@ -151,6 +151,11 @@ function sightOf(page: FetchedPage | undefined): string {
 
 function isLost({ hadFriends, status, friends }: FriendList): boolean {
   return hadFriends === true && (status === 'failed' || friends.length === 0);
+}
+
+/** A login can expire between two pages of one list. */
+function hasShrunk({ status, reason, changes = [] }: FriendList): boolean {
+  return (status === 'fetched' && reason !== undefined) || changes.some(({ change }) => change === 'removed');
 }
 
 function whyEmpty(list: FriendList | undefined): string {

@@ -2,10 +2,11 @@ import { z } from 'zod';
 import { inputFile } from '../../base/input-file.js';
 import type { OptionProblem } from '../../engine/component.js';
 import { byteSize, duration } from '../../base/quantities.js';
-import { formatOf, type PageLayout } from '../../protocols/web/friend-page.js';
-import { isEncoding } from '../../protocols/web/html-format.js';
+import { isEncoding } from '../../protocols/web/charset.js';
+import type { PageLayout } from '../../protocols/web/friend-page.js';
 import { headersOption, namedLines, requestHeaders } from '../../protocols/web/headers.js';
 import { MAX_NAME_LENGTH, tidyName } from '../../protocols/web/names.js';
+import { compileCss, compileCssText, compileJsonPath } from '../../protocols/web/selectors.js';
 import { Site } from '../../protocols/web/site.js';
 
 const MAX_PAGE_BYTES = 64 * 2 ** 20;
@@ -18,6 +19,11 @@ const selectors = z.union([z.string(), z.record(z.string(), text)], 'expected na
 export const friendsOptions = {
   url: text.describe("The first page of a user's friend list, with {user} as a subdomain, in the path or in the query"),
   root: z.string().overwrite(tidyName).min(1, 'expected a name').max(MAX_NAME_LENGTH).describe('The user at level 0'),
+  lookup: text
+    .optional()
+    .describe(
+      "For a JSON API that takes ids: a URL with {user} that gives the root's entry, so that root can be a name",
+    ),
   format: z
     .enum(['html', 'json'])
     .default('html')
@@ -92,7 +98,7 @@ export function checkOptions(options: FriendsOptions): OptionProblem[] {
     void problems.push({ path: [option], message });
 
   const { url, root, link, profile, encoding, format, name_from } = options;
-  if (encoding && !(isEncoding(encoding) && check('encoding', () => formatOf(options)))) {
+  if (encoding && !isEncoding(encoding)) {
     return [{ path: ['encoding'], message: `"${encoding}" is no charset; expected one such as windows-1251 or gbk` }];
   }
   const isSite =
@@ -101,18 +107,21 @@ export function checkOptions(options: FriendsOptions): OptionProblem[] {
     check('profile', () => new Site(url, [], { profile }));
   if (isSite && !siteOf(options).urlOf(root)) refuse('root', `"${root}" can't stand for {user} in ${url}`);
 
-  const pages = formatOf({ format });
+  const compileAll = format === 'json' ? compileJsonPath : compileCss;
+  const compileText = format === 'json' ? compileJsonPath : compileCssText;
   for (const option of ['page', 'private', 'friend', 'next', 'friend_private'] as const) {
     const selector = options[option];
-    if (selector) check(option, () => pages.compileAll(selector));
+    if (selector) check(option, () => compileAll(selector));
   }
   for (const option of ['fields', 'friend_fields'] as const) {
-    check(option, () => Object.values(fieldSelectors(options[option]) ?? {}).map((one) => pages.compileText(one)));
+    check(option, () => Object.values(fieldSelectors(options[option]) ?? {}).map((one) => compileText(one)));
   }
   if (!/^(text|url)$/.test(name_from)) {
-    if (format === 'json' || name_from.includes('@')) check('name_from', () => pages.compileText(name_from));
+    if (format === 'json' || name_from.includes('@')) check('name_from', () => compileText(name_from));
     else refuse('name_from', 'expected text, url, or an attribute such as @data-id');
   }
+  if (encoding && format === 'json') check('encoding', () => new TextDecoder(encoding));
+  if (options.lookup && isSite) check('lookup', () => lookupOf(options));
   if (options.cursor && !options.next) refuse('cursor', 'it needs "next", which selects its value');
   check('headers', () => requestHeaders({ headers: options.headers }));
   check('cookies', () => requestHeaders({ cookies: options.cookies }));
@@ -125,6 +134,14 @@ export function checkOptions(options: FriendsOptions): OptionProblem[] {
 
 export function siteOf(options: FriendsOptions): Site {
   return new Site(options.url, linksOf(options), { profile: options.profile, encoding: options.encoding || undefined });
+}
+
+/** The page that gives the root's entry, as a site of its own. The user's headers go there, so it must be this site. */
+export function lookupOf(options: FriendsOptions): Site {
+  if (options.format !== 'json') throw new Error('it needs format: json');
+  const lookup = new Site(options.lookup ?? '', linksOf(options));
+  if (lookup.name !== siteOf(options).name) throw new Error('expected a URL on the same site as url');
+  return lookup;
 }
 
 /** A comma parts two forms only before the start of another, since a single link may have one of its own. */

@@ -4,7 +4,7 @@ import { causeOf, UsageError, WeirError } from '../../base/errors.js';
 import type { Service } from '../../engine/run.js';
 import type { Stage } from '../../engine/stage.js';
 import { requestHeaders } from '../../protocols/web/headers.js';
-import { PoliteClient, type ExchangeLog } from '../../protocols/web/polite-client.js';
+import type { ExchangeLog, PoliteClient } from '../../protocols/web/polite-client.js';
 import type { Transport } from '../../protocols/web/reply.js';
 import type { Site } from '../../protocols/web/site.js';
 import { WarcArchive } from '../../protocols/web/warc-archive.js';
@@ -39,11 +39,17 @@ export const warcRecorder: Service<(ExchangeLog & Pick<WarcWriter, 'isNew' | 'cl
   close: (recorder) => recorder?.close(),
 };
 
+/** Only a crawl of the site itself loads the HTTP client. */
+const liveClient: Service<typeof PoliteClient> = {
+  needs: { network: 'a site itself; the "warc" option crawls a recording of it' },
+  open: async () => (await import('../../protocols/web/polite-client.js')).PoliteClient,
+};
+
 export async function connect(options: FriendsOptions, stage: Stage, signal: AbortSignal): Promise<Transport> {
   const { run } = stage;
-  if (run.settings.offline) throw new UsageError(`${stage.id}: this run is offline, so it needs the "warc" option`);
+  const Client = await run.use(liveClient);
   const { delay, retries, timeout, concurrency, max_page_size: maxPageBytes } = options;
-  return new PoliteClient({
+  return new Client({
     delay,
     retries,
     timeout,

@@ -1,12 +1,13 @@
 import { html } from 'hono/html';
 import { selectRows } from '../../store/connection.js';
-import { shortestChains } from '../../store/friends-chains.js';
-import { findUsers, similarNames, type FoundUser } from '../../store/friends.js';
+import { latestChanges } from '../../store/friends-changes.js';
+import { findUsers, pairsOnOneSite, similarNames } from '../../store/friends.js';
 import type { WebContext } from '../context.js';
-import { chainDrawing, userLink } from '../views/chains.js';
 import { columnChart } from '../views/charts.js';
 import { empty, facts, page } from '../views/layout.js';
-import { counted, highlight, number, type Markup } from '../views/text.js';
+import { changesCard, person } from '../views/people.js';
+import { highlight, link, number, plain, type Markup } from '../views/text.js';
+import { pairCards, userCards } from './friends-answers.js';
 
 interface Level {
   site: string;
@@ -15,110 +16,127 @@ interface Level {
   example: string;
 }
 
-const CHAINS_DRAWN = 12;
+/** What the form asks. With `from`, chains start there and not at the root. */
+type Question = Record<'user' | 'from' | 'site' | 'ways', string>;
+
 const SITES_SHOWN = 20;
+const CHANGES_SHOWN = 10;
 const LEVELS =
   'SELECT site, level, count() AS users, min(name) AS example FROM users GROUP BY site, level ORDER BY site, level';
-const STATUSES: Record<FoundUser['status'], string> = {
-  fetched: 'Read',
-  queued: 'Not read yet',
-  missing: 'Missing',
-  forbidden: 'Closed to crawlers',
-  failed: 'Could not be read',
-};
+const FIRST_CRAWL =
+  "weir run friends --set url='https://example.com/{user}/friends' --set root=alice --set friend='#friends a'";
 
 export async function friendsPage(c: WebContext): Promise<Response> {
-  const { user = '', site } = c.req.query();
+  const { user = '', from = '', site = '', ways = '' } = c.req.query();
+  const question = user.trim() ? { user, from: from.trim(), site, ways } : { user: from.trim(), from: '', site, ways };
   const levels = await selectRows<Level>(c.var.store, { sql: LEVELS });
+  const sites = [...new Set(levels.map((level) => level.site))];
   const body = html`<h1>Find a user</h1>
-    <form class="search" action="/friends" role="search">
-      <div class="query">
-        <input
-          type="search"
-          name="user"
-          value="${user}"
-          aria-label="User"
-          placeholder="A name on a crawled site"
-          autocomplete="off"
-          spellcheck="false"
-          ${!user && 'autofocus'}
-        />
-        <button class="primary">Find</button>
-      </div>
-    </form>
-    ${user.trim() && levels.length > 0 ? await answer(c, user, site, levels) : overview(levels)}`;
-  return page(c, { title: user.trim() || 'Friends', section: 'Friends' }, body);
+    ${form(question, sites)}
+    ${question.user && levels.length > 0 ? await answer(c, question, levels) : await overview(c, site, levels)}`;
+  return page(c, { title: question.user.trim() || 'Friends', section: 'Friends' }, body);
 }
 
-function overview(levels: Level[]): Markup {
+function form({ user, from, site }: Question, sites: string[]): Markup {
+  const options = [...new Set([...sites, site].filter(Boolean))].map(
+    (one) => html`<option value="${one}" ${one === site && 'selected'}>${plain(one)}</option>`,
+  );
+  return html`<form class="search" action="/friends" role="search">
+    <div class="query">
+      <input
+        type="search"
+        name="user"
+        value="${user}"
+        aria-label="User"
+        placeholder="A name, or a profile's address"
+        autocomplete="off"
+        spellcheck="false"
+        ${!user && 'autofocus'}
+      />
+      <button class="primary">Find</button>
+    </div>
+    <div class="choices">
+      <input name="from" value="${from}" aria-label="From" placeholder="From the root, or from…" spellcheck="false" />
+      ${
+        options.length > 1 &&
+        html`<select name="site" aria-label="Site">
+          <option value="">Every site</option>
+          ${options}
+        </select>`
+      }
+    </div>
+  </form>`;
+}
+
+async function overview(c: WebContext, chosen: string, levels: Level[]): Promise<Markup> {
   if (levels.length === 0) {
     return empty('No site crawled yet', 'A crawl starts at one user, and finds how far away everyone else is.', {
-      'weir list friends': 'shows what a crawl must be told',
-      'weir run friends --set url=… --set root=…': 'starts it',
+      [FIRST_CRAWL]: "starts it, given your site's address, a user, and a selector for the links to friends",
+      'weir list friends': 'shows what else a crawl can be told',
     });
   }
-  const sites = [...new Set(levels.map(({ site }) => site))].slice(0, SITES_SHOWN).map((site) => {
+  const sites = [...new Set(levels.map(({ site }) => site))];
+  const cards = [];
+  for (const site of sites.includes(chosen) ? [chosen] : sites.slice(0, SITES_SHOWN)) {
     const own = levels.filter((level) => level.site === site);
     const [root, farthest] = [own[0], own.at(-1)].map((level) => person(site, level?.example ?? ''));
     const users = number(own.reduce((sum, level) => sum + level.users, 0));
-    return html`<section class="card">
+    cards.push(
+      html`<section class="card">
         <h2>${highlight(site)}</h2>
         ${facts({ Users: users, Root: root ?? '', 'Deepest level': number(own.at(-1)?.level ?? 0), 'Among the farthest': farthest ?? '' })}
-      </section>
-      ${histogram(own)}`;
-  });
-  return html`${sites}`;
-}
-
-async function answer(c: WebContext, typed: string, site: string | undefined, levels: Level[]): Promise<Markup> {
-  const found = await findUsers(c.var.store, typed, site);
-  if (found.length === 0) {
-    c.status(404);
-    const similar = await similarNames(c.var.store, typed, site);
-    return html`<section class="card empty">
-      <h2>No crawl has met ${highlight(typed)}</h2>
-      <p>
-        The name may be spelt another way, or lie beyond what has been
-        crawled.${similar.length > 0 && ' These are close:'}
-      </p>
-      <ul class="people">
-        ${similar.map(({ site, name }) => html`<li>${person(site, name)}</li>`)}
-      </ul>
-    </section>`;
-  }
-  const cards = [];
-  for (const user of found.slice(0, SITES_SHOWN)) {
-    cards.push(
-      await userCard(c, user),
-      histogram(
-        levels.filter(({ site }) => site === user.site),
-        user.level,
-      ),
+      </section>`,
+      histogram(own),
+      changesCard('Latest changes', site, await latestChanges(c.var.store, { site, limit: CHANGES_SHOWN })),
     );
   }
   return html`${cards}`;
 }
 
-async function userCard(c: WebContext, user: FoundUser): Promise<Markup> {
-  const { site, name, level, path, status } = user;
-  const { count, chains } = await shortestChains(c.var.store, user, CHAINS_DRAWN);
-  const drawn =
-    count > chains.length ? `The first ${chains.length} of ${number(count)}, from the root` : 'From the root';
-  return html`<section class="card">
-      <h2>${highlight(name)} ${level === 0 ? 'is the root' : `is ${counted(level, 'step')} from the root`}</h2>
-      <ol class="people chain" aria-label="Chain of friends">
-        ${path.map((step) => html`<li>${person(site, step)}</li>`)}
-      </ol>
-      ${facts({ Level: number(level), 'Shortest chains': number(count), Profile: STATUSES[status], Site: highlight(site) })}
-    </section>
-    ${
-      level > 0 &&
-      html`<section class="card">
-        <h2>Shortest chains</h2>
-        <p class="muted">${drawn}</p>
-        ${chainDrawing(site, chains)}
-      </section>`
-    }`;
+async function answer(c: WebContext, question: Question, levels: Level[]): Promise<Markup> {
+  const { store } = c.var;
+  const isOneSite = levels.every(({ site }) => site === levels[0]?.site);
+  const found = await findUsers(store, question.user, question.site);
+  if (found.length === 0) return stranger(c, question, 'user', isOneSite);
+  const cards = [];
+  if (question.from) {
+    const starts = await findUsers(store, question.from, question.site);
+    if (starts.length === 0) return stranger(c, question, 'from', isOneSite);
+    for (const [from, to] of pairsOnOneSite(starts, found).slice(0, SITES_SHOWN)) {
+      cards.push(await pairCards(store, from, to, question.ways === 'both'));
+    }
+    return cards.length > 0 ? html`${cards}` : empty('No site has both users', 'Chains stay within one site.');
+  }
+  for (const user of found.slice(0, SITES_SHOWN)) {
+    const own = levels.filter(({ site }) => site === user.site);
+    cards.push(await userCards(store, user), histogram(own, user.level));
+  }
+  return html`${cards}`;
+}
+
+/** Each suggestion asks the same question again, with that name on its site. */
+async function stranger(
+  c: WebContext,
+  question: Question,
+  field: 'user' | 'from',
+  isOneSite: boolean,
+): Promise<Markup> {
+  c.status(404);
+  const similar = await similarNames(c.var.store, question[field], question.site);
+  const suggestions = similar.map(({ site, name }) => {
+    const label = isOneSite ? highlight(name) : html`${highlight(name)} on ${highlight(site)}`;
+    return html`<li><a href="${link('/friends', { ...question, [field]: name, site })}">${label}</a></li>`;
+  });
+  return html`<section class="card empty">
+    <h2>No crawl has met ${highlight(question[field])}${question.site && html` on ${highlight(question.site)}`}</h2>
+    <p>
+      The name may be spelt another way, or lie beyond what has been
+      crawled.${similar.length > 0 && ' These are close:'}
+    </p>
+    <ul class="people">
+      ${suggestions}
+    </ul>
+  </section>`;
 }
 
 function histogram(levels: Level[], marked?: number): Markup {
@@ -132,5 +150,3 @@ function histogram(levels: Level[], marked?: number): Markup {
     ${columnChart(columns, ['users'])}
   </section>`;
 }
-
-const person = (site: string, name: string): Markup => html`<a href="${userLink(site, name)}">${highlight(name)}</a>`;

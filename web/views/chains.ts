@@ -6,6 +6,8 @@ import { link, plain, type Markup } from './text.js';
 const GRID = { width: 128, height: 34, stepGap: 36, laneGap: 10 };
 /** In the columns of a terminal, which is near enough to how wide a name is drawn. */
 const WIDEST_NAME = 14;
+/** More than this don't fit a phone. The first chain then keeps to the edge, where scrolling starts. */
+const MOST_CENTRED_LANES = 3;
 
 export const userLink = (site: string, user: string): string => link('/friends', { user, site });
 
@@ -18,7 +20,7 @@ export function chainDrawing(site: string, chains: readonly string[][]): Markup 
     names.map((name, lane): Box => ({
       id: name,
       step,
-      lane: lane + (broadest - names.length) / 2,
+      lane: broadest > MOST_CENTRED_LANES ? lane : lane + (broadest - names.length) / 2,
       style: lane === 0 ? 'strong' : '',
       href: userLink(site, name),
       content: svg`<title>${plain(name)}</title><text class="middle" x="${GRID.width / 2}" y="22">${shorten(name)}</text>`,

@@ -1,0 +1,11 @@
+-- Friendship changes
+-- Who has lately added and removed whom, by the day on which a new reading of the list showed it.
+-- Bars: changes
+SELECT user, count() AS changes, toDate(time) AS day,
+  arrayStringConcat(groupArraySortedIf(10)(friend, change = 'added'), ', ') AS added,
+  arrayStringConcat(groupArraySortedIf(10)(friend, change = 'removed'), ', ') AS removed,
+  site
+FROM friendship_changes
+GROUP BY site, user, day
+ORDER BY day DESC, changes DESC, user, site
+LIMIT 100

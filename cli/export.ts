@@ -1,12 +1,13 @@
-import { WeirError } from '../base/errors.js';
+import { UsageError, WeirError } from '../base/errors.js';
 import { stderrLog } from '../base/log.js';
 import type { Connection } from '../store/connection.js';
 import { exportedTorrents } from '../store/export-torrents.js';
+import { exportGraph, GRAPH_FORMATS } from '../store/friends-export.js';
 import { allHashes, inSortedPages } from '../store/hash-pages.js';
 import type { Filters } from '../store/search-filters.js';
 import { matchingHashes } from '../store/search.js';
 import type { GlobalOptions } from './command.js';
-import { printAsIs } from './print-rows.js';
+import { print, printAsIs } from './print-rows.js';
 import { withStore } from './with-store.js';
 
 export function exportTorrents(filters: Filters | undefined, location: GlobalOptions): Promise<void> {
@@ -22,6 +23,12 @@ export function exportTorrents(filters: Filters | undefined, location: GlobalOpt
     await printAsIs(lines());
     if (isEmpty) stderrLog.info(filters ? 'No torrent matches.' : 'The store has no torrents.');
   });
+}
+
+export function exportFriends(word: string | undefined, site: string | undefined, location: GlobalOptions): Promise<void> {
+  const format = GRAPH_FORMATS.find((known) => known === word);
+  if (!format) throw new UsageError(`a graph needs --format ${GRAPH_FORMATS.join(' or --format ')}`);
+  return whole(location, (connection, signal) => print(exportGraph(connection, { format, site, signal })));
 }
 
 /** An export that was cut short must not pass for a whole one. */

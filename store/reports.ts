@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { shipped } from '../package-root.js';
-import { selectRows, type Connection } from './connection.js';
+import { selectRows, type Connection, type Statement } from './connection.js';
+import { componentRows, pageRankRows } from './friends-measures.js';
 
 /** The files in reports/, in the order in which they are shown. */
 export const REPORT_NAMES = [
@@ -23,6 +24,9 @@ export const REPORT_NAMES = [
   'sizes',
   'levels',
   'best-connected',
+  'pagerank',
+  'components',
+  'friendship-changes',
 ] as const;
 export type ReportName = (typeof REPORT_NAMES)[number];
 
@@ -51,8 +55,15 @@ export function loadReport(name: ReportName): Report {
   return { name, title, description, method, chart: kind === 'Columns' ? 'columns' : 'bars', value, sql };
 }
 
-export function runReport(connection: Connection, { sql }: Report, signal?: AbortSignal): Promise<ReportRow[]> {
-  return selectRows(connection, { sql, interactive: true, signal });
+/** These take many rounds over a graph, so Weir computes them, and the report's query only lays them out. */
+const MEASURES: Partial<Record<ReportName, typeof pageRankRows>> = { pagerank: pageRankRows, components: componentRows };
+
+export async function statementOf(connection: Connection, report: Report, signal?: AbortSignal): Promise<Statement> {
+  return { sql: report.sql, params: await MEASURES[report.name]?.(connection, signal) };
+}
+
+export async function runReport(connection: Connection, report: Report, signal?: AbortSignal): Promise<ReportRow[]> {
+  return selectRows(connection, { ...(await statementOf(connection, report, signal)), interactive: true, signal });
 }
 
 const UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'];

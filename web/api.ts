@@ -2,7 +2,7 @@ import { Hono } from 'hono';
 import { z } from 'zod';
 import { UsageError } from '../base/errors.js';
 import { shortestChains } from '../store/friends-chains.js';
-import { findUsers, similarNames } from '../store/friends.js';
+import { doubtAbout, findUsers, similarNames } from '../store/friends.js';
 import { loadReport, REPORT_NAMES } from '../store/reports.js';
 import { parseTyped, wholeNumber } from '../store/search-filters.js';
 import { activityOf, filesOf } from '../store/torrent-details.js';
@@ -36,7 +36,8 @@ export const api = new Hono<WebEnv>()
     const users = [];
     for (const one of found) {
       const { count, chains } = await shortestChains(c.var.store, one, MOST_CHAINS);
-      users.push({ ...one, key: undefined, chain_count: String(count), chains });
+      const note = await doubtAbout(c.var.store, one.site, one.level, true);
+      users.push({ ...one, key: undefined, chain_count: String(count), chains, note });
     }
     return c.json({ users });
   })

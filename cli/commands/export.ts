@@ -6,24 +6,29 @@ const lowered = (value: string | string[]): string => last(value).toLowerCase();
 
 export const exportCommand = defineCommand({
   usage: 'export <what> [terms..]',
-  summary: 'Write the torrents for "weir import" to standard output',
+  summary: 'Write the torrents for "weir import", or the friends for a graph tool, to standard output',
   options: (cli) =>
     filterOptions(
       cli
-        .positional('what', { choices: ['torrents'], coerce: lowered, demandOption: true })
+        .positional('what', { choices: ['torrents', 'graph'], coerce: lowered, demandOption: true })
         .positional('terms', { type: 'string', array: true, describe: 'Only the torrents that "weir search" finds' })
-        .option('format', { ...single, coerce: lowered, describe: 'Torrents are jsonl' }),
+        .option('format', { ...single, coerce: lowered, describe: 'Torrents are jsonl. A graph is gexf or graphml' })
+        .option('site', { ...single, describe: 'For a graph: only this site' }),
     )
       .example('$0 export torrents | gzip > torrents.jsonl.gz', 'All, with their files, dates, seeders and announces')
-      .example('$0 export torrents debian --since 30d', 'Those that a search finds'),
+      .example('$0 export torrents debian --since 30d', 'Those that a search finds')
+      .example('$0 export graph --format gexf > friends.gexf', 'For Gephi'),
   async run(args) {
-    const { exportTorrents } = await import('../export.js');
-    const { terms = [], format } = args;
+    const { exportFriends, exportTorrents } = await import('../export.js');
+    const { what, terms = [], format, site } = args;
     const filters = await filtersOf(args, terms);
+    if (what === 'graph') {
+      if (!filters.isEmpty) throw new UsageError('terms and filters select torrents; a graph takes only --site');
+      return exportFriends(format, site, args);
+    }
+    if (site !== undefined) throw new UsageError('--site is for "weir export graph"');
     if (format !== undefined && format !== 'jsonl') {
-      throw new UsageError(
-        'torrents are exported as jsonl. "weir sql" and "weir search" write tables in other formats',
-      );
+      throw new UsageError('torrents are exported as jsonl. "weir sql" and "weir search" write tables in other formats');
     }
     return exportTorrents(filters.isEmpty ? undefined : filters, args);
   },

@@ -15,7 +15,7 @@ export const reportCommand = defineCommand({
   async run(args) {
     const { matchName, unknownName } = await import('../../base/names.js');
     const { UsageError } = await import('../../base/errors.js');
-    const { loadReport, REPORT_NAMES, runReport } = await import('../../store/reports.js');
+    const { loadReport, REPORT_NAMES, runReport, statementOf } = await import('../../store/reports.js');
     const { drawReport } = await import('../bars.js');
     const { alignColumns } = await import('../columns.js');
     const { print, printRows } = await import('../print-rows.js');
@@ -45,8 +45,8 @@ export const reportCommand = defineCommand({
     const report = loadReport(name);
     if (args.sql) return print([report.sql]);
     return withStore(args, async (connection, signal) => {
-      if (args.format !== 'table') return printRows(connection, { sql: report.sql, signal }, args.format);
-      return print([drawReport(report, await runReport(connection, report, signal))]);
+      if (args.format === 'table') return print([drawReport(report, await runReport(connection, report, signal))]);
+      return printRows(connection, { ...(await statementOf(connection, report, signal)), signal }, args.format);
     });
   },
 });

@@ -6,7 +6,7 @@ import { findUsers, similarNames } from '../../store/friends.js';
 import { openStore } from '../../store/open.js';
 import { storeFriends } from '../../events/tables/friends.js';
 import { T0 } from '../support/events.js';
-import { generateGraph } from '../support/friend-site.js';
+import { eventsOf, generateGraph } from '../support/friend-site.js';
 import { atEnd, scratch } from '../support/scratch.js';
 
 let connection;
@@ -21,22 +21,6 @@ const store = (events) =>
     events.filter(({ type }) => type === 'user'),
     events.filter(({ type }) => type === 'friendship'),
   );
-
-/** The events of a crawl of `{ name: [friends] }`. */
-function eventsOf(site, graph, root, fields = {}) {
-  const shared = { site, time: T0, crawl: 'one', case_sensitive: false, ...fields };
-  const paths = new Map([[root, [root]]]);
-  const events = [];
-  for (const [name, path] of paths) {
-    const user = { ...shared, type: 'user', name, level: path.length - 1, path };
-    events.push({ ...user, status: 'queued' }, { ...user, status: 'fetched', time: shared.time + 1 });
-    (graph[name] ?? []).forEach((friend, position) => {
-      if (!paths.has(friend)) paths.set(friend, [...path, friend]);
-      events.push({ ...shared, type: 'friendship', user: name, friend, position });
-    });
-  }
-  return events;
-}
 
 it("shows each site's latest crawl, whatever the order, the batches and the repeats", async () => {
   for (let seed = 0; seed < 5; seed++) {

@@ -1,5 +1,6 @@
 import { createServer } from 'node:http';
 import iconv from 'iconv-lite';
+import { T0 } from './events.js';
 import { atEnd } from './scratch.js';
 
 export const SELECTORS = { page: '#profile', friend: '#friends a', next: 'a[rel=next]' };
@@ -105,3 +106,20 @@ export function expectedUsers(graph, root) {
 /** Users as sorted lines, such as `1 a>b fetched`. */
 export const summary = (users) =>
   users.map(({ level, path, status }) => `${level} ${path.join('>')} ${status}`.toLowerCase()).sort();
+
+/** The events of a crawl of `{ name: [friends] }`. */
+export function eventsOf(site, graph, root, fields = {}) {
+  const shared = { site, time: T0, crawl: 'one', case_sensitive: false, ...fields };
+  const paths = new Map([[root, [root]]]);
+  const events = [];
+  for (const [name, path] of paths) {
+    const user = { ...shared, type: 'user', name, level: path.length - 1, path };
+    events.push({ ...user, status: 'queued' }, { ...user, status: 'fetched', time: shared.time + 1 });
+    (graph[name] ?? []).forEach((friend, position) => {
+      if (!paths.has(friend)) paths.set(friend, [...path, friend]);
+      events.push({ ...shared, type: 'friendship', user: name, friend, position });
+    });
+  }
+  return events;
+}
+

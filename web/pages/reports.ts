@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import { HTTPException } from 'hono/http-exception';
-import { formatCell, loadReport, REPORT_NAMES, type Report, type ReportRow } from '../../store/reports.js';
+import { formatCell, loadReport, REPORT_NAMES, statementOf, type Report, type ReportRow } from '../../store/reports.js';
 import type { WebContext } from '../context.js';
 import { download } from '../downloads.js';
 import { reportOf } from '../queries.js';
@@ -70,7 +70,7 @@ function age(summary: Summary): Markup | false {
 export async function reportPage(c: WebContext): Promise<Response> {
   const report = reportOf(c);
   const format = c.req.query('format')?.toLowerCase();
-  if (format) return download(c.var.store, { sql: report.sql }, report.name, format);
+  if (format) return download(c.var.store, await statementOf(c.var.store, report), report.name, format);
   const summary = await c.var.summaries.of(report);
   const { rows } = summary;
   const found = html`<section class="card">${chart(report, rows)}${age(summary)}</section>

@@ -1,4 +1,5 @@
-import { brotliCompressSync, gzipSync } from 'node:zlib';
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
+import iconv from 'iconv-lite';
 import { describe, expect, it } from 'vitest';
 import { crawl } from '../../support/crawl.js';
 import { profile, serve, serveGraph } from '../../support/friend-site.js';
@@ -102,5 +103,47 @@ describe('the bounds of the site', () => {
       ['session=old; theme=dark', 'Bearer t', '1, 2'],
       ['theme=dark; session=renewed', 'Bearer t', '1, 2'],
     ]);
+  });
+});
+
+describe('as in a browser', () => {
+  const friendsOfRoot = async (a, options = {}, routes = {}) => {
+    const { users } = await crawl({ ...(await serveGraph({ a }, routes)).options, max_level: 1, ...options });
+    return users.slice(1).map(({ name }) => name);
+  };
+  /** A frame of one stored block. */
+  function zstd(text) {
+    const head = Buffer.from('28b52ffd0050000000', 'hex');
+    head.writeUIntLE(text.length * 8 + 1, 6, 3);
+    return Buffer.concat([head, Buffer.from(text)]);
+  }
+
+  it.each([
+    ['deflate', deflateSync],
+    ['deflate', deflateRawSync],
+    ['X-Gzip', gzipSync],
+    ['gzip', (text) => gzipSync(text).subarray(0, -8)],
+    ['gzip, br', (text) => brotliCompressSync(gzipSync(text))],
+    ['zstd', zstd],
+    ['UTF-8', String],
+  ])('a body is read with Content-Encoding: %s (%#)', async (encoding, pack) => {
+    const a = (_, send) => send(200, pack(profile(['b'])), { 'content-encoding': encoding });
+    expect(await friendsOfRoot(a)).toEqual(['b']);
+  });
+
+  it.each([
+    ['<meta http-equiv=Refresh content="0; URL=\'/moved\'">', {}, ['b']],
+    ['', { refresh: '1;url=/moved' }, ['b']],
+    ['<meta http-equiv=refresh content="900; url=/moved">', {}, []],
+    [profile(['c'], '', '<noscript><meta http-equiv=refresh content="0; url=/moved"></noscript>'), {}, ['c']],
+  ])('a prompt refresh of a page without friends is a redirect (%#)', async (body, headers, expected) => {
+    const routes = { '/moved': (_, send) => send(200, profile(['b'])) };
+    expect(await friendsOfRoot((_, send) => send(200, body, headers), {}, routes)).toEqual(expected);
+  });
+
+  it('a query is in the charset of its page, which `encoding` gives where the site does not', async () => {
+    const pages = { '/u/a': profile(['Ёж'], '?after=Ёж'), '/u/a?after=%A8%E6': profile(['Уж']) };
+    const a = ({ path }, send) => send(200, iconv.encode(pages[path], 'windows-1251'));
+    expect(await friendsOfRoot(a, { encoding: 'Windows-1251' })).toEqual(['Ёж', 'Уж']);
   });
 });

@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { afterEach, describe, expect, it, vi } from 'vitest';
 import { systemClock } from '../../../base/clock.js';
 import { crawl } from '../../support/crawl.js';
 import { profile, SELECTORS, serve, serveGraph } from '../../support/friend-site.js';
@@ -38,6 +38,8 @@ const replies =
   (...list) =>
   (_, send) =>
     send(...(list.shift() ?? [200, profile([])]));
+
+afterEach(() => vi.unstubAllEnvs());
 
 describe('pace', () => {
   it('is a request every 4 s, under an honest name', async () => {
@@ -85,6 +87,25 @@ describe('trouble', () => {
     expect([statuses.b, log]).toEqual(['fetched', expect.stringContaining('status 429; trying again in 120 s')]);
   });
 
+  it('takes a date without a zone for GMT, wherever the machine is', async () => {
+    vi.stubEnv('TZ', 'Asia/Tokyo');
+    const headers = { 'retry-after': 'Mon Jan  1 00:01:00 2001', date: 'Mon, 01 Jan 2001 00:00:00 GMT' };
+    expect((await timeline({ a: ['b'], b: replies([429, '', headers]) })).requests.at(-1)).toBe('68 /u/b');
+  });
+
+  it.each([
+    ['x-ratelimit', '2001-01-01T00:02:00.000000Z'],
+    ['ratelimit', String(Date.UTC(2001, 0, 1, 0, 2) / 1000)],
+    ['ratelimit', '120'],
+  ])('is avoided by waiting for %s-reset: %s', async (prefix, reset) => {
+    const left = (count) => {
+      const quota = { [`${prefix}-remaining`]: count, [`${prefix}-reset`]: reset };
+      return replies([200, profile(['b', 'c']), { ...quota, date: 'Mon, 01 Jan 2001 00:00:00 GMT' }]);
+    };
+    const { requests } = await timeline({ a: left(1), b: left(0), c: ['a'] });
+    expect(requests.slice(1)).toEqual(['4 /u/a', '8 /u/b', '128 /u/c']);
+  });
+
   it('holds back other users after a 429', async () => {
     const graph = { a: ['b', 'c'], b: replies([429, '', { 'retry-after': '60' }]), c: [] };
     expect((await timeline(graph, {}, { retries: 0 })).requests.slice(2)).toEqual(['8 /u/b', '68 /u/c']);
@@ -114,4 +135,63 @@ it('opens no connection in an offline run', async () => {
     /an offline run can't use a site itself; the "warc" option/,
   );
   expect(site.requests).toEqual([]);
+});
+
+describe('robots.txt', () => {
+  it('is followed to another host, which gets no secrets', async () => {
+    const other = await serve((_, send) => send(200, 'User-agent: *\nDisallow: /u/b'));
+    const away = { '/robots.txt': (_, send) => send(301, '', { location: `${other.origin}/rules` }) };
+    const { requests, statuses } = await timeline({ a: ['b'], b: [] }, away, { cookies: 's=1', headers: 'X-Key: 1' });
+    expect([requests, statuses.b]).toEqual([['0 /robots.txt', '8 /u/a'], 'forbidden']);
+    expect(other.requests.map(({ headers }) => [headers.cookie, headers['x-key']])).toEqual([[undefined, undefined]]);
+  });
+
+  it.each([
+    ['/u/%7Ejoe', '~joe'],
+    ['/u/%6aoe', 'joe'],
+    ['/u/[x]', '[x]'],
+    ['/u/a|b', 'a|b'],
+    ['/u/ёж', 'ёж'],
+    ['/u/%d1%91%D0%B6', 'ёж'],
+  ])('holds in any spelling: %s', async (rule, name) => {
+    const { statuses } = await timeline({ a: [name, 'b'], b: [] }, robots(`User-agent: *\nDisallow: ${rule}`));
+    expect(statuses).toEqual({ a: 'fetched', [name]: 'forbidden', b: 'fetched' });
+  });
+
+  it('holds for a redirect that spells the path otherwise', async () => {
+    const graph = { a: ['b'], b: (_, send) => send(302, '', { location: '/u/%7Ejoe' }), '~joe': [] };
+    expect((await timeline(graph, robots('User-agent: *\nDisallow: /u/~joe'))).statuses.b).toBe('forbidden');
+  });
+});
+
+describe('the proxy variables', () => {
+  async function crawlWith(variablesFor) {
+    const site = await serveGraph({ a: ['direct'] });
+    const proxy = await serve(({ url }, send) => (url.pathname === '/u/a' ? send(200, profile(['proxied'])) : send(404)));
+    for (const name of ['http_proxy', 'https_proxy', 'all_proxy', 'no_proxy']) {
+      for (const spelt of [name, name.toUpperCase()]) vi.stubEnv(spelt, variablesFor(proxy)[spelt]);
+    }
+    const { users, error } = await crawl({ ...site.options, max_level: 1, retries: 0 });
+    return { friend: users[1]?.name, error: error?.message, direct: site.requests.length, proxy };
+  }
+
+  it.each(['http_proxy', 'HTTP_PROXY', 'ALL_PROXY'])('%s takes every request', async (name) => {
+    expect(await crawlWith(({ origin }) => ({ [name]: origin }))).toMatchObject({ friend: 'proxied', direct: 0 });
+  });
+
+  it('may lack the scheme, and hold a password', async () => {
+    const { proxy } = await crawlWith(({ port }) => ({ http_proxy: `me:pw@127.0.0.1:${port}` }));
+    expect(proxy.requests[0].headers['proxy-authorization']).toBe(`Basic ${btoa('me:pw')}`);
+  });
+
+  it('spare the hosts in no_proxy', async () => {
+    expect((await crawlWith(({ origin }) => ({ http_proxy: origin, no_proxy: '127.0.0.1' }))).friend).toBe('direct');
+  });
+
+  it('are never gone around', async () => {
+    const dead = await crawlWith(({ origin, close }) => (close(), { http_proxy: origin }));
+    expect(dead).toMatchObject({ error: expect.stringContaining('ECONNREFUSED'), direct: 0 });
+    const unusable = await crawlWith(({ port }) => ({ http_proxy: `ftp://me:pw@127.0.0.1:${port}` }));
+    expect(unusable).toMatchObject({ error: expect.stringMatching(/^http_proxy: expected a proxy[^@]*$/), direct: 0 });
+  });
 });

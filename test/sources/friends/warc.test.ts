@@ -131,3 +131,28 @@ describeWith(spawnSync('wget', ['--version']).status === 0, 'apt-get install wge
     expect((await replay(site, join(cwd, 'site.warc.gz'))).lines).toEqual(expectedUsers(graph, 'member0'));
   });
 });
+
+describe("other recorders' files", () => {
+  const site = { options: { url: 'http://127.0.0.1:8399/u/{user}', root: 'a', friend: '#friends a' } };
+  function record(type, name, block, fields = {}) {
+    const all = { 'WARC-Type': type, 'WARC-Target-URI': site.options.url.replace('{user}', name), ...fields };
+    const lines = Object.entries({ ...all, 'Content-Length': block.length }).map((pair) => pair.join(': '));
+    return `WARC/1.0\r\n${lines.join('\r\n')}\r\n\r\n${block}\r\n\r\n`;
+  }
+  const OK = 'HTTP/1.1 200 OK\r\n\r\n';
+  const digest = { 'WARC-Payload-Digest': 'sha1:SAME' };
+
+  it.each([
+    ['a revisit by digest', record('revisit', 'a', OK, digest)],
+    ['a revisit by address', record('revisit', 'a', '', { 'WARC-Refers-To-Target-URI': 'http://127.0.0.1:8399/u/z' })],
+    ['a resource', record('resource', 'a', profile(['b']), { 'Content-Type': 'text/html' })],
+    ['lines that end in LF', record('response', 'a', `HTTP/2 200\nserver: x\n\n${profile(['b'])}`)],
+    [
+      'joined chunks',
+      record('response', 'a', `HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n${profile(['b'])}`),
+    ],
+  ])('are read with %s', async (_, first) => {
+    const files = [fileWith('1.warc', first), fileWith('2.warc', record('response', 'z', OK + profile(['b']), digest))];
+    expect((await replay(site, files)).statuses).toEqual({ a: 'fetched', b: 'queued' });
+  });
+});

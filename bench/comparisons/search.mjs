@@ -1,12 +1,12 @@
 // The newest 20 matches and a count capped at 1,000, beside PostgreSQL with a trigram index.
 import assert from 'node:assert/strict';
-import { chmodSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { openStore } from '../../dist/store/open.js';
 import { recount } from '../../dist/store/totals.js';
-import { queries, torrents } from '../search/corpus.mjs';
+import { queries, repeated, torrents } from '../search/corpus.mjs';
 import { loadPostgres, startPostgres } from '../search/postgres.mjs';
-import { addSightings, loadWeir, serveWeir, settle } from '../search/weir.mjs';
+import { addSightings, loadWeir, multiply, serveWeir, settle } from '../search/weir.mjs';
 import { median, percentile, scratch } from '../support.mjs';
 
 const ROUNDS = 3;
@@ -33,17 +33,34 @@ function storeFolder(name) {
   return { folder, isLoaded: existsSync(mark), markLoaded: () => writeFileSync(mark, '') };
 }
 
-async function measureWeir(count, searches) {
+/** Gives the folder of a store of `count` torrents, of which `originals` came through the pipeline. */
+export async function weirStore(originals, count) {
+  const base = storeFolder(`weir-originals-${originals}`);
   const { folder: data, isLoaded, markLoaded } = storeFolder(`weir-${count}`);
-  if (!isLoaded) {
-    await loadWeir(data, torrents(count, fileCount));
-    const connection = await openStore({ data });
-    await addSightings(connection, count, 4 * count);
-    await recount(connection);
-    await settle(connection);
-    await connection.close();
-    markLoaded();
-  }
+  if (isLoaded) return data;
+  if (!base.isLoaded) await loadWeir(base.folder, torrents(originals, fileCount)).then(base.markLoaded);
+  rmSync(data, { recursive: true });
+  cpSync(base.folder, data, { recursive: true, verbatimSymlinks: true });
+  rmSync(join(data, 'loaded'));
+  const connection = await openStore({ data });
+  await multiply(connection, originals, count);
+  await addSightings(connection, count, 4 * count);
+  await recount(connection);
+  await settle(connection);
+  await connection.close();
+  markLoaded();
+  return data;
+}
+
+export async function loadedPostgres(originals, count) {
+  const { folder, isLoaded, markLoaded } = storeFolder(`postgres-${count}`);
+  const postgres = await startPostgres(folder);
+  if (!isLoaded) await loadPostgres(postgres, repeated(torrents(originals, fileCount), count / originals), false);
+  markLoaded();
+  return postgres;
+}
+
+async function measureWeir(data, searches) {
   const server = await serveWeir(data);
   const results = [];
   for (const parameters of searches) results.push(await measure((texts) => server.time(texts, parameters)));
@@ -51,10 +68,7 @@ async function measureWeir(count, searches) {
   return results;
 }
 
-async function measurePostgres(count) {
-  const { folder, isLoaded, markLoaded } = storeFolder(`postgres-${count}`);
-  const postgres = await startPostgres(folder);
-  if (!isLoaded) await loadPostgres(postgres, torrents(count, fileCount), false).then(markLoaded);
+async function measurePostgres(postgres) {
   const result = await measure((texts) => timePostgres(postgres, texts));
   await postgres.stop();
   return { ...result, name: postgres.name };

@@ -4,7 +4,7 @@ import { seeded } from '../support.mjs';
 
 const TAGS = ['1080p', '720p', 'x264', 'x265', 'WEB-DL', 'BluRay', 'FLAC', 'AAC', 'HDTV', 'REPACK'];
 const EXTENSIONS = ['mkv', 'mp4', 'flac', 'mp3', 'pdf', 'epub', 'iso', 'jpg'];
-const START = Date.UTC(2026, 0, 1);
+export const START = Date.UTC(2026, 0, 1);
 
 const random = seeded(7);
 const pickWith = (next) => (list) => list[Math.floor(next() * list.length)];
@@ -77,6 +77,15 @@ export function* torrents(count, filesOf) {
       size,
       files,
     };
+  }
+}
+
+/** The same torrents `times` over, each time with new hashes and later, as `multiply` makes them in Weir's store. */
+export function* repeated(originals, times) {
+  const named = Array.from(originals, ({ name, size }) => ({ name, size, files: [] }));
+  for (let number = 0; number < times * named.length; number++) {
+    const time = new Date(START + number * 1000).toISOString();
+    yield { ...named[number % named.length], infohash: hashOf(number), time };
   }
 }
 

@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { selectRows } from '../../dist/store/connection.js';
+import { START } from './corpus.mjs';
 import { set, startWeir } from '../support.mjs';
 
 /** Stores events through the shipped `jsonl` pipeline. Gives the seconds that it took. */
@@ -22,6 +23,26 @@ export async function loadWeir(data, events) {
     pipeline(Readable.from(chunks()), run.stdin).catch(() => run.ended),
   ]);
   return seconds;
+}
+
+/** Copies the first `originals` torrents, with new hashes and later times, until there are `count`. */
+export async function multiply(connection, originals, count) {
+  const number = `toUnixTimestamp(added) - ${START / 1000}`;
+  for (let first = originals; first < count; first += originals) {
+    for (const table of ['_search', '_torrents']) {
+      const columns = await selectRows(connection, {
+        sql: `SELECT name FROM system.columns WHERE database = currentDatabase() AND table = '${table}'
+              AND default_kind != 'MATERIALIZED' AND name NOT IN ('infohash', 'added', 'preference')`,
+      });
+      const same = columns.map(({ name }) => name).join();
+      await connection.execute({
+        sql: `INSERT INTO ${table} (infohash, added, ${same})
+          SELECT lower(hex(SHA1(toString(${number} + ${first})))), added + ${first}, ${same}
+          FROM ${table} WHERE added < toDateTime64(${START / 1000 + originals}, 6, 'UTC')
+          SETTINGS min_insert_block_size_bytes = 2e9`,
+      });
+    }
+  }
 }
 
 /** Made in SQL, since loading isn't what is measured. Half are announces, mostly of a few torrents; half are strays. */

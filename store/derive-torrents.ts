@@ -14,7 +14,7 @@ type StoredRow = Omit<WrittenTorrent, 'files' | 'search' | 'content'> & {
   preference: string;
 };
 
-interface Sized {
+export interface Sized {
   infohash: string;
   file_count: number;
 }
@@ -38,48 +38,8 @@ export async function deriveAgain(
   }
 }
 
-/**
- * Derives the torrents that were stored before names were understood, and gives how many each step did. It keeps no
- * position: what is left is what still has revision 0, so it may be cut short at any time and run in several processes.
- */
-export async function* upgradeTorrents(connection: Connection, signal: AbortSignal): AsyncIterable<number> {
-  if (!(await hasEarlierRows(connection))) return;
-  for (let after = ''; ;) {
-    const page = await selectRows<Sized & { revision: number }>(connection, {
-      sql: `SELECT infohash, file_count, revision FROM (
-              SELECT infohash, file_count, revision, preference FROM _torrents
-              WHERE infohash > {after:String} AND infohash <= (
-                SELECT max(infohash) FROM (
-                  SELECT infohash FROM _torrents WHERE infohash > {after:String} ORDER BY infohash LIMIT ${TORRENTS_PER_PAGE})))
-            ORDER BY infohash, preference DESC, revision DESC LIMIT 1 BY infohash`,
-      params: { after },
-      signal,
-    });
-    const last = page.at(-1);
-    if (!last) break;
-    const earlier = page.filter(({ revision }) => revision === 0);
-    await derivePage(connection, earlier, signal);
-    if (earlier.length > 0) yield earlier.length;
-    after = last.infohash;
-  }
-  await dropReplacedRows(connection);
-}
-
-async function hasEarlierRows(connection: Connection): Promise<boolean> {
-  return (await selectRows(connection, { sql: 'SELECT 1 FROM _search WHERE revision = 0 LIMIT 1' })).length > 0;
-}
-
-/** Merges might never reach the large old parts. This runs in the background, and goes on after a restart. */
-async function dropReplacedRows(connection: Connection): Promise<void> {
-  const sql = `SELECT 1 FROM system.mutations WHERE database = currentDatabase() AND table = '_search' AND NOT is_done`;
-  if ((await selectRows(connection, { sql })).length > 0) return;
-  await connection.execute({
-    sql: `ALTER TABLE _search DELETE WHERE revision = 0 AND short_hash IN (
-            SELECT cityHash64(infohash) FROM _torrents WHERE revision > 0) SETTINGS mutations_sync = 0`,
-  });
-}
-
-async function derivePage(connection: Connection, page: readonly Sized[], signal?: AbortSignal): Promise<void> {
+/** `page` is in the order of its hashes, so that each batch reads one stretch of the table. */
+export async function derivePage(connection: Connection, page: readonly Sized[], signal?: AbortSignal): Promise<void> {
   let [hashes, files] = [[] as string[], 0];
   for (const [index, { infohash, file_count }] of page.entries()) {
     hashes.push(infohash);

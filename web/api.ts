@@ -16,7 +16,7 @@ const filePaging = z.object({
 });
 
 export const api = new Hono<WebEnv>()
-  .get('/search', async (c) => c.json(await resultsFor(c.var.store, searchOf(c))))
+  .get('/search', async (c) => c.json(await resultsFor(c, searchOf(c))))
   .get('/torrents/:hash', async (c) => {
     const paging = parseTyped(filePaging, c.req.query());
     const torrent = await torrentOf(c);

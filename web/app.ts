@@ -8,7 +8,7 @@ import type { Log } from '../base/log.js';
 import { shipped } from '../package-root.js';
 import type { Connection } from '../store/connection.js';
 import type { StoreLocation } from '../store/open.js';
-import { guardAccess } from './access.js';
+import { FEED_PATH, guardAccess } from './access.js';
 import { api } from './api.js';
 import type { WebContext, WebEnv } from './context.js';
 import { limitQueries } from './limits.js';
@@ -23,6 +23,7 @@ import { torrentPage } from './pages/torrent.js';
 import { readiness } from './readiness.js';
 import { searchFeed } from './rss.js';
 import type { Runs } from './runs.js';
+import type { Searches } from './searches.js';
 import { Summaries } from './summaries.js';
 import { torznab, torznabError } from './torznab.js';
 
@@ -32,6 +33,7 @@ interface AppOptions {
   token: string | undefined;
   runs: Runs;
   location: StoreLocation;
+  searches: Searches;
 }
 
 const STATIC_TYPES = {
@@ -53,7 +55,7 @@ const POLICY = {
   formAction: SELF,
 };
 
-export function createApp({ connection, log, token, runs, location }: AppOptions): Hono<WebEnv> {
+export function createApp({ connection, log, token, runs, location, searches }: AppOptions): Hono<WebEnv> {
   const limited = limitQueries(connection);
   const summaries = new Summaries(limited());
   const app = new Hono<WebEnv>({ strict: false });
@@ -72,12 +74,13 @@ export function createApp({ connection, log, token, runs, location }: AppOptions
     c.set('summaries', summaries);
     c.set('runs', runs);
     c.set('location', location);
+    c.set('searches', searches);
     return next();
   });
 
   app.get('/', startPage);
   app.get('/search', searchPage);
-  app.get('/search.rss', searchFeed);
+  app.get(FEED_PATH, searchFeed);
   app.get('/torrents/:hash', torrentPage);
   app.get('/friends', friendsPage);
   app.get('/reports', reportsPage);

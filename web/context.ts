@@ -2,6 +2,7 @@ import type { Context } from 'hono';
 import type { Connection } from '../store/connection.js';
 import type { StoreLocation } from '../store/open.js';
 import type { Runs } from './runs.js';
+import type { Searches } from './searches.js';
 import type { Summaries } from './summaries.js';
 
 export interface WebEnv {
@@ -11,6 +12,7 @@ export interface WebEnv {
     summaries: Summaries;
     runs: Runs;
     location: StoreLocation;
+    searches: Searches;
   };
 }
 

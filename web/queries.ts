@@ -11,6 +11,7 @@ import {
   searchAndCount,
   searchTorrents,
   usualOrder,
+  type Results,
   type Search,
 } from '../store/search.js';
 import type { TorrentRow } from '../store/torrent-details.js';
@@ -20,31 +21,45 @@ export const PAGE_SIZE = 25;
 export const MAX_PAGE_SIZE = 100;
 export const MAX_OFFSET = 10_000;
 
+/** Of a search's results, these are taken to be looked at. */
+const LOOKED_AT_RESULTS = 5;
+
 const searchParameters = typedFilters.safeExtend({
   files: oneOf(['1', '0', 'true', 'false']).default('0'),
   sort: oneOf(SEARCH_ORDERS).optional(),
   limit: wholeNumber(1, MAX_PAGE_SIZE).default(PAGE_SIZE),
   offset: wholeNumber(0, MAX_OFFSET).default(0),
 });
+/** What joins the values of a parameter that may be repeated. Of any other, the first counts. */
+const JOINED_BY: Record<string, string> = { category: ',', content: ',', resolution: ',', codec: ',', exclude: ' ' };
+
+/** A URL's search parameters as they were typed, each once. The form and every link are made from these. */
+export function typedSearchOf(c: WebContext): Record<string, string | undefined> {
+  const valueOf = (name: string): string | undefined =>
+    name in JOINED_BY ? c.req.queries(name)?.filter(Boolean).join(JOINED_BY[name]) : c.req.query(name);
+  return Object.fromEntries(['q', ...Object.keys(searchParameters.shape)].map((name) => [name, valueOf(name)]));
+}
 
 /** The search that a request's URL describes. */
 export function searchOf(c: WebContext): Search & { offset: number } {
-  const { files, ...search } = parseTyped(searchParameters, {
-    ...c.req.query(),
-    category: c.req.queries('category')?.join(','),
-    exclude: c.req.queries('exclude')?.join(' '),
-  });
-  const text = c.req.query('q') ?? '';
-  return {
-    ...search,
-    text,
-    sort: search.sort ?? usualOrder({ ...search, text }),
-    files: files === '1' || files === 'true',
-  };
+  const { q: text = '', ...typed } = typedSearchOf(c);
+  const { files, sort, ...search } = parseTyped(searchParameters, typed);
+  return { ...search, text, sort: sort ?? usualOrder({ ...search, text }), files: files === '1' || files === 'true' };
 }
 
 export const torrentsFor = searchTorrents;
-export const resultsFor = searchAndCount;
+
+export async function resultsFor(c: WebContext, search: Search): Promise<Results> {
+  const results = await searchAndCount(c.var.store, c.var.searches.prepared(search));
+  noteResults(c, search, results.torrents);
+  return results;
+}
+
+/** Lists without terms are browsing, or a program that polls for news. */
+export function noteResults(c: WebContext, { text, offset }: Search, torrents: readonly TorrentRow[]): void {
+  const first = text.trim() && !offset ? torrents.slice(0, LOOKED_AT_RESULTS) : [];
+  c.var.searches.lookedAt.note(first.map(({ infohash }) => infohash));
+}
 
 /** The torrent that the route's `hash` names. */
 export async function torrentOf(c: WebContext): Promise<TorrentRow> {
@@ -52,6 +67,7 @@ export async function torrentOf(c: WebContext): Promise<TorrentRow> {
   const [torrent] = hash ? await rowsInOrder(c.var.store, [hash]) : [];
   if (!torrent)
     throw new HTTPException(404, { message: 'No stored torrent has this hash. It may not be resolved yet.' });
+  c.var.searches.lookedAt.note([torrent.infohash]);
   return torrent;
 }
 

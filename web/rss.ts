@@ -3,12 +3,15 @@ import { html as xml } from 'hono/html';
 import { formatSize } from '../store/reports.js';
 import type { TorrentRow } from '../store/torrent-details.js';
 import type { WebContext } from './context.js';
+import { absolute } from './origin.js';
 import { searchOf, torrentsFor } from './queries.js';
 import { counted, plain, type Markup } from './views/text.js';
 
 export async function searchFeed(c: WebContext): Promise<Response> {
   const search = searchOf(c);
-  const items = (await torrentsFor(c.var.store, search)).map((torrent) =>
+  // A feed is for news, so best match keeps its spelling here but not its order.
+  const sort = c.req.query('sort') ? search.sort : 'newest';
+  const items = (await torrentsFor(c.var.store, c.var.searches.prepared({ ...search, sort }))).map((torrent) =>
     feedItem(c, torrent, xml`<category>${torrent.category}</category>`),
   );
   return feed(c, search.text.trim() ? `Weir: ${plain(search.text)}` : 'Weir', items);
@@ -20,7 +23,7 @@ export function feed(c: WebContext, title: string, items: Markup[]): Promise<Res
     xml`<rss version="2.0" xmlns:torznab="http://torznab.com/schemas/2015/feed">
 <channel>
 <title>${title}</title>
-<link>${new URL('/', c.req.url).href}</link>
+<link>${absolute(c, '/')}</link>
 <description>Torrents that Weir has found</description>
 ${items}</channel>
 </rss>`,
@@ -34,7 +37,7 @@ export function feedItem(c: WebContext, torrent: TorrentRow, extra: Markup): Mar
   <title>${plain(torrent.name)}</title>
   <guid isPermaLink="false">${torrent.infohash}</guid>
   <link>${magnet}</link>
-  <comments>${new URL(`/torrents/${torrent.infohash}`, c.req.url).href}</comments>
+  <comments>${absolute(c, `/torrents/${torrent.infohash}`)}</comments>
   <description>${formatSize(torrent.size)} in ${counted(torrent.file_count, 'file')}</description>
   <pubDate>${new Date(torrent.added).toUTCString()}</pubDate>
   <enclosure url="${magnet}" length="${torrent.size}" type="application/x-bittorrent"/>

@@ -12,6 +12,7 @@ import type { StoreLocation } from '../store/open.js';
 import { isLoopback } from './access.js';
 import { createApp } from './app.js';
 import { Runs } from './runs.js';
+import { Searches } from './searches.js';
 
 export interface Address {
   port: number;
@@ -50,7 +51,8 @@ export async function startServer(
   }: { connection: Connection; log: Log; location: StoreLocation; monitor?: Monitor },
 ): Promise<WebServer> {
   const runs = new Runs(location.data, monitor);
-  const app = createApp({ connection, log, token, runs, location });
+  const searches = new Searches(connection, log, token);
+  const app = createApp({ connection, log, token, runs, location, searches });
   // Hono's faster Request and Response would replace those that a pipeline's components use.
   const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   const server = createServer({ maxHeaderSize: MAX_HEADER_BYTES }, (request, reply) => void listener(request, reply));
@@ -59,6 +61,7 @@ export async function startServer(
   await once(server.listen(port, host), 'listening').catch((error: unknown) => {
     throw new WeirError(`can't serve on ${name}:${port}: ${causeOf(error)}`);
   });
+  if (!monitor) searches.upgradeTorrents();
   const url = `http://${name}:${(server.address() as AddressInfo).port}/`;
   log.info(`serving ${url}`);
   return {
@@ -67,7 +70,7 @@ export async function startServer(
       await runs.tellWatchers();
       const closed = new Promise((done) => server.close(done));
       server.closeAllConnections();
-      await closed;
+      await Promise.all([closed, searches.close()]);
     },
   };
 }

@@ -38,7 +38,7 @@ export async function startPage(c: WebContext): Promise<Response> {
   </div>`;
   const body = html`<h1>Search torrents</h1>
     ${searchForm({}, true)} ${runCards(runs)} ${newest.length > 0 ? lists : noTorrents(runs, c.var.location)}`;
-  return page(c, { title: 'Search', section: 'Search', feed: '/search.rss' }, body);
+  return page(c, { title: 'Search', section: 'Search', feed: c.var.searches.feedLink({}) }, body);
 }
 
 async function mostAnnounced(c: WebContext): Promise<TorrentRow[] | undefined> {

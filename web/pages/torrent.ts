@@ -2,7 +2,7 @@ import { html } from 'hono/html';
 import { z } from 'zod';
 import { formatSize } from '../../store/reports.js';
 import { parseTyped, termsOf, wholeNumber } from '../../store/search-filters.js';
-import { activityOf, filesOf, type Activity } from '../../store/torrent-details.js';
+import { activityOf, filesToShow, type Activity } from '../../store/torrent-details.js';
 import type { WebContext } from '../context.js';
 import { torrentOf } from '../queries.js';
 import { columnChart } from '../views/charts.js';
@@ -12,6 +12,7 @@ import { counted, highlight, link, minuteOf, number, type Markup } from '../view
 import { tags } from '../views/torrent-list.js';
 
 const FILES_PER_PAGE = 1000;
+const FEW_FILES = 10;
 const SECONDS = { day: 86_400, hour: 3600, minute: 60, second: 1 };
 const parameters = z.object({
   q: z.string().max(4096).default(''),
@@ -23,8 +24,8 @@ export async function torrentPage(c: WebContext): Promise<Response> {
   const torrent = await torrentOf(c);
   const { infohash, infohash_v2, file_count, seeders, leechers, comment } = torrent;
   const terms = termsOf(q);
-  const [files, activity] = await Promise.all([
-    filesOf(c.var.store, infohash, { offset, limit: FILES_PER_PAGE, terms }),
+  const [{ files, count }, activity] = await Promise.all([
+    filesToShow(c.var.store, infohash, { offset, limit: FILES_PER_PAGE, terms }),
     activityOf(c.var.store, torrent),
   ]);
   const name = torrent.name.trim() || infohash;
@@ -33,11 +34,15 @@ export async function torrentPage(c: WebContext): Promise<Response> {
   const body = html`<h1>${highlight(name, terms)}</h1>
     <div class="actions">
       <a class="button primary" href="${torrent.magnet}">Open magnet link</a>
-      <button data-copy="${torrent.magnet}" hidden>Copy link</button>
+      <button data-copy="magnet" hidden>Copy link</button>
       ${tags(torrent)}
     </div>
+    <input id="magnet" class="magnet-text" value="${torrent.magnet}" aria-label="Magnet link" readonly />
     <section class="card">
       ${facts({
+        Title: torrent.title !== '' && highlight(torrent.title),
+        Year: torrent.year !== null && String(torrent.year),
+        Codec: torrent.codec !== '' && torrent.codec,
         Size: formatSize(torrent.size),
         Files: number(file_count),
         Announces: number(torrent.announces),
@@ -54,14 +59,24 @@ export async function torrentPage(c: WebContext): Promise<Response> {
     <section class="card">${sightings(activity)}</section>
     <section class="card" id="files">
       <h2>Files</h2>
+      ${(file_count > FEW_FILES || terms.length > 0) && fileFinder(infohash, q)}
+      ${terms.length > 0 && offset === 0 && html`<p class="muted" role="status">${number(count)} of ${counted(file_count, 'file')}. <a href="/torrents/${infohash}#files">Show all</a></p>`}
+      ${file_count === 0 && html`<p class="muted">It was imported without its files. A crawl that meets it adds them.</p>`}
       ${fileTree(files, terms, files.length === file_count)}
       ${pager(
-        `${number(Math.min(offset + 1, end))} to ${number(end)} of ${number(file_count)}`,
+        `${number(Math.min(offset + 1, end))} to ${number(end)} of ${number(count)}`,
         offset > 0 && from(offset - FILES_PER_PAGE),
-        end < file_count && from(end),
+        end < count && from(end),
       )}
     </section>`;
   return page(c, { title: name, section: 'Search' }, body);
+}
+
+function fileFinder(infohash: string, q: string): Markup {
+  return html`<form class="query finder" action="/torrents/${infohash}#files" role="search" autocomplete="off">
+    <input type="search" name="q" value="${q}" aria-label="Find a file" placeholder="Find a file" spellcheck="false" />
+    <button>Find</button>
+  </form>`;
 }
 
 function sightings({ step, buckets }: Activity): Markup {

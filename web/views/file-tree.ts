@@ -16,9 +16,8 @@ const DEEPEST = 10;
 const MOST_FILES_UNFOLDED = 40;
 
 const newFolder = (): Folder => ({ folders: new Map(), files: [], size: 0, count: 0, hasMatch: false });
-const collator = new Intl.Collator('en', { numeric: true });
 
-/** Folders show their totals only if `isWhole`, since part of the files would give wrong ones. */
+/** Files are drawn in the order given. Folders show their totals only if `isWhole`, since part of the files would give wrong ones. */
 export function fileTree(files: readonly TorrentFile[], terms: string[], isWhole: boolean): Markup {
   const root = newFolder();
   for (const { path, size } of files) {
@@ -37,25 +36,21 @@ export function fileTree(files: readonly TorrentFile[], terms: string[], isWhole
   }
 
   const draw = (folder: Folder): Markup => {
-    const folders = [...folder.folders]
-      .sort(([a], [b]) => collator.compare(a, b))
-      .map(([name, inner]) => {
-        const isOpen = files.length <= MOST_FILES_UNFOLDED || inner.hasMatch || folder.folders.size === 1;
-        const totals =
-          isWhole && html`<span class="value">${counted(inner.count, 'file')}, ${formatSize(inner.size)}</span>`;
-        return html`<li>
-          <details ${isOpen && 'open'}>
-            <summary>${highlight(name, terms)}${totals}</summary>
-            ${draw(inner)}
-          </details>
-        </li>`;
-      });
-    const leaves = folder.files
-      .sort((a, b) => collator.compare(a.path, b.path))
-      .map(
-        ({ path, size }) =>
-          html`<li class="file">${highlight(path, terms)}<span class="value">${formatSize(size)}</span></li>`,
-      );
+    const folders = [...folder.folders].map(([name, inner]) => {
+      const isOpen = files.length <= MOST_FILES_UNFOLDED || inner.hasMatch || folder.folders.size === 1;
+      const totals =
+        isWhole && html`<span class="value">${counted(inner.count, 'file')}, ${formatSize(inner.size)}</span>`;
+      return html`<li>
+        <details ${isOpen && 'open'}>
+          <summary>${highlight(name, terms)}${totals}</summary>
+          ${draw(inner)}
+        </details>
+      </li>`;
+    });
+    const leaves = folder.files.map(
+      ({ path, size }) =>
+        html`<li class="file">${highlight(path, terms)}<span class="value">${formatSize(size)}</span></li>`,
+    );
     return html`<ul>
       ${folders}${leaves}
     </ul>`;

@@ -1,5 +1,6 @@
 import { html } from 'hono/html';
 import { printable } from '../../base/log.js';
+import { foldLetters } from '../../store/search-fold.js';
 import { normalise } from '../../store/search-text.js';
 
 export type Markup = ReturnType<typeof html>;
@@ -27,13 +28,14 @@ export function runsOf(text: string, terms: readonly string[]): { part: string; 
   // Segmenting is slow, and ASCII needs none.
   const isAscii = /^[ -~]*$/.test(text);
   const parts = isAscii ? [...text] : Array.from(graphemes.segment(text), ({ segment }) => segment);
-  const folded = isAscii ? [...text.toLowerCase()] : parts.map(fold);
+  const folded = parts.map(fold);
   const owners = folded.flatMap((part, index) => Array<number>(part.length).fill(index));
   const whole = folded.join('');
   const matched = new Set<number>();
-  for (const term of terms.slice(0, MOST_MARKED_TERMS).map(fold)) {
+  for (const term of foldedTerms(terms)) {
     for (let at = whole.indexOf(term); at >= 0; at = whole.indexOf(term, at + 1)) {
-      for (const owner of owners.slice(at, at + term.length)) matched.add(owner);
+      // By the range, since an apostrophe within a match folds to nothing.
+      for (let index = owners[at] ?? 0; index <= (owners[at + term.length - 1] ?? -1); index++) matched.add(index);
     }
   }
   const runs: { part: string; isMatch: boolean }[] = [];
@@ -47,11 +49,11 @@ export function runsOf(text: string, terms: readonly string[]): { part: string; 
 
 export function hasTerm(text: string, terms: readonly string[]): boolean {
   const folded = terms.length > 0 ? fold(text) : '';
-  return terms.slice(0, MOST_MARKED_TERMS).some((term) => folded.includes(fold(term)));
+  return foldedTerms(terms).some((term) => folded.includes(term));
 }
 
-/** A lone Σ is lowered to σ, but to ς at the end of a word. */
-const fold = (text: string): string => normalise(text).replaceAll('ς', 'σ');
+const fold = (text: string): string => foldLetters(normalise(text));
+const foldedTerms = (terms: readonly string[]): string[] => terms.slice(0, MOST_MARKED_TERMS).map(fold).filter(Boolean);
 
 const compactFormat = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 

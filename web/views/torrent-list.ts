@@ -4,6 +4,7 @@ import type { PathMatches, TorrentRow } from '../../store/torrent-details.js';
 import { counted, highlight, link, minuteOf, plain, type Markup } from './text.js';
 
 const MAGNET_ICON = 'M5 4v8a7 7 0 0 0 14 0V4h-4.5v8a2.5 2.5 0 0 1-5 0V4zM5 8h4.5M14.5 8H19';
+const MINUTES_IN = { year: 525_600, month: 43_800, day: 1440, hour: 60, minute: 1 };
 
 export function torrentList(
   torrents: readonly TorrentRow[],
@@ -12,7 +13,7 @@ export function torrentList(
 ): Markup {
   const items = torrents.map((torrent) => {
     const matches = paths.get(torrent.infohash);
-    const href = link(`/torrents/${torrent.infohash}`, { q: matches?.count ? terms.join(' ') : '' });
+    const href = link(`/torrents/${torrent.infohash}`, { q: matches?.terms.join(' ') });
     return html`<li>
       <div>
         <a class="name" href="${href}">${highlight(torrent.name.trim() || torrent.infohash, terms)}</a>
@@ -20,9 +21,13 @@ export function torrentList(
           ${tags(torrent)}
           <span>${formatSize(torrent.size)}</span>
           <span>${counted(torrent.file_count, 'file')}</span>
+          ${torrent.seeders !== null && html`<span class="seeders">${counted(torrent.seeders, 'seeder')}</span>`}
           ${torrent.announces > 0 && html`<span>${counted(torrent.announces, 'announce')}</span>`}
           <time datetime="${torrent.added}" title="Added ${minuteOf(torrent.added)}"
-            >${torrent.added.slice(0, 10)}</time
+            >added ${torrent.added.slice(0, 10)}</time
+          >
+          <time datetime="${torrent.last_seen}" title="Last seen ${minuteOf(torrent.last_seen)}"
+            >seen ${ageOf(torrent.last_seen)}</time
           >
         </p>
         ${matches?.count ? pathList(matches, terms) : ''}
@@ -42,11 +47,22 @@ export function torrentList(
   </ol>`;
 }
 
-export function tags({ category, season, episode }: TorrentRow): Markup {
-  const mark = (letter: string, value: number | null): string =>
-    value === null ? '' : letter + String(value).padStart(2, '0');
-  const place = mark('S', season) + mark('E', episode);
-  return html`<span class="tag ${category}">${category}</span>${place && html`<span class="tag">${place}</span>`}`;
+export function tags({ category, content, resolution, seasons, episodes }: TorrentRow): Markup {
+  const marks = [span('S', seasons) + span('E', episodes), resolution].filter(Boolean);
+  return html`<span class="tag ${category}">${content === 'other' ? category : content}</span>${marks.map(
+      (mark) => html`<span class="tag">${mark}</span>`,
+    )}`;
+}
+
+function span(letter: string, numbers: number[]): string {
+  const ends = [...new Set([...numbers.slice(0, 1), ...numbers.slice(-1)])];
+  return ends.length > 0 ? letter + ends.map((number) => String(number).padStart(2, '0')).join('–') : '';
+}
+
+function ageOf(time: string): string {
+  const minutes = (Date.now() - Date.parse(time)) / 60_000;
+  const [unit, length] = Object.entries(MINUTES_IN).find(([, least]) => minutes >= least) ?? [];
+  return unit && length ? `${counted(Math.floor(minutes / length), unit)} ago` : 'just now';
 }
 
 function pathList({ count, paths }: PathMatches, terms: string[]): Markup {

@@ -31,9 +31,10 @@ export class Blocker {
   }
 
   isBlocked(event: WeirEvent): boolean {
-    if (!('infohash' in event)) return false;
+    if (event.type !== 'message' && !('infohash' in event)) return false;
     this.refresh();
     const { list, learned } = this.rules;
+    if (event.type === 'message') return list.hashes.has(event.target) || learned.has(event.target);
     if (event.type !== 'torrent') return list.hashes.has(event.infohash) || learned.has(event.infohash);
     const hashes = dhtHashes(event);
     const rule = list.ruleFor({ ...event, hashes, paths: event.files.map(({ path }) => path) });

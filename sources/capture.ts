@@ -1,20 +1,19 @@
-import { stat } from 'node:fs/promises';
 import { z } from 'zod';
 import { inputFile } from '../base/input-file.js';
 import { defineSource, type Narrowed } from '../engine/component.js';
 import type { Sighting, Torrent } from '../events/index.js';
-import type { Progress } from '../engine/stage.js';
 import { messagesOption } from '../events/message-maker.js';
 import { peerKey, peerKeyOption } from '../services/peer-key.js';
 import { trafficOption } from '../events/traffic-counter.js';
-import { Player, STANDARD_INPUT } from './capture/player.js';
+import { Player } from './capture/player.js';
+import { STANDARD_INPUT } from './capture/progress.js';
 import { moment } from '../base/time.js';
 
 const source = defineSource({
   name: 'capture',
   summary: 'Reads DHT messages and torrent metadata from pcap and pcapng files, with the times they were captured',
   delivery:
-    'Each run reads the files from their start. A packet always gives the same events, which the store keeps once.',
+    'Waits for room, and keeps no position: each run reads the files from their start. A packet always gives the same events, which the store keeps once. Packets that it can\'t read are counted.',
   options: {
     paths: z
       .array(inputFile)
@@ -47,20 +46,8 @@ const source = defineSource({
   ],
   async run({ paths, from = 0, to = Infinity, speed, torrents, traffic, messages, peer_key }, outlet, stage) {
     const key = peer_key ?? (await stage.run.use(peerKey));
-    stage.progress = await progressOver(paths);
     await new Player({ from, to, speed, torrents, traffic, messages, peerKey: key }, outlet, stage).play(paths);
   },
 });
 
 export const capture = source as Narrowed<typeof source, { traffic?: false; messages?: false }, Sighting | Torrent>;
-
-/** A pipe has no size. A missing file is reported when its turn comes. */
-async function progressOver(paths: readonly string[]): Promise<Progress | undefined> {
-  let total = 0;
-  for (const path of paths) {
-    const file = await stat(path).catch(() => undefined);
-    if (path === STANDARD_INPUT || file?.isFIFO()) return undefined;
-    total += file?.size ?? 0;
-  }
-  return { done: 0, total };
-}

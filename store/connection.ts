@@ -15,6 +15,8 @@ export interface Query extends Statement {
   interactive?: boolean;
   /** SQL that a user wrote: it may be any statement, give any amount, and not be safe to repeat. */
   free?: boolean;
+  /** Runs it in the embedded store with a guest's rights and these settings. Only `queryAsGuest` may set it. */
+  guest?: Record<string, string>;
 }
 
 export type InsertFormat = 'JSONCompactEachRow' | 'RowBinary';

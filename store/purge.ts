@@ -13,6 +13,7 @@ export interface StoredTorrent {
 const TABLES = [
   '_search',
   '_sightings',
+  '_messages',
   '_seen',
   '_announces',
   '_announce_slots',
@@ -22,7 +23,8 @@ const TABLES = [
   '_second_hashes',
   '_torrents',
 ];
-const IS_PURGED = 'infohash IN (SELECT infohash FROM _purged)';
+const isPurgedIn = (table: string): string =>
+  `${table === '_messages' ? 'lower(hex(target))' : 'infohash'} IN (SELECT infohash FROM _purged)`;
 
 /** The stored torrents that have one of these hashes. Reading the paths is most of the cost. */
 export function storedTorrents(
@@ -44,10 +46,10 @@ export function storedTorrents(
 export async function removePurged(connection: Connection): Promise<void> {
   // Twice, since a running pipeline may have checked a batch before its hashes were noted, and written it since.
   for (const table of [...TABLES, ...TABLES]) {
-    if ((await selectRows(connection, { sql: `SELECT 1 FROM ${table} WHERE ${IS_PURGED} LIMIT 1` })).length === 0)
+    if ((await selectRows(connection, { sql: `SELECT 1 FROM ${table} WHERE ${isPurgedIn(table)} LIMIT 1` })).length === 0)
       continue;
     // This rewrites the data, where a plain DELETE would only hide it.
-    await connection.execute({ sql: `ALTER TABLE ${table} DELETE WHERE ${IS_PURGED} SETTINGS mutations_sync = 1` });
+    await connection.execute({ sql: `ALTER TABLE ${table} DELETE WHERE ${isPurgedIn(table)} SETTINGS mutations_sync = 1` });
   }
   // A server's copy of the most popular names, which it makes again.
   await connection.execute({ sql: 'DROP TABLE IF EXISTS _popular' });

@@ -31,7 +31,7 @@ export async function withoutPurged<Event extends object>(
   connection: Connection,
   events: readonly Event[],
 ): Promise<readonly Event[]> {
-  if (!events.some((event) => 'infohash' in event)) return events;
+  if (!events.some((event) => hashesOf(event).length > 0)) return events;
   // Most stores have purged nothing, and this is much cheaper than to send the hashes.
   if ((await selectRows(connection, { sql: 'SELECT 1 FROM _purged LIMIT 1' })).length === 0) return events;
   const hashes = [...new Set(events.flatMap(hashesOf))];
@@ -47,6 +47,7 @@ export async function withoutPurged<Event extends object>(
 }
 
 function hashesOf(event: object): string[] {
-  const { infohash, infohash_v2 } = event as { infohash?: unknown; infohash_v2?: string };
+  const { type, target, infohash, infohash_v2 } = event as Partial<Record<string, string>>;
+  if (type === 'message') return target ? [target] : [];
   return typeof infohash === 'string' ? dhtHashes({ infohash, infohash_v2 }) : [];
 }

@@ -1,8 +1,4 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { isIPv6, type AddressInfo } from 'node:net';
-import { getRequestListener } from '@hono/node-server';
-import { causeOf, UsageError, WeirError } from '../base/errors.js';
+import { UsageError } from '../base/errors.js';
 import type { Log } from '../base/log.js';
 import type { Run } from '../engine/run.js';
 import type { Monitor } from '../services/status/monitor.js';
@@ -11,6 +7,7 @@ import type { Connection } from '../store/connection.js';
 import type { StoreLocation } from '../store/open.js';
 import { isLoopback } from './access.js';
 import { createApp } from './app.js';
+import { listen, type WebServer } from './listen.js';
 import { Runs } from './runs.js';
 import { Searches } from './searches.js';
 
@@ -20,16 +17,8 @@ export interface Address {
   token: string | undefined;
 }
 
-export interface WebServer {
-  url: string;
-  close: () => Promise<void>;
-}
-
 const DEFAULT_PORT = 9347;
 const SHORTEST_TOKEN = 16;
-const MAX_CONNECTIONS = 1024;
-/** A search of 4,096 CJK characters takes 36 KiB in a URL. */
-const MAX_HEADER_BYTES = 64 * 1024;
 
 /** Checks where to listen, as it was typed. An empty port is the default one. */
 export function parseAddress(port = '', host = '127.0.0.1', token = ''): Address {
@@ -53,24 +42,15 @@ export async function startServer(
   const runs = new Runs(location.data, monitor);
   const searches = new Searches(connection, log, token);
   const app = createApp({ connection, log, token, runs, location, searches });
-  // Hono's faster Request and Response would replace those that a pipeline's components use.
-  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
-  const server = createServer({ maxHeaderSize: MAX_HEADER_BYTES }, (request, reply) => void listener(request, reply));
-  server.maxConnections = MAX_CONNECTIONS;
-  const name = isIPv6(host) ? `[${host}]` : host;
-  await once(server.listen(port, host), 'listening').catch((error: unknown) => {
-    throw new WeirError(`can't serve on ${name}:${port}: ${causeOf(error)}`);
-  });
+  const server = await listen(app.fetch, port, host);
   if (!monitor) searches.upgradeTorrents();
-  const url = `http://${name}:${(server.address() as AddressInfo).port}/`;
+  const { url } = server;
   log.info(`serving ${url}`);
   return {
     url,
     async close() {
       await runs.tellWatchers();
-      const closed = new Promise((done) => server.close(done));
-      server.closeAllConnections();
-      await Promise.all([closed, searches.close()]);
+      await Promise.all([server.close(), searches.close()]);
     },
   };
 }

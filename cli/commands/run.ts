@@ -1,4 +1,5 @@
 import { defineCommand, last, pipelineArgument, setOption } from '../command.js';
+import { serveOptions, serverFor } from '../serve-options.js';
 
 export const runCommand = defineCommand({
   usage: 'run <pipeline>',
@@ -19,18 +20,7 @@ export const runCommand = defineCommand({
         coerce: last<string>,
         describe: "Keeps this run's saved state apart from other runs of the pipeline. Default: the file's name",
       })
-      .option('serve', {
-        type: 'string',
-        coerce: last<string>,
-        describe: 'Also serve the web page, with a live view of this run, on port 9347 or the one given',
-      })
-      .option('serve-host', {
-        type: 'string',
-        requiresArg: true,
-        implies: 'serve',
-        coerce: last<string>,
-        describe: 'Default: 127.0.0.1. An address that other machines reach needs a token in $WEIR_TOKEN',
-      })
+      .options(serveOptions)
       .option('dry-run', {
         type: 'boolean',
         conflicts: ['record', 'serve'],
@@ -48,8 +38,7 @@ export const runCommand = defineCommand({
     const plan = await loadPipeline(pipeline, parseSettings(set));
     (await import('../../engine/config/input-files.js')).checkInputFiles(plan);
     if (dryRun) return (await import('../dry-run.js')).dryRun(plan, { name, data });
-    const web = serve === undefined ? undefined : await import('../../web/server.js');
-    const beforeStart = web?.serveRun(web.parseAddress(serve, serveHost, process.env.WEIR_TOKEN));
+    const beforeStart = await serverFor(serve, serveHost);
     return execute(plan, { name, data, clickhouse, record, exclusive: true, beforeStart });
   },
 });

@@ -16,7 +16,7 @@ export const sampleCommand = defineCommand({
     const { shipped } = await import('../../package-root.js');
     const { loadPipeline } = await import('../pipelines.js');
     const { execute } = await import('../execute.js');
-    const { showSample } = await import('../replay/show-sample.js');
+    const { showSample } = await import('../show-sample.js');
     const plan = await loadPipeline('replay', { paths: [shipped('sample', 'base.pcap.gz')] });
     console.error('Replaying a capture of libtorrent, Transmission and aria2 sharing invented titles.\n');
     const status = await execute(plan, { data, clickhouse, offline: true });

@@ -1,4 +1,7 @@
 import { once } from 'node:events';
+import { UsageError } from '../../base/errors.js';
+import type { Connection } from '../../store/connection.js';
+import type { WebServer } from '../../web/listen.js';
 import { defineCommand, last } from '../command.js';
 
 export const serveCommand = defineCommand({
@@ -18,22 +21,33 @@ export const serveCommand = defineCommand({
         coerce: last<string>,
         describe: 'Default: 127.0.0.1. An address that other machines reach needs a token in $WEIR_TOKEN',
       })
+      .option('sql-port', {
+        type: 'string',
+        requiresArg: true,
+        coerce: last<string>,
+        describe: "Also take read-only SQL on this port, by ClickHouse's HTTP interface",
+      })
       .example('$0 serve', 'For this machine only')
+      .example('$0 serve --sql-port 8123', 'And for ClickHouse clients')
       .example('WEIR_TOKEN=… $0 serve --host 0.0.0.0', 'For whoever has the token'),
   async run(args) {
     const { stderrLog: log } = await import('../../base/log.js');
     const { parseAddress, startServer } = await import('../../web/server.js');
     const { withStore } = await import('../with-store.js');
     const address = parseAddress(args.port, args.host, process.env.WEIR_TOKEN);
-    let close: (() => Promise<void>) | undefined;
-    await withStore(
-      args,
-      async (connection, signal) => {
-        ({ close } = await startServer(address, { connection, log, location: args }));
-        if (!signal.aborted) await once(signal, 'abort');
-      },
-      { mayCreate: true },
-    );
-    await close?.();
+    const sqlAddress = args.sqlPort ? parseAddress(args.sqlPort, args.host, process.env.WEIR_TOKEN) : undefined;
+    if (sqlAddress && args.clickhouse)
+      throw new UsageError('--sql-port is for the embedded store; connect your client to the ClickHouse server itself');
+    const servers: WebServer[] = [];
+    const serve = async (connection: Connection, signal: AbortSignal): Promise<void> => {
+      if (sqlAddress) servers.push(await (await import('../../web/sql-port.js')).startSqlPort(sqlAddress, connection, log));
+      servers.push(await startServer(address, { connection, log, location: args }));
+      if (!signal.aborted) await once(signal, 'abort');
+    };
+    try {
+      await withStore(args, serve, { mayCreate: true });
+    } finally {
+      await Promise.all(servers.map((server) => server.close()));
+    }
   },
 });

@@ -4,16 +4,16 @@ import { causeOf, WeirError } from '../../base/errors.js';
 import { formatTime } from '../../base/time.js';
 import type { Outlet } from '../../engine/source.js';
 import type { Stage } from '../../engine/stage.js';
-import { Frame } from '../../protocols/capture/frame.js';
+import { Frame, type Attachment } from '../../protocols/capture/frame.js';
 import { decompressed, TruncatedError } from '../../protocols/capture/compression.js';
 import { isKnownLink, unknownLink } from '../../protocols/capture/link.js';
 import { CaptureReader } from '../../protocols/capture/reader.js';
 import { sleep } from '../../base/clock.js';
 import { FormatError } from '../../protocols/format-error.js';
+import { bytesIn, recordsIn, STANDARD_INPUT } from './progress.js';
 import { counted, figure, summarise } from './summary.js';
 import { Translator, type CaptureEvent, type TranslatorOptions } from './translator.js';
 
-export const STANDARD_INPUT = '-';
 const CHUNK_BYTES = 2 ** 20;
 
 export interface PlayerOptions extends Omit<TranslatorOptions, 'unusable'> {
@@ -47,10 +47,13 @@ export class Player {
       translator.endFile();
       for (const event of translator.takeEvents()) outlet.emit(event);
     };
+    const ended = new AbortController();
     outlet.signal.addEventListener('abort', emitLastCounts);
     try {
+      await this.showProgress(paths, ended.signal);
       for (const path of paths) if (!outlet.signal.aborted) await this.playFile(path);
     } finally {
+      ended.abort();
       outlet.signal.removeEventListener('abort', emitLastCounts);
     }
     translator.end();
@@ -58,6 +61,20 @@ export class Player {
     if (forgotten > 0) this.stage.warn(`too many queries at once: the answers to ${figure(forgotten)} are unmatched`);
     const isAllRefused = translator.totals.packets === 0 && this.stage.failed > 0;
     if (!isAllRefused) summarise(this.stage, translator.totals, translator.tally, this.options.torrents);
+  }
+
+  /** A paced replay has read a small file long before it has played it, so it counts records and not bytes. */
+  private async showProgress(paths: readonly string[], ended: AbortSignal): Promise<void> {
+    const bytes = await bytesIn(paths);
+    if (bytes === undefined) return;
+    const progress = (this.stage.progress = { done: 0, total: this.isPaced ? 0 : bytes });
+    if (!this.isPaced) return;
+    // The replay doesn't wait for this, which takes seconds for each gigabyte.
+    void recordsIn(paths, (time) => this.translator.isInSpan(time), ended).then((total) => (progress.total = total));
+  }
+
+  private get isPaced(): boolean {
+    return this.options.speed > 0;
   }
 
   private async playFile(path: string): Promise<void> {
@@ -116,22 +133,28 @@ export class Player {
       if (record instanceof Frame && !isKnownLink(record.interface.linkType)) {
         unknownLinks.set(record.interface.linkType, (unknownLinks.get(record.interface.linkType) ?? 0) + 1);
       }
-      if (this.options.speed > 0 && this.untilDue(record.time) > 0) {
-        const early = record;
-        return this.waitFor(early.time).then(() => translator.add(early));
-      }
-      translator.add(record);
+      if (!this.isPaced) translator.add(record);
+      else if (this.untilDue(record.time) <= 0) this.addPaced(record);
+      else return this.addWhenDue(record);
     }
     return undefined;
   }
 
-  private async waitFor(time: number): Promise<void> {
+  private addPaced(record: Frame | Attachment): void {
+    const { progress } = this.stage;
+    if (progress && this.translator.isInSpan(record.time)) progress.done++;
+    this.translator.add(record);
+  }
+
+  private async addWhenDue(record: Frame | Attachment): Promise<void> {
+    const { time } = record;
     const { signal } = this.outlet;
     await this.deliver();
     do {
       await sleep(this.stage.run.clock, this.untilDue(time), signal);
       signal.throwIfAborted();
     } while (this.untilDue(time) > 0);
+    this.addPaced(record);
   }
 
   private untilDue(time: number): number {
@@ -149,7 +172,7 @@ export class Player {
   private async *withProgress(input: Readable): AsyncGenerator<Buffer> {
     const { progress } = this.stage;
     for await (const chunk of input as AsyncIterable<Buffer>) {
-      if (progress) progress.done += chunk.length;
+      if (progress && !this.isPaced) progress.done += chunk.length;
       yield chunk;
     }
   }

@@ -3,6 +3,7 @@ import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import { writeWhole } from '../../base/files.js';
 import { DURABLE_SETTINGS } from '../durability.js';
+import { USERS_XML } from '../guest/role.js';
 
 /** In a container, `totalmem` is the host's memory and `constrainedMemory` the container's. */
 const MEMORY = Math.min(totalmem(), process.constrainedMemory() || Infinity);
@@ -26,14 +27,16 @@ export const LIMITS = {
   // Its result is held in memory, and copied on the way out.
   interactive: { ...SPILL_LIMITS, max_memory_usage: QUERY_BYTES, max_result_bytes: Math.floor(QUERY_BYTES / 2) },
   free: { ...SPILL_LIMITS, max_memory_usage: QUERY_BYTES, max_result_bytes: 2 ** 36 },
+  // Two may run at once, and neither fills the disk with what it can't hold.
+  guest: { max_memory_usage: Math.floor(QUERY_BYTES / 2), max_bytes_ratio_before_external_group_by: 0, max_bytes_ratio_before_external_sort: 0, max_result_bytes: Math.min(2 ** 28, Math.floor(QUERY_BYTES / 8)) },
 };
 
 /** Gives the arguments that start ClickHouse in `folder`. Defaults for tables can be set only through a file. */
 export async function engineArguments(folder: string): Promise<string[]> {
   const path = join(folder, 'weir-config.xml');
   const settings = Object.entries(DURABLE_SETTINGS).map(([name, value]) => `<${name}>${value}</${name}>`);
-  const wanted = `<clickhouse><merge_tree>${settings.join('')}</merge_tree></clickhouse>\n`;
+  const wanted = `<clickhouse><merge_tree>${settings.join('')}</merge_tree>${USERS_XML}</clickhouse>\n`;
   // Left alone if it is right, so that a store on a full disk still opens.
   if ((await readFile(path, 'utf8').catch(() => '')) !== wanted) await writeWhole(path, wanted);
-  return [`--config-file=${path}`, '--backups.allowed_path=/', `--max_server_memory_usage=${Math.floor(MEMORY * 0.8)}`];
+  return [`--config-file=${path}`, `--users_config=${path}`, '--backups.allowed_path=/', `--max_server_memory_usage=${Math.floor(MEMORY * 0.8)}`];
 }

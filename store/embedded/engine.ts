@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { causeOf, WeirError } from '../../base/errors.js';
 import { isDiskFull } from '../../base/files.js';
 import { QueryError, SETTINGS } from '../connection.js';
+import { guestPrelude } from '../guest/role.js';
 import { engineArguments, LIMITS } from './config.js';
 import { Inserter } from './inserter.js';
 import { PartGuard } from './part-guard.js';
@@ -37,13 +38,8 @@ export class Engine implements Performer {
   /** Called when a full disk has cut a part short. Opening the store again sets that part aside, and undoes its merge. */
   onDamage: (() => void) | undefined;
   /** Each statement in flight takes a thread of libuv's pool, which `fs` needs too. */
-  private readonly slots = { insert: pLimit(2), pipeline: pLimit(2), interactive: pLimit(2), free: pLimit(2) };
-  private readonly idle: Record<Request['kind'], TaggedSession[]> = {
-    insert: [],
-    pipeline: [],
-    interactive: [],
-    free: [],
-  };
+  private readonly slots = { insert: pLimit(2), pipeline: pLimit(2), interactive: pLimit(2), free: pLimit(2), guest: pLimit(2) };
+  private readonly idle: Record<Request['kind'], TaggedSession[]> = { insert: [], pipeline: [], interactive: [], free: [], guest: [] };
   private readonly closing = new AbortController();
   private readonly running = new Set<Promise<unknown>>();
   private readonly control: Chdb.Session;
@@ -110,12 +106,13 @@ export class Engine implements Performer {
     } finally {
       clearInterval(watch);
       // A user's SET or USE must not outlast their statement.
-      if (request.kind === 'free') tagged.session.close();
+      if (request.kind === 'free' || request.kind === 'guest') tagged.session.close();
       else this.idle[request.kind].push(tagged);
     }
   }
 
   private async send(session: Chdb.Session, request: Request): Promise<Uint8Array> {
+    if (request.kind === 'guest') for (const statement of guestPrelude(request.settings)) session.query(statement);
     if (request.kind !== 'insert') return (await session.queryAsync(request.sql, { format: request.format })).bytes();
     await this.inserter.insert(session, request);
     return new Uint8Array();

@@ -79,8 +79,8 @@ function isOnFullDisk(path: string): boolean {
 }
 
 /** A syntax error should speak of the user's statement only. */
-function withoutWrapper(error: Error): never {
-  error.message = error.message.replace(/:? (In scope|while executing) [^]*formatQuery\([^]*$/i, '');
+export function withoutWrapper(error: Error): never {
+  error.message = error.message.replace(/:? (In scope|while executing) [^]*formatQuery\w*\([^]*$/i, '');
   throw error;
 }
 

@@ -9,7 +9,10 @@ export interface Insert {
 }
 
 /** One piece of work for the embedded engine. It is the same in the process that holds it and over the socket. */
-export type Request = Insert | { kind: 'pipeline' | 'interactive' | 'free'; sql: string; format: string };
+export type Request =
+  | Insert
+  | { kind: 'pipeline' | 'interactive' | 'free'; sql: string; format: string }
+  | { kind: 'guest'; sql: string; format: string; settings: Record<string, string> };
 
 export interface Performer {
   perform(request: Request, signal?: AbortSignal): Promise<Uint8Array>;

@@ -33,6 +33,10 @@ class SharedConnection implements Connection {
 
   async *query(query: Query): AsyncIterable<Uint8Array> {
     const { format, signal } = query;
+    if (query.guest) {
+      yield await this.perform({ kind: 'guest', sql: query.sql, format, settings: query.guest }, signal);
+      return;
+    }
     if (!query.free) {
       yield await this.perform(
         { kind: query.interactive ? 'interactive' : 'pipeline', sql: bind(query), format },

@@ -3,30 +3,14 @@ import type { Definition } from '../../engine/component.js';
 import { UsageError } from '../../base/errors.js';
 import type { Torrent } from '../../events/index.js';
 import type { Plan, Step } from '../../engine/plan.js';
-import { capture } from '../../sources/capture.js';
+import { capture } from '../capture.js';
 import { capturedTorrents } from './captured-torrents.js';
-
-/** The options of the `capture` source that `weir replay` has arguments for. */
-export type Captures = { paths: string[]; speed?: string; from?: string; to?: string };
 
 /** The options that `capture` and `dht` have in common. */
 interface SharedOptions {
   traffic?: boolean;
   messages?: boolean;
   peer_key?: string;
-}
-
-/** The source's parsed options. A mistake is named by the flag that the user typed. */
-export function captureOptions({ speed = '0', ...captures }: Captures): object {
-  const { definition } = capture;
-  if (!(Number(speed) >= 0 && Number(speed) < Infinity)) {
-    throw new UsageError(`--speed: expected a number such as 1 for the capture's own pace, not "${speed}"`);
-  }
-  const parsed = definition.schema.safeParse({ ...captures, speed: Number(speed) });
-  const [problem] = parsed.success ? (definition.check?.(parsed.data, []) ?? []) : parsed.error.issues;
-  if (parsed.success && !problem) return parsed.data;
-  const option = String(problem?.path[0]);
-  throw new UsageError(`${option === 'paths' ? 'captures' : `--${option}`}: ${problem?.message}`);
 }
 
 /** A live pipeline with captures in place of its `dht` source, and `folder` for its `resolve` steps to look in. */

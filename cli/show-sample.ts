@@ -1,8 +1,8 @@
-import { selectRows } from '../../store/connection.js';
-import { findTorrents, torrentRows } from '../../store/search.js';
-import type { GlobalOptions } from '../command.js';
-import { printRows } from '../print-rows.js';
-import { withStore } from '../with-store.js';
+import { selectRows } from '../store/connection.js';
+import { findTorrents, torrentRows } from '../store/search.js';
+import type { GlobalOptions } from './command.js';
+import { printRows } from './print-rows.js';
+import { withStore } from './with-store.js';
 
 const TOTALS = `SELECT (SELECT count() FROM sightings) AS sightings, (SELECT count() FROM torrents) AS torrents,
   (SELECT count() FROM files) AS files`;

@@ -18,14 +18,25 @@ export function capturedTorrents(captured: Observable<Torrent>): Step {
   const { definition } = defineOperator({
     name: 'captured-torrents',
     summary: 'Adds the torrents of a capture whose hashes pass',
+    delivery: 'Past its bounds it forgets the oldest hash or waiting torrent, and counts it.',
     options: {},
     example: {},
-    create: () => (input) =>
+    create: (_, stage) => (input) =>
       new Observable<WeirEvent>((subscriber) => {
-        const wanted = new LRUCache<string, true>({ max: MAX_WANTED });
+        let forgottenHashes = 0;
+        const wanted = new LRUCache<string, true>({
+          max: MAX_WANTED,
+          dispose(_value, _hash, reason) {
+            if (reason === 'evict' && forgottenHashes++ === 0) stage.gauges.set('hashes forgotten', () => forgottenHashes);
+          },
+        });
         const waiting = new LRUCache<string, Torrent>({
           maxSize: MAX_WAITING_BYTES,
           sizeCalculation: (torrent) => Math.min(sizeOf(torrent), MAX_WAITING_BYTES / 2),
+          dispose(torrent, hash, reason) {
+            // A hybrid waits under both of its hashes, and is lost with the second.
+            if (reason === 'evict' && hash === dhtHashes(torrent).at(-1)) stage.drop('no room to wait for its hash');
+          },
         });
         const offer = (torrent: Torrent): void => {
           const hashes = dhtHashes(torrent);

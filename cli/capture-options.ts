@@ -16,4 +16,3 @@ export function captureOptions({ speed = '0', ...captures }: Captures): object {
   const option = String(problem?.path[0]);
   throw new UsageError(`${option === 'paths' ? 'captures' : `--${option}`}: ${problem?.message}`);
 }
-

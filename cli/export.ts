@@ -25,7 +25,11 @@ export function exportTorrents(filters: Filters | undefined, location: GlobalOpt
   });
 }
 
-export function exportFriends(word: string | undefined, site: string | undefined, location: GlobalOptions): Promise<void> {
+export function exportFriends(
+  word: string | undefined,
+  site: string | undefined,
+  location: GlobalOptions,
+): Promise<void> {
   const format = GRAPH_FORMATS.find((known) => known === word);
   if (!format) throw new UsageError(`a graph needs --format ${GRAPH_FORMATS.join(' or --format ')}`);
   return whole(location, (connection, signal) => print(exportGraph(connection, { format, site, signal })));

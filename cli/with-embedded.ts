@@ -14,5 +14,7 @@ export async function withEmbedded(
   const stop = new AbortController();
   const interrupt = (): void => stop.abort(new Error('it was stopped'));
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt).on('SIGHUP', interrupt);
-  await work(stop.signal).finally(() => process.off('SIGINT', interrupt).off('SIGTERM', interrupt).off('SIGHUP', interrupt));
+  await work(stop.signal).finally(() =>
+    process.off('SIGINT', interrupt).off('SIGTERM', interrupt).off('SIGHUP', interrupt),
+  );
 }

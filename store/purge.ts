@@ -46,10 +46,14 @@ export function storedTorrents(
 export async function removePurged(connection: Connection): Promise<void> {
   // Twice, since a running pipeline may have checked a batch before its hashes were noted, and written it since.
   for (const table of [...TABLES, ...TABLES]) {
-    if ((await selectRows(connection, { sql: `SELECT 1 FROM ${table} WHERE ${isPurgedIn(table)} LIMIT 1` })).length === 0)
+    if (
+      (await selectRows(connection, { sql: `SELECT 1 FROM ${table} WHERE ${isPurgedIn(table)} LIMIT 1` })).length === 0
+    )
       continue;
     // This rewrites the data, where a plain DELETE would only hide it.
-    await connection.execute({ sql: `ALTER TABLE ${table} DELETE WHERE ${isPurgedIn(table)} SETTINGS mutations_sync = 1` });
+    await connection.execute({
+      sql: `ALTER TABLE ${table} DELETE WHERE ${isPurgedIn(table)} SETTINGS mutations_sync = 1`,
+    });
   }
   // A server's copy of the most popular names, which it makes again.
   await connection.execute({ sql: 'DROP TABLE IF EXISTS _popular' });

@@ -56,7 +56,10 @@ export function loadReport(name: ReportName): Report {
 }
 
 /** These take many rounds over a graph, so Weir computes them, and the report's query only lays them out. */
-const MEASURES: Partial<Record<ReportName, typeof pageRankRows>> = { pagerank: pageRankRows, components: componentRows };
+const MEASURES: Partial<Record<ReportName, typeof pageRankRows>> = {
+  pagerank: pageRankRows,
+  components: componentRows,
+};
 
 export async function statementOf(connection: Connection, report: Report, signal?: AbortSignal): Promise<Statement> {
   return { sql: report.sql, params: await MEASURES[report.name]?.(connection, signal) };

@@ -23,7 +23,11 @@ const NOT_SETTINGS = new Set(
 const [BAD_ARGUMENTS, AUTHENTICATION_FAILED] = [36, 516];
 
 /** Serves ClickHouse's HTTP interface, as far as reading goes, for the embedded store. */
-export async function startSqlPort({ port, host, token }: Address, connection: Connection, log: Log): Promise<WebServer> {
+export async function startSqlPort(
+  { port, host, token }: Address,
+  connection: Connection,
+  log: Log,
+): Promise<WebServer> {
   const server = await listen(createSqlApp(connection, token).fetch, port, host);
   log.info(`read-only SQL at ${server.url}`);
   return server;

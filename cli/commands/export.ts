@@ -28,7 +28,9 @@ export const exportCommand = defineCommand({
     }
     if (site !== undefined) throw new UsageError('--site is for "weir export graph"');
     if (format !== undefined && format !== 'jsonl') {
-      throw new UsageError('torrents are exported as jsonl. "weir sql" and "weir search" write tables in other formats');
+      throw new UsageError(
+        'torrents are exported as jsonl. "weir sql" and "weir search" write tables in other formats',
+      );
     }
     return exportTorrents(filters.isEmpty ? undefined : filters, args);
   },

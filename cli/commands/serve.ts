@@ -40,7 +40,8 @@ export const serveCommand = defineCommand({
       throw new UsageError('--sql-port is for the embedded store; connect your client to the ClickHouse server itself');
     const servers: WebServer[] = [];
     const serve = async (connection: Connection, signal: AbortSignal): Promise<void> => {
-      if (sqlAddress) servers.push(await (await import('../../web/sql-port.js')).startSqlPort(sqlAddress, connection, log));
+      if (sqlAddress)
+        servers.push(await (await import('../../web/sql-port.js')).startSqlPort(sqlAddress, connection, log));
       servers.push(await startServer(address, { connection, log, location: args }));
       if (!signal.aborted) await once(signal, 'abort');
     };

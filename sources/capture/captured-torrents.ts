@@ -27,7 +27,8 @@ export function capturedTorrents(captured: Observable<Torrent>): Step {
         const wanted = new LRUCache<string, true>({
           max: MAX_WANTED,
           dispose(_value, _hash, reason) {
-            if (reason === 'evict' && forgottenHashes++ === 0) stage.gauges.set('hashes forgotten', () => forgottenHashes);
+            if (reason === 'evict' && forgottenHashes++ === 0)
+              stage.gauges.set('hashes forgotten', () => forgottenHashes);
           },
         });
         const waiting = new LRUCache<string, Torrent>({

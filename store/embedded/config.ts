@@ -28,7 +28,12 @@ export const LIMITS = {
   interactive: { ...SPILL_LIMITS, max_memory_usage: QUERY_BYTES, max_result_bytes: Math.floor(QUERY_BYTES / 2) },
   free: { ...SPILL_LIMITS, max_memory_usage: QUERY_BYTES, max_result_bytes: 2 ** 36 },
   // Two may run at once, and neither fills the disk with what it can't hold.
-  guest: { max_memory_usage: Math.floor(QUERY_BYTES / 2), max_bytes_ratio_before_external_group_by: 0, max_bytes_ratio_before_external_sort: 0, max_result_bytes: Math.min(2 ** 28, Math.floor(QUERY_BYTES / 8)) },
+  guest: {
+    max_memory_usage: Math.floor(QUERY_BYTES / 2),
+    max_bytes_ratio_before_external_group_by: 0,
+    max_bytes_ratio_before_external_sort: 0,
+    max_result_bytes: Math.min(2 ** 28, Math.floor(QUERY_BYTES / 8)),
+  },
 };
 
 /** Gives the arguments that start ClickHouse in `folder`. Defaults for tables can be set only through a file. */
@@ -38,5 +43,10 @@ export async function engineArguments(folder: string): Promise<string[]> {
   const wanted = `<clickhouse><merge_tree>${settings.join('')}</merge_tree>${USERS_XML}</clickhouse>\n`;
   // Left alone if it is right, so that a store on a full disk still opens.
   if ((await readFile(path, 'utf8').catch(() => '')) !== wanted) await writeWhole(path, wanted);
-  return [`--config-file=${path}`, `--users_config=${path}`, '--backups.allowed_path=/', `--max_server_memory_usage=${Math.floor(MEMORY * 0.8)}`];
+  return [
+    `--config-file=${path}`,
+    `--users_config=${path}`,
+    '--backups.allowed_path=/',
+    `--max_server_memory_usage=${Math.floor(MEMORY * 0.8)}`,
+  ];
 }

@@ -38,8 +38,20 @@ export class Engine implements Performer {
   /** Called when a full disk has cut a part short. Opening the store again sets that part aside, and undoes its merge. */
   onDamage: (() => void) | undefined;
   /** Each statement in flight takes a thread of libuv's pool, which `fs` needs too. */
-  private readonly slots = { insert: pLimit(2), pipeline: pLimit(2), interactive: pLimit(2), free: pLimit(2), guest: pLimit(2) };
-  private readonly idle: Record<Request['kind'], TaggedSession[]> = { insert: [], pipeline: [], interactive: [], free: [], guest: [] };
+  private readonly slots = {
+    insert: pLimit(2),
+    pipeline: pLimit(2),
+    interactive: pLimit(2),
+    free: pLimit(2),
+    guest: pLimit(2),
+  };
+  private readonly idle: Record<Request['kind'], TaggedSession[]> = {
+    insert: [],
+    pipeline: [],
+    interactive: [],
+    free: [],
+    guest: [],
+  };
   private readonly closing = new AbortController();
   private readonly running = new Set<Promise<unknown>>();
   private readonly control: Chdb.Session;

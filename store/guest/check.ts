@@ -65,7 +65,8 @@ export async function checkStatement(
     if (text === 'system' && !(at(1) === '.' && SYSTEM_TABLES.includes(at(2))))
       refuse(`of the system tables, only these can be read: ${SYSTEM_TABLES.join(', ')}`);
     // Even without brackets, since `arrayMap(file, paths)` calls it too.
-    if (closed.functions.includes(text)) refuse(`"${text}" is the name of a function that is closed, wherever it stands`);
+    if (closed.functions.includes(text))
+      refuse(`"${text}" is the name of a function that is closed, wherever it stands`);
     if (closed.tables.includes(text) && at(1) === '(') refuse(`the table function "${text}" is closed`);
   }
   return { sql, format };

@@ -36,7 +36,10 @@ const FREE_SETTINGS = [
 const SERVER_DEFAULTS = { date_time_output_format: 'simple' };
 
 /** Runs a guest's query on the embedded store. */
-export async function queryAsGuest(connection: Connection, query: GuestQuery): Promise<{ body: Buffer; format: string }> {
+export async function queryAsGuest(
+  connection: Connection,
+  query: GuestQuery,
+): Promise<{ body: Buffer; format: string }> {
   const { signal } = query;
   const settings = checkSettings(query.settings);
   const statement = await checkStatement(connection, query.sql, signal);

@@ -17,7 +17,9 @@ export const USERS_XML =
 export function guestPrelude(settings: Record<string, string>): string[] {
   return [
     `USE ${GUEST_DATABASE}`,
-    ...Object.entries(settings).map(([name, value]) => `SET ${name} = ${bind({ sql: '{value:String}', params: { value } })}`),
+    ...Object.entries(settings).map(
+      ([name, value]) => `SET ${name} = ${bind({ sql: '{value:String}', params: { value } })}`,
+    ),
     'SET ROLE guest',
     'SET readonly = 1',
   ];

@@ -42,24 +42,28 @@ To mend: weir doctor --repair
   }
 });
 
-it('opens a store with over 100 broken parts, tells of them, and derives what it can', { timeout: 300_000 }, async () => {
-  const data = scratch();
-  const days = range(120).map((n) => sighting(1000 + n, { time: Date.UTC(2025, 0, 1 + n) * 1000, kind: 'sample' }));
-  await weir('run', 'jsonl', '--set', `paths=${fileWith('in.jsonl', linesOf([...events, ...days]))}`, '--data', data);
-  const parts = await sql(
-    data,
-    `SELECT path FROM system.parts WHERE active AND (table IN ('_search', '_announces') OR partition LIKE '2025-%')`,
-  );
-  // As a power cut leaves files that were never synced.
-  for (const { path } of parts) for (const name of readdirSync(path)) truncateSync(join(path, name));
+it(
+  'opens a store with over 100 broken parts, tells of them, and derives what it can',
+  { timeout: 300_000 },
+  async () => {
+    const data = scratch();
+    const days = range(120).map((n) => sighting(1000 + n, { time: Date.UTC(2025, 0, 1 + n) * 1000, kind: 'sample' }));
+    await weir('run', 'jsonl', '--set', `paths=${fileWith('in.jsonl', linesOf([...events, ...days]))}`, '--data', data);
+    const parts = await sql(
+      data,
+      `SELECT path FROM system.parts WHERE active AND (table IN ('_search', '_announces') OR partition LIKE '2025-%')`,
+    );
+    // As a power cut leaves files that were never synced.
+    for (const { path } of parts) for (const name of readdirSync(path)) truncateSync(join(path, name));
 
-  const search = await weir('search', 'harbour', '--data', data);
-  expect(search.err).toMatch(/has 12\d broken parts \(.*120 of _sightings\).*Run "weir doctor"/);
-  const repair = await weir('doctor', '--repair', '--data', data);
-  expect(repair).toMatchObject({ code: 1, out: expect.stringContaining('Rows of _sightings may be lost') });
-  expect(await found(data)).toEqual([1, 1, 1, 1, 1]);
-  expect(await weir('doctor', '--data', data)).toMatchObject({ code: 0, err: '' });
-});
+    const search = await weir('search', 'harbour', '--data', data);
+    expect(search.err).toMatch(/has 12\d broken parts \(.*120 of _sightings\).*Run "weir doctor"/);
+    const repair = await weir('doctor', '--repair', '--data', data);
+    expect(repair).toMatchObject({ code: 1, out: expect.stringContaining('Rows of _sightings may be lost') });
+    expect(await found(data)).toEqual([1, 1, 1, 1, 1]);
+    expect(await weir('doctor', '--data', data)).toMatchObject({ code: 0, err: '' });
+  },
+);
 
 it('finds a changed byte, and gives up only a part that can be derived again', async () => {
   const { data, connection, add } = await testStore();

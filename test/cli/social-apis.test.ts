@@ -27,7 +27,9 @@ it('crawls a Mastodon server from a name, within its rate limit', async () => {
   });
   const { out } = await weir('path', '@bo', 'https://social.test/@shy', '--data', data);
   expect(out).toMatch(/ 2 +forbidden +bo \(\d+\) → ann \(\d+\) → shy \(\d+\)\n/);
-  expect(await rows('mutual', 'bo', 'lapsed1', '--data', data)).toMatchObject([{ url: 'https://social.test/@lapsed2' }]);
+  expect(await rows('mutual', 'bo', 'lapsed1', '--data', data)).toMatchObject([
+    { url: 'https://social.test/@lapsed2' },
+  ]);
 
   const stranger = await weir('run', 'mastodon', '--data', data, ...set({ server: api.origin, root: 'x', delay: 0 }));
   expect(stranger).toMatchObject({ code: 1, err: expect.stringMatching(/can't look up "x" at \S+: status 404/) });

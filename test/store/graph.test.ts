@@ -37,7 +37,7 @@ beforeAll(async () => {
 /** All shortest walks, by brute force. */
 function walksBetween(from, to, onward) {
   const seen = new Set([from]);
-  for (let walks = [[from]]; walks.length > 0; ) {
+  for (let walks = [[from]]; walks.length > 0;) {
     if (seen.has(to)) return walks.filter((walk) => walk.at(-1) === to);
     walks = walks.flatMap((walk) => onward(walk.at(-1)).flatMap((next) => (seen.has(next) ? [] : [[...walk, next]])));
     for (const walk of walks) seen.add(walk.at(-1));
@@ -45,20 +45,30 @@ function walksBetween(from, to, onward) {
   return [];
 }
 
-it.each([false, true])('chains between two users are those of an exhaustive search (both ways: %s)', async (bothWays) => {
-  const listersOf = (name) => edges.flatMap(([from, to]) => (to === name ? from : []));
-  const onward = (name) => [...new Set([...(graph[name] ?? []), ...(bothWays ? listersOf(name) : [])])];
-  const counts = new Set();
-  for (const [from, to] of [[3, 3], [1, 0], [7, 60], [50, 9], [33, 80], [names.indexOf('gone1'), 2]].map((pair) => pair.map((at) => names[at]))) {
-    const expected = walksBetween(from, to, onward);
-    const question = { from: await user(from, 'big'), to: await user(to, 'big'), bothWays, limit: 1000 };
-    const { count = 0n, chains = [] } = (await chainsBetween(connection, question)) ?? {};
-    const inOrder = (walks) => (bothWays ? walks.toSorted() : walks);
-    expect([Number(count), inOrder(chains)]).toEqual([expected.length, inOrder(expected)]);
-    counts.add(Math.min(expected.length, 2));
-  }
-  expect([...counts].sort()).toEqual(bothWays ? [1, 2] : [0, 1, 2]);
-});
+it.each([false, true])(
+  'chains between two users are those of an exhaustive search (both ways: %s)',
+  async (bothWays) => {
+    const listersOf = (name) => edges.flatMap(([from, to]) => (to === name ? from : []));
+    const onward = (name) => [...new Set([...(graph[name] ?? []), ...(bothWays ? listersOf(name) : [])])];
+    const counts = new Set();
+    for (const [from, to] of [
+      [3, 3],
+      [1, 0],
+      [7, 60],
+      [50, 9],
+      [33, 80],
+      [names.indexOf('gone1'), 2],
+    ].map((pair) => pair.map((at) => names[at]))) {
+      const expected = walksBetween(from, to, onward);
+      const question = { from: await user(from, 'big'), to: await user(to, 'big'), bothWays, limit: 1000 };
+      const { count = 0n, chains = [] } = (await chainsBetween(connection, question)) ?? {};
+      const inOrder = (walks) => (bothWays ? walks.toSorted() : walks);
+      expect([Number(count), inOrder(chains)]).toEqual([expected.length, inOrder(expected)]);
+      counts.add(Math.min(expected.length, 2));
+    }
+    expect([...counts].sort()).toEqual(bothWays ? [1, 2] : [0, 1, 2]);
+  },
+);
 
 it('finds mutual friends', async () => {
   const statement = mutualFriends(await user('a'), await user('b'));
@@ -100,8 +110,15 @@ print(json.dumps(${expression}))`;
 
   it.each(['gexf', 'graphml'])('reads %s of two sites, with the fields', async (format) => {
     const shown = NASTY.replace('\u0007', '␇');
-    const found = await ask({ format }, '[dict(g.nodes(data=True)), g.size(), g.edges["small.test/a", "small.test/c"]]');
-    expect([Object.keys(found[0]).length, found[1], found[2].position]).toEqual([names.length + 6, edges.length + 8, 1]);
+    const found = await ask(
+      { format },
+      '[dict(g.nodes(data=True)), g.size(), g.edges["small.test/a", "small.test/c"]]',
+    );
+    expect([Object.keys(found[0]).length, found[1], found[2].position]).toEqual([
+      names.length + 6,
+      edges.length + 8,
+      1,
+    ]);
     expect(found[0][`small.test/${shown}`]).toEqual({
       ...{ label: shown, site: 'small.test', level: 1, status: 'fetched', url: `https://www.small.test/u/${shown}` },
       ...{ field_level: 'expert', name: 'Twin', [shown]: shown },

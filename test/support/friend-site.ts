@@ -122,4 +122,3 @@ export function eventsOf(site, graph, root, fields = {}) {
   }
   return events;
 }
-

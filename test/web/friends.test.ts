@@ -22,7 +22,13 @@ const described = (event) => ({ ...event, url: `https://${event.site}/u/${event.
 
 describeWith(chromiumPath, 'apt install chromium')('the friends page', () => {
   let browser, url, page;
-  const soon = (selector) => expect.poll(() => page.locator(selector).allInnerTexts().catch(() => []));
+  const soon = (selector) =>
+    expect.poll(() =>
+      page
+        .locator(selector)
+        .allInnerTexts()
+        .catch(() => []),
+    );
   const hrefs = (selector) => page.locator(selector).evaluateAll((links) => links.map((a) => a.getAttribute('href')));
   async function search(text) {
     await page.getByLabel('User', { exact: true }).fill(text);

@@ -41,7 +41,11 @@ describe('real clients', () => {
     atEnd(() => client.close());
     expect(await client.ping({ select: true })).toEqual({ success: true });
     const query = 'SELECT infohash, added FROM torrents WHERE name IN {names:Array(String)} OR name = {name:String}';
-    const found = await client.query({ query, query_params: { names: ["a'\t\\"], name: NASTY }, format: 'JSONEachRow' });
+    const found = await client.query({
+      query,
+      query_params: { names: ["a'\t\\"], name: NASTY },
+      format: 'JSONEachRow',
+    });
     expect(await found.json()).toEqual([{ infohash: hashOf(3), added: '2026-01-01 00:00:00.000000' }]);
     await expect(client.query({ query: 'SELECT nothing FROM torrents' })).rejects.toMatchObject({ code: '47' });
     await expect(client.command({ query: 'DROP VIEW torrents' })).rejects.toMatchObject({ type: 'ACCESS_DENIED' });

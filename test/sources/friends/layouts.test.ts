@@ -24,7 +24,11 @@ describe('JSON', () => {
   it.each([
     ['a link', { next: '$.more' }, { list: ['b'], more: '?at=x%2B1' }],
     ['a cursor', { next: '$.more', cursor: 'at' }, { list: ['b'], more: 'x+1' }],
-    ['the Link header', {}, (send) => send(200, '\ufeff{"list":["b"]}', { link: '</>; rel=prev, <?at=x%2B1>; rel=next' })],
+    [
+      'the Link header',
+      {},
+      (send) => send(200, '\ufeff{"list":["b"]}', { link: '</>; rel=prev, <?at=x%2B1>; rel=next' }),
+    ],
   ])('is paged by %s', async (_, options, first) => {
     const { names } = await crawlPages({ '/u/a': first, '/u/a?at=x%2B1': last }, { ...json, ...options });
     expect(names).toEqual(['b', 'c']);
@@ -56,7 +60,11 @@ describe('HTML', () => {
       friend_fields: { name: 'b', town: 'i' },
     });
     expect(statuses).toEqual({ a: 'fetched', b: 'forbidden', c: 'forbidden' });
-    expect(fields).toEqual({ a: { name: 'Ann' }, b: { name: 'Bo Berg', town: 'Oslo', born: '1970' }, c: { name: 'Cy' } });
+    expect(fields).toEqual({
+      a: { name: 'Ann' },
+      b: { name: 'Bo Berg', town: 'Oslo', born: '1970' },
+      c: { name: 'Cy' },
+    });
     expect(site.requests.map(({ path }) => path)).not.toContain('/u/c');
   });
 

@@ -167,7 +167,9 @@ describe('robots.txt', () => {
 describe('the proxy variables', () => {
   async function crawlWith(variablesFor) {
     const site = await serveGraph({ a: ['direct'] });
-    const proxy = await serve(({ url }, send) => (url.pathname === '/u/a' ? send(200, profile(['proxied'])) : send(404)));
+    const proxy = await serve(({ url }, send) =>
+      url.pathname === '/u/a' ? send(200, profile(['proxied'])) : send(404),
+    );
     for (const name of ['http_proxy', 'https_proxy', 'all_proxy', 'no_proxy']) {
       for (const spelt of [name, name.toUpperCase()]) vi.stubEnv(spelt, variablesFor(proxy)[spelt]);
     }

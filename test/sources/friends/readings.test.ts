@@ -10,12 +10,17 @@ let connection;
 beforeAll(async () => void ({ connection } = await testStore()));
 
 const USERS = 40;
-const edgesOf = (graph) => Object.entries(graph).flatMap(([user, list]) => list.map((one) => `${user}>${one}`)).sort();
+const edgesOf = (graph) =>
+  Object.entries(graph)
+    .flatMap(([user, list]) => list.map((one) => `${user}>${one}`))
+    .sort();
 
 /** A site whose `wall` answers once `allowed` pages are used up. `read` crawls it afresh, and gives what is shown then. */
 async function siteWithLogin() {
   const nameOf = (id) => `u${id % USERS}`;
-  const graph = Object.fromEntries(Array.from({ length: USERS }, (_, id) => [nameOf(id), [id + 1, id + 7].map(nameOf)]));
+  const graph = Object.fromEntries(
+    Array.from({ length: USERS }, (_, id) => [nameOf(id), [id + 1, id + 7].map(nameOf)]),
+  );
   const state = { graph, allowed: Infinity, wall: undefined };
   const server = await serve(({ url }, send) => {
     if (url.pathname === '/login') return send(200, '<form>Sign in</form>');
@@ -56,7 +61,10 @@ describe('an expired login', () => {
     const intact = { edges: edgesOf(site.graph), changes: [] };
     await site.read(options);
     Object.assign(site, { wall, allowed });
-    expect(await site.read(options)).toMatchObject({ ...intact, error: expect.stringContaining('login may have expired') });
+    expect(await site.read(options)).toMatchObject({
+      ...intact,
+      error: expect.stringContaining('login may have expired'),
+    });
     site.allowed = Infinity;
     expect(await site.read({ ...options, max_age: undefined })).toMatchObject({ ...intact, error: undefined });
   });

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { mkdir, open, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 
@@ -34,6 +35,19 @@ export async function syncTree(path: string): Promise<void> {
     await file.sync().finally(() => file.close());
   }
   await syncFolder(path);
+}
+
+/** A kill or a full disk can leave half a line, which must not swallow the next that is appended. */
+export function endsMidLine(path: string): boolean {
+  const status = statSync(path, { throwIfNoEntry: false });
+  if (!status?.isFile() || status.size === 0) return false;
+  const [file, last] = [openSync(path, 'r'), Buffer.alloc(1)];
+  try {
+    readSync(file, last, 0, 1, status.size - 1);
+  } finally {
+    closeSync(file);
+  }
+  return last.toString() !== '\n';
 }
 
 export function isDiskFull(error: unknown): boolean {

@@ -2,6 +2,7 @@ import { appendFileSync, closeSync, fdatasyncSync, mkdirSync, openSync, statSync
 import { dirname } from 'node:path';
 import { inspect } from 'node:util';
 import { causeOf, WeirError } from '../base/errors.js';
+import { endsMidLine } from '../base/files.js';
 import { formatTime } from '../base/time.js';
 import { timeOf, toJson } from './event-json.js';
 import { definitionOf, keyOf, type WeirEvent } from './event.js';
@@ -32,7 +33,8 @@ export interface DeadLetters {
 /** A JSON Lines file. Writes are synchronous, so that a letter is in it before its event's ticket settles. */
 export class DeadLetterFile implements DeadLetters {
   private isSynced = true;
-  private hasWritten = false;
+  /** Whether the file is known to end with a whole line. */
+  private isWhole = false;
 
   constructor(
     readonly path: string,
@@ -43,12 +45,14 @@ export class DeadLetterFile implements DeadLetters {
     const head = { failed_at: new Date().toISOString(), stage, reason: reason.slice(0, MAX_REASON_LENGTH) };
     const line = Buffer.from(`${lineOf(head, subject, this.keepAddresses)}\n`);
     return this.guard(() => {
-      if (!this.hasWritten) mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+      if (!this.isWhole) mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
       // Measured each time, so that moving the file away makes room at once.
       const bytes = statSync(this.path, { throwIfNoEntry: false })?.size ?? 0;
       if (bytes + line.length > MAX_DEAD_LETTER_BYTES) return false;
+      if (!this.isWhole && endsMidLine(this.path)) appendFileSync(this.path, '\n');
+      this.isWhole = false;
       appendFileSync(this.path, line, { mode: 0o600 });
-      [this.hasWritten, this.isSynced] = [true, false];
+      [this.isWhole, this.isSynced] = [true, false];
       return true;
     });
   }
@@ -70,7 +74,7 @@ export class DeadLetterFile implements DeadLetters {
     try {
       return write();
     } catch (error) {
-      throw new WeirError(`can't write a dead letter to ${this.path}: ${causeOf(error)}`);
+      throw new WeirError(`can't write a dead letter to ${this.path}: ${causeOf(error)}`, { cause: error });
     }
   }
 }

@@ -4,6 +4,7 @@ import { Subject, type Observable } from 'rxjs';
 import { sleep, systemClock, type Clock } from '../base/clock.js';
 import { DeadLetterFile, type DeadLetter, type DeadLetters } from './dead-letters.js';
 import { causeOf, UsageError, WeirError } from '../base/errors.js';
+import { isDiskFull } from '../base/files.js';
 import { stderrLog, type Log } from '../base/log.js';
 import type { WeirEvent } from './event.js';
 import { Inlet } from './flow/inlet.js';
@@ -168,13 +169,16 @@ export class Run {
 
   /** Writes a dead letter. Gives false for a live event that there is no room for; any other fails the run uncommitted. */
   setAside(letter: DeadLetter): boolean {
+    const isLive = (): boolean =>
+      !this.usesTickets && this.stages.some(({ role, out }) => role === 'source' && out > 0);
     try {
       if (this.deadLetters.write(letter)) return true;
-      if (!this.usesTickets && this.stages.some(({ role, out }) => role === 'source' && out > 0)) return false;
+      if (isLive()) return false;
       throw new WeirError(
         `the dead letters in ${this.deadLetters.path} are full; deal with them or move the file away`,
       );
     } catch (error) {
+      if (error instanceof Error && error.cause && isDiskFull(error.cause) && isLive()) return false;
       this.fail(error);
       return true;
     }

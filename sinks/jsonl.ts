@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { z } from 'zod';
 import { defineSink } from '../engine/component.js';
 import { causeOf, UnavailableError, WeirError } from '../base/errors.js';
-import { isDiskFull, syncFolder } from '../base/files.js';
+import { endsMidLine, isDiskFull, syncFolder } from '../base/files.js';
 import { eventKinds, toJson, type WeirEvent } from '../events/index.js';
 import { printable } from '../base/log.js';
 import { keepAddresses } from '../engine/keep-addresses.js';
@@ -60,7 +60,7 @@ async function toFile(path: string, format: Format): Promise<Writer<WeirEvent>> 
   const isOnDisk = (await file.stat()).isFile();
   // A folder that can be written but not read can't be opened for this.
   if (isOnDisk) await syncFolder(dirname(path)).catch(() => undefined);
-  let prefix = (await endsMidLine(path, file)) ? '\n' : '';
+  let prefix = endsMidLine(path) ? '\n' : '';
   return {
     async write(events) {
       // One call a batch, so that two sinks on one file never cut into each other's lines.
@@ -76,13 +76,4 @@ async function toFile(path: string, format: Format): Promise<Writer<WeirEvent>> 
     },
     close: () => file.close(),
   };
-}
-
-/** A kill or a full disk can leave half a line, which must not swallow the next. */
-async function endsMidLine(path: string, file: FileHandle): Promise<boolean> {
-  const status = await file.stat();
-  if (!status.isFile() || status.size === 0) return false;
-  const reader = await open(path, 'r');
-  const { buffer } = await reader.read(Buffer.alloc(1), 0, 1, status.size - 1).finally(() => reader.close());
-  return buffer[0] !== 0x0a;
 }

@@ -2,7 +2,7 @@ import Denque from 'denque';
 import type { Observable, OperatorFunction } from 'rxjs';
 import { joinRun } from './ambient.js';
 import { WeirError } from '../base/errors.js';
-import type { WeirEvent } from './event.js';
+import { sizeOf, type WeirEvent } from './event.js';
 import { Inlet } from './flow/inlet.js';
 import { emitting } from './flow/outflow.js';
 import { scopeIn } from './flow/scope.js';
@@ -16,6 +16,8 @@ export interface MapAsyncOptions<In = never, Out = never> {
   concurrency?: number;
   /** Events that may wait for a call. Past it, a source that can wait does, and other events are shed. Default 10,000. */
   queue?: number;
+  /** Live events are also shed while those that wait take this many bytes. Default: no such limit. */
+  queueBytes?: number;
   /** Inside a component, its stage: drops and failures are then counted there. */
   stage?: Stage;
   /** Tried first while no call is in flight. Its result, if it gives one, leaves at once and `work` is not called. */
@@ -32,7 +34,9 @@ export function mapAsync<In extends WeirEvent | readonly WeirEvent[], Out extend
   work: AsyncWork<In, Out>,
   options: MapAsyncOptions<In, Out> = {},
 ): OperatorFunction<In, Out> {
-  const { concurrency = 1, queue: capacity = 10_000 } = options;
+  const { concurrency = 1, queue: capacity = 10_000, queueBytes = Infinity } = options;
+  const bytesOf = (input: In): number =>
+    queueBytes === Infinity ? 0 : eventsIn(input).reduce((sum, event) => sum + sizeOf(event), 0);
   const operate = (input: Observable<In>, stage: Stage, run: Run): Observable<Out> =>
     emitting((outflow) => {
       const waiting = new Denque<[In, Hold]>();
@@ -40,6 +44,7 @@ export function mapAsync<In extends WeirEvent | readonly WeirEvent[], Out extend
       // Inside a component, the component's stage already counts what enters and leaves.
       const counts = options.stage ? { in: 0, out: 0 } : stage;
       let running = 0;
+      let waitingBytes = 0;
       let hasEnded = false;
 
       const fail = (event: In, error: unknown): void => {
@@ -68,6 +73,7 @@ export function mapAsync<In extends WeirEvent | readonly WeirEvent[], Out extend
           const next = waiting.shift();
           if (!next) break;
           running++;
+          waitingBytes -= bytesOf(next[0]);
           queueMicrotask(() => void perform(...next));
         }
         stage.queued = waiting.length;
@@ -90,9 +96,11 @@ export function mapAsync<In extends WeirEvent | readonly WeirEvent[], Out extend
         next(event) {
           counts.in += eventsIn(event).length;
           if (running === 0 && tookShortcut(event)) return;
-          if (running === concurrency && waiting.length >= capacity && !sourceWaits())
+          const isFull = waiting.length >= capacity || waitingBytes >= queueBytes;
+          if (running === concurrency && isFull && !sourceWaits())
             return stage.drop('queue full', eventsIn(event).length);
           waiting.push([event, holdInQueue()]);
+          waitingBytes += bytesOf(event);
           advance();
         },
         // The held events are lost with the stream, so the run can't go on.

@@ -7,14 +7,14 @@ import { searchTextOf } from '../store/search-tokenize.js';
 
 /** Up to this many characters take a few milliseconds in any script. */
 const QUICK_CHARACTERS = 16_000;
-const MOST_WAITING = 1000;
+const MOST_WAITING = { torrents: 1000, bytes: 256 * 2 ** 20 };
 
 export const tokenize = defineOperator({
   name: 'tokenize',
   summary: "Adds a torrent's normalised name and paths, and the substrings of them that the search index holds.",
   delivery:
     'Keeps the order. A large torrent is worked on in slices, so that the DHT is still answered, and up to 1,000 ' +
-    'live torrents wait behind it.',
+    'live torrents or 256 MiB wait behind it.',
   takes: ['torrent'],
   gives: ['tokenized-torrent'],
   options: {
@@ -29,7 +29,8 @@ export const tokenize = defineOperator({
   create: ({ substrings }, stage) =>
     mapAsync((torrent: Torrent, signal) => inSlices(tokenized(torrent, substrings), signal), {
       shortcut: (torrent) => (isQuick(torrent) ? atOnce(tokenized(torrent, substrings)) : undefined),
-      queue: MOST_WAITING,
+      queue: MOST_WAITING.torrents,
+      queueBytes: MOST_WAITING.bytes,
       stage,
     }),
 });

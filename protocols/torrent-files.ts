@@ -3,8 +3,9 @@ import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
+import { inSlices } from '../base/slices.js';
 import { FormatError } from './format-error.js';
-import { parseTorrentFile, type TorrentDetails } from './torrent.js';
+import { torrentFileDetails, type TorrentDetails } from './torrent.js';
 
 /** Piece layers make a v2 file larger than the 30 MiB of metadata that libtorrent accepts. */
 const MAX_FILE_MIB = 128;
@@ -63,9 +64,9 @@ export async function unpackTorrentFile(bytes: Buffer, maxBytes = MAX_FILE_BYTES
   const tooLarge = (): FormatError => new FormatError(`it is larger than ${maxBytes / 2 ** 20} MiB`);
   if (bytes.length > maxBytes) throw tooLarge();
   if (bytes.length === 0) throw new FormatError('it is empty');
-  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return parseTorrentFile(bytes);
+  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return inSlices(torrentFileDetails(bytes));
   const plain = await promisify(gunzip)(bytes, { maxOutputLength: maxBytes }).catch((error: Error) => {
     throw error instanceof RangeError ? tooLarge() : new FormatError(`damaged gzip data: ${error.message}`);
   });
-  return parseTorrentFile(plain);
+  return inSlices(torrentFileDetails(plain));
 }

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
 import iconv from 'iconv-lite';
+import { atOnce, type Work } from '../base/slices.js';
 import { ABSENT, BencodeScanner, ROOT, type Span } from './bencode.js';
 import { FormatError } from './format-error.js';
 import { joinPath, MAX_PATH_CHARACTERS } from './torrent-paths.js';
@@ -25,23 +26,29 @@ export interface TorrentDetails {
 
 /** Real metadata reaches 24 MB and 166,000 files. */
 const LIMITS = { depth: 200, values: 8_000_000 };
+/** No file system takes a path of more parts. */
+const MAX_PATH_PARTS = 32_767;
+const ENTRIES_BETWEEN_PAUSES = 256;
 const PADDING_PREFIX = '_____padding_file_';
 
+export const parseTorrentFile = (bytes: Buffer): TorrentDetails => atOnce(torrentFileDetails(bytes));
+export const parseInfo = (bytes: Buffer): TorrentDetails => atOnce(infoDetails(bytes));
+
 /** Reads a .torrent file. Bytes after its dictionary are ignored. */
-export function parseTorrentFile(bytes: Buffer): TorrentDetails {
+export function* torrentFileDetails(bytes: Buffer): Work<TorrentDetails> {
   const scanner = new BencodeScanner(LIMITS);
   scanner.scan(bytes);
   const encoding = scanner.text(scanner.get(ROOT, 'encoding'), 'latin1');
   const reader = new InfoReader(scanner, scanner.get(ROOT, 'info'), encoding);
   const comment = reader.text(ROOT, 'comment');
-  return { ...reader.details(), ...(comment ? { comment } : {}) };
+  return { ...(yield* reader.details()), ...(comment ? { comment } : {}) };
 }
 
 /** Reads an `info` dictionary, as peers send it. */
-export function parseInfo(bytes: Buffer): TorrentDetails {
+export function* infoDetails(bytes: Buffer): Work<TorrentDetails> {
   const scanner = new BencodeScanner(LIMITS);
   scanner.scan(bytes);
-  return new InfoReader(scanner, ROOT, undefined).details();
+  return yield* new InfoReader(scanner, ROOT, undefined).details();
 }
 
 /** The hashes that the DHT knows a torrent by: a hybrid has two. */
@@ -52,6 +59,7 @@ export function dhtHashes({ infohash, infohash_v2 }: Pick<TorrentDetails, 'infoh
 class InfoReader {
   private readonly files: TorrentFile[] = [];
   private pathCharacters = 0;
+  private entries = 0;
   private readonly encoding: string | undefined;
 
   constructor(
@@ -65,16 +73,16 @@ class InfoReader {
     this.encoding = isLegacy ? declared : undefined;
   }
 
-  details(): TorrentDetails {
+  *details(): Work<TorrentDetails> {
     const { scanner, info, files } = this;
     const name = this.text(info, 'name') ?? '';
     const list = scanner.get(info, 'files');
     const tree = scanner.get(info, 'file tree');
     const isV1 = scanner.isList(list) || scanner.get(info, 'length') !== ABSENT;
     const isV2 = scanner.integer(scanner.get(info, 'meta version')) === 2 && scanner.isDictionary(tree);
-    if (scanner.isList(list)) this.readList(list);
+    if (scanner.isList(list)) yield* this.readList(list);
     else if (isV1) files.push({ path: name, size: this.sizeOf(info, name) });
-    else if (isV2) this.readTree(tree, '');
+    else if (isV2) yield* this.readTree(tree, '');
     else throw new FormatError('its "info" dictionary lists no files');
 
     const size = files.reduce((sum, file) => sum + file.size, 0);
@@ -104,29 +112,45 @@ class InfoReader {
     return bytes && iconv.decode(bytes, this.encoding).toWellFormed();
   }
 
-  private readList(list: Span): void {
+  private *readList(list: Span): Work<void> {
     const { scanner } = this;
     for (const file of scanner.items(list)) {
-      const utf8 = scanner.items(scanner.get(file, 'path.utf-8')).map((part) => scanner.text(part, 'utf8'));
-      const parts = utf8.length ? utf8 : scanner.items(scanner.get(file, 'path')).map((part) => this.decode(part));
-      this.addFile(file, joinPath(parts));
+      const utf8 = this.partsOf(file, 'path.utf-8').map((part) => scanner.text(part, 'utf8'));
+      const parts = utf8.length ? utf8 : this.partsOf(file, 'path').map((part) => this.decode(part));
+      const path = joinPath(parts);
+      this.countPath(path);
+      this.addFile(file, path);
+      yield;
     }
   }
 
-  private readTree(folder: Span, path: string): void {
+  private partsOf(file: Span, key: string): Span[] {
+    const parts = this.scanner.items(this.scanner.get(file, key));
+    if (parts.length > MAX_PATH_PARTS) throw new FormatError(`one of its paths has more than ${MAX_PATH_PARTS} parts`);
+    return parts;
+  }
+
+  private *readTree(folder: Span, path: string): Work<void> {
+    // A file is a folder with one unnamed entry. Empty folders count as well, since each copies its parent's path.
+    this.countPath(path);
     for (const [key, child] of this.scanner.entries(folder)) {
       // BEP 52 makes the tree UTF-8 whatever the torrent declares.
       const name = this.scanner.text(key, 'utf8') ?? '';
       if (name === '') this.addFile(child, path);
-      else this.readTree(child, joinPath([path, name]));
+      else yield* this.readTree(child, joinPath([path, name]));
+      // A pause passes through every level of the tree, so not each entry makes one.
+      if (++this.entries % ENTRIES_BETWEEN_PAUSES === 0) yield;
     }
   }
 
-  private addFile(file: Span, path: string): void {
+  private countPath(path: string): void {
     this.pathCharacters += path.length;
     if (this.pathCharacters > MAX_PATH_CHARACTERS) {
       throw new FormatError(`its paths add up to more than ${MAX_PATH_CHARACTERS} characters`);
     }
+  }
+
+  private addFile(file: Span, path: string): void {
     const attributes = this.scanner.text(this.scanner.get(file, 'attr'), 'latin1') ?? '';
     if (attributes.includes('p') || path.startsWith(PADDING_PREFIX, path.lastIndexOf('/') + 1)) return;
     // BEP 47: a symbolic link need not state a length.

@@ -1,8 +1,9 @@
+import { inSlices } from '../../base/slices.js';
 import type { Stage } from '../../engine/stage.js';
 import { FormatError } from '../../protocols/format-error.js';
 import type { PeerFailure } from '../../protocols/peer/failure.js';
 import { MetadataFetcher } from '../../protocols/peer/fetcher.js';
-import { parseInfo } from '../../protocols/torrent.js';
+import { infoDetails } from '../../protocols/torrent.js';
 import type { DhtAccess } from '../../services/dht.js';
 import { RANKS, type Found, type Job, type Missed, type Strategy } from './job.js';
 import { placesFor, type ResolveOptions } from './options.js';
@@ -92,9 +93,9 @@ export class PeerStrategy implements Strategy {
   }
 }
 
-function read(info: Buffer): Found | Missed {
+async function read(info: Buffer): Promise<Found | Missed> {
   try {
-    return { details: parseInfo(info), info };
+    return { details: await inSlices(infoDetails(info)), info };
   } catch (error) {
     if (!(error instanceof FormatError)) throw error;
     return {

@@ -71,11 +71,11 @@ export function metadata(name, files = 1) {
   return { name, info, infohash: createHash('sha1').update(info).digest('hex') };
 }
 
-/** What a peer sends when it is asked for `pieces` of the metadata, by default all. */
-export function seedBytes({ info, infohash }, pieces) {
+/** What a peer sends when it is asked for `pieces` of the metadata, by default all, under the number `id`. */
+export function seedBytes({ info, infohash }, pieces, id = 3) {
   const extended = (id, ...parts) => join(u32(2 + join(...parts).length), [20, id], ...parts);
   const data = cut(info, 16384).map(({ bytes }, piece) =>
-    extended(3, encode({ msg_type: 1, piece, total_size: info.length }), bytes),
+    extended(id, encode({ msg_type: 1, piece, total_size: info.length }), bytes),
   );
   return join(
     '\x13BitTorrent protocol',
@@ -83,7 +83,7 @@ export function seedBytes({ info, infohash }, pieces) {
     Buffer.from(infohash, 'hex'),
     zeros(20),
     extended(0, encode({ m: { ut_metadata: 2 }, metadata_size: info.length })),
-    extended(1, encode({ added: 'peers.' })),
+    extended(id + 1, encode({ added: 'peers.' })),
     ...(pieces?.map((piece) => data[piece]) ?? data),
   );
 }

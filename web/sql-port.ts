@@ -1,7 +1,9 @@
+import { finished } from 'node:stream/promises';
+import type { HttpBindings } from '@hono/node-server';
 import { Hono, type Context } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { secureHeaders } from 'hono/secure-headers';
-import pLimit from 'p-limit';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { causeOf } from '../base/errors.js';
 import type { Log } from '../base/log.js';
 import { QueryError, type Connection } from '../store/connection.js';
@@ -14,12 +16,14 @@ import type { Address } from './server.js';
 
 /** ClickHouse's own default. */
 const MAX_QUERY_BYTES = 256 * 1024;
-/** What clients put in the address that is no setting, or only tunes the transfer. */
+/** What clients put in the address that is no setting, or only tunes the transfer or inserts. */
 const NOT_SETTINGS = new Set(
   `query default_format database user password apikey query_id session_id session_timeout session_check quota_key
    buffer_size wait_end_of_query send_progress_in_http_headers http_headers_progress_interval_ms enable_http_compression
-   client_protocol_version compress decompress`.split(/\s+/),
+   client_protocol_version compress decompress async_insert wait_for_async_insert`.split(/\s+/),
 );
+/** A client that stops reading its result loses its connection, and so its place. */
+const STALLED_MS = 30_000;
 const [BAD_ARGUMENTS, AUTHENTICATION_FAILED] = [36, 516];
 
 /** Serves ClickHouse's HTTP interface, as far as reading goes, for the embedded store. */
@@ -33,12 +37,15 @@ export async function startSqlPort(
   return server;
 }
 
-function createSqlApp(connection: Connection, token: string | undefined): Hono {
+function createSqlApp(connection: Connection, token: string | undefined): Hono<{ Bindings: HttpBindings }> {
   const slots = pLimit(LIMITS.running);
-  const app = new Hono();
+  const app = new Hono<{ Bindings: HttpBindings }>();
   app.use(secureHeaders({ contentSecurityPolicy: { defaultSrc: ["'none'"] }, strictTransportSecurity: false }));
   app.get('/ping', (c) => c.text('Ok.\n'));
   app.use((c, next) => {
+    // Another site can't read an answer, but it could keep the store busy, or learn from how long a query takes.
+    if (['cross-site', 'same-site'].includes(c.req.header('sec-fetch-site') ?? ''))
+      throw new HTTPException(403, { message: "Another site's page can't send queries here." });
     const password = c.req.header('x-clickhouse-key') ?? c.req.query('password');
     if (password) c.req.raw.headers.set('authorization', `Basic ${Buffer.from(`:${password}`).toString('base64')}`);
     return next();
@@ -50,16 +57,14 @@ function createSqlApp(connection: Connection, token: string | undefined): Hono {
       throw new HTTPException(400, { message: "ClickHouse's own compression is not spoken here; set compress=0." });
     const sql = [given.query, await bodyOf(c)].filter(Boolean).join('\n');
     if (sql === '') return c.text('Ok.\n');
-    if (slots.pendingCount >= LIMITS.waiting)
-      throw new HTTPException(503, { message: 'Too many queries are waiting. Try again in a moment.' });
-    const { body, format } = await slots(() =>
-      queryAsGuest(connection, {
-        sql,
-        format: c.req.header('x-clickhouse-format') ?? given.default_format ?? 'TabSeparated',
-        settings: Object.fromEntries(Object.entries(given).filter(([name]) => !NOT_SETTINGS.has(name))),
-        signal: c.req.raw.signal,
-      }),
-    );
+    await takePlace(slots, c.env.outgoing);
+    const { body, format } = await queryAsGuest(connection, {
+      sql,
+      format: c.req.header('x-clickhouse-format') ?? given.default_format ?? 'TabSeparated',
+      settings: Object.fromEntries(Object.entries(given).filter(([name]) => !NOT_SETTINGS.has(name))),
+      signal: c.req.raw.signal,
+    });
+    c.env.outgoing.setTimeout(STALLED_MS);
     return c.body(body as Buffer<ArrayBuffer>, 200, {
       'Content-Type': contentTypeOf(format),
       'X-ClickHouse-Format': format,
@@ -80,9 +85,17 @@ function createSqlApp(connection: Connection, token: string | undefined): Hono {
   return app;
 }
 
+/** A result is in memory until it has been sent, so its query keeps its place that long. */
+function takePlace(slots: LimitFunction, response: HttpBindings['outgoing']): Promise<void> {
+  if (slots.pendingCount >= LIMITS.waiting)
+    throw new HTTPException(503, { message: 'Too many queries are waiting. Try again in a moment.' });
+  const sent = finished(response).catch(() => undefined);
+  return new Promise((start) => void slots(() => (start(), sent)));
+}
+
 async function bodyOf({ req }: Context): Promise<string> {
   if (req.header('content-type')?.startsWith('multipart/') || req.header('content-encoding'))
-    throw new HTTPException(400, { message: 'Send the query as a plain body, and its parameters in the address.' });
+    throw new HTTPException(400, { message: 'This port takes no data: send a query as a plain body, with its parameters in the address.' });
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of (req.raw.body ?? []) as AsyncIterable<Uint8Array>) {

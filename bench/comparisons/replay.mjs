@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { NOON } from '../../test/support/packets.mjs';
 import { generateCapture, PACKET_MICROSECONDS } from '../replay/capture.mjs';
 import { measureReplay } from '../replay/measure.mjs';
-import { median, scratch, sql, start } from '../support.mjs';
+import { median, scratch, set, sql, start } from '../support.mjs';
 
 const FIELDS = ['frame.time_epoch', 'ip.src', 'ipv6.src', 'udp.srcport', 'bt-dht.bencoded.string'];
 const FILTER = 'bt-dht.bencoded.string == "info_hash" || bt-dht.bencoded.string == "samples"';
@@ -38,12 +38,15 @@ export default async function compare({ full }) {
   const [packets, prefix, rounds] = full ? [5_000_000, 1_000_000, 3] : [2_000_000, 200_000, 1];
   const [capture, path] = [generateCapture(packets), join(scratch(), 'capture.pcap')];
   await writeFile(path, capture.chunks);
-  const [ours, theirs] = [[], []];
+  const [ours, withMessages, theirs] = [[], [], []];
   for (let round = 0; round < rounds; round++) {
     ours.push(await measureReplay(capture, path));
+    withMessages.push(await measureReplay(capture, path, set({ messages: true })));
     theirs.push(await tshark(path, prefix));
   }
   deepStrictEqual(await weirsAnswer(ours[0].data, prefix), [theirs[0].answer]);
+  const messages = 'SELECT count() = (SELECT sum(messages) FROM dht_traffic) AS isWhole FROM dht_messages';
+  deepStrictEqual(await sql(messages, '--data', withMessages[0].data), [{ isWhole: 1 }]);
   const middle = (results, name) => median(results.map((result) => result[name]));
   return [
     {
@@ -55,5 +58,13 @@ export default async function compare({ full }) {
     },
     { what: 'packets a CPU second', weir: capture.expected.packets / middle(ours, 'cpuSeconds') },
     { what: 'peak MB', weir: middle(ours, 'megabytes'), atMost: 700 },
+    {
+      what: 'packets a second, storing every message',
+      weir: capture.expected.packets / middle(withMessages, 'seconds'),
+      beside: 'without',
+      other: capture.expected.packets / middle(ours, 'seconds'),
+      atLeast: 0.5,
+    },
+    { what: 'peak MB, storing every message', weir: middle(withMessages, 'megabytes') },
   ];
 }

@@ -38,6 +38,7 @@ var (
 	medianRtt = flag.Duration("rtt", 175*time.Millisecond, "median round trip")
 
 	listed = flag.Float64("list", 0, "print the hashes of this share of the torrents, to fill a store with, and exit")
+	truth  = flag.String("truth", "", "at the end, write the number of answering nodes and the liars' IDs to this file")
 )
 
 func main() {
@@ -77,6 +78,9 @@ func main() {
 	network.run(exited)
 	if !lasted {
 		log.Fatalf("the command ended early: %s", command.ProcessState)
+	}
+	if *truth != "" {
+		network.dht.writeTruth(*truth)
 	}
 	report(atWarmUp, atEnd, network.router.peak, command.ProcessState)
 }

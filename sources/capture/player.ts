@@ -67,9 +67,9 @@ export class Player {
   private async showProgress(paths: readonly string[], ended: AbortSignal): Promise<void> {
     const bytes = await bytesIn(paths);
     if (bytes === undefined) return;
-    const progress = (this.stage.progress = { done: 0, total: this.isPaced ? 0 : bytes });
+    const progress = (this.stage.progress = { done: 0, total: bytes });
     if (!this.isPaced) return;
-    // The replay doesn't wait for this, which takes seconds for each gigabyte.
+    // This takes seconds for each gigabyte, and the replay doesn't wait. Until then the progress reads too low.
     void recordsIn(paths, (time) => this.translator.isInSpan(time), ended).then((total) => (progress.total = total));
   }
 

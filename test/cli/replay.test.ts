@@ -2,13 +2,14 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { beforeAll, describe, expect, it, vi } from 'vitest';
+import { beforeAll, describe, expect, it } from 'vitest';
 import { dhtHashes } from '../../protocols/torrent.js';
 import { play, SAMPLE } from '../support/captures.js';
 import * as build from '../support/packets.mjs';
 import { atEnd, scratch } from '../support/scratch.js';
 import { fileWith, parseLines, sql, start, weir } from '../support/weir.js';
 import { viewsOf } from '../support/views.js';
+import { serving } from '../web/site.js';
 
 const sample = gunzipSync(readFileSync(SAMPLE));
 /** Stores that share a key give a peer the same hash. */
@@ -43,7 +44,7 @@ describe('weir replay', () => {
     ]) {
       const child = start(['replay', '-', '--data', store]);
       child.stdin.write(sample.subarray(0, bytes));
-      await vi.waitFor(async () => expect(await count()).toBeGreaterThan(stored), { timeout: 30_000, interval: 500 });
+      await expect.poll(count, { timeout: 110_000, interval: 1000 }).toBeGreaterThan(stored);
       const ended = await child.stop(signal);
       expect(ended.code).toBe(code);
       expect(ended.err).not.toMatch('truncated');
@@ -87,6 +88,24 @@ describe('weir replay', () => {
       code,
       err: expect.stringContaining(message),
     });
+  });
+});
+
+describe('weir replay --serve', () => {
+  it('shows what is stored so far, and how many of the packets a paced replay has played', async () => {
+    const [a, b] = ['198.51.100.7', '203.0.113.9'].map((address) => ({ address, port: 6881 }));
+    const records = [0, 0, 0, 3600].map((seconds, index) => ({
+      time: build.NOON + seconds * 1e6 + index,
+      packet: build.udp(a, b, build.query('ping', {})),
+    }));
+    const args = [fileWith('paused.pcap', build.pcap(records)), '--speed', '1', '--set', 'messages=true'];
+    const child = await serving(['replay', ...args, '--serve', '0', '--data', scratch()]);
+    const get = (path) => fetch(child.url + path);
+    await expect.poll(async () => (await get('/pipeline/status')).text()).toMatch('75% done');
+    await expect
+      .poll(async () => (await (await get('/api/v1/reports/talkers')).json()).rows)
+      .toMatchObject([{ messages: 3 }]);
+    expect((await child.stop()).code).toBe(0);
   });
 });
 

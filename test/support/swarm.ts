@@ -1,28 +1,16 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { describeWith } from './needs.js';
+import { pythonWith } from './python.js';
 import { atEnd } from './scratch.js';
 
 const script = fileURLToPath(new URL('swarm.py', import.meta.url));
-const wheel = resolve(join(process.env.WEIR_TEST_CACHE ?? '.cache', 'libtorrent'));
-
-/** A Python that has libtorrent 2: the system's, or else one with a wheel fetched into the cache. */
-function findPython() {
-  const works = ({ command, env }) =>
-    spawnSync(command, ['-c', 'import libtorrent as lt; lt.create_torrent.v1_only'], { env }).status === 0;
-  const system = [process.env.PYTHON, '/usr/bin/python3', 'python3'].filter(Boolean);
-  const cached = { command: 'python3', env: { ...process.env, PYTHONPATH: wheel } };
-  const found = [...system.map((command) => ({ command, env: process.env })), cached].find(works);
-  if (found) return found;
-  spawnSync('python3', ['-m', 'pip', 'install', '--only-binary=:all:', '--target', wheel, 'libtorrent>=2.0.9,<2.1']);
-  return works(cached) ? cached : undefined;
-}
+const HAS_LIBTORRENT_2 = 'import libtorrent as lt; lt.create_torrent.v1_only';
 
 /** `{ command, env }`, or undefined. The nodes need addresses all over 127.0.0.0/8, which only Linux has. */
-export const python = process.platform === 'linux' ? findPython() : undefined;
+export const python = process.platform === 'linux' ? pythonWith(HAS_LIBTORRENT_2, 'libtorrent>=2.0.9,<2.1') : undefined;
 
 export const describeWithLibtorrent = describeWith(python, 'Linux, and apt install python3-libtorrent or python3-pip');
 

@@ -1,13 +1,14 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { createServer, get } from 'node:http';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { createClient } from '@clickhouse/client';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection.js';
-import { loadReport, runReport } from '../../store/reports.js';
+import { checkStatement } from '../../store/guest/check.js';
+import { loadReport, REPORT_NAMES, runReport } from '../../store/reports.js';
 import { hashOf } from '../support/events.js';
 import { describeWith } from '../support/needs.js';
 import { pythonWith } from '../support/python.js';
@@ -16,7 +17,7 @@ import { fileWith, weir } from '../support/weir.js';
 import { filledStore, NASTY, serving } from './site.js';
 
 const TOKEN = 'a secret of some length';
-const python = pythonWith('import clickhouse_connect', 'clickhouse-connect');
+const python = pythonWith('import clickhouse_connect', 'clickhouse-connect>=1.12,<2');
 let store, url;
 
 async function ask(sql, parameters = {}, headers = { 'X-ClickHouse-Key': TOKEN }) {
@@ -73,6 +74,12 @@ describe('a guest', () => {
       expect(status, text).toBe(200);
       expect(JSON.parse(text).data).toEqual(await runReport(store.connection, report));
     }
+  });
+
+  it('may run every query of the cookbook and the reports', async () => {
+    const cookbook = readFileSync('docs/cookbook.md', 'utf8').match(/(?<=```sql\n)[^`]+/g);
+    for (const sql of [...cookbook, ...REPORT_NAMES.map((name) => loadReport(name).sql)])
+      await expect(checkStatement(store.connection, sql, new AbortController().signal), sql).resolves.toBeDefined();
   });
 
   it("sees users' tables come, change and go, and no private one", async () => {
@@ -151,6 +158,11 @@ describe('access', () => {
     expect((await ask('SELECT 1', {}, {})).status).toBe(401);
     expect((await ask('SELECT 1', { password: 'guessed' }, {})).status).toBe(401);
     expect(await ask('SELECT 1', { password: TOKEN }, {})).toEqual({ status: 200, text: '1' });
+  });
+
+  it("is closed to other sites' pages, to which a browser would lend its sign-in", async () => {
+    const from = (site) => ask('SELECT 1', {}, { 'X-ClickHouse-Key': TOKEN, 'Sec-Fetch-Site': site });
+    expect([(await from('cross-site')).status, (await from('none')).status]).toEqual([403, 200]);
   });
 
   it("is for this machine's names only, without a token", async () => {

@@ -2,7 +2,7 @@
 -- The largest groups in which a chain of friends leads from everyone to everyone, each named by its most listed user.
 -- Bars: users
 -- Method: These are the strongly connected components: with directions ignored, a crawl is always one. A user whose
--- list is unread stands alone. Weir computes them and hands each site's largest 15 to this query, which can't be run alone.
+-- list is unread stands alone. Weir computes them outside SQL, and shows each site's largest 15.
 SELECT user, users, round(100 * users / users_of_site, 2) AS percent, components_of_site, site
 FROM format(
   JSONCompactEachRow,

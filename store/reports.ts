@@ -61,6 +61,9 @@ const MEASURES: Partial<Record<ReportName, typeof pageRankRows>> = {
   components: componentRows,
 };
 
+/** Whether its query gives its rows alone, and so is worth copying. */
+export const isPlainSql = ({ name }: Report): boolean => !(name in MEASURES);
+
 export async function statementOf(connection: Connection, report: Report, signal?: AbortSignal): Promise<Statement> {
   return { sql: report.sql, params: await MEASURES[report.name]?.(connection, signal) };
 }

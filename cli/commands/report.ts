@@ -15,7 +15,7 @@ export const reportCommand = defineCommand({
   async run(args) {
     const { matchName, unknownName } = await import('../../base/names.js');
     const { UsageError } = await import('../../base/errors.js');
-    const { loadReport, REPORT_NAMES, runReport, statementOf } = await import('../../store/reports.js');
+    const { isPlainSql, loadReport, REPORT_NAMES, runReport, statementOf } = await import('../../store/reports.js');
     const { drawReport } = await import('../bars.js');
     const { alignColumns } = await import('../columns.js');
     const { print, printRows } = await import('../print-rows.js');
@@ -43,6 +43,7 @@ export const reportCommand = defineCommand({
     const name = matchName(args.name, REPORT_NAMES);
     if (!name) throw new UsageError(unknownName('report', args.name, REPORT_NAMES));
     const report = loadReport(name);
+    if (args.sql && !isPlainSql(report)) throw new UsageError(`Weir computes ${name} itself, so it has no query to copy`);
     if (args.sql) return print([report.sql]);
     return withStore(args, async (connection, signal) => {
       if (args.format === 'table') return print([drawReport(report, await runReport(connection, report, signal))]);

@@ -95,6 +95,12 @@ describe('reports', () => {
     for (const name of REPORT_NAMES) expect(loadReport(name).sql, name).not.toMatch(/["`$\\]|![^=]/);
   });
 
+  it('offers a query to copy only where it runs alone', async () => {
+    const offers = async (name) => (await (await fetch(`${url}/reports/${name}`)).text()).includes('data-copy');
+    expect([await offers('trending'), await offers('pagerank')]).toEqual([true, false]);
+    expect(await weir('report', 'pagerank', '--sql')).toMatchObject({ code: 2, out: '' });
+  });
+
   it('shows a hash where the name is unknown, and links only to stored torrents', async () => {
     const page = await (await fetch(`${url}/reports/most-announced`)).text();
     expect(page).toContain(`<bdi>${hashOf('unresolved')}</bdi>`);

@@ -8,7 +8,7 @@ import { createClient } from '@clickhouse/client';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection.js';
 import { checkStatement } from '../../store/guest/check.js';
-import { loadReport, REPORT_NAMES, runReport } from '../../store/reports.js';
+import { isPlainSql, loadReport, REPORT_NAMES, runReport } from '../../store/reports.js';
 import { hashOf } from '../support/events.js';
 import { describeWith } from '../support/needs.js';
 import { pythonWith } from '../support/python.js';
@@ -47,7 +47,7 @@ describe('real clients', () => {
       query_params: { names: ["a'\t\\"], name: NASTY },
       format: 'JSONEachRow',
     });
-    expect(await found.json()).toEqual([{ infohash: hashOf(3), added: '2026-01-01 00:00:00.000000' }]);
+    expect(await found.json()).toEqual([{ infohash: hashOf(3), added: '2026-01-01 00:00:00.000003' }]);
     await expect(client.query({ query: 'SELECT nothing FROM torrents' })).rejects.toMatchObject({ code: '47' });
     await expect(client.command({ query: 'DROP VIEW torrents' })).rejects.toMatchObject({ type: 'ACCESS_DENIED' });
   });
@@ -62,7 +62,7 @@ rows = client.query(query, parameters={'hashes': [sys.argv[3]]}).result_rows
 print(json.dumps([rows, client.command('EXISTS TABLE files'), client.query('SHOW DATABASES').result_rows], default=str))`;
       const args = ['-c', script, new URL(url).port, TOKEN, hashOf(3)];
       const { stdout } = await promisify(execFile)(python.command, args, { env: python.env });
-      expect(JSON.parse(stdout)).toEqual([[[NASTY, expect.any(Number), '2026-01-01 00:00:00']], 1, [['public']]]);
+      expect(JSON.parse(stdout)).toEqual([[[NASTY, 4, '2026-01-01 00:00:00.000003']], 1, [['public']]]);
     });
   });
 });
@@ -77,8 +77,9 @@ describe('a guest', () => {
   });
 
   it('may run every query of the cookbook and the reports', async () => {
+    const reports = REPORT_NAMES.map(loadReport).filter(isPlainSql);
     const cookbook = readFileSync('docs/cookbook.md', 'utf8').match(/(?<=```sql\n)[^`]+/g);
-    for (const sql of [...cookbook, ...REPORT_NAMES.map((name) => loadReport(name).sql)])
+    for (const sql of [...cookbook, ...reports.map(({ sql }) => sql)])
       await expect(checkStatement(store.connection, sql, new AbortController().signal), sql).resolves.toBeDefined();
   });
 
@@ -112,6 +113,7 @@ describe('a guest', () => {
       `SELECT * FROM file('${secret}', LineAsString)`,
       `SELECT * FROM default.\`${secret}\``,
       `SELECT * FROM eval('SELECT file(''${secret}'')')`,
+      `SELECT * FROM format(Values, 'a String', '(file(''${secret}''))')`,
       `DESCRIBE url('http://${host}/')`,
       `SELECT hasColumnInTable('${host}', 'system', 'one', 'dummy')`,
       `SELECT 1 INTO OUTFILE '${target}'`,

@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import { HTTPException } from 'hono/http-exception';
-import { formatCell, loadReport, REPORT_NAMES, statementOf, type Report, type ReportRow } from '../../store/reports.js';
+import { formatCell, isPlainSql, loadReport, REPORT_NAMES, statementOf, type Report, type ReportRow } from '../../store/reports.js';
 import type { WebContext } from '../context.js';
 import { download } from '../downloads.js';
 import { reportOf } from '../queries.js';
@@ -88,17 +88,21 @@ export async function reportPage(c: WebContext): Promise<Response> {
         <p>${report.method}</p>
       </section>`
     }
-    <section class="card">
-      <div class="heading">
-        <h2>The query</h2>
-        <button data-copy="${report.sql}" hidden>Copy</button>
-      </div>
-      <pre class="scroll"><code>${report.sql}</code></pre>
-      <p class="muted">
-        Also as <a href="/api/v1/reports/${report.name}">JSON</a>, and with <code>weir report ${report.name}</code>
-      </p>
-    </section>`;
+    ${isPlainSql(report) && queryCard(report.sql)}
+    <p class="muted">
+      Also as <a href="/api/v1/reports/${report.name}">JSON</a>, and with <code>weir report ${report.name}</code>
+    </p>`;
   return page(c, { title: report.title, section: 'Reports' }, body);
+}
+
+function queryCard(sql: string): Markup {
+  return html`<section class="card">
+    <div class="heading">
+      <h2>The query</h2>
+      <button data-copy="${sql}" hidden>Copy</button>
+    </div>
+    <pre class="scroll"><code>${sql}</code></pre>
+  </section>`;
 }
 
 function chart({ chart: kind, value }: Report, rows: ReportRow[]): Markup {

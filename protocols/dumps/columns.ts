@@ -88,7 +88,11 @@ export class Columns {
 
   private plan(columns: readonly string[]): ColumnPlan {
     const byName = new Map<string, string[]>();
-    for (const column of columns) byName.get(fold(column))?.push(column) ?? byName.set(fold(column), [column]);
+    for (const column of columns) {
+      const alike = byName.get(fold(column));
+      if (alike) alike.push(column);
+      else byName.set(fold(column), [column]);
+    }
     const chosen = (name: string): string[] => (columns.includes(name) ? [name] : (byName.get(fold(name)) ?? []));
     const taken = new Set(Object.values(this.mapping).flatMap((name) => (name ? chosen(name) : [])));
     const ambiguities: ColumnPlan['ambiguities'] = {};

@@ -22,8 +22,8 @@ async function main(folder: string, sql: string): Promise<void> {
   const session = new Session(folder, { connectionArgs });
   async function* output(): AsyncIterable<Uint8Array> {
     // ClickHouse streams only a SELECT.
-    if (!sql.startsWith('SELECT')) return yield (await session.queryAsync(sql, { format: 'JSONEachRow' })).bytes();
-    for await (const chunk of session.queryStream(sql, { format: 'TSVRaw' })) yield chunk.raw();
+    if (!sql.startsWith('SELECT')) yield (await session.queryAsync(sql, { format: 'JSONEachRow' })).bytes();
+    else for await (const chunk of session.queryStream(sql, { format: 'TSVRaw' })) yield chunk.raw();
   }
   await pipeline(output, process.stdout).finally(() => session.close());
 }

@@ -10,6 +10,8 @@ interface Schema {
   columns: string[];
 }
 
+const FILE_COLUMNS = ['torrent_id', 'path', 'size'];
+
 const quote = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 const literal = (name: string): string => `'${name.replaceAll("'", "''")}'`;
 
@@ -34,8 +36,7 @@ export async function openSqlite(path: string, { columns, table, signal }: Table
             WHEN ${isBinary} THEN hex(${value}) ELSE CAST(${value} AS TEXT) END`;
   });
   const files = schemas.find(({ name }) => name.toLowerCase() === 'files');
-  const hasFiles =
-    chosen.columns.includes('id') && ['torrent_id', 'path', 'size'].every((column) => files?.columns.includes(column));
+  const hasFiles = hasColumns(chosen, ['id']) && hasColumns(files, FILE_COLUMNS);
   const from = `FROM ${quote(chosen.name)} AS t`;
   // Where `files` has no index for the join, SQLite builds one in a temporary file.
   const rows = hasFiles
@@ -45,11 +46,18 @@ export async function openSqlite(path: string, { columns, table, signal }: Table
     : `SELECT json_object(${members.join()}) AS line ${from}`;
   const counting = passed(`SELECT json_object('total', count(*)) AS line ${from}`);
   const [{ total = 0 } = {}] = await selectFromFile<{ total?: number }>(path, counting, signal);
+  const joined = hasFiles ? ['id', ...['id', ...FILE_COLUMNS].map((column) => `files.${column}`)] : [];
+  const ofFiles = files === chosen ? [] : (files?.columns.map((column) => `files.${column}`) ?? []);
   return {
     total,
-    unused: unused.filter((column) => !(hasFiles && column === 'id')),
+    unused: [...unused, ...ofFiles].filter((column) => !joined.includes(column.toLowerCase())),
     records: queryFile(path, passed(rows), signal),
   };
+}
+
+/** SQLite ignores the letter case of names. */
+function hasColumns(schema: Schema | undefined, wanted: string[]): boolean {
+  return wanted.every((name) => schema?.columns.some((column) => column.toLowerCase() === name));
 }
 
 function chooseTable(schemas: Schema[], columns: Columns, wanted: string | undefined): Schema {

@@ -1,3 +1,4 @@
+import { FormatError } from '../format-error.js';
 import type { Columns } from './columns.js';
 import { queryFile, selectFromFile, sqlText, THE_FILE } from './file-query.js';
 import type { DumpRecord } from './record.js';
@@ -45,9 +46,18 @@ export async function openJson(
   signal: AbortSignal,
 ): Promise<Table> {
   const objects = `file(${THE_FILE}, JSONAsString, 'json String', '${isGzipped ? 'gzip' : 'none'}')`;
-  const from = key ? `(SELECT arrayJoin(JSONExtractArrayRaw(json, ${sqlText(key)})) AS json FROM ${objects})` : objects;
+  // Without the check, a damaged object would pass for one that has no rows.
+  const from = key
+    ? `(SELECT arrayJoin(JSONExtractArrayRaw(json, ${sqlText(key)})) AS json
+        FROM (SELECT json FROM ${objects} WHERE NOT throwIf(NOT isValidJSON(json), 'its object does not parse')))`
+    : objects;
+  const total = await countRows(path, from, signal).catch((error: unknown) => {
+    throw error instanceof FormatError
+      ? new FormatError(`it can't be read as JSON: ${error.message}. "jq empty FILE" shows where a file is damaged`)
+      : error;
+  });
   const records = queryFile(path, `SELECT replaceRegexpAll(json, '[\\r\\n]', ' ') FROM ${from}`, signal);
-  return { total: await countRows(path, from, signal), unused: [], records };
+  return { total, unused: [], records };
 }
 
 async function countRows(path: string, from: string, signal: AbortSignal): Promise<number> {

@@ -6,7 +6,8 @@ import type { TorrentFile } from '../torrent.js';
 import { parseBounded } from './json-lines.js';
 import { isObject } from './record.js';
 
-const MAX_NAME_CHARACTERS = 65_536;
+/** As much as the search index takes. Refused here, a longer name is told with its line. */
+const MAX_NAME_CHARACTERS = 32_767;
 
 /** A hash in hex, base32 or base64, as a database prints bytes, or in a magnet link. */
 export function readHash(value: unknown): string | undefined {

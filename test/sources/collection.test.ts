@@ -127,6 +127,9 @@ it.each([
   ['unexpected end of file', gzipSync(csv).subarray(0, 30)],
   ['not a database', 'SQLite format 3\0 and no more'.padEnd(200)],
   ['line 2 on: a row has over 2,000,000 delimiters', gzipSync(`hash,name\n${HASH},a${','.repeat(3e6)}`)],
+  ["can't be read as JSON", `[${JSON.stringify(row)},\n]`],
+  ["can't be read as JSON: its object does not parse", `{"results":[${JSON.stringify(row)},]}`],
+  ['dump:2: name: expected up to 32,767 characters', `hash,name\n${HASH},${'a'.repeat(32_768)}`],
   ['carriage return alone', `${JSON.stringify(row)}\r`.repeat(2)],
   ["spreadsheet's day number", `hash,name,date\n${HASH},a,43230`],
   ['thousands or a fraction', `hash;name;seeders\n${HASH};a;1.200`],
@@ -184,11 +187,11 @@ describeWith(spawnSync('python3', ['-c', 'import sqlite3']).status === 0, 'insta
     const path = database(`PRAGMA journal_mode = WAL;
       CREATE TABLE torrents (id INTEGER PRIMARY KEY, info_hash BLOB UNIQUE, name TEXT, total_size INTEGER, discovered_on INTEGER,
         updated_on INTEGER, n_seeders INTEGER, n_leechers INTEGER, modified_on INTEGER);
-      CREATE TABLE files (id INTEGER PRIMARY KEY, torrent_id INTEGER, size INTEGER, path TEXT);
+      CREATE TABLE Files (id INTEGER PRIMARY KEY, Torrent_ID INTEGER, size INTEGER, Path TEXT, is_readme INTEGER);
       CREATE VIRTUAL TABLE torrents_idx USING fts5(name, content='torrents');
       INSERT INTO torrents VALUES (1, x'${HASH}', '${NAME}', ${heron.size}, ${SECONDS}, ${SECONDS + 1}, 4, 2, 0),
         (2, x'${hashOf(2)}', CAST(x'61ff' AS TEXT), 1, 0, NULL, NULL, NULL, 0);
-      INSERT INTO files VALUES (1, 1, 7000000000, 'z.mkv'), (2, 9, 1, 'of no torrent'), (3, 1, 7, 'a.nfo')`);
+      INSERT INTO files VALUES (1, 1, 7000000000, 'z.mkv', 0), (2, 9, 1, 'of no torrent', 0), (3, 1, 7, 'a.nfo', 1)`);
     const files = [
       { path: 'z.mkv', size: 7e9 },
       { path: 'a.nfo', size: 7 },
@@ -200,17 +203,18 @@ describeWith(spawnSync('python3', ['-c', 'import sqlite3']).status === 0, 'insta
         { ...heron, infohash: hashOf(2), name: 'a\ufffd', size: 1, time: expect.any(Number) },
       ],
       reasons: [],
-      logged: ['dump: columns not used: modified_on'],
+      logged: ['dump: columns not used: modified_on, files.is_readme'],
     });
   });
 
   it('asks which of two tables, and reads text in a column of numbers', async () => {
     const path = database(`CREATE TABLE old (hash, title); CREATE TABLE "it's" (hash TEXT, title TEXT, size INTEGER);
-      INSERT INTO "it's" VALUES ('${HASH}', 'a', '2 KiB'), ('x', 'b', 1)`);
+      CREATE TABLE files (torrent, path); INSERT INTO "it's" VALUES ('${HASH}', 'a', '2 KiB'), ('x', 'b', 1)`);
     expect((await readPath(path)).reasons).toEqual([expect.stringMatching(/--table NAME: it's, old/)]);
     expect(await readPath(path, { table: "it's" })).toMatchObject({
       events: [{ name: 'a', size: 2048 }],
       reasons: [expect.stringMatching(/^dump, row 2: hash: /)],
+      logged: expect.arrayContaining(['dump: columns not used: files.torrent, files.path']),
     });
   });
 });

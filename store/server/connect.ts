@@ -52,8 +52,10 @@ export async function connectServer(
   };
   const identity = new ServerIdentity(address, ask, log);
   try {
-    await prepare(ask, address, mustExist);
+    const exists = await prepare(ask, address, mustExist);
+    // First, since behind a balancer the database may be missing from only one server.
     await identity.checkIfDue();
+    if (!exists) throw new NoStoreError(`${origin}/${database}`, '--clickhouse');
   } catch (error) {
     throw error instanceof UnavailableError && !reached.has(origin) ? new WeirError(error.message) : error;
   }
@@ -64,7 +66,8 @@ export async function connectServer(
   return new ServerConnection(address, clients, identity, log);
 }
 
-async function prepare(ask: Ask, { origin, database }: ServerAddress, mustExist: boolean): Promise<void> {
+/** Tells whether the database exists now. */
+async function prepare(ask: Ask, { origin, database }: ServerAddress, mustExist: boolean): Promise<boolean> {
   const [version, year, month] = /^(\d+)\.(\d+)[\d.]*/.exec(await ask('SELECT version()')) ?? [];
   if (!version) throw new UnavailableError(`${origin} answers, but not as ClickHouse's HTTP interface does`);
   if ((Number(year) - OLDEST.year || Number(month) - OLDEST.month) < 0) {
@@ -75,7 +78,7 @@ async function prepare(ask: Ask, { origin, database }: ServerAddress, mustExist:
   reached.add(origin);
   // Asked first, because a user may have rights to a database but not the right to create it.
   const find = bind({ sql: 'SELECT name FROM system.databases WHERE name = {database:String}', params: { database } });
-  if (await ask(find)) return;
-  if (mustExist) throw new NoStoreError(`${origin}/${database}`, '--clickhouse');
-  await ask(`CREATE DATABASE IF NOT EXISTS \`${database}\``);
+  if (await ask(find)) return true;
+  if (!mustExist) await ask(`CREATE DATABASE IF NOT EXISTS \`${database}\``);
+  return !mustExist;
 }

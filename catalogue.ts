@@ -6,6 +6,7 @@ import { dht } from './sources/dht.js';
 import { friends } from './sources/friends.js';
 import { jsonlSource } from './sources/jsonl.js';
 import { kafkaSource } from './sources/kafka.js';
+import { lookedAt } from './sources/looked-at.js';
 import { magnets } from './sources/magnets.js';
 import { torrentFiles } from './sources/torrent-files.js';
 import { aggregate } from './operators/aggregate.js';
@@ -32,6 +33,7 @@ export const catalogue: readonly Component[] = [
   friends,
   jsonlSource,
   kafkaSource,
+  lookedAt,
   magnets,
   torrentFiles,
   block,

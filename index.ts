@@ -6,6 +6,7 @@ export { dht } from './sources/dht.js';
 export { friends } from './sources/friends.js';
 export { jsonlSource } from './sources/jsonl.js';
 export { kafkaSource } from './sources/kafka.js';
+export { lookedAt } from './sources/looked-at.js';
 export { magnets } from './sources/magnets.js';
 export { torrentFiles } from './sources/torrent-files.js';
 

@@ -16,7 +16,8 @@ params:
   resolve: true # false for sightings only
   connections: # peers that metadata is fetched from at once; unset to follow from flows
   caches: [] # URL templates of HTTP torrent caches
-  scrape: false # also estimate seeders and leechers
+  scrape: false # also estimate the seeders and leechers of each new torrent
+  rescrape: ${scrape} # estimate them again, every hour, for the torrents that people look at
   messages: false # also store every DHT message, for dht_messages and dht_nodes
   blocklists: [] # files of hashes, words and patterns that are neither fetched nor stored
   retention: 30d # how long raw sightings are kept; their totals stay
@@ -76,5 +77,14 @@ streams:
     from: torrents
     operators:
       - scrape
+    sinks:
+      - clickhouse
+
+  # Apart from `swarms`, so that what people wait for doesn't queue behind every new torrent.
+  looked_at:
+    enabled: ${rescrape}
+    source: looked-at
+    operators:
+      - scrape: { concurrency: 2 }
     sinks:
       - clickhouse

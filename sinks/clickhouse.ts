@@ -8,6 +8,7 @@ import type { Magnet, Row, TokenizedTorrent, Torrent } from '../events/index.js'
 import { WHEN_FULL } from '../services/store-cap.js';
 import { checkColumns, openOwnTable } from '../events/tables/own.js';
 import { store } from '../services/store.js';
+import { torrentUpgrade } from '../services/torrent-upgrade.js';
 import { QueryError } from '../store/connection.js';
 import { checkOwnTable, type OwnTable } from '../store/own-tables.js';
 import { withoutPurged } from '../store/purged.js';
@@ -59,6 +60,7 @@ const sink = defineSink({
     if (!table) await kinds.prepareTables();
     const maintenance = new Maintenance(connection, options, stage);
     await maintenance.start();
+    await stage.run.use(torrentUpgrade);
     return {
       async write(batch) {
         const events = table ? batch : await withoutPurged(connection, batch);

@@ -2,6 +2,8 @@ import { causeOf } from '../base/errors.js';
 import type { Log } from '../base/log.js';
 import { insertRows, selectRows, type Connection } from './connection.js';
 
+/** The TTL of `_looked_at`. */
+export const LOOKS_KEPT_MS = 3 * 86_400_000;
 const WRITE_AFTER_MS = 2000;
 /** More at once is a program that pages through the store, and no crawl could follow it. */
 const MOST_UNWRITTEN = 1000;

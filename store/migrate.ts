@@ -4,6 +4,7 @@ import { insertRows, QueryError, selectRows, UNKNOWN_TABLE, type Connection } fr
 import { runStep, stepsDone } from './migration-progress.js';
 import { migrations } from './migrations.js';
 import { unfinishedRestore } from './presence.js';
+import { upgradeIfSmall } from './upgrade-torrents.js';
 
 /** A released migration never changes. Each statement must be safe to repeat, and to run in two processes at once. */
 export interface Migration {
@@ -33,6 +34,7 @@ export async function migrate(connection: Connection, place: string, log: Log = 
     }
     await insertRows(connection, '_migrations', ['version'], [[version]]);
   }
+  if (applied.length > 0 && !applied.includes(LATEST_VERSION)) await upgradeIfSmall(connection);
 }
 
 async function appliedVersions(connection: Connection, place: string): Promise<number[]> {

@@ -4,9 +4,10 @@ import { causeOf } from '../base/errors.js';
 import type { Log } from '../base/log.js';
 import { selectRows, type Connection } from './connection.js';
 import type { Sized } from './derive-torrents.js';
+import type { Filters } from './search-filters.js';
 
 const TORRENTS_PER_PAGE = 5000;
-/** This many take about a second, so they are not left for later. */
+/** This many take a few seconds. */
 const MOST_AT_ONCE = 5000;
 const REPORT_EVERY_MS = 60_000;
 
@@ -18,9 +19,21 @@ export async function countEarlierTorrents(connection: Connection): Promise<numb
   return row?.earlier ?? 0;
 }
 
+/** Says so if the search depends on what has not been read yet from every stored name. */
+export async function upgradeNotice(connection: Connection, filters: Filters): Promise<string | undefined> {
+  const { match, content, title, year, resolution, codec, season, episode } = filters;
+  const isAffected = match === 'best' || [content, title, year, resolution, codec, season, episode].some(Boolean);
+  const earlier = isAffected ? await countEarlierTorrents(connection) : 0;
+  if (earlier === 0) return undefined;
+  return (
+    `The names of ${earlier.toLocaleString('en')} torrents from an earlier Weir are still to be read, so this search ` +
+    'may miss some of them. "weir serve" and every run that stores do that in the background.'
+  );
+}
+
+/** A small store is upgraded by whichever command opens it first. A larger one waits for a run or a server. */
 export async function upgradeIfSmall(connection: Connection): Promise<void> {
-  const sql = `SELECT 1 FROM _torrents FINAL WHERE (SELECT count() FROM _torrents) <= ${MOST_AT_ONCE} AND revision = 0 LIMIT 1`;
-  if ((await selectRows(connection, { sql })).length > 0) await upgradeTorrents(connection);
+  if ((await countEarlierTorrents(connection)) <= MOST_AT_ONCE) await upgradeTorrents(connection);
 }
 
 /** Upgrades in the background. The result stops it, and the next start goes on from there. */
@@ -81,12 +94,15 @@ export async function upgradeTorrents(
   }
 }
 
-/** ClickHouse does this in the background, and goes on with it after a restart. */
+/**
+ * Rows that a killed write left without a torrent go too, or every start would look for it again. ClickHouse does this
+ * in the background, and goes on with it after a restart.
+ */
 async function dropReplacedRows(connection: Connection): Promise<void> {
   const sql = `SELECT 1 FROM system.mutations WHERE database = currentDatabase() AND table = '_search' AND NOT is_done`;
   if ((await selectRows(connection, { sql })).length > 0) return;
   await connection.execute({
-    sql: `ALTER TABLE _search DELETE WHERE revision = 0 AND short_hash IN (
-            SELECT cityHash64(infohash) FROM _torrents WHERE revision > 0) SETTINGS mutations_sync = 0`,
+    sql: `ALTER TABLE _search DELETE WHERE revision = 0 AND short_hash NOT IN (
+            SELECT cityHash64(infohash) FROM _torrents FINAL WHERE revision = 0) SETTINGS mutations_sync = 0`,
   });
 }

@@ -83,5 +83,5 @@ export async function serveWeir(data) {
     }
     return results;
   }
-  return { time, stop: () => (server.kill('SIGINT'), server.ended) };
+  return { url, time, stop: () => (server.kill('SIGINT'), server.ended) };
 }

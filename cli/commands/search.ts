@@ -33,6 +33,7 @@ export const searchCommand = defineCommand({
     const { findTorrents, MAX_LIMIT, SEARCH_ORDERS, torrentRows, usualOrder } = await import('../../store/search.js');
     const { adviceFor } = await import('../../store/search-advice.js');
     const { oneOf, parseTyped, wholeNumber } = await import('../../store/search-filters.js');
+    const { upgradeNotice } = await import('../../store/upgrade-torrents.js');
     const { UsageError } = await import('../../base/errors.js');
     const { terms = [], format } = args;
     const { isEmpty, ...filters } = await filtersOf(args, terms);
@@ -46,6 +47,8 @@ export const searchCommand = defineCommand({
     return withStore(args, async (connection, signal) => {
       const search = { ...filters, sort, limit, signal };
       const hashes = await findTorrents(connection, search);
+      const notice = await upgradeNotice(connection, search);
+      if (notice) console.error('%s', notice);
       if (hashes.length === 0)
         console.error('%s', `No torrent matches. ${wordsOf(await adviceFor(connection, search))}`.trim());
       if (hashes.length === 0 && format === 'table') return;

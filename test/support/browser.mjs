@@ -12,5 +12,5 @@ export const chromiumPath =
     .flatMap((folder) => NAMES.map((name) => join(folder, name)))
     .find(existsSync);
 
-export const launchChromium = () =>
-  chromium.launch({ executablePath: chromiumPath, args: [...QUIET, '--no-first-run'] });
+export const launchChromium = (...flags) =>
+  chromium.launch({ executablePath: chromiumPath, args: [...QUIET, '--no-first-run', ...flags] });

@@ -1,5 +1,7 @@
 import { vi } from 'vitest';
+import { parseAddress, startServer } from '../../web/server.js';
 import { hashOf, sighting, T0, torrent } from '../support/events.js';
+import { atEnd } from '../support/scratch.js';
 import { testStore } from '../support/stored.js';
 import { start } from '../support/weir.js';
 
@@ -77,4 +79,12 @@ export async function serving(args, env = {}) {
   const address = () => /serving (\S+)\/\n/.exec(child.output.err)?.[1];
   await vi.waitFor(() => address() ?? Promise.reject(new Error(child.output.err)), { timeout: 60_000 });
   return Object.assign(child, { url: address() });
+}
+
+/** Serves a test's store from this process, which costs much less than a command. Gives the address. */
+export async function servingHere({ connection, data }, token) {
+  const log = { info() {}, warn: console.warn };
+  const server = await startServer(parseAddress('0', '127.0.0.1', token), { connection, log, location: { data } });
+  atEnd(() => server.close());
+  return server.url.slice(0, -1);
 }

@@ -97,7 +97,10 @@ export async function* matchingHashes(
 ): AsyncIterable<string[]> {
   const condition = conditionOf(filters);
   const named = await findByHash(connection, filters.text, signal);
-  if (named) return yield [named];
+  if (named) {
+    yield [named];
+    return;
+  }
   for (let after = '1'; ;) {
     const rows = await askSearch<Candidate & { time: string }>(
       connection,

@@ -74,7 +74,8 @@ for (const [number, release] of releases.entries()) {
   const [kind, request] = requestFor(release) || [];
   if (!kind) continue;
   await count(kind, request, number);
-  if (typeof request.season === 'number') await count('wrong season', { ...request, season: request.season + 1 }, number);
+  if (typeof request.season === 'number')
+    await count('wrong season', { ...request, season: request.season + 1 }, number);
 }
 await server.stop();
 

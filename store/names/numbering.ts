@@ -19,10 +19,10 @@ const MOST_FILES_READ = 2000;
 /** The one mark that is sure in any kind of file. Letters of other scripts may touch it, as they do in CJK names. */
 const LETTERED = /(?<![a-z\d])s(\d{1,2}|(?:19|20)\d\d)[ ._x:-]{0,3}ep?[ .]?(\d{1,4})(?!\d)/i;
 const CROSSED =
-  /(?<![a-z\d]|\d\.(?=\d[x ]))(\d{1,2}|(?:19|20)\d\d(?=x\d\d(?!\d)))(?:[x×х]| x )(?!26[456])(\d{2,3}|(?<=×)\d)(?![a-wyz\d])/i;
+  /(?<![a-z\d]|\d\.(?=\d[x ]))(\d{1,2}|(?:19|20)\d\d(?=x\d\d(?!\d)))(?:[x×х]| x )(?!26[456])(\d{2,3}|(?<=×)\d|\d(?=-\d\d?x\d))(?![a-wyz\d])/i;
 /** What may follow either: E03, -E05, -05, x03, or the whole mark again. */
 const FURTHER =
-  /(?<gap>[ ._&+,~-]{0,3}|[ ._]and[ ._])(?<mark>s(?<season>\d{1,2})[ ._]?e|\d{1,2}x(?!26[456])|ep?|(?<=\d)x(?!26[456]))?(?<episode>\d{1,4})(?![a-df-wyz\d]|[.,]\d\b)/iy;
+  /(?<gap>[ ._&+,~-]{0,3}|[ ._]and[ ._])(?<mark>s(?<season>\d{1,2})[ ._]?e|(?:\d{1,2}|\d{4}(?=x\d\d(?!\d)))x(?!26[456])|ep?|(?<=\d-?)x(?!26[456]))?(?<episode>\d{1,4})(?![a-df-wyz\d]|[.,]\d\b)/iy;
 
 const SEASON =
   '(?:seasons?|saisons?|staffeln?|temporadas?|stagion[ei]|seizoen|sezony?|säsong|évad|сезоны?|シーズン|시즌)';
@@ -36,7 +36,7 @@ const before = (word: string, number: string, suffix: string): RegExp =>
   new RegExp(`(?<![\\p{L}\\d])${listOf(number)}${suffix} ?${word}(?!\\p{L})`, 'iu');
 const after = (word: string, number: string): RegExp =>
   new RegExp(
-    `(?<!\\p{L})${word}[ :#-]{0,3}${listOf(number)}(?!\\.? ${EPISODE}(?!\\p{L}| ?:? ?(?!(?:19|20)\\d\\d)\\d{1,4}(?![\\dp])))`,
+    `(?<!\\p{L})${word}[ :#-]{0,3}${listOf(number)}(?!(?:[-~]\\d+)?\\.? ${EPISODE}(?!\\p{L}| ?:? ?(?!(?:19|20)\\d\\d)\\d{1,4}(?![\\dp])))`,
     'iu',
   );
 
@@ -56,6 +56,26 @@ const WORDED_EPISODES = [
   before('(?:сери[яий]|серії|rész|b[öo]l[üu]m)', '\\d{1,4}', `${ORDINAL}?`),
   /(?<![\p{L}\d-]|season )(\d{1,3}) ?of ?\d{1,3}(?!\d)/iu,
 ];
+
+/** 07, 07v2, 01-12 or 01 ~ 12. In "07 - 300 Herons", the second number is the episode's title. */
+const FANSUB_SPAN = '(?!(?:19|20)\\d\\d)(\\d{1,4})(?:v\\d)?(?:(?:-| ?~ ?| - (?=\\d+ *$))(\\d{2,4})(?:v\\d)?)?';
+const NO_EPISODE_AFTER = '(?<!movie|part|vol|season|cd|dis[ck])';
+/** A batch from the first episode, the number after the title's dash or #, the last word, or one with a leading 0. */
+const FANSUB_EPISODES = [
+  / (0+1) - (\d{2,4}) *$/,
+  new RegExp(`(?: [-‒–] +|#)${FANSUB_SPAN}(?= |$)`, 'i'),
+  new RegExp(`${NO_EPISODE_AFTER} (?=\\d\\d)${FANSUB_SPAN}(?: +(?:vostfr|end|hd|v\\d))* *$`, 'i'),
+  new RegExp(`(?<=\\p{L})${NO_EPISODE_AFTER}[ -](?=0[1-9])${FANSUB_SPAN}(?= |$)`, 'iu'),
+];
+/** Older scene releases write S01E02 as 102 and S24E01 as 2401, just before their source. */
+const COMPACT = /\.(?!(?:19|20)\d\d)(\d{1,2})([0-3]\d)(?:\.\1([0-3]\d))?\.(?:(?:480|720|1080)[pi]\.)?[hp]dtv/i;
+
+export function compactNumbering(name: string): Found | undefined {
+  const found = COMPACT.exec(name);
+  if (!found) return undefined;
+  const [, season, first, last = first] = found;
+  return { seasons: [Number(season)], episodes: range(Number(first), Number(last)), start: found.index };
+}
 
 /** S01E02 and its runs, such as S01E02E03 and S01E02-05. With `isVideo`, also 1x02. */
 export function markedNumbering(name: string, isVideo = true): Found | undefined {
@@ -78,21 +98,15 @@ export function markedNumbering(name: string, isVideo = true): Found | undefined
 /** "Season 2 Episode 5", "2 сезон 1-8 серии", 第2季第十三集 and the like. Either part may be missing. */
 export function wordedNumbering(name: string): Found {
   const text = name.replace(/_|\.(?! )/g, ' ');
-  const [seasons, episodes] = [WORDED_SEASONS, WORDED_EPISODES].map((forms) =>
-    forms.reduce<RegExpExecArray | null>((found, form) => found ?? form.exec(text), null),
-  );
+  const [seasons, episodes] = [firstMatch(WORDED_SEASONS, text), firstMatch(WORDED_EPISODES, text)];
   const start = Math.min(seasons?.index ?? name.length, episodes?.index ?? name.length);
   return { seasons: numbersOf(seasons?.[1]), episodes: numbersOf(episodes?.[1]), start };
 }
 
-/** A fansub's episode: the number after the title's dash or #, or else the last word outside brackets. */
+/** A fansub's episode, or its batch of them. What is in brackets is left to the library. */
 export function fansubEpisodes(name: string): number[] {
-  const text = name.replace(/\.\w{2,4}$|\[[^\]]*]|\([^)]*\)/g, ' ').replace(/[_.]/g, ' ');
-  const number = '(?!(?:19|20)\\d\\d)(\\d{1,4})(?:v\\d)?(?: ?[-~] ?(\\d{2,4})(?:v\\d)?)?';
-  const [, first, last] =
-    new RegExp(`(?: [-‒–] +|#)${number}(?= |$)`, 'i').exec(text) ??
-    new RegExp(`(?<!movie|part|vol|season) (?=\\d\\d)${number}(?: +(?:vostfr|end|hd|v\\d))* *$`, 'i').exec(text) ??
-    [];
+  const text = name.replace(/\.[a-z]\w{1,3}$|\[[^\]]*]|\([^)]*\)/gi, ' ').replace(/[_.]/g, ' ');
+  const [, first, last] = firstMatch(FANSUB_EPISODES, text) ?? [];
   return first ? range(Number(first), Number(last ?? first)) : [];
 }
 
@@ -116,6 +130,10 @@ export function numberingOfFiles(files: readonly File[]): Numbering {
 export function inOrder(numbers: Iterable<number>): number[] {
   const fitting = [...new Set(numbers)].filter((number) => number >= 0 && number <= HIGHEST_NUMBER);
   return fitting.sort((a, b) => a - b).slice(0, LONGEST_RANGE);
+}
+
+function firstMatch(forms: readonly RegExp[], text: string): RegExpExecArray | null {
+  return forms.reduce<RegExpExecArray | null>((found, form) => found ?? form.exec(text), null);
 }
 
 function range(first: number, last: number): number[] {

@@ -1,6 +1,14 @@
 import { Parser, type ParsedResult } from '@viren070/parse-torrent-title';
 import { CODECS, RESOLUTIONS, usualName } from './formats.js';
-import { fansubEpisodes, inOrder, markedNumbering, wordedNumbering, type Found, type Numbering } from './numbering.js';
+import {
+  compactNumbering,
+  fansubEpisodes,
+  inOrder,
+  markedNumbering,
+  wordedNumbering,
+  type Found,
+  type Numbering,
+} from './numbering.js';
 import { titleOf, yearOf } from './title.js';
 
 export interface VideoName extends Numbering {
@@ -33,12 +41,12 @@ const NO_EPISODES = new Set([264, 265, 480, 576, 720, 1080, 1280, 1920, 2160]);
 /** Reads a name as that of a film or an episode. Any name gives something, so the caller must judge what it is. */
 export function readVideoName(name: string, hasSeveralVideos = false): VideoName {
   const parsed = parser.parse(name);
-  const marked = markedNumbering(name);
+  const marked = markedNumbering(name) ?? compactNumbering(name);
   const sequel = marked || hasSeveralVideos ? undefined : SEQUEL.exec(name)?.[0];
   const hasGroup = GROUP.test(name);
   const { seasons, episodes, start } =
     marked ?? (sequel ? { seasons: [], episodes: [], start: name.length } : looseNumbering(name, parsed, hasGroup));
-  const resolution = usualName(RESOLUTIONS, parsed.resolution) ?? '';
+  const resolution = usualName(RESOLUTIONS, parsed.resolution ?? /\b(?:uhd|fhd)\b/i.exec(name)?.[0]) ?? '';
   const codec = usualName(CODECS, parsed.codec) ?? '';
   const hasSource = parsed.quality !== undefined && !WEAK_SOURCES.has(parsed.quality);
   const isBracketed = /[[(【][^\])】]*(?:\d{3,4}p|\dx\d{3}|[xh]\.?26[45]|hevc|bd)/i.test(name.slice(1));
@@ -74,7 +82,7 @@ function looseNumbering(name: string, parsed: ParsedResult, hasGroup: boolean): 
   const [only = 0] = episodes.length === 1 ? episodes : [];
   if (NO_EPISODES.has(only) && !new RegExp(`(?: - |\\be)${only}`, 'i').test(name))
     return { seasons, episodes: [], start };
-  // Older scene releases write S01E02 as 102.
+  // 102 is S01E02 without a source after it too, unless it is an anime's number.
   const isCompact = seasons.length === 0 && !hasGroup && only > 100 && only < 1000 && name.includes(`.${only}.`);
   return isCompact
     ? { seasons: [Math.floor(only / 100)], episodes: [only % 100], start }

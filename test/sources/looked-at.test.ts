@@ -24,7 +24,9 @@ it('gives what was looked at last first, at its rate, and again while the look l
   const [clock, given] = [new VirtualClock(started), []];
   const run = testRun({ clock, data });
   const note = ({ infohash }) => given.push([(clock.now() - started) / MINUTE, infohash]);
-  const ended = withinRun(run, () => run.execute(lookedAt({ every: '5m', within: '10m', rate: '1/m' }).pipe(tap(note))));
+  const ended = withinRun(run, () =>
+    run.execute(lookedAt({ every: '5m', within: '10m', rate: '1/m' }).pipe(tap(note))),
+  );
   for (let minute = 0; minute < 12; minute++) {
     await expect.poll(() => clock.untilNext(), { interval: 5 }).toBe(MINUTE);
     clock.advance(MINUTE);
@@ -43,7 +45,15 @@ describeWithLibtorrent('a crawl with rescrape', () => {
   it('estimates the swarm of the torrent that is opened, and of no other', async () => {
     const { bootstrap } = await startSwarm({ nodes: 8, torrents: 2 });
     const params = { bootstrap: bootstrap[0], host: '127.0.0.1', port: 0, allow_private: true, ids: 'neighbour' };
-    const run = await serving(['run', 'dht', ...set({ ...params, rescrape: true }), '--serve', '0', '--data', scratch()]);
+    const run = await serving([
+      'run',
+      'dht',
+      ...set({ ...params, rescrape: true }),
+      '--serve',
+      '0',
+      '--data',
+      scratch(),
+    ]);
     const json = async (path) => (await fetch(`${run.url}/api/v1${path}`)).json();
     const seeders = async () => (await json('/search')).torrents.map((torrent) => torrent.seeders);
     await expect.poll(seeders, { interval: 1000 }).toEqual([null, null]);

@@ -72,7 +72,8 @@ it.each([
 });
 
 it('folds the paths too', async () => {
-  for (const text of ['etudes lete', 'scores s1e3 x265']) expect(await names(text, { files: true })).toEqual(['Scores']);
+  for (const text of ['etudes lete', 'scores s1e3 x265'])
+    expect(await names(text, { files: true })).toEqual(['Scores']);
   expect(await names('etudes')).toEqual([]);
 });
 
@@ -155,7 +156,10 @@ describe('among more matches than are ranked one by one', () => {
       ]) {
         const search = { text: 'weir', match: 'best', files: false, sort, offset, limit, usesPopular: mostKept > 0 };
         const { torrents, ...count } = await searchAndCount(store.connection, search);
-        expect(torrents.map(({ infohash }) => infohash), sort).toEqual(wanted.slice(offset, offset + limit));
+        expect(
+          torrents.map(({ infohash }) => infohash),
+          sort,
+        ).toEqual(wanted.slice(offset, offset + limit));
         expect(count).toEqual({ total: 1000, is_total_exact: false });
       }
     }

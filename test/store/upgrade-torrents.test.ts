@@ -11,7 +11,8 @@ const COUNT = 5100;
 const ADDED = '2026-01-01 00:00:00';
 
 let connection;
-const search = (text, options) => searchAndCount(connection, { text, files: false, sort: 'newest', limit: 20, ...options });
+const search = (text, options) =>
+  searchAndCount(connection, { text, files: false, sort: 'newest', limit: 20, ...options });
 const rows = (sql) => selectRows(connection, { sql });
 
 // Only the columns that the first release wrote.

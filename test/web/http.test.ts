@@ -5,7 +5,7 @@ import { expireDays } from '../../store/retention.js';
 import { LIMITS, limitQueries } from '../../web/limits.js';
 import { parseAddress } from '../../web/server.js';
 import { hashOf } from '../support/events.js';
-import { parseLines, rows, weir } from '../support/weir.js';
+import { rows, weir } from '../support/weir.js';
 import { filledStore, NASTY, serving, V2 } from './site.js';
 
 let store, url;

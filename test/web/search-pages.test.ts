@@ -173,6 +173,7 @@ describeWith(chromiumPath, 'apt install chromium')('the search pages in Chromium
       await page.goto(url + path);
       expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBe(320);
     }
-    for (const name of await page.locator('.tree bdi').all()) expect((await name.boundingBox()).width).toBeGreaterThan(80);
+    for (const name of await page.locator('.tree bdi').all())
+      expect((await name.boundingBox()).width).toBeGreaterThan(80);
   });
 });

@@ -23,9 +23,11 @@ export const CATEGORY_NAMES: Record<number, string> = {
 export const IDS = Object.keys(CATEGORY_NAMES).map(Number);
 export const parentOf = (id: number): number => id - (id % 1000);
 
-const [MOVIES, AUDIO, TV] = [2000, 3000, 5000];
+const [MOVIES, AUDIO, TV, ANIME] = [2000, 3000, 5000, 5070];
+/** As SQL on `_search`. */
+export const IS_SEASONLESS = `(content = 'tv' AND empty(seasons) AND notEmpty(episodes))`;
 const ID_OF: Partial<Record<Content, number>> = {
-  anime: 5070,
+  anime: ANIME,
   music: AUDIO,
   audiobook: 3030,
   software: 4000,
@@ -40,13 +42,18 @@ const MUSIC_IDS = [3010, 3040];
 const QUALITIES: Record<string, number> = { '4320p': 45, '2160p': 45, '1440p': 40, '1080p': 40, '720p': 40 };
 const SD = 30;
 
-/** Anime is also TV if it is numbered, and a film if it has only a year, since Sonarr and Radarr look for it there. */
+/**
+ * A release is also where Sonarr and Radarr look for it. Anime is TV if it is numbered, and a film if it has only a
+ * year. A show that counts its episodes without seasons is asked for as anime.
+ */
 export function categoriesOf({ content, resolution, seasons, episodes, year }: Classification): number[] {
   const isNumbered = seasons.length + episodes.length > 0;
   const isTv = content === 'tv' || (content === 'anime' && isNumbered);
   const isMovie = content === 'movie' || (content === 'anime' && !isNumbered && year !== null);
   const quality = QUALITIES[resolution] ?? SD;
-  return [ID_OF[content], isTv && TV + quality, isMovie && MOVIES + quality].filter((id) => typeof id === 'number');
+  const isSeasonless = content === 'tv' && seasons.length === 0 && episodes.length > 0;
+  const ids = [ID_OF[content], isTv && TV + quality, isMovie && MOVIES + quality, isSeasonless && ANIME];
+  return ids.filter((id) => typeof id === 'number');
 }
 
 /** The same as SQL: whether a row of `_search` is in one of the categories, or in a subcategory of one. */
@@ -62,6 +69,7 @@ export function categoryCondition(asked: readonly number[]): string {
   const isNumbered = '(notEmpty(seasons) OR notEmpty(episodes))';
   return [
     ...contents,
+    ...(wanted.includes(ANIME) ? [IS_SEASONLESS] : []),
     `((content = 'tv' OR content = 'anime' AND ${isNumbered}) AND ${hasQuality(TV)})`,
     `((content = 'movie' OR content = 'anime' AND NOT ${isNumbered} AND year IS NOT NULL) AND ${hasQuality(MOVIES)})`,
   ].join(' OR ');

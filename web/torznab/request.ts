@@ -5,7 +5,7 @@ import { wholeWords } from '../../store/search-best.js';
 import { parseTyped, wholeNumber } from '../../store/search-filters.js';
 import { usualOrder, type Search } from '../../store/search.js';
 import { MAX_OFFSET, MAX_PAGE_SIZE } from '../queries.js';
-import { categoryCondition } from './categories.js';
+import { categoryCondition, IS_SEASONLESS } from './categories.js';
 
 /** The categories that each function searches when the caller names none. */
 export const FUNCTIONS = new Map<string, number[]>(
@@ -87,7 +87,7 @@ function dayCondition(year: number | undefined, monthAndDay: string): string {
 function numberConditions(season: number | undefined, episode: string | undefined): string[] {
   const ofSeason = [`has(seasons, ${season})`];
   // A miniseries numbers only its episodes, and Sonarr counts them as season 1.
-  if (season === 1) ofSeason.push(`content = 'tv' AND empty(seasons) AND notEmpty(episodes)`);
+  if (season === 1) ofSeason.push(IS_SEASONLESS);
   if (season !== undefined && season >= FIRST_YEAR) ofSeason.push(`toYear(aired) = ${season}`);
   return [
     ...(season === undefined ? [] : [ofSeason.join(' OR ')]),

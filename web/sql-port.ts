@@ -1,4 +1,5 @@
 import { finished } from 'node:stream/promises';
+import { ReadableStream } from 'node:stream/web';
 import type { HttpBindings } from '@hono/node-server';
 import { Hono, type Context } from 'hono';
 import { HTTPException } from 'hono/http-exception';
@@ -57,15 +58,17 @@ function createSqlApp(connection: Connection, token: string | undefined): Hono<{
       throw new HTTPException(400, { message: "ClickHouse's own compression is not spoken here; set compress=0." });
     const sql = [given.query, await bodyOf(c)].filter(Boolean).join('\n');
     if (sql === '') return c.text('Ok.\n');
-    await takePlace(slots, c.env.outgoing);
+    const sent = finished(c.env.outgoing).catch(() => undefined);
+    await takePlace(slots, sent);
     const { body, format } = await queryAsGuest(connection, {
       sql,
       format: c.req.header('x-clickhouse-format') ?? given.default_format ?? 'TabSeparated',
       settings: Object.fromEntries(Object.entries(given).filter(([name]) => !NOT_SETTINGS.has(name))),
       signal: c.req.raw.signal,
     });
+    void sent.then(() => body.destroy());
     c.env.outgoing.setTimeout(STALLED_MS);
-    return c.body(body as Buffer<ArrayBuffer>, 200, {
+    return c.body(ReadableStream.from(body) as globalThis.ReadableStream, 200, {
       'Content-Type': contentTypeOf(format),
       'X-ClickHouse-Format': format,
       'X-ClickHouse-Timezone': 'UTC',
@@ -85,17 +88,18 @@ function createSqlApp(connection: Connection, token: string | undefined): Hono<{
   return app;
 }
 
-/** A result is in memory until it has been sent, so its query keeps its place that long. */
-function takePlace(slots: LimitFunction, response: HttpBindings['outgoing']): Promise<void> {
+/** A result takes room until it has been sent, so its query keeps its place that long. */
+function takePlace(slots: LimitFunction, sent: Promise<void>): Promise<void> {
   if (slots.pendingCount >= LIMITS.waiting)
     throw new HTTPException(503, { message: 'Too many queries are waiting. Try again in a moment.' });
-  const sent = finished(response).catch(() => undefined);
   return new Promise((start) => void slots(() => (start(), sent)));
 }
 
 async function bodyOf({ req }: Context): Promise<string> {
   if (req.header('content-type')?.startsWith('multipart/') || req.header('content-encoding'))
-    throw new HTTPException(400, { message: 'This port takes no data: send a query as a plain body, with its parameters in the address.' });
+    throw new HTTPException(400, {
+      message: 'This port takes no data: send a query as a plain body, with its parameters in the address.',
+    });
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of (req.raw.body ?? []) as AsyncIterable<Uint8Array>) {

@@ -19,7 +19,11 @@ export default async function compare({ full }) {
   return [
     { what: 'answering nodes', weir: nodes, beside: 'the model', other: truth.answering_nodes },
     { what: 'error of that, in percent', weir: 100 * Math.abs(nodes / truth.answering_nodes - 1), atMost: 20 },
-    { what: `percent of ${flagged.length} flags on liars`, weir: (100 * liarsAmong(flagged)) / flagged.length, atLeast: 90 },
+    {
+      what: `percent of ${flagged.length} flags on liars`,
+      weir: (100 * liarsAmong(flagged)) / flagged.length,
+      atLeast: 90,
+    },
     { what: `percent of ${liarsAmong(heard)} liars flagged`, weir: (100 * liarsAmong(flagged)) / liarsAmong(heard) },
     { what: 'bytes a message', weir: await bytesPerMessage(data), atMost: 60 },
   ];

@@ -43,7 +43,8 @@ export const reportCommand = defineCommand({
     const name = matchName(args.name, REPORT_NAMES);
     if (!name) throw new UsageError(unknownName('report', args.name, REPORT_NAMES));
     const report = loadReport(name);
-    if (args.sql && !isPlainSql(report)) throw new UsageError(`Weir computes ${name} itself, so it has no query to copy`);
+    if (args.sql && !isPlainSql(report))
+      throw new UsageError(`Weir computes ${name} itself, so it has no query to copy`);
     if (args.sql) return print([report.sql]);
     return withStore(args, async (connection, signal) => {
       if (args.format === 'table') return print([drawReport(report, await runReport(connection, report, signal))]);

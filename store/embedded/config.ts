@@ -27,12 +27,12 @@ export const LIMITS = {
   // Its result is held in memory, and copied on the way out.
   interactive: { ...SPILL_LIMITS, max_memory_usage: QUERY_BYTES, max_result_bytes: Math.floor(QUERY_BYTES / 2) },
   free: { ...SPILL_LIMITS, max_memory_usage: QUERY_BYTES, max_result_bytes: 2 ** 36 },
-  // Two may run at once, and neither fills the disk with what it can't hold.
+  // Two may run at once, and neither fills the disk with what it can't hold, or with its result.
   guest: {
     max_memory_usage: Math.floor(QUERY_BYTES / 2),
     max_bytes_ratio_before_external_group_by: 0,
     max_bytes_ratio_before_external_sort: 0,
-    max_result_bytes: Math.min(2 ** 28, Math.floor(QUERY_BYTES / 8)),
+    max_result_bytes: 2 ** 30,
   },
 };
 

@@ -6,9 +6,9 @@ import { syncTree, writeWhole } from '../../base/files.js';
 import { takeLock } from '../../base/lock.js';
 import { LATEST_VERSION, refuseNewer } from '../migrate.js';
 import { openEngine, type Engine } from './engine.js';
-import { SPOOL_FOLDER } from './free-sql.js';
 import { refuseForeignFolder } from '../../base/ownership.js';
 import { serveSocket, SOCKET } from './socket.js';
+import { SPOOL_FOLDER } from './spool.js';
 
 export interface Holder {
   engine: Engine;

@@ -9,6 +9,7 @@ import { HolderGoneError, type Request } from './request.js';
 import { NOT_ENOUGH_SPACE } from './room.js';
 import { silentHolder, unlessSilent } from './silence.js';
 import { socketClient } from './socket.js';
+import { spool } from './spool.js';
 
 const RETRY_MS = 50;
 /** Opening a large store takes a holder seconds. */
@@ -32,9 +33,11 @@ class SharedConnection implements Connection {
   ) {}
 
   async *query(query: Query): AsyncIterable<Uint8Array> {
-    const { format, signal } = query;
-    if (query.guest) {
-      yield await this.perform({ kind: 'guest', sql: query.sql, format, settings: query.guest }, signal);
+    const { format, signal, guest: settings } = query;
+    if (settings) {
+      yield* spool(this.data, (into) =>
+        this.perform({ kind: 'guest', sql: `${query.sql} ${into} FORMAT ${format}`, format, settings }, signal),
+      );
       return;
     }
     if (!query.free) {

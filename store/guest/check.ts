@@ -8,6 +8,7 @@ import { GUEST_DATABASE } from './role.js';
 
 export const ACCESS_DENIED = 497;
 
+const FORMAT_CLAUSE = / FORMAT (?!ASC$|DESC$)(\w+)$/;
 const READING_VERBS = ['select', 'with', '(', 'describe', 'exists'];
 /** Other forms of SHOW paste their arguments into a query that is not seen here. */
 const LISTINGS = ['SHOW DATABASES', 'SHOW TABLES', `SHOW TABLES FROM ${GUEST_DATABASE}`];
@@ -34,9 +35,9 @@ interface Token {
 }
 
 export interface CheckedStatement {
-  /** ClickHouse's rendering of the statement. It is what was judged, so it is what must be run. */
+  /** ClickHouse's rendering of the statement, less its FORMAT clause. It is what was judged, so it is what must be run. */
   sql: string;
-  /** From its FORMAT clause, in lower case. */
+  /** From that clause. */
   format: string | undefined;
 }
 
@@ -46,10 +47,9 @@ export async function checkStatement(
   given: string,
   signal: AbortSignal,
 ): Promise<CheckedStatement> {
-  const { sql, tokens } = await parse(connection, given, signal);
-  const format = tokens.at(-2)?.text === 'format' && isName(tokens.at(-1)) ? tokens.at(-1)?.text : undefined;
-  const isListing = LISTINGS.includes(format ? sql.slice(0, sql.lastIndexOf(' FORMAT ')) : sql);
-  if (!isListing && !READING_VERBS.includes(tokens[0]?.text ?? ''))
+  const { rendering, tokens } = await parse(connection, given, signal);
+  const [sql, format] = [rendering.replace(FORMAT_CLAUSE, ''), FORMAT_CLAUSE.exec(rendering)?.[1]];
+  if (!LISTINGS.includes(sql) && !READING_VERBS.includes(tokens[0]?.text ?? ''))
     refuse('only SELECT, DESCRIBE, EXISTS, SHOW TABLES and SHOW DATABASES are taken');
   const closed = await closedFunctions(connection, tokens, signal);
   for (const [index, token] of tokens.entries()) {
@@ -76,7 +76,7 @@ async function parse(
   connection: Connection,
   given: string,
   signal: AbortSignal,
-): Promise<{ sql: string; tokens: Token[] }> {
+): Promise<{ rendering: string; tokens: Token[] }> {
   const [row] = await selectRows<{ sql: string; tokens: [string, string][]; isText: 0 | 1 }>(connection, {
     sql: `SELECT formatQuerySingleLine({given:String}) AS sql, isValidUTF8(sql) AS isText,
             arrayMap(token -> [toString(token.3), substring(sql, token.1 + 1, token.2 - token.1)], tokenizeQuery(sql)) AS tokens`,
@@ -88,7 +88,7 @@ async function parse(
   const tokens = row.tokens
     .filter(([type]) => type !== 'Whitespace' && type !== 'Comment')
     .map(([type, text]) => ({ type, text: (type === 'QuotedIdentifier' ? text.slice(1, -1) : text).toLowerCase() }));
-  return { sql: row.sql, tokens };
+  return { rendering: row.sql, tokens };
 }
 
 /** Asked each time, since the owner may have made a function meanwhile. Those have no category. */

@@ -1,4 +1,5 @@
-import { buffer } from 'node:stream/consumers';
+import { once } from 'node:events';
+import { Readable } from 'node:stream';
 import type { Connection } from '../connection.js';
 import { checkStatement, refuse } from './check.js';
 import { shareViews } from './views.js';
@@ -35,19 +36,23 @@ const FREE_SETTINGS = [
 /** Weir's own connections differ here from what a client expects of a server. */
 const SERVER_DEFAULTS = { date_time_output_format: 'simple' };
 
-/** Runs a guest's query on the embedded store. */
+/** Runs a guest's query on the embedded store, to its end. The caller reads or destroys `body`. */
 export async function queryAsGuest(
   connection: Connection,
   query: GuestQuery,
-): Promise<{ body: Buffer; format: string }> {
+): Promise<{ body: Readable; format: string }> {
   const { signal } = query;
   const settings = checkSettings(query.settings);
   const statement = await checkStatement(connection, query.sql, signal);
-  const asked = statement.format ?? query.format.toLowerCase();
+  const asked = (statement.format ?? query.format).toLowerCase();
   const format =
     FORMATS.find((name) => name.toLowerCase() === asked) ?? refuse(`the formats are ${FORMATS.join(', ')}`);
   await shareViews(connection, signal);
-  return { body: await buffer(connection.query({ sql: statement.sql, format, guest: settings, signal })), format };
+  const body = Readable.from(connection.query({ sql: statement.sql, format, guest: settings, signal }), {
+    objectMode: false,
+  });
+  await once(body, 'readable');
+  return { body, format };
 }
 
 /** A limit can be lowered. Clients ask for higher ones unbidden, so those are not refused, but get the usual. */

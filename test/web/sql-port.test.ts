@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer, get } from 'node:http';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { createClient } from '@clickhouse/client';
+import { ClickHouseLogLevel, createClient } from '@clickhouse/client';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection.js';
 import { checkStatement } from '../../store/guest/check.js';
@@ -38,7 +38,12 @@ beforeAll(async () => {
 
 describe('real clients', () => {
   it('@clickhouse/client reads rows, binds parameters and gets errors with their codes', async () => {
-    const client = createClient({ url, password: TOKEN, compression: { response: true } });
+    const client = createClient({
+      url,
+      password: TOKEN,
+      compression: { response: true },
+      log: { level: ClickHouseLogLevel.OFF },
+    });
     atEnd(() => client.close());
     expect(await client.ping({ select: true })).toEqual({ success: true });
     const query = 'SELECT infohash, added FROM torrents WHERE name IN {names:Array(String)} OR name = {name:String}';
@@ -142,7 +147,7 @@ describe('a guest', () => {
   });
 
   it("is held by the engine's own rights, without the check of names", async () => {
-    for (const sql of ['SELECT * FROM weir.torrents', 'DROP VIEW torrents', 'CREATE TEMPORARY TABLE t (a Int8)'])
+    for (const sql of ['SELECT * FROM weir.torrents', 'DROP VIEW torrents', 'CREATE TABLE t (a Int8) ENGINE = Log'])
       await expect(selectRows(store.connection, { sql, guest: {} }), sql).rejects.toThrow(/ACCESS_DENIED|READONLY/);
   });
 
@@ -152,6 +157,31 @@ describe('a guest', () => {
     const large = await ask('SELECT 1 FROM numbers(11000000)', { result_overflow_mode: 'break' });
     expect(large).toEqual({ status: 400, text: expect.stringMatching(/^Code: 396/) });
     expect((await ask(`SELECT '${'x'.repeat(300_000)}'`)).status).toBe(413);
+  });
+});
+
+describe('a result', () => {
+  // ClickHouse counts a constant once, however many rows repeat it, so no limit of its own keeps this out of memory.
+  const huge = (signal) =>
+    fetch(url, {
+      method: 'POST',
+      body: "SELECT repeat('x', 999) FROM numbers(50000)",
+      headers: { 'X-ClickHouse-Key': TOKEN },
+      signal,
+    });
+
+  it('is sent as it is read, and frees its place when its client leaves', async () => {
+    const leaving = new AbortController();
+    const unread = await Promise.all([huge(leaving.signal), huge(leaving.signal)]);
+    expect(unread.map(({ headers }) => headers.get('transfer-encoding'))).toEqual(['chunked', 'chunked']);
+    leaving.abort();
+    expect((await (await huge()).arrayBuffer()).byteLength).toBe(50_000_000);
+    expect(readdirSync(join(store.data, 'results'))).toEqual([]);
+  });
+
+  it('may be empty, or sorted by a column named format', async () => {
+    expect(await ask('SELECT 1 WHERE 0')).toEqual({ status: 200, text: '' });
+    expect((await ask('SELECT number AS format FROM numbers(2) ORDER BY format DESC')).text).toBe('1\n0');
   });
 });
 

@@ -1,6 +1,14 @@
 import { html } from 'hono/html';
 import { HTTPException } from 'hono/http-exception';
-import { formatCell, isPlainSql, loadReport, REPORT_NAMES, statementOf, type Report, type ReportRow } from '../../store/reports.js';
+import {
+  formatCell,
+  isPlainSql,
+  loadReport,
+  REPORT_NAMES,
+  statementOf,
+  type Report,
+  type ReportRow,
+} from '../../store/reports.js';
 import type { WebContext } from '../context.js';
 import { download } from '../downloads.js';
 import { reportOf } from '../queries.js';

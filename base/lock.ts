@@ -27,7 +27,8 @@ export function lockPipeline(name: string, data: string): () => void {
   throw new WeirError(`the pipeline "${name}" is already running in ${data}; stop it, or use another --name or --data`);
 }
 
-function tryLock(descriptor: number): boolean {
+/** The lock lasts until the file is closed. It must be open for writing. */
+export function tryLock(descriptor: number): boolean {
   let locks: { tryLock(descriptor: number): boolean };
   try {
     // Pinned in package.json: 1.6 needs a newer Node-API than Node 20 has, and crashes it.

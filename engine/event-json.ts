@@ -16,6 +16,13 @@ export function toJson(event: WeirEvent, keepAddresses = false): Record<string, 
   return json;
 }
 
+/** The JSON form for other programs: without what Weir derives for itself, such as a torrent's search tokens. */
+export function toBareJson(event: WeirEvent, keepAddresses = false): Record<string, unknown> {
+  const json = toJson(event, keepAddresses);
+  for (const name of definitionOf(event.type)?.derived ?? []) json[name] = undefined;
+  return json;
+}
+
 /** An event made in plain JavaScript may lack its time. */
 export function timeOf({ type, time }: WeirEvent): number {
   if (typeof time === 'number' && time >= 0 && time <= Number.MAX_SAFE_INTEGER) return Math.floor(time);

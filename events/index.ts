@@ -55,6 +55,6 @@ export type {
 // Components take these from here, so that Weir's own kinds are defined before any is looked up.
 export { definitionOf, eventDefinitions, eventKinds, eventTypes, keyOf, sizeOf, typeOfKind } from '../engine/event.js';
 export type { EventKind, EventOfKind, EventType, WeirEvent } from '../engine/event.js';
-export { fromJson, readableTypes, timeOf, toJson } from '../engine/event-json.js';
+export { fromJson, readableTypes, timeOf, toBareJson, toJson } from '../engine/event-json.js';
 export { fieldOf, fieldsOf, keyBy } from '../engine/fields.js';
 export { checkFields } from '../engine/known-fields.js';

@@ -1,79 +1,97 @@
-import { mkdir, open, type FileHandle } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { stat } from 'node:fs/promises';
 import { z } from 'zod';
-import { defineSink } from '../engine/component.js';
-import { causeOf, UnavailableError, WeirError } from '../base/errors.js';
-import { endsMidLine, isDiskFull, syncFolder } from '../base/files.js';
-import { eventKinds, toJson, type WeirEvent } from '../events/index.js';
 import { printable } from '../base/log.js';
+import { byteSize, duration } from '../base/quantities.js';
+import { defineSink, type OptionProblem } from '../engine/component.js';
 import { keepAddresses } from '../engine/keep-addresses.js';
-import type { RunContext } from '../engine/run.js';
-import type { Writer } from '../engine/sink.js';
+import { fieldsIn, type Incoming } from '../engine/known-fields.js';
+import { eventDefinitions, eventKinds, toBareJson, toJson, type EventType } from '../events/index.js';
+import { gzipped, plainText } from './jsonl/codings.js';
+import { LineFiles } from './jsonl/line-files.js';
+import { FileNames, TIME_CODE } from './jsonl/names.js';
+import { toOpenFile, toStandardOutput, type LineOf } from './jsonl/one-output.js';
+import type { Declared } from './jsonl/parquet/columns.js';
+import { toFiles } from './jsonl/rotating.js';
 
-type Format = (events: readonly WeirEvent[]) => string;
+const OTHER_FORMATS = /\.(zst|zstd|bz2|xz|lz4|br|zip|tgz|csv|tsv|xlsx|arrow|avro|orc|parquet(?=\.gz))(\.gz)?$/i;
+
+const options = {
+  path: z
+    .string()
+    .min(1)
+    .default('-')
+    .describe('The file, or - for standard output. One named *.gz is gzipped, and one named *.parquet is Parquet'),
+  rotate_every: duration
+    .refine((ms) => ms % 1000 === 0, 'expected whole seconds')
+    .optional()
+    .describe(
+      "A file for each such period of the events' own time, in UTC. It is named by %Y %m %d %H %M %S in path, or else before the extension",
+    ),
+  rotate_size: byteSize
+    .refine((bytes) => bytes === 0 || bytes >= 1000, 'expected at least 1kB')
+    .optional()
+    .describe('Start the next numbered file at this size. For Parquet, it is that of the rows as JSON'),
+  keep_addresses: keepAddresses,
+};
+type Options = z.output<z.ZodObject<typeof options>>;
+
+/** The check learns which fields arrive, and Parquet then takes its columns from them. */
+const arriving = new WeakMap<Options, Incoming>();
 
 export const jsonlSink = defineSink({
   name: 'jsonl',
-  summary: 'Appends events to a JSON Lines file, or prints them. After a crash, a line may appear twice.',
+  summary: 'Appends events to JSON Lines files, plain or gzipped, writes them as Parquet, or prints them.',
+  delivery:
+    'Synced to disk before the source commits. After a crash an event may appear twice, and a plain file may have a ' +
+    'line that was cut short. Rows for Parquet wait in a file beside it, which the next run finishes after a crash.',
   takes: eventKinds,
-  options: {
-    path: z.string().min(1).default('-').describe('The file, or - for standard output'),
-    keep_addresses: keepAddresses,
+  options,
+  example: { path: 'sightings.jsonl.gz', rotate_every: '1h' },
+  check(options, incoming) {
+    arriving.set(options, incoming);
+    return checkPath(options);
   },
-  example: { path: 'torrents.jsonl' },
-  open({ path, keep_addresses }, { run }) {
+  async open(options, stage) {
+    const { path, keep_addresses, rotate_every, rotate_size } = options;
     // JSON leaves some control characters bare. Escaping them too changes nothing for a JSON reader.
-    const format: Format = (events) =>
-      events.map((event) => `${printable(JSON.stringify(toJson(event, keep_addresses)))}\n`).join('');
-    return path === '-' ? toStandardOutput(format, run) : toFile(path, format);
+    const lineOf: LineOf = (event) => `${printable(JSON.stringify(toJson(event, keep_addresses)))}\n`;
+    if (path === '-') return toStandardOutput(lineOf, stage.run);
+    if (OTHER_FORMATS.test(path)) stage.warn(`${path} gets JSON Lines; the other formats are *.gz and *.parquet`);
+    if (!rotate_every && TIME_CODE.test(path)) stage.warn(`${path} is taken as it stands, without "rotate_every"`);
+    const names = new FileNames(options);
+    if (/\.parquet$/i.test(path)) {
+      const { ParquetFiles } = await import('./jsonl/parquet.js');
+      const files = await ParquetFiles.open(names, options, declaredFields(options), stage);
+      return toFiles(options, names, files, (event) => `${JSON.stringify(toBareJson(event, keep_addresses))}\n`);
+    }
+    const coding = /\.gz$/i.test(path) ? gzipped : plainText;
+    const files = new LineFiles(names, coding, rotate_size || Infinity, stage);
+    if (!rotate_every && !rotate_size) {
+      const isDevice = (await stat(path).catch(() => undefined))?.isFile() === false;
+      if (coding === plainText || isDevice) return toOpenFile(path, lineOf, coding);
+      // A run without events leaves an empty file too.
+      await files.append(names.seriesOf(0), []);
+    }
+    return toFiles(options, names, files, lineOf);
   },
 });
 
-function toStandardOutput(format: Format, run: RunContext): Writer<WeirEvent> {
-  // The write's callback gets the error as well.
-  const ignore = (): void => undefined;
-  process.stdout.on('error', ignore);
-  return {
-    async write(events) {
-      const error = await new Promise((written) => process.stdout.write(format(events), written));
-      if (!error) return;
-      if ((error as NodeJS.ErrnoException).code !== 'EPIPE' && !run.stopped.aborted) {
-        throw new WeirError(`can't write to standard output: ${causeOf(error)}`);
-      }
-      // The reader has had enough, as `head` does.
-      run.stop();
-      return { reason: 'output closed', count: events.length };
-    },
-    close: () => void process.stdout.off('error', ignore),
-  };
+function checkPath({ path, rotate_every, rotate_size }: Options): OptionProblem[] {
+  if (!rotate_every && !rotate_size) return [];
+  if (path === '-' || /(^|[/\\])\.*$/.test(path)) {
+    return [{ path: [rotate_every ? 'rotate_every' : 'rotate_size'], message: 'needs the name of a file as "path"' }];
+  }
+  const stray = rotate_every && /%[^YmdHMS]/.exec(path)?.[0];
+  return stray ? [{ path: ['path'], message: `unknown code "${stray}"; choose from %Y, %m, %d, %H, %M and %S` }] : [];
 }
 
-async function toFile(path: string, format: Format): Promise<Writer<WeirEvent>> {
-  let file: FileHandle;
-  try {
-    await mkdir(dirname(path), { recursive: true });
-    file = await open(path, 'a');
-  } catch (error) {
-    throw new WeirError(`can't write to ${path}: ${causeOf(error)}`);
-  }
-  // A pipe or a device can't be synced, and gets no room back.
-  const isOnDisk = (await file.stat()).isFile();
-  // A folder that can be written but not read can't be opened for this.
-  if (isOnDisk) await syncFolder(dirname(path)).catch(() => undefined);
-  let prefix = endsMidLine(path) ? '\n' : '';
-  return {
-    async write(events) {
-      // One call a batch, so that two sinks on one file never cut into each other's lines.
-      const bytes = Buffer.from(prefix + format(events));
-      prefix = '';
-      try {
-        for (let done = 0; done < bytes.length;) done += (await file.write(bytes, done)).bytesWritten;
-        if (isOnDisk) await file.datasync();
-      } catch (error) {
-        const Failure = isOnDisk && isDiskFull(error) ? UnavailableError : Error;
-        throw new Failure(`can't write to ${path}: ${causeOf(error)}`, { cause: error });
-      }
-    },
-    close: () => file.close(),
-  };
+function declaredFields(options: Options): Declared {
+  return Object.fromEntries(
+    eventDefinitions().map(({ type, addresses = [], computed = {}, derived = [], freeFields }) => {
+      const unwritten = [...Object.keys(computed), ...derived, ...(options.keep_addresses ? [] : addresses)];
+      const { shapes } = fieldsIn(arriving.get(options) ?? [], type as EventType);
+      const written = Object.fromEntries([...shapes].filter(([name]) => !unwritten.includes(name)));
+      return [type, freeFields ? written : { v: { type: 'integer' }, ...written }];
+    }),
+  );
 }

@@ -1,0 +1,60 @@
+import { mkdir, open, type FileHandle } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { appendAll } from '../../base/appended-file.js';
+import { causeOf, WeirError } from '../../base/errors.js';
+import { endsMidLine, syncFolder } from '../../base/files.js';
+import type { RunContext } from '../../engine/run.js';
+import type { Writer } from '../../engine/sink.js';
+import type { WeirEvent } from '../../events/index.js';
+import type { Coding } from './codings.js';
+import { writeFailure } from './destination.js';
+
+export type LineOf = (event: WeirEvent) => string;
+
+export function toStandardOutput(lineOf: LineOf, run: RunContext): Writer<WeirEvent> {
+  // The write's callback gets the error as well.
+  const ignore = (): void => undefined;
+  process.stdout.on('error', ignore);
+  return {
+    async write(events) {
+      const error = await new Promise((written) => process.stdout.write(events.map(lineOf).join(''), written));
+      if (!error) return;
+      if ((error as NodeJS.ErrnoException).code !== 'EPIPE' && !run.stopped.aborted) {
+        throw new WeirError(`can't write to standard output: ${causeOf(error)}`);
+      }
+      // The reader has had enough, as `head` does.
+      run.stop();
+      return { reason: 'output closed', count: events.length };
+    },
+    close: () => void process.stdout.off('error', ignore),
+  };
+}
+
+/** One file that stays open, as a pipe or a device must. */
+export async function toOpenFile(path: string, lineOf: LineOf, coding: Coding): Promise<Writer<WeirEvent>> {
+  let file: FileHandle;
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    file = await open(path, 'a');
+  } catch (error) {
+    throw new WeirError(`can't write to ${path}: ${causeOf(error)}`);
+  }
+  // A pipe or a device can't be synced, and gets no room back.
+  const isOnDisk = (await file.stat()).isFile();
+  // A folder that can be written but not read can't be opened for this.
+  if (isOnDisk) await syncFolder(dirname(path)).catch(() => undefined);
+  let prefix = endsMidLine(path) ? '\n' : '';
+  return {
+    async write(events) {
+      const bytes = await coding.encode(prefix + events.map(lineOf).join(''));
+      prefix = '';
+      try {
+        await appendAll(file, bytes);
+        if (isOnDisk) await file.datasync();
+      } catch (error) {
+        throw isOnDisk ? writeFailure(path, error) : new Error(`can't write to ${path}: ${causeOf(error)}`);
+      }
+    },
+    close: () => file.close(),
+  };
+}

@@ -4,10 +4,12 @@ import { capture } from './sources/capture.js';
 import { collection } from './sources/collection.js';
 import { dht } from './sources/dht.js';
 import { friends } from './sources/friends.js';
+import { httpSource } from './sources/http.js';
 import { jsonlSource } from './sources/jsonl.js';
 import { kafkaSource } from './sources/kafka.js';
 import { lookedAt } from './sources/looked-at.js';
 import { magnets } from './sources/magnets.js';
+import { searchSource } from './sources/search.js';
 import { torrentFiles } from './sources/torrent-files.js';
 import { aggregate } from './operators/aggregate.js';
 import { block } from './operators/block.js';
@@ -22,6 +24,7 @@ import { scrape } from './operators/scrape.js';
 import { select } from './operators/select.js';
 import { tokenize } from './operators/tokenize.js';
 import { clickhouse } from './sinks/clickhouse.js';
+import { httpSink } from './sinks/http.js';
 import { jsonlSink } from './sinks/jsonl.js';
 import { kafkaSink } from './sinks/kafka.js';
 
@@ -31,10 +34,12 @@ export const catalogue: readonly Component[] = [
   collection,
   dht,
   friends,
+  httpSource,
   jsonlSource,
   kafkaSource,
   lookedAt,
   magnets,
+  searchSource,
   torrentFiles,
   block,
   dedupe,
@@ -49,6 +54,7 @@ export const catalogue: readonly Component[] = [
   select,
   tokenize,
   clickhouse,
+  httpSink,
   jsonlSink,
   kafkaSink,
 ];

@@ -4,10 +4,12 @@ export { capture } from './sources/capture.js';
 export { collection } from './sources/collection.js';
 export { dht } from './sources/dht.js';
 export { friends } from './sources/friends.js';
+export { httpSource } from './sources/http.js';
 export { jsonlSource } from './sources/jsonl.js';
 export { kafkaSource } from './sources/kafka.js';
 export { lookedAt } from './sources/looked-at.js';
 export { magnets } from './sources/magnets.js';
+export { searchSource } from './sources/search.js';
 export { torrentFiles } from './sources/torrent-files.js';
 
 export { aggregate } from './operators/aggregate.js';
@@ -25,6 +27,7 @@ export { select } from './operators/select.js';
 export { tokenize } from './operators/tokenize.js';
 
 export { clickhouse } from './sinks/clickhouse.js';
+export { httpSink } from './sinks/http.js';
 export { jsonlSink } from './sinks/jsonl.js';
 export { kafkaSink } from './sinks/kafka.js';
 

@@ -38,10 +38,16 @@ const hosts: Service<LRUCache<string, Promise<Host>>> = {
  * Fetches a page as the `friends` source does: at a pace for each host that the whole run shares, within robots.txt,
  * through the proxy variables, and again while the server has trouble. It throws if the server gives no verdict.
  */
-export async function fetchPage(
+export function fetchPage(stage: Stage, address: string | URL, options: PageOptions = {}): Promise<Page | NoPage> {
+  return fetchPageWith({}, stage, address, options);
+}
+
+/** `headers` are for this request alone, where those of `options` stay with the host. */
+export async function fetchPageWith(
+  headers: Record<string, string>,
   stage: Stage,
   address: string | URL,
-  options: PageOptions = {},
+  options: PageOptions,
 ): Promise<Page | NoPage> {
   const url = URL.parse(String(address));
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
@@ -49,7 +55,7 @@ export async function fetchPage(
   const known = await stage.run.use(hosts);
   const host = known.get(url.origin) ?? openHost(url, parsed(options, stage), stage);
   known.set(url.origin, host);
-  return (await host).browser.open(url, (page) => ({ ...page, refresh: undefined }));
+  return (await host).browser.open(url, (page) => ({ ...page, refresh: undefined }), headers);
 }
 
 function parsed(options: PageOptions, stage: Stage): z.output<typeof pageOptions> {
@@ -65,8 +71,9 @@ async function openHost(first: URL, options: z.output<typeof pageOptions>, stage
   const { PoliteClient } = await import('../protocols/web/polite-client.js');
   const { max_page_size: maxPageBytes, ...pace } = options;
   const { clock, stopped: signal } = stage.run;
+  // The rest of a URL may hold a key.
   const onWait = (url: URL, reason: string, ms: number): void =>
-    stage.info(`${url.href}: ${reason}; trying again in ${Math.ceil(ms / 1000)} s`);
+    stage.info(`${url.origin}: ${reason}; trying again in ${Math.ceil(ms / 1000)} s`);
   const client = new PoliteClient({ ...pace, maxPageBytes, concurrency: 4, clock, signal, onWait });
   // The user's headers may hold secrets, so they go to no other host and never down to plain HTTP.
   const bare = ({ host }: URL): string => host.replace(/^www\./, '');

@@ -2,6 +2,7 @@ import type { Command } from './command.js';
 import { backupCommand } from './commands/backup.js';
 import { checkCommand } from './commands/check.js';
 import { copyCommand } from './commands/copy.js';
+import { deadLettersCommand } from './commands/dead-letters.js';
 import { doctorCommand } from './commands/doctor.js';
 import { exportCommand } from './commands/export.js';
 import { graphCommand } from './commands/graph.js';
@@ -19,12 +20,14 @@ import { sampleCommand } from './commands/sample.js';
 import { searchCommand } from './commands/search.js';
 import { serveCommand } from './commands/serve.js';
 import { sqlCommand } from './commands/sql.js';
+import { tapCommand } from './commands/tap.js';
 import { testCommand } from './commands/test.js';
 
 export const commands: readonly Command[] = [
   backupCommand,
   checkCommand,
   copyCommand,
+  deadLettersCommand,
   doctorCommand,
   exportCommand,
   graphCommand,
@@ -42,5 +45,6 @@ export const commands: readonly Command[] = [
   searchCommand,
   serveCommand,
   sqlCommand,
+  tapCommand,
   testCommand,
 ];

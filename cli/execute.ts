@@ -4,25 +4,31 @@ import { Run, type RunOptions } from '../engine/run.js';
 import { conduct } from '../engine/runner.js';
 import { wirePlan } from '../engine/wire.js';
 import { startMonitor, type Monitor } from '../services/status/monitor.js';
+import { serveTaps } from '../services/tap/server.js';
+import { LettersWithOrigin } from './dead-letters/origin.js';
 import { Display } from './display.js';
 
 export interface ExecuteOptions extends RunOptions {
   data: string;
   /** Refuses to start while a run of the same name uses the data folder. */
   exclusive?: boolean;
+  /** Its streams are not the pipeline's own, so `weir tap` is not to find it. */
+  untapped?: boolean;
   /** Called once the stages exist, before they start. */
   beforeStart?(run: Run, monitor: Monitor): Promise<unknown>;
 }
 
 /** Runs a plan in the foreground, with its status on standard error, until it ends or is stopped. Gives the exit status. */
 export async function execute(plan: Plan, options: ExecuteOptions): Promise<number> {
-  const { name = plan.name, record, exclusive } = options;
+  const { name = plan.name, data, clickhouse, offline = false, dry, record, exclusive, untapped } = options;
   if (record !== undefined && !plan.streams.some(({ source }) => source?.definition.records)) {
     throw new UsageError(`--record: no source in ${plan.file} can record`);
   }
   const display = new Display();
-  const { keepAddresses, restartsPerHour } = plan;
-  const run = new Run({ keepAddresses, restartsPerHour, log: display, ...options, name });
+  const { keepAddresses, restartsPerHour, loadedFrom } = plan;
+  const origin = loadedFrom && { ...loadedFrom, folder: process.cwd(), offline, usedServer: Boolean(clickhouse) };
+  const deadLetters = new LettersWithOrigin({ data, name, keepAddresses }, origin);
+  const run = new Run({ keepAddresses, restartsPerHour, log: display, deadLetters, ...options, name });
   let isInterrupted = false;
   try {
     await conduct(run, wirePlan(plan, run), {
@@ -34,6 +40,7 @@ export async function execute(plan: Plan, options: ExecuteOptions): Promise<numb
       },
       async beforeStart() {
         const monitor = await startMonitor(run);
+        if (!dry && !untapped) await serveTaps(run);
         await options.beforeStart?.(run, monitor);
         display.start(run);
       },

@@ -32,7 +32,10 @@ export function parseSettings(settings: readonly string[] = []): Overrides {
 }
 
 export function loadPipeline(nameOrPath: string, overrides: Overrides = {}): Promise<Plan> {
-  const load = (values: Overrides): Promise<Plan> => loadPlan(findPipeline(nameOrPath), catalogue, values);
+  const load = async (values: Overrides): Promise<Plan> => ({
+    ...(await loadPlan(findPipeline(nameOrPath), catalogue, values)),
+    loadedFrom: { pipeline: nameOrPath, params: overrides },
+  });
   const among = shippedPipelines();
   const name = matchName(nameOrPath, among);
   return name ? withEnvironment({ name, among }, overrides, load) : load(overrides);

@@ -1,10 +1,13 @@
 import type { Definition } from './component.js';
+import type { Overrides } from './config/parameters.js';
 import type { EventType } from './event.js';
 
 export interface Step {
   definition: Definition;
   /** As the definition's schema has parsed them. */
   options: object;
+  /** Its stage's id, in a plan that was made of another's steps. Default: `stream/component`. */
+  id?: string;
   /** The files that its options name as input, each with its place in the pipeline. */
   inputFiles?: { path: string; at: { line: number; column: number } }[];
 }
@@ -26,4 +29,6 @@ export interface Plan {
   streams: StreamPlan[];
   keepAddresses: boolean;
   restartsPerHour: number;
+  /** What the command loaded it from, so that a later one can load it again. */
+  loadedFrom?: { pipeline: string; params: Overrides };
 }

@@ -19,8 +19,8 @@ export function wirePlan(plan: Plan, run: Run): Observable<never> {
   const ends: Observable<WeirEvent>[] = [];
 
   for (const { name, source, from, only, operators, sinks } of plan.streams) {
-    const attach = (input: Output, { definition, options }: Step): Output => {
-      const stage = run.addStage(`${name}/${definition.name}`, definition.role, input.stages);
+    const attach = (input: Output, { definition, options, id }: Step): Output => {
+      const stage = run.addStage(id ?? `${name}/${definition.name}`, definition.role, input.stages);
       return { events: definition.attach(options, stage, input.events), stages: [stage.id] };
     };
     const inputs = from.flatMap((input) => outputs.get(input) ?? []);

@@ -6,6 +6,7 @@ import { fromJson, toJson } from '../../events/index.js';
 import { storeMessages } from '../../events/tables/messages.js';
 import { selectRows } from '../../store/connection.js';
 import { loadReport, runReport } from '../../store/reports.js';
+import { expireDays } from '../../store/retention.js';
 import { describeWithTshark, play, SAMPLE, tshark } from '../support/captures.js';
 import { encode, join, NOON, pcap, query, reply, udp } from '../support/packets.mjs';
 import { testStore } from '../support/stored.js';
@@ -153,6 +154,16 @@ describe('stored messages', () => {
     expect(await select("SELECT method, round_trip_ms FROM dht_messages WHERE type = 'reply'")).toEqual([
       { method: 'find_node', round_trip_ms: 100 },
     ]);
+  });
+
+  it('go with their day under retention, and their nodes with them', async () => {
+    await fill(await messagesIn(exchange(0, at('198.51.100.7'), 'ping', idOf(0), { id: idOf(1) })));
+    const counts = 'SELECT (SELECT count() FROM dht_messages) AS messages, (SELECT count() FROM dht_nodes) AS nodes';
+    // The capture is older than the first cutoff, but it was written after it.
+    await expireDays(connection, Date.now() - 3_600_000);
+    expect(await select(counts)).toEqual([{ messages: 2, nodes: 2 }]);
+    await expireDays(connection, Date.now() + 3_600_000);
+    expect(await select(counts)).toEqual([{ messages: 0, nodes: 0 }]);
   });
 
   it('give round trips, versions, talkers, sessions and churn', async () => {

@@ -1,60 +1,37 @@
-import type { Component } from './engine/component.js';
+import type { Catalogue } from './engine/listing.js';
 import './events/index.js';
-import { capture } from './sources/capture.js';
-import { collection } from './sources/collection.js';
-import { dht } from './sources/dht.js';
-import { friends } from './sources/friends.js';
-import { httpSource } from './sources/http.js';
-import { jsonlSource } from './sources/jsonl.js';
-import { kafkaSource } from './sources/kafka.js';
-import { lookedAt } from './sources/looked-at.js';
-import { magnets } from './sources/magnets.js';
-import { searchSource } from './sources/search.js';
-import { torrentFiles } from './sources/torrent-files.js';
-import { aggregate } from './operators/aggregate.js';
-import { block } from './operators/block.js';
-import { dedupe } from './operators/dedupe.js';
-import { filterEvents } from './operators/filter.js';
-import { lookup } from './operators/lookup.js';
-import { mapFields } from './operators/map.js';
-import { rateLimit } from './operators/rate-limit.js';
-import { resolve } from './operators/resolve.js';
-import { sample } from './operators/sample.js';
-import { scrape } from './operators/scrape.js';
-import { select } from './operators/select.js';
-import { tokenize } from './operators/tokenize.js';
-import { clickhouse } from './sinks/clickhouse.js';
-import { httpSink } from './sinks/http.js';
-import { jsonlSink } from './sinks/jsonl.js';
-import { kafkaSink } from './sinks/kafka.js';
 
 /** The components that a pipeline can name without a plug-in. */
-export const catalogue: readonly Component[] = [
-  capture,
-  collection,
-  dht,
-  friends,
-  httpSource,
-  jsonlSource,
-  kafkaSource,
-  lookedAt,
-  magnets,
-  searchSource,
-  torrentFiles,
-  block,
-  dedupe,
-  filterEvents,
-  lookup,
-  aggregate,
-  mapFields,
-  rateLimit,
-  resolve,
-  sample,
-  scrape,
-  select,
-  tokenize,
-  clickhouse,
-  httpSink,
-  jsonlSink,
-  kafkaSink,
+export const catalogue: Catalogue = [
+  { role: 'source', name: 'capture', load: async () => (await import('./sources/capture.js')).capture },
+  { role: 'source', name: 'collection', load: async () => (await import('./sources/collection.js')).collection },
+  { role: 'source', name: 'dht', load: async () => (await import('./sources/dht.js')).dht },
+  { role: 'source', name: 'friends', load: async () => (await import('./sources/friends.js')).friends },
+  { role: 'source', name: 'http', load: async () => (await import('./sources/http.js')).httpSource },
+  { role: 'source', name: 'jsonl', load: async () => (await import('./sources/jsonl.js')).jsonlSource },
+  { role: 'source', name: 'kafka', load: async () => (await import('./sources/kafka.js')).kafkaSource },
+  { role: 'source', name: 'looked-at', load: async () => (await import('./sources/looked-at.js')).lookedAt },
+  { role: 'source', name: 'magnets', load: async () => (await import('./sources/magnets.js')).magnets },
+  { role: 'source', name: 'search', load: async () => (await import('./sources/search.js')).searchSource },
+  {
+    role: 'source',
+    name: 'torrent-files',
+    load: async () => (await import('./sources/torrent-files.js')).torrentFiles,
+  },
+  { role: 'operator', name: 'block', load: async () => (await import('./operators/block.js')).block },
+  { role: 'operator', name: 'dedupe', load: async () => (await import('./operators/dedupe.js')).dedupe },
+  { role: 'operator', name: 'filter', load: async () => (await import('./operators/filter.js')).filterEvents },
+  { role: 'operator', name: 'lookup', load: async () => (await import('./operators/lookup.js')).lookup },
+  { role: 'operator', name: 'aggregate', load: async () => (await import('./operators/aggregate.js')).aggregate },
+  { role: 'operator', name: 'map', load: async () => (await import('./operators/map.js')).mapFields },
+  { role: 'operator', name: 'rate-limit', load: async () => (await import('./operators/rate-limit.js')).rateLimit },
+  { role: 'operator', name: 'resolve', load: async () => (await import('./operators/resolve.js')).resolve },
+  { role: 'operator', name: 'sample', load: async () => (await import('./operators/sample.js')).sample },
+  { role: 'operator', name: 'scrape', load: async () => (await import('./operators/scrape.js')).scrape },
+  { role: 'operator', name: 'select', load: async () => (await import('./operators/select.js')).select },
+  { role: 'operator', name: 'tokenize', load: async () => (await import('./operators/tokenize.js')).tokenize },
+  { role: 'sink', name: 'clickhouse', load: async () => (await import('./sinks/clickhouse.js')).clickhouse },
+  { role: 'sink', name: 'http', load: async () => (await import('./sinks/http.js')).httpSink },
+  { role: 'sink', name: 'jsonl', load: async () => (await import('./sinks/jsonl.js')).jsonlSink },
+  { role: 'sink', name: 'kafka', load: async () => (await import('./sinks/kafka.js')).kafkaSink },
 ];

@@ -5,6 +5,8 @@ import ts from 'typescript-eslint';
 const COMPONENTS = ['sources', 'operators', 'sinks'];
 /** A layer may import only the layers after it. */
 const LAYERS = [['cli', 'web'], COMPONENTS, ['services'], ['events'], ['engine'], ['store'], ['protocols'], ['base']];
+/** These stand above all folders but the front ends. */
+const TOP_FILES = ['catalogue', 'run-pipeline'];
 const WITHOUT_RXJS = ['store', 'protocols'];
 
 const forbid = (folders, forbidden) => ({
@@ -14,7 +16,7 @@ const forbid = (folders, forbidden) => ({
       'error',
       {
         paths: folders.some((folder) => WITHOUT_RXJS.includes(folder)) ? ['rxjs'] : [],
-        patterns: [{ regex: `^(\\.\\./)+(${forbidden.join('|')})/` }],
+        patterns: [{ regex: `^(\\.\\./)+((${forbidden.join('|')})/|(${TOP_FILES.join('|')})\\.js$)` }],
       },
     ],
   },

@@ -10,6 +10,9 @@ import { batchOptions, sinkOperator, type BatchOptions, type Writer } from './si
 import { sourceObservable, type Outlet } from './source.js';
 import type { Role, Stage } from './stage.js';
 
+/** Tells this copy of Weir from one that a plug-in brought along. */
+export const THIS_ENGINE = import.meta.url;
+
 /** A mistake that the option schema can't see, placed at the option that `path` leads to. */
 export interface OptionProblem {
   path: (string | number)[];
@@ -176,7 +179,7 @@ function define(
   const list = (kinds?: Kinds<EventKind>): Definition['takes'] => (typeof kinds === 'function' ? kinds() : kinds);
   return {
     ...spec,
-    engine: import.meta.url,
+    engine: THIS_ENGINE,
     role,
     schema: z.strictObject(options),
     attach,

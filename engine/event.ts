@@ -40,7 +40,7 @@ interface Behaviour<Event> {
   /** Whether `write` also stores the fields that a pipeline has added. */
   storesAddedFields?: boolean;
   /** For a kind whose fields are not known before it runs: where it keeps them. They alone are its JSON form. */
-  freeFields?(event: Event): Fields;
+  freeFields?(this: void, event: Event): Fields;
 }
 
 export interface EventSpec<Type extends string, Shape extends z.ZodRawShape> extends Behaviour<

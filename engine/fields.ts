@@ -11,7 +11,7 @@ export function fieldsOf(kind: EventKind): string[] | undefined {
 /** The fields that a kind defines are found in any letter case. */
 export function fieldOf(event: WeirEvent, field: string): unknown {
   const definition = definitionOf(event.type);
-  const values = definition?.freeFields?.(event) ?? (event as Record<string, unknown>);
+  const values: Record<string, unknown> = definition?.freeFields?.(event) ?? event;
   if (Object.hasOwn(values, field)) return values[field];
   if (!definition || definition.freeFields) return undefined;
   const { computed = {}, schema } = definition;

@@ -66,7 +66,7 @@ export function originsOf(stage: Stage, all: readonly Stage[]): Stage[] {
   const ids = new Set(stage.inputs);
   for (const id of ids) {
     const input = byId.get(id);
-    if (input?.lanes ?? input?.role === 'source') origins.push(input as Stage);
+    if (input?.lanes ?? input?.role === 'source') origins.push(input);
     else for (const next of input?.inputs ?? []) ids.add(next);
   }
   return origins;

@@ -7,6 +7,7 @@ import { networkOptions, useDht } from '../services/dht.js';
 export const scrape = defineOperator({
   name: 'scrape',
   summary: "Estimates each torrent's seeders and leechers from the DHT (BEP 33). Each costs a whole lookup.",
+  delivery: 'Gives nothing for a swarm that no node reports on. Live events past the queue are shed. Both are counted.',
   takes: ['torrent', 'sighting', 'magnet'],
   gives: ['swarm'],
   options: {

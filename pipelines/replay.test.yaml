@@ -11,7 +11,7 @@ tests:
       torrents:
         count: 28
         contains:
-          - { name: Ο φάρος του νησιού, size: 31625, search: { name: ο φάρος του νησιού } }
+          - { name: Ο φάρος του νησιού, size: 31625, search: { name: ο φάροσ του νησιού } }
 
   - name: sends traffic with the sightings, and fetches nothing
     params: { paths: unused }

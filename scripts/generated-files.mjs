@@ -1,13 +1,14 @@
 import { format, resolveConfig } from 'prettier';
 import { catalogue } from '../dist/catalogue.js';
 import { eventsOf, exampleOf, optionsOf } from '../dist/cli/reference.js';
+import { loadDefinitions } from '../dist/engine/listing.js';
 import { pipelineSchema } from '../dist/engine/config/json-schema.js';
 import { eventDefinitions } from '../dist/events/index.js';
 import { batchOptions } from '../dist/engine/sink.js';
 import * as library from '../dist/index.js';
 import { shipped } from '../dist/package-root.js';
 
-const definitions = catalogue.map(({ definition }) => definition);
+const definitions = await loadDefinitions(catalogue);
 const ROLES = { source: 'Sources', operator: 'Operators', sink: 'Sinks' };
 
 const code = (text) => `\`${text}\``;

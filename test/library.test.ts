@@ -13,14 +13,18 @@ import { bin, parseLines, root } from './support/weir.js';
 
 const { defineSink, defineSource, fanOut, mapAsync, rateLimit, runPipeline } = weir;
 
-it('exports what it promises, and every component', () => {
+it('exports what it promises, and every component', async () => {
   const released =
     'RejectedError UnavailableError WeirError batch block byteSize capture clickhouse dedupe defineEvent defineOperator ' +
     'defineSink defineSource dht duration fanOut fetchPage filterEvents friends fromJson hold holdPosition jsonlSink ' +
     'jsonlSource kafkaSink kafkaSource magnets mapAsync openPosition queryStore rate rateLimit resolve runPipeline ' +
     'sampleEvents scrape select toJson tokenize torrentFiles z';
   expect(Object.keys(weir)).toEqual(expect.arrayContaining(released.split(' ')));
-  expect(catalogue.filter((component) => !Object.values(weir).includes(component))).toEqual([]);
+  const components = await Promise.all(catalogue.map(({ load }) => load()));
+  expect(components.map(({ definition }) => definition)).toMatchObject(
+    catalogue.map(({ role, name }) => ({ role, name })),
+  );
+  expect(components.filter((component) => !Object.values(weir).includes(component))).toEqual([]);
 });
 
 it.each([

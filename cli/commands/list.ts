@@ -19,7 +19,8 @@ export const listCommand = defineCommand({
   async run({ name, pipeline, schema }) {
     const { catalogue } = await import('../../catalogue.js');
     const { pipelineSchema } = await import('../../engine/config/json-schema.js');
-    const { loadDefinitions } = await import('../../engine/config/load.js');
+    const { loadDefinitions } = await import('../../engine/listing.js');
+    const { loadCatalogue } = await import('../../engine/config/load.js');
     const { matchName, unknownName } = await import('../../base/names.js');
     const { UsageError } = await import('../../base/errors.js');
     const { describeComponent, describePipeline, listComponents, listShippedPipelines } = await import('../listing.js');
@@ -27,12 +28,12 @@ export const listCommand = defineCommand({
     const { printLines } = await import('../print-lines.js');
 
     if (name !== undefined && /[./\\]/.test(name)) {
-      const plugins = (await loadDefinitions(name, catalogue)).slice(catalogue.length);
+      const plugins = await loadDefinitions((await loadCatalogue(name, catalogue)).slice(catalogue.length));
       return printLines([...(await describePipeline(name)), ...plugins.flatMap(describeComponent)].slice(0, -1));
     }
-    const definitions = pipeline
-      ? await loadDefinitions(findPipeline(pipeline), catalogue)
-      : catalogue.map(({ definition }) => definition);
+    const definitions = await loadDefinitions(
+      pipeline ? await loadCatalogue(findPipeline(pipeline), catalogue) : catalogue,
+    );
     if (schema) return printLines(JSON.stringify(pipelineSchema(definitions), undefined, 2).split('\n'));
     if (name === undefined) {
       const hint = '"weir list NAME" shows the options or parameters of one.';

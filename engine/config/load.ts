@@ -1,6 +1,6 @@
 import { parse } from 'node:path';
 import { z } from 'zod';
-import type { Component, Definition } from '../component.js';
+import type { Catalogue } from '../listing.js';
 import { keepAddresses } from '../keep-addresses.js';
 import type { Plan } from '../plan.js';
 import { DEFAULT_RESTARTS_PER_HOUR } from '../run.js';
@@ -28,13 +28,13 @@ const MAX_STREAMS = 1000;
 /** Reads and checks a pipeline file. All of its mistakes come in one `UsageError`, a line each. */
 export async function loadPlan(
   file: string,
-  catalogue: readonly Component[],
+  builtIn: Catalogue,
   overrides: Overrides = {},
   /** For a drawing: parameters need no values, and a step that lacks one has no options. */
   { allowsUnset = false } = {},
 ): Promise<Plan> {
   const problems = new Problems(file, allowsUnset);
-  const { root, keys, substitute, definitions } = await openPipeline(problems, catalogue, overrides);
+  const { root, keys, substitute, catalogue } = await openPipeline(problems, builtIn, overrides);
   const setting = <Result>(name: keyof typeof pipelineSettings, schema: z.ZodType<Result>): Result | undefined => {
     const entry = keys[name];
     return entry && new ValueReader(name, substitute(entry.value), problems).read(schema);
@@ -45,7 +45,7 @@ export async function loadPlan(
   const at = keys.streams?.at ?? root.at;
   const entries = mapEntries(keys.streams?.value, 'streams as "name:" and their keys', problems);
   if (entries.length > MAX_STREAMS) problems.add(at, `more than ${MAX_STREAMS} streams`);
-  const streams = new StreamsReader(entries.slice(0, MAX_STREAMS), definitions, substitute, problems).read();
+  const streams = await new StreamsReader(entries.slice(0, MAX_STREAMS), catalogue, substitute, problems).read();
   if (problems.count === 0 && !streams.some(({ sinks }) => sinks.length > 0)) {
     problems.add(at, entries.length ? 'no enabled stream has a sink' : 'a pipeline needs "streams"');
   }
@@ -59,32 +59,27 @@ export async function loadPlan(
   };
 }
 
-/** The components that a pipeline can name: the catalogue and its plug-ins. */
-export async function loadDefinitions(file: string, catalogue: readonly Component[]): Promise<Definition[]> {
+/** The components that a pipeline can name: Weir's own, then those of its plug-ins. */
+export async function loadCatalogue(file: string, builtIn: Catalogue): Promise<Catalogue> {
   const problems = new Problems(file);
-  const { definitions } = await openPipeline(problems, catalogue, {});
+  const { catalogue } = await openPipeline(problems, builtIn, {});
   problems.throwIfAny();
-  return definitions;
+  return catalogue;
 }
 
 interface OpenPipeline {
   root: Value;
   keys: Partial<Record<(typeof KEYS)[number], Entry>>;
   substitute: (value: Value) => Value;
-  definitions: Definition[];
+  catalogue: Catalogue;
 }
 
-async function openPipeline(
-  problems: Problems,
-  catalogue: readonly Component[],
-  overrides: Overrides,
-): Promise<OpenPipeline> {
+async function openPipeline(problems: Problems, builtIn: Catalogue, overrides: Overrides): Promise<OpenPipeline> {
   const root = parseYaml(await readYamlFile(problems.file), problems);
   const keys = entriesOf(withoutAnchorKeys(root), 'pipeline key', KEYS, problems);
   const declarations = mapEntries(keys.params?.value, 'parameters as "name: default"', problems);
   const parameters = new Parameters(declarations, overrides, problems);
   const substitute = (value: Value): Value => parameters.substitute(value);
-  const builtIn = catalogue.map(({ definition }) => definition);
-  const definitions = await loadPlugins(flatItemsOf(keys.plugins && substitute(keys.plugins.value)), builtIn, problems);
-  return { root, keys, substitute, definitions };
+  const catalogue = await loadPlugins(flatItemsOf(keys.plugins && substitute(keys.plugins.value)), builtIn, problems);
+  return { root, keys, substitute, catalogue };
 }

@@ -4,7 +4,8 @@ import { dirname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { resolve as resolveImport } from 'import-meta-resolve';
 import { z } from 'zod';
-import type { Component, Definition } from '../component.js';
+import { listingOf, type Catalogue } from '../listing.js';
+import { THIS_ENGINE, type Component, type Definition } from '../component.js';
 import { causeOf } from '../../base/errors.js';
 import { isEventDefinition, register, type EventDefinition } from '../event.js';
 import type { Value } from './document.js';
@@ -22,10 +23,10 @@ export const isFromPlugin = (definition: Definition): boolean => fromPlugins.has
 /** Adds the components that each module exports. Paths and packages are looked up from the pipeline's file. */
 export async function loadPlugins(
   specifiers: readonly Value[],
-  builtIn: readonly Definition[],
+  builtIn: Catalogue,
   problems: Problems,
-): Promise<Definition[]> {
-  const definitions = [...builtIn];
+): Promise<Catalogue> {
+  const catalogue = [...builtIn];
   const events = new Map<string, EventDefinition>();
   for (const value of specifiers) {
     if (value.kind !== 'scalar' || !value.text) {
@@ -39,10 +40,12 @@ export async function loadPlugins(
         events.set(event.type, event);
         register(event);
       }
-      for (const { definition } of exported.filter(isComponent)) {
-        if (definitions.includes(definition)) continue;
-        checkDefinition(definition, definitions);
-        definitions.push(definition);
+      for (const component of exported.filter(isComponent)) {
+        const { definition } = component;
+        const namesake = catalogue.find(({ role, name }) => role === definition.role && name === definition.name);
+        if ((await namesake?.load())?.definition === definition) continue;
+        checkDefinition(definition, catalogue);
+        catalogue.push(listingOf(component));
         fromPlugins.add(definition);
       }
     } catch (error) {
@@ -50,8 +53,8 @@ export async function loadPlugins(
     }
   }
   // Each use of a component that failed to load would be one more, misleading, mistake.
-  if (problems.count > 0 && specifiers.length > 0 && definitions.length === builtIn.length) problems.throwIfAny();
-  return definitions;
+  if (problems.count > 0 && specifiers.length > 0 && catalogue.length === builtIn.length) problems.throwIfAny();
+  return catalogue;
 }
 
 function locate(specifier: string, pipeline: string): string {
@@ -83,9 +86,9 @@ async function importPlugin(url: string): Promise<unknown[]> {
 }
 
 /** Plain JavaScript has no compiler to catch these. */
-function checkDefinition(definition: Definition, known: readonly Definition[]): void {
+function checkDefinition(definition: Definition, known: Catalogue): void {
   const { name, role, summary, schema, engine } = definition;
-  if (known[0] && engine !== known[0].engine) {
+  if (engine !== THIS_ENGINE) {
     throw new Error(`"${name}" was made by another copy of Weir; import "weir" from an ES module, and don't bundle it`);
   }
   if (typeof name !== 'string' || !NAME.test(name)) {

@@ -1,4 +1,4 @@
-import type { Definition } from '../component.js';
+import type { Catalogue, Listing } from '../listing.js';
 import { definitionOf, typeOfKind, type EventKind } from '../event.js';
 import type { Incoming } from '../known-fields.js';
 import type { Step } from '../plan.js';
@@ -15,16 +15,17 @@ export type Kinds = Incoming | undefined;
 const PLUGIN_ADVICE = 'If it is from a plug-in, list that under "plugins"';
 
 /** Reads `name` or `name: options`, and checks it against the events that reach it. */
-export function readStep(
+export async function readStep(
   value: Value,
   role: Role,
   incoming: Kinds,
-  definitions: readonly Definition[],
+  catalogue: Catalogue,
   problems: Problems,
-): { step?: Step; gives: Kinds } {
+): Promise<{ step?: Step; gives: Kinds }> {
   const entry = entryOf(value, role, problems);
-  const definition = entry && findDefinition(entry, role, definitions, problems);
-  if (!entry || !definition) return { gives: undefined };
+  const listing = entry && findListing(entry, role, catalogue, problems);
+  if (!entry || !listing) return { gives: undefined };
+  const { definition } = await listing.load();
   const { name } = definition;
   const reader = new ValueReader(name, entry.value, problems);
   const options = reader.read(definition.schema);
@@ -60,16 +61,11 @@ function entryOf(value: Value, role: Role, problems: Problems): Entry | undefine
   return undefined;
 }
 
-function findDefinition(
-  { key, at }: Entry,
-  role: Role,
-  definitions: readonly Definition[],
-  problems: Problems,
-): Definition | undefined {
-  const named = definitions.filter(({ name }) => matchName(key, [name]));
-  const found = named.find((definition) => definition.role === role);
+function findListing({ key, at }: Entry, role: Role, catalogue: Catalogue, problems: Problems): Listing | undefined {
+  const named = catalogue.filter(({ name }) => matchName(key, [name]));
+  const found = named.find((listing) => listing.role === role);
   if (found) return found;
-  const names = definitions.filter((definition) => definition.role === role).map(({ name }) => name);
+  const names = catalogue.filter((listing) => listing.role === role).map(({ name }) => name);
   const article = (word: Role): string => (word === 'operator' ? 'an operator' : `a ${word}`);
   const [other] = named;
   const unknown = `${unknownName(role, key, names).replace(/[^?]$/, '$&.')} ${PLUGIN_ADVICE}`;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Definition } from '../component.js';
+import type { Catalogue } from '../listing.js';
 import { eventTypes, typeOfKind } from '../event.js';
 import type { Step, StreamPlan } from '../plan.js';
 import type { Role } from '../stage.js';
@@ -25,20 +25,22 @@ export class StreamsReader {
   private readonly outcomes = new Map<string, Outcome>();
   private readonly reading: string[] = [];
   private readonly byName: Map<string, Entry>;
+  private readonly names: string[];
   private readonly otherwise = new Map<StreamPlan, Place>();
   private steps = 0;
 
   constructor(
     private readonly entries: readonly Entry[],
-    private readonly definitions: readonly Definition[],
+    private readonly catalogue: Catalogue,
     private readonly substitute: (value: Value) => Value,
     private readonly problems: Problems,
   ) {
     this.byName = new Map(entries.map((entry) => [entry.key, entry]));
+    this.names = [...this.byName.keys()];
   }
 
-  read(): StreamPlan[] {
-    for (const entry of this.entries) this.outcomeOf(entry);
+  async read(): Promise<StreamPlan[]> {
+    for (const entry of this.entries) await this.outcomeOf(entry);
     if (this.problems.count === 0) this.addOtherwiseSteps();
     return this.plans;
   }
@@ -59,17 +61,17 @@ export class StreamsReader {
     }
   }
 
-  private outcomeOf(entry: Entry): Outcome {
+  private async outcomeOf(entry: Entry): Promise<Outcome> {
     let outcome = this.outcomes.get(entry.key);
     if (outcome) return outcome;
     this.reading.push(entry.key);
-    outcome = this.readStream(entry);
+    outcome = await this.readStream(entry);
     this.reading.pop();
     this.outcomes.set(entry.key, outcome);
     return outcome;
   }
 
-  private readStream({ key: name, at, value }: Entry): Outcome {
+  private async readStream({ key: name, at, value }: Entry): Promise<Outcome> {
     const { problems } = this;
     const before = problems.count;
     const keys = entriesOf(value, 'stream key', STREAM_KEYS, problems);
@@ -81,18 +83,18 @@ export class StreamsReader {
 
     const plan: StreamPlan = { name, from: [], operators: [], sinks: [] };
     let kinds: Kinds;
-    const add = (step: Value, role: Role, steps: Step[]): Kinds => {
+    const add = async (step: Value, role: Role, steps: Step[]): Promise<Kinds> => {
       if (++this.steps > MAX_STEPS) problems.stop(step.at, `more than ${MAX_STEPS} sources, operators and sinks`);
-      const read = readStep(step, role, kinds, this.definitions, problems);
+      const read = await readStep(step, role, kinds, this.catalogue, problems);
       if (read.step) steps.push(read.step);
       return read.gives;
     };
     if (keys.source) {
       const sources: Step[] = [];
-      kinds = add(this.substitute(keys.source.value), 'source', sources);
+      kinds = await add(this.substitute(keys.source.value), 'source', sources);
       plan.source = sources[0];
     } else if (keys.from) {
-      const inputs = this.readInputs(keys.from, plan);
+      const inputs = await this.readInputs(keys.from, plan);
       if (inputs === 'off') return 'off';
       kinds = inputs.gives;
     }
@@ -109,35 +111,37 @@ export class StreamsReader {
       if (this.listOf(keys.from).length === 1) this.otherwise.set(plan, keys.otherwise.at);
       else problems.add(keys.otherwise.at, '"otherwise" needs "from" with one stream');
     }
-    for (const step of this.listOf(keys.operators)) kinds = add(step, 'operator', plan.operators);
-    for (const step of this.listOf(keys.sinks)) add(step, 'sink', plan.sinks);
+    for (const step of this.listOf(keys.operators)) kinds = await add(step, 'operator', plan.operators);
+    for (const step of this.listOf(keys.sinks)) await add(step, 'sink', plan.sinks);
     this.plans.push(plan);
     return { gives: kinds };
   }
 
-  private readInputs(from: Entry, plan: StreamPlan): Outcome {
-    const names = [...this.byName.keys()];
+  private async readInputs(from: Entry, plan: StreamPlan): Promise<Outcome> {
     const items = this.listOf(from);
     if (items.length === 0) this.problems.add(from.at, '"from" names no stream');
-    const outcomes = items.map((item): Outcome => {
-      const word = item.kind === 'scalar' ? item.text : '';
-      const input = this.byName.get(word) ?? this.byName.get(matchName(word, names) ?? word);
-      if (!input) this.problems.add(item.at, unknownName('stream', word, names));
-      else if (plan.from.includes(input.key)) this.problems.add(item.at, `"${input.key}" is given twice`);
-      else if (this.reading.includes(input.key)) {
-        const cycle = [...this.reading.slice(this.reading.indexOf(input.key)), input.key];
-        this.problems.add(item.at, `the streams form a cycle: ${cycle.reverse().join(' → ')}`);
-      } else {
-        const outcome = this.outcomeOf(input);
-        if (outcome !== 'off') plan.from.push(input.key);
-        return outcome;
-      }
-      return { gives: undefined };
-    });
+    const outcomes: Outcome[] = [];
+    for (const item of items) outcomes.push(await this.readInput(item, plan));
     const running = outcomes.filter((outcome) => outcome !== 'off');
     if (running.length === 0) return 'off';
     const ways = running.flatMap(({ gives }) => (gives ? [gives] : []));
     return { gives: ways.length === running.length ? merged(ways) : undefined };
+  }
+
+  private async readInput(item: Value, plan: StreamPlan): Promise<Outcome> {
+    const word = item.kind === 'scalar' ? item.text : '';
+    const input = this.byName.get(word) ?? this.byName.get(matchName(word, this.names) ?? word);
+    if (!input) this.problems.add(item.at, unknownName('stream', word, this.names));
+    else if (plan.from.includes(input.key)) this.problems.add(item.at, `"${input.key}" is given twice`);
+    else if (this.reading.includes(input.key)) {
+      const cycle = [...this.reading.slice(this.reading.indexOf(input.key)), input.key];
+      this.problems.add(item.at, `the streams form a cycle: ${cycle.reverse().join(' → ')}`);
+    } else {
+      const outcome = await this.outcomeOf(input);
+      if (outcome !== 'off') plan.from.push(input.key);
+      return outcome;
+    }
+    return { gives: undefined };
   }
 
   private listOf(entry: Entry | undefined): Value[] {

@@ -17,7 +17,7 @@ export class Outflow<Value> {
 
   add(subscriber: Subscriber<Value>): void {
     if (this.hasCompleted) return subscriber.complete();
-    const passage = new Passage(subscriber as Subscriber<unknown>);
+    const passage = new Passage(subscriber);
     // A new array, so that a delivery in progress keeps its own.
     this.passages = [...this.passages, passage];
     subscriber.add(() => {

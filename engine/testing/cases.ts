@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Component, Definition } from '../component.js';
+import type { Catalogue } from '../listing.js';
 import {
   isNothing,
   itemsOf,
@@ -9,7 +9,7 @@ import {
   type Entry,
   type Value,
 } from '../config/document.js';
-import { loadDefinitions, loadPlan } from '../config/load.js';
+import { loadCatalogue, loadPlan } from '../config/load.js';
 import { matchName, unknownName } from '../../base/names.js';
 import { readOutline } from '../config/outline.js';
 import type { Overrides } from '../config/parameters.js';
@@ -44,14 +44,14 @@ export const isTestFile = (file: string): boolean => TEST_SUFFIX.test(file);
 export const testFileOf = (pipeline: string): string => pipeline.replace(/(\.ya?ml)?$/i, '.test$1');
 
 /** Reads the cases in `NAME.test.yaml`, each with its own plan of `NAME.yaml`. All mistakes come in one error. */
-export async function loadCases(file: string, catalogue: readonly Component[]): Promise<TestCase[]> {
+export async function loadCases(file: string, builtIn: Catalogue): Promise<TestCase[]> {
   const problems = new Problems(file);
   const root = parseYaml(await readYamlFile(file), problems);
   const items = itemsOf(entriesOf(withoutAnchorKeys(root), 'test file key', ['tests'], problems).tests?.value);
   if (items.length === 0 && problems.count === 0) problems.add(root.at, 'expected "tests" with a list of cases');
   const pipeline = file.replace(TEST_SUFFIX, '$1');
   const { streams } = await readOutline(pipeline);
-  const reader = new CaseReader(pipeline, streams, catalogue, await loadDefinitions(pipeline, catalogue), problems);
+  const reader = new CaseReader(pipeline, streams, builtIn, await loadCatalogue(pipeline, builtIn), problems);
   const cases: (TestCase | undefined)[] = [];
   for (const [index, item] of items.entries()) cases.push(await reader.read(item, `case ${index + 1}`));
   problems.throwIfAny();
@@ -62,8 +62,8 @@ class CaseReader {
   constructor(
     private readonly pipeline: string,
     private readonly streams: readonly string[],
-    private readonly catalogue: readonly Component[],
-    private readonly definitions: readonly Definition[],
+    private readonly builtIn: Catalogue,
+    private readonly withPlugins: Catalogue,
     private readonly problems: Problems,
   ) {}
 
@@ -73,7 +73,9 @@ class CaseReader {
     const keys = entriesOf(item, 'case key', CASE_KEYS, problems);
     const setting = <Result>(name: keyof typeof keys, schema: z.ZodType<Result>): Result | undefined =>
       keys[name] && new ValueReader(name, keys[name].value, problems).read(schema);
-    const expectations = this.byName(keys.expect, 'stream', this.streams, (value) => readExpectation(value, problems));
+    const expectations = await this.byName(keys.expect, 'stream', this.streams, (value) =>
+      readExpectation(value, problems),
+    );
     const failed = setting('failed', z.int().min(0)) ?? 0;
     if (expectations.size === 0 && failed === 0 && problems.count === before) {
       problems.add(item.at, 'a case needs "expect", with a stream and the events that should leave it');
@@ -82,7 +84,7 @@ class CaseReader {
     if (!plan) return undefined;
 
     const operators = new Map(plan.streams.flatMap(({ name, operators }) => withIds(name, operators)));
-    const answers = this.byName(keys.mock, 'operator', [...operators.keys()], (value, id) => {
+    const answers = await this.byName(keys.mock, 'operator', [...operators.keys()], (value, id) => {
       const types = operators.get(id)?.definition.gives?.map(typeOfKind);
       return readGivenEvents(itemsOf(value), types, problems).events;
     });
@@ -90,7 +92,7 @@ class CaseReader {
       name: setting('name', z.string()) ?? defaultName,
       at: item.at,
       plan,
-      inputs: this.byName(keys.input, 'stream', this.streams, (value, name) => this.readInput(value, name, plan)),
+      inputs: await this.byName(keys.input, 'stream', this.streams, (value, name) => this.readInput(value, name, plan)),
       live: setting('live', z.boolean()) ?? false,
       mocks: new Map([...answers].map(([id, events]) => [operators.get(id) as Step, events])),
       expectations,
@@ -108,7 +110,7 @@ class CaseReader {
       entries.map(({ key, value }) => [key, value.kind === 'list' ? value.items.map(textOf) : textOf(value)]),
     );
     try {
-      return await loadPlan(this.pipeline, this.catalogue, overrides);
+      return await loadPlan(this.pipeline, this.builtIn, overrides);
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
       const message = error.message
@@ -120,27 +122,27 @@ class CaseReader {
     }
   }
 
-  private readInput(value: Value, name: string, plan: Plan): GivenEvents | Step | undefined {
+  private async readInput(value: Value, name: string, plan: Plan): Promise<GivenEvents | Step | undefined> {
     const stream = plan.streams.find((other) => other.name === name);
     if (!stream) this.problems.add(value.at, `the stream "${name}" is disabled in this case`);
     const isEvent = value.kind === 'map' && value.entries.some(({ key }) => matchName(key, ['type']));
     if (value.kind === 'list' || isEvent || isNothing(value)) {
       return readGivenEvents(itemsOf(value), stream?.source?.definition.gives?.map(typeOfKind), this.problems);
     }
-    return readStep(value, 'source', undefined, this.definitions, this.problems).step;
+    return (await readStep(value, 'source', undefined, this.withPlugins, this.problems)).step;
   }
 
-  private byName<Result>(
+  private async byName<Result>(
     entry: Entry | undefined,
     what: string,
     names: readonly string[],
-    read: (value: Value, name: string) => Result | undefined,
-  ): Map<string, Result> {
+    read: (value: Value, name: string) => Result | undefined | Promise<Result | undefined>,
+  ): Promise<Map<string, Result>> {
     const results = new Map<string, Result>();
     for (const { key, at, value } of mapEntries(entry?.value, `${what}s by name: ${names.join(', ')}`, this.problems)) {
       const name = matchName(key, names);
       if (name === undefined) this.problems.add(at, unknownName(what, key, names));
-      const result = name === undefined ? undefined : read(value, name);
+      const result = name === undefined ? undefined : await read(value, name);
       if (name !== undefined && result !== undefined) results.set(name, result);
     }
     return results;

@@ -6,7 +6,7 @@ import { checkAddresses, checkFields, shapeOfField, TIME_SHAPE } from '../../eng
 import type { FieldShape, Incoming, KnownFields } from '../../engine/known-fields.js';
 
 const MAX_FIELDS = 100;
-const figures = (description: string) => z.record(fieldName, z.string().min(1)).default({}).describe(description);
+const fieldsByName = z.record(fieldName, z.string().min(1)).default({});
 
 export const options = {
   every: duration
@@ -14,10 +14,10 @@ export const options = {
     .describe("A window's length. Windows start at its multiples since 1970, in UTC"),
   by: z.array(fieldName).default([]).describe('A row is given for each set of values that these fields take'),
   count: fieldName.optional().describe('A name for the number of events'),
-  sum: figures('Totals, each as name: field'),
-  min: figures('Least numbers or times, each as name: field'),
-  max: figures('Greatest numbers or times, each as name: field'),
-  uniq: figures('Exact numbers of distinct values, each as name: field'),
+  sum: fieldsByName.describe('Totals, each as name: field'),
+  min: fieldsByName.describe('Least numbers or times, each as name: field'),
+  max: fieldsByName.describe('Greatest numbers or times, each as name: field'),
+  uniq: fieldsByName.describe('Exact numbers of distinct values, each as name: field'),
   lateness: duration.prefault('10s').describe('How long after its end a window still takes events, by their own time'),
   max_keys: z.int().min(1).max(15_000_000).default(1_000_000).describe('The most rows in all open windows together'),
   max_distinct: z.int().min(1).max(15_000_000).default(5_000_000).describe('The most values that uniq holds for them'),

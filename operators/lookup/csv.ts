@@ -91,6 +91,6 @@ function columnOf(name: string, columns: readonly string[]): number {
 }
 
 function keyOf(parts: readonly unknown[]): string | undefined {
-  const texts = parts.map((part) => (typeof part === 'object' ? '' : String((part ?? '') as string).trim()));
+  const texts = parts.map((part) => (part === undefined || typeof part === 'object' ? '' : `${part as string}`.trim()));
   return texts.some(Boolean) ? texts.join('\0').normalize().toLowerCase() : undefined;
 }

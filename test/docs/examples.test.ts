@@ -15,7 +15,6 @@ import { bin, root, weir } from '../support/weir.js';
 const pages = ['README.md', ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`)].filter((page) =>
   page.endsWith('.md'),
 );
-const definitions = catalogue.map(({ definition }) => definition);
 const SUCCESS = { code: 0 };
 const helps = new Map();
 let store;
@@ -50,7 +49,7 @@ async function checkYaml({ code, file, line }, user) {
   const value = parseYaml(code, problems);
   const roles = { source: 'source', operators: 'operator', sinks: 'sink' };
   const roleOf = (step) =>
-    definitions.findLast(({ name }) => name === (step.entries?.[0]?.key ?? step.text))?.role ?? 'operator';
+    catalogue.findLast(({ name }) => name === (step.entries?.[0]?.key ?? step.text))?.role ?? 'operator';
   const steps =
     value.kind === 'list'
       ? value.items.map((step) => [step, roleOf(step)])
@@ -59,7 +58,7 @@ async function checkYaml({ code, file, line }, user) {
         );
   // A fragment's parameters have no values.
   for (const [step, role] of steps)
-    if (!JSON.stringify(step).includes('${')) readStep(step, role, undefined, definitions, problems);
+    if (!JSON.stringify(step).includes('${')) await readStep(step, role, undefined, catalogue, problems);
   expect(() => problems.throwIfAny()).not.toThrow();
 }
 

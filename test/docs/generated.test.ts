@@ -5,8 +5,15 @@ import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { catalogue } from '../../catalogue.js';
 import { findPipeline, shippedPipelines } from '../../cli/pipelines.js';
+import { loadDefinitions } from '../../engine/listing.js';
 import { generatedFiles } from '../../scripts/generated-files.mjs';
 import { root } from '../support/weir.js';
+
+const definitions = await loadDefinitions(catalogue);
+
+it('every component states its effect on delivery, for the reference', () => {
+  expect(definitions.filter(({ delivery }) => !delivery).map(({ name }) => name)).toEqual([]);
+});
 
 it('the generated files are current; if not, run "npm run generate"', async () => {
   for (const [path, text] of Object.entries(await generatedFiles()))
@@ -26,7 +33,7 @@ describe('the JSON Schema', () => {
   });
 
   it('accepts every example, and a parameter for every option', () => {
-    for (const { definition } of catalogue) {
+    for (const definition of definitions) {
       const parameters = Object.fromEntries(Object.keys(definition.schema.shape).map((name) => [name, '${x}']));
       const verdicts = [definition.example, parameters, '${x}', { ...definition.example, no_such_option: 1 }].map(
         (options) => withStep(definition, options),

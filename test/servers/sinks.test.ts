@@ -71,7 +71,7 @@ describeWithServers('every sink', () => {
   };
 
   it('is in this suite', () => {
-    const sinks = catalogue.map(({ definition }) => definition).filter(({ role }) => role === 'sink');
+    const sinks = catalogue.filter(({ role }) => role === 'sink');
     expect(Object.keys(targets)).toEqual(expect.arrayContaining(sinks.map(({ name }) => name)));
   });
 

@@ -1,10 +1,11 @@
 import { UsageError } from '../../base/errors.js';
 import { catalogue } from '../../catalogue.js';
+import { listingOf } from '../../engine/listing.js';
 import { loadPlan } from '../../engine/config/load.js';
 import { fileWith } from './weir.js';
 
 export const load = (text, overrides, more = []) =>
-  loadPlan(fileWith('p.yaml', text), [...catalogue, ...more], overrides);
+  loadPlan(fileWith('p.yaml', text), [...catalogue, ...more.map(listingOf)], overrides);
 
 /** What `weir check` says of a pipeline, a line each, without the file's name. */
 export const mistakes = (...args) =>

@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { selectRows } from '../../dist/store/connection.js';
+import { connectStore } from '../../dist/store/open.js';
 import { START } from './corpus.mjs';
 import { set, startWeir } from '../support.mjs';
 
@@ -83,5 +84,13 @@ export async function serveWeir(data) {
     }
     return results;
   }
-  return { url, time, stop: () => (server.kill('SIGINT'), server.ended) };
+  /** The first search by popularity has the server make its table of popular torrents, in the background. */
+  async function awaitPopular() {
+    await time(['absentword'], { sort: 'announces' });
+    const connection = await connectStore({ data }, {});
+    const sql = "SELECT 1 FROM system.tables WHERE name = '_popular' AND total_rows > 0";
+    while ((await selectRows(connection, { sql })).length === 0) await sleep(500);
+    await connection.close();
+  }
+  return { url, time, awaitPopular, stop: () => (server.kill('SIGINT'), server.ended) };
 }

@@ -44,9 +44,9 @@ describeWith(chromiumPath, 'apt install chromium')('in Chromium', () => {
       NASTY_SHOWN,
     ]);
     for (const key of ['Escape', '/', ...'light', 'Enter']) await page.keyboard.press(key);
-    await page.waitForURL(`${url}/search?q=light`);
-    expect(await texts('mark')).toEqual(['ＬＩＧＨＴ', 'Light']);
-    for (const key of ['j', 'j', 'k', 'Enter']) await page.keyboard.press(key);
+    await page.waitForURL(`${url}/search?q=light&match=best`);
+    expect(await texts('mark')).toEqual(['Light', 'ＬＩＧＨＴ']);
+    for (const key of ['j', 'j', 'k', 'j', 'Enter']) await page.keyboard.press(key);
     await page.waitForURL(`${url}/torrents/${hashOf(2)}`);
     expect(await texts('.tree bdi')).toEqual(['cd 1', '2 Lantern.flac', '10 Fog.flac', 'cover.jpg']);
     expect(await texts('summary .value')).toEqual(['2 files, 5.0 KiB']);
@@ -67,7 +67,7 @@ describeWith(chromiumPath, 'apt install chromium')('in Chromium', () => {
   it('filters, sorts and pages, with all of it in the address', async () => {
     await page.goto(`${url}/search`);
     await page.getByLabel('Category').selectOption('book');
-    await page.waitForURL(`${url}/search?category=book`);
+    await page.waitForURL(`${url}/search?category=book&match=best`);
     expect(await texts('.heading h2')).toEqual(['30 torrents']);
     await page.getByText('Next').click();
     await soon('.name').toEqual([4, 3, 2, 1, 0].map((n) => `Almanac ${n}.epub`));

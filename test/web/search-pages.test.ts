@@ -1,4 +1,4 @@
-import { afterEach, beforeAll, beforeEach, expect, it } from 'vitest';
+import { afterEach, beforeAll, expect, it } from 'vitest';
 import { chromiumPath, launchChromium } from '../support/browser.mjs';
 import { hashOf, sighting, T0, torrent } from '../support/events.js';
 import { describeWith } from '../support/needs.js';
@@ -24,31 +24,26 @@ const torrents = [
 ];
 
 describeWith(chromiumPath, 'apt install chromium')('the search pages in Chromium', () => {
-  let store, browser, url, guarded, page, errors;
+  const errors = [];
+  let url, guarded, page;
   const texts = (selector) => page.locator(selector).allInnerTexts();
   const soon = (selector) => expect.poll(() => texts(selector).catch(() => []));
   const focused = () => page.evaluate(() => document.activeElement.name);
   const feedLink = () => page.getByRole('link', { name: 'RSS' }).evaluate((link) => link.href);
 
   beforeAll(async () => {
-    store = await testStore();
+    const store = await testStore();
     const swarm = (n, seeders) => ({ type: 'swarm', time: T0, infohash: hashOf(n), seeders, leechers: 0 });
     await store.add([...torrents, swarm(1, 7), swarm(3, 2), sighting(1, { time: daysAgo(0.1) })]);
     [url, guarded] = [await servingHere(store), await servingHere(store, TOKEN)];
     // Under this name the server is no secure context, just as on another machine.
-    browser = await launchChromium('--host-resolver-rules=MAP weir.test 127.0.0.1', '--no-proxy-server');
+    const browser = await launchChromium('--host-resolver-rules=MAP weir.test 127.0.0.1', '--no-proxy-server');
     atEnd(() => browser.close());
+    // One page for all, since each new one starts a process.
+    page = (await browser.newPage()).on('pageerror', (error) => errors.push(error.message));
   });
 
-  beforeEach(async () => {
-    [page, errors] = [await browser.newPage(), []];
-    page.on('pageerror', (error) => errors.push(error.message));
-  });
-
-  afterEach(async () => {
-    await page.close();
-    expect(errors).toEqual([]);
-  });
+  afterEach(() => expect(errors.splice(0)).toEqual([]));
 
   it('stays signed in after a token in the address, and links a feed whose key opens nothing else', async () => {
     await page.goto(`${guarded}/?apikey=${TOKEN}`);

@@ -2,15 +2,7 @@ import { sleep, type Clock } from '../../base/clock.js';
 import { Connections, type ConnectionLimits } from './connections.js';
 import { Cookies } from './cookies.js';
 import { RequestSpacing } from './request-spacing.js';
-import {
-  headerOf,
-  isPassing,
-  PageError,
-  SentAwayError,
-  type Reply,
-  type RequestOptions,
-  type Transport,
-} from './reply.js';
+import { isPassing, PageError, SentAwayError, type Reply, type RequestOptions, type Transport } from './reply.js';
 import { ROBOT_NAME } from './robots.js';
 import { quotaWait, retryAfter } from './waits.js';
 

@@ -29,8 +29,8 @@ export interface CrawlParts {
   lists: FriendLists;
   guard: LoginGuard;
   events: GraphEvents;
-  /** Whether an earlier crawl of the site is waiting to be replaced. */
-  replacesCrawl: boolean;
+  /** Whether an earlier crawl of the site may be waiting to be replaced. */
+  mayReplaceCrawl: boolean;
 }
 
 /**
@@ -173,7 +173,7 @@ export class Crawl {
   /** Where a store is waiting for this news, the root carries it too: a filter may well drop the farthest users. */
   private asLast(batch: GraphEvent[]): GraphEvent[] {
     const { root } = this;
-    if (root?.friendship && this.parts.replacesCrawl) {
+    if (root?.friendship && this.parts.mayReplaceCrawl) {
       const user = this.parts.events.user({ ...root.user, changes: [] });
       batch.push(user, this.parts.events.friendship(user, root.friendship.friend, 0));
     }

@@ -25,6 +25,8 @@ export class ListReading {
   /** The page that it needs next. */
   next: string | undefined;
   pageCount = 0;
+  /** Whether a page after the first has brought new names. */
+  spansPages = false;
   private barrenPages = 0;
   private readonly visited = new Set<string | undefined>();
 
@@ -57,6 +59,7 @@ export class ListReading {
       const key = nameKey(name, this.options.case_sensitive);
       if (!this.friends.has(key)) this.friends.set(key, { name, ...page.about?.[at] });
     });
+    this.spansPages ||= this.pageCount > 1 && this.friends.size > before;
     this.barrenPages = this.friends.size > before ? 0 : this.barrenPages + 1;
     if (page.next !== undefined) this.goOn(page.url, page.next);
   }

@@ -5,6 +5,7 @@ import type { FriendList } from './friend-lists.js';
 import type { FriendsOptions } from './options.js';
 import type { FetchedPage, PageFetcher } from './page-fetcher.js';
 import type { SavedPages } from './saved-pages.js';
+import { matchesOn, SelectorWatch } from './selector-watch.js';
 
 /** With no sign of life between them, this many empty pages call for a check, or this many that are odd as well. */
 const CHECK_AFTER = { empty: 25, odd: 5 };
@@ -22,6 +23,8 @@ export class LoginGuard {
   /** Lists that end in a page that a login wall could have given, since the last sign of life. */
   private doubted: FriendList[] = [];
   private oddCount = 0;
+  /** Doubted lists that have been passed on. The sign of life that came next in order was not surely later in time. */
+  private overtaken: FriendList[] = [];
   /** Lists that are believed for now. The shares in `TOO_MANY` may yet say otherwise. */
   private readonly believed = { lost: [] as FriendList[], diverted: [] as FriendList[] };
   private readonly counts = { read: 0, readAgain: 0, lost: 0 };
@@ -31,6 +34,7 @@ export class LoginGuard {
   private witness: string;
   /** An archive would only give the same page again. */
   private readonly isLive: boolean;
+  private readonly selectors: SelectorWatch;
   private hasStopped = false;
 
   constructor(
@@ -40,6 +44,7 @@ export class LoginGuard {
   ) {
     this.witness = options.root;
     this.isLive = options.warc.length === 0;
+    this.selectors = new SelectorWatch(saved);
   }
 
   /** Takes lists in the crawl's order, and gives those that can be passed on now. One with friends is never kept back. */
@@ -53,12 +58,14 @@ export class LoginGuard {
     }
     const sharers = this.noteAddress(list);
     const isAlive = list.status === 'fetched' && list.friends.length > 0 && sharers < 2;
-    const released = isAlive ? this.believeDoubted() : [];
+    const released = isAlive ? this.releaseDoubted(list.aliveAt ?? 0) : [];
     if (isAlive) this.witness = list.name;
     if (isAlive && !answer.whyEmpty) this.believe(list);
     else this.doubt(list, sharers);
     const isDue = this.oddCount >= CHECK_AFTER.odd || this.doubted.length >= CHECK_AFTER.empty;
     if (isDue && this.isLive) released.push(...(await this.check()));
+    this.selectors.note(list);
+    await this.checkSelectors(false);
     return list.friends.length > 0 ? [...released, list] : released;
   }
 
@@ -68,8 +75,10 @@ export class LoginGuard {
     if (!isLive && oddCount >= CHECK_AFTER.odd) {
       this.stop(`the archive's last lists all lead to one address (${whyEmpty(doubted.at(-1))})`, true);
     }
-    const needsCheck = isLive && (oddCount > 0 || doubted.length >= CHECK_AFTER.odd);
-    const released = needsCheck ? await this.check() : this.believeDoubted();
+    const needsCheck = isLive && (oddCount > 0 || this.overtaken.some(isOdd) || doubted.length >= CHECK_AFTER.odd);
+    const released = needsCheck ? await this.check() : this.releaseDoubted(Infinity);
+    await this.checkSelectors(true);
+    this.selectors.acquitAll();
     for (const list of this.believed.lost.splice(0)) this.save(list);
     return released;
   }
@@ -90,7 +99,7 @@ export class LoginGuard {
   private doubt(list: FriendList, sharers: number): void {
     const { counts } = this;
     this.doubted.push(list);
-    if (isLost(list) || hasShrunk(list) || sharers > 1) this.oddCount++;
+    if (isOdd(list) || sharers > 1) this.oddCount++;
     if (sharers >= TOO_MANY.users + TOO_MANY.divertedShare * counts.read) {
       this.stop(`the pages of ${sharers} users lead to ${list.answer?.ledTo}`, true);
     }
@@ -100,25 +109,47 @@ export class LoginGuard {
   }
 
   private async check(): Promise<FriendList[]> {
-    const { doubted, witness } = this;
+    const { witness } = this;
+    const doubted = [...this.overtaken, ...this.doubted];
     const symptom = whyEmpty(doubted.at(-1));
-    const page = await this.fetcher.fetch(witness);
+    const page = await this.fetchAgain(witness, symptom);
     const isWall = doubted.some(
       ({ name, answer }) => name !== witness && page.ledTo && sightOf(answer) === sightOf(page),
     );
-    if (page.content.friends.length > 0 && !isWall) return this.believeDoubted();
-    if (page.content.status !== 'failed' || page.isAnswer) {
-      this.stop(`the site has stopped showing its lists (${symptom}), even that of ${witness}, which it showed before`);
+    if (page.content.friends.length > 0 && !isWall) return this.releaseDoubted(Infinity);
+    this.stop(`the site has stopped showing its lists (${symptom}), even that of ${witness}, which it showed before`);
+  }
+
+  private async checkSelectors(isAtEnd: boolean): Promise<void> {
+    for (const { selector, users, witness } of this.selectors.suspects(isAtEnd)) {
+      const symptom = `"${selector}" finds nothing any more for ${users === 1 ? 'the last user' : `${users} users in a row`}`;
+      if (witness === undefined || !(await this.stillMatches(selector, witness, symptom))) this.stop(symptom, true);
+      this.selectors.acquit(selector);
     }
+  }
+
+  private async stillMatches(selector: string, witness: string, symptom: string): Promise<boolean> {
+    const { content } = await this.fetchAgain(witness, symptom);
+    if (!matchesOn(content).includes(selector)) return false;
+    return selector !== 'next' || (await this.fetchAgain(witness, symptom, content.next)).content.friends.length > 0;
+  }
+
+  private async fetchAgain(witness: string, symptom: string, address?: string): Promise<FetchedPage> {
+    const page = await this.fetcher.fetch(witness, address);
+    if (page.content.status !== 'failed' || page.isAnswer) return page;
     throw new WeirError(
       `can't tell whether the site still shows its lists (${symptom}): ${page.content.reason}. Run it again later to resume.`,
     );
   }
 
-  private believeDoubted(): FriendList[] {
-    const { doubted } = this;
-    [this.doubted, this.oddCount] = [[], 0];
-    for (const list of doubted) this.believe(list);
+  /** What is passed on depends on the crawl's order alone. What is believed must also have come before `aliveAt`. */
+  private releaseDoubted(aliveAt: number): FriendList[] {
+    const { doubted, overtaken } = this;
+    [this.doubted, this.overtaken, this.oddCount] = [[], [], 0];
+    for (const list of [...overtaken, ...doubted]) {
+      if ((list.answer?.answeredAt ?? 0) < aliveAt) this.believe(list);
+      else this.overtaken.push(list);
+    }
     return doubted.filter(({ friends }) => friends.length === 0);
   }
 
@@ -135,11 +166,11 @@ export class LoginGuard {
 
   private stop(symptom: string, mayBeTrue = false): never {
     this.hasStopped = true;
-    // A login page can have links that pass for friends.
-    if (this.doubted.some(({ answer }) => answer?.content.friends.length)) this.saved?.closeCrawl();
+    // Some of what was passed on may have come from the login page.
+    this.saved?.closeCrawl();
     throw new WeirError(
       `${symptom}. The login may have expired, or the site may have changed. The crawl has stopped, and what was ` +
-        `known before is kept.${mayBeTrue ? ' If those lists are really gone, set accept_losses=true.' : ''}`,
+        `known before is kept.${mayBeTrue ? ' If the change is real, set accept_losses=true.' : ''}`,
     );
   }
 }
@@ -152,6 +183,8 @@ function sightOf(page: FetchedPage | undefined): string {
 function isLost({ hadFriends, status, friends }: FriendList): boolean {
   return hadFriends === true && (status === 'failed' || friends.length === 0);
 }
+
+const isOdd = (list: FriendList): boolean => isLost(list) || hasShrunk(list);
 
 /** A login can expire between two pages of one list. */
 function hasShrunk({ status, reason, changes = [] }: FriendList): boolean {

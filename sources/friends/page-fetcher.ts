@@ -9,7 +9,7 @@ import type { Site } from '../../protocols/web/site.js';
 import { layoutOf, type FriendsOptions } from './options.js';
 import type { SavedPage } from './saved-pages.js';
 
-export interface FetchedPage {
+interface PageOutcome {
   content: Omit<SavedPage, 'user' | 'number' | 'time'>;
   /** Whether the site answered, if only with a refusal. */
   isAnswer: boolean;
@@ -19,12 +19,21 @@ export interface FetchedPage {
   whyEmpty?: string | undefined;
 }
 
+/** Requests overlap and overtake each other. These numbers tell which surely came after which. */
+export interface Turns {
+  askedAt: number;
+  answeredAt: number;
+}
+
+export type FetchedPage = PageOutcome & Turns;
+
 type Opened = FetchedPage['content'] & Pick<FriendPage, 'refresh'> & { at: URL; whyEmpty?: string | undefined };
 
 /** Gets single pages of friend lists from the site, or from its archive. */
 export class PageFetcher {
   private readonly browser: Browser;
   private readonly reader: FriendPageReader;
+  private turn = 0;
 
   constructor(
     private readonly options: FriendsOptions,
@@ -39,7 +48,13 @@ export class PageFetcher {
 
   /** Without `address`, it is the user's first page. */
   async fetch(name: string, address?: string): Promise<FetchedPage> {
-    const unasked = (status: SavedPage['status'], reason: string): FetchedPage => ({
+    const askedAt = ++this.turn;
+    const outcome = await this.outcomeOf(name, address);
+    return { ...outcome, askedAt, answeredAt: ++this.turn };
+  }
+
+  private async outcomeOf(name: string, address: string | undefined): Promise<PageOutcome> {
+    const unasked = (status: SavedPage['status'], reason: string): PageOutcome => ({
       content: { status, reason, friends: [] },
       isAnswer: false,
     });
@@ -57,7 +72,7 @@ export class PageFetcher {
     }
   }
 
-  private async open(name: string, url: URL, isFurtherPage: boolean): Promise<FetchedPage> {
+  private async open(name: string, url: URL, isFurtherPage: boolean): Promise<PageOutcome> {
     const opened = await this.browser.open(url, (page) => this.read(page));
     const at = 'at' in opened ? opened.at : opened.url;
     const ledTo = at && withoutQuery(at) !== withoutQuery(url) && !isAbout(name, at) ? withoutQuery(at) : undefined;

@@ -11,7 +11,7 @@ import { LoginGuard } from './login-guard.js';
 import { siteOf, type FriendsOptions } from './options.js';
 import { PageFetcher } from './page-fetcher.js';
 import { lookUpRoot } from './root-lookup.js';
-import { openSavedPages } from './saved-file.js';
+import { noteCrawl, openSavedPages } from './saved-file.js';
 import { randomId, type SavedPages } from './saved-pages.js';
 import { connect, openArchive } from './transports.js';
 
@@ -30,15 +30,13 @@ export async function runCrawl(given: FriendsOptions, outlet: Outlet<User | Frie
   try {
     const root = await lookUpRoot(given, transport, stage);
     const options = { ...given, root: root.name };
+    const mayReplaceCrawl = !settings.dry && noteCrawl(options, site, stage);
     if (isLive && !settings.dry) saved = await openSavedPages(options, site, stage, signal);
     const fetcher = new PageFetcher(options, site, transport, stage);
     const guard = new LoginGuard(options, fetcher, saved);
     const lists = new FriendLists(options, fetcher, saved, clock);
     const events = new GraphEvents(saved?.crawlId ?? randomId(), options, site, clock);
-    const crawl = new Crawl(
-      { options, root, site, lists, guard, events, replacesCrawl: !!saved?.replacesCrawl },
-      stage,
-    );
+    const crawl = new Crawl({ options, root, site, lists, guard, events, mayReplaceCrawl }, stage);
     const isWhole = await crawl.run(outlet).finally(() => guard.close());
     // The older lists are all that changes can be told from, so they stay until those are stored.
     if (isWhole && saved?.hasRetired && (await isStored(outlet))) saved.compact();

@@ -1,12 +1,29 @@
 import { hash } from 'node:crypto';
-import { existsSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { causeOf, WeirError } from '../../base/errors.js';
 import type { Stage } from '../../engine/stage.js';
 import { nameKey } from '../../protocols/web/names.js';
 import type { Site } from '../../protocols/web/site.js';
 import { layoutOf, linksOf, type FriendsOptions } from './options.js';
 import { SavedPages } from './saved-pages.js';
 import { warcRecorder } from './transports.js';
+
+const folderOf = (stage: Stage): string => join(stage.run.settings.data, 'friends');
+const prefixOf = (site: Site): string => `${site.name.replace(/[^\w.-]/g, '_').slice(0, 100)}-`;
+
+/** Tells whether the data folder has seen a crawl of this site. One of an archive saves no pages, so it leaves a mark. */
+export function noteCrawl({ warc }: FriendsOptions, site: Site, stage: Stage): boolean {
+  const [folder, prefix] = [folderOf(stage), prefixOf(site)];
+  try {
+    mkdirSync(folder, { recursive: true });
+    const isKnown = readdirSync(folder).some((name) => name.startsWith(prefix));
+    if (!isKnown && warc.length > 0) writeFileSync(join(folder, `${prefix}archive`), '');
+    return isKnown;
+  } catch (error) {
+    throw new WeirError(`can't use ${folder}: ${causeOf(error)}`);
+  }
+}
 
 /** Pages are saved as they were read, so they serve any root, but only these selectors and this name for the site. */
 export async function openSavedPages(
@@ -34,14 +51,8 @@ export async function openSavedPages(
 
 function pathOf(options: FriendsOptions, site: Site, stage: Stage): string {
   const { url, page, friend, next, name_from, case_sensitive, format, cursor, encoding } = options;
-  const fileFor = (values: unknown[]): string => {
-    const digest = hash('sha256', JSON.stringify(values)).slice(0, 16);
-    return join(
-      stage.run.settings.data,
-      'friends',
-      `${site.name.replace(/[^\w.-]/g, '_').slice(0, 100)}-${digest}.jsonl`,
-    );
-  };
+  const fileFor = (values: unknown[]): string =>
+    join(folderOf(stage), `${prefixOf(site)}${hash('sha256', JSON.stringify(values)).slice(0, 16)}.jsonl`);
   const basics = [url, page || '', friend, next || '', name_from, linksOf(options).join('\n'), case_sensitive];
   const layout = layoutOf(options);
   const selectors = [layout.fields, layout.friendFields].map((fields = {}) => Object.entries(fields).sort().join());

@@ -94,13 +94,13 @@ describe('trouble', () => {
   });
 
   it.each([
-    ['x-ratelimit', '2001-01-01T00:02:00.000000Z'],
-    ['ratelimit', String(Date.UTC(2001, 0, 1, 0, 2) / 1000)],
+    ['x-ratelimit', '2024-01-01T00:02:00.000000Z'],
+    ['ratelimit', String(Date.UTC(2024, 0, 1, 0, 2) / 1000)],
     ['ratelimit', '120'],
   ])('is avoided by waiting for %s-reset: %s', async (prefix, reset) => {
     const left = (count) => {
       const quota = { [`${prefix}-remaining`]: count, [`${prefix}-reset`]: reset };
-      return replies([200, profile(['b', 'c']), { ...quota, date: 'Mon, 01 Jan 2001 00:00:00 GMT' }]);
+      return replies([200, profile(['b', 'c']), { ...quota, date: 'Mon, 01 Jan 2024 00:00:00 GMT' }]);
     };
     const { requests } = await timeline({ a: left(1), b: left(0), c: ['a'] });
     expect(requests.slice(1)).toEqual(['4 /u/a', '8 /u/b', '128 /u/c']);

@@ -27,8 +27,9 @@ async function siteWithLogin() {
     if (url.pathname === '/welcome') return send(200, profile(['u1', 'u2']));
     const list = graph[url.pathname.slice('/u/'.length)];
     if (!list) return send(404);
-    if (state.allowed-- <= 0) return state.wall(send, url);
-    return url.search ? send(200, profile(list.slice(1))) : send(200, profile(list.slice(0, 1), list[1] && '?page=2'));
+    if (state.allowed-- <= 0) return state.wall(send, url, list);
+    if (url.search) return send(200, profile(list.slice(1)));
+    send(200, profile(list.slice(0, 1), list[1] && '?page=2', '<h1>A member</h1>'));
   });
   const data = scratch();
   state.read = async (options = {}, onEvent = undefined) => {
@@ -47,6 +48,10 @@ async function siteWithLogin() {
 describe('an expired login', () => {
   const toLogin = (send, url) => send(302, '', { location: `/login?back=${url.pathname}` });
   const unauthorised = (send) => send(401);
+  const firstPageOnly = (send, _, list) => send(200, profile(list.slice(0, 1)));
+  const noFurtherPages = (send, url, [first]) =>
+    url.search ? toLogin(send, url) : send(200, profile([first], '?page=2'));
+  const noDetails = (send, url, list) => send(200, url.search ? profile([list[1]]) : profile([list[0]], '?page=2'));
 
   it.each([
     ['a redirect to a form', toLogin, 20, {}],
@@ -54,6 +59,11 @@ describe('an expired login', () => {
     ['a form in place of each page', (send) => send(200, '<form>'), 20, { concurrency: 8 }],
     ['a profile without its list', (send) => send(200, profile([])), 20, {}],
     ['a redirect to a page with names', (send) => send(302, '', { location: '/welcome' }), 20, {}],
+    ['only the first page of each list', firstPageOnly, 20, {}],
+    ['only first pages, from the start', firstPageOnly, 0, {}],
+    ['only the first page of the last list', firstPageOnly, 2 * USERS - 2, {}],
+    ['first pages whose links lead to a form', noFurtherPages, 20, {}],
+    ['profiles without their fields', noDetails, 20, { fields: { shown: 'h1' } }],
     ['401 from the start', unauthorised, 0, {}],
     ['401 on the very last page', unauthorised, 2 * USERS - 1, {}],
   ])('that gives %s stops the run and changes nothing', async (_, wall, allowed, options) => {
@@ -86,7 +96,7 @@ describe('a second reading', () => {
     const stopped = await site.read({}, (event, run) => event.lists_read === 10 && run.stop());
     expect(stopped).toMatchObject({ edges: before, changes: [], error: undefined });
     const changes = ['u0 added u9', 'u0 removed u7', 'u20 removed u21', 'u20 removed u27'];
-    expect(await site.read({ max_age: undefined })).toMatchObject({ edges: edgesOf(site.graph), changes });
+    expect(await site.read()).toMatchObject({ edges: edgesOf(site.graph), changes });
     expect((await site.read()).changes).toEqual(changes);
   });
 
@@ -106,6 +116,15 @@ describe('a second reading', () => {
     site.graph.u0 = kept;
     expect((await site.read()).error).toContain('set accept_losses=true');
     expect(await site.read({ accept_losses: true })).toMatchObject({ edges: edgesOf(site.graph), error: undefined });
+  });
+
+  it('takes lists that have really shrunk to one page, and saves them', async () => {
+    const site = await siteWithLogin();
+    await site.read();
+    for (let id = 1; id < USERS; id++) site.graph[`u${id}`].pop();
+    const shrunk = { edges: edgesOf(site.graph), error: undefined };
+    expect(await site.read()).toMatchObject(shrunk);
+    expect(await site.read({ max_age: undefined })).toMatchObject({ ...shrunk, requests: 0 });
   });
 
   it('under a new site name takes no old pages', async () => {

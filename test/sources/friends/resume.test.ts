@@ -32,6 +32,13 @@ it('gives the whole graph again without a request, and puts nobody back in the q
   expect(second.events.filter(({ status }) => status === 'queued')).toEqual([]);
 });
 
+it('tells of its end through the root too, once there is a crawl to replace, since a filter may drop the last user', async () => {
+  const { again } = await crawlerOf({ a: ['b'], b: ['c'], c: [] });
+  const endsOf = ({ events }) => events.filter(({ whole }) => whole).map(({ name, user }) => name ?? `${user}>`);
+  expect(endsOf(await again())).toEqual(['c']);
+  expect(endsOf(await again({ friend: '#friends li' }))).toEqual(['c', 'a', 'a>']);
+});
+
 it('goes on in the middle of a long list', async () => {
   let stop;
   const b = ({ url }, send) => {

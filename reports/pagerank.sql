@@ -3,10 +3,9 @@
 -- Bars: times_average
 -- Method: Damping is 0.85, and a user who lists nobody, or whose list is unread, passes their rank to all. Weir
 -- computes the ranks outside SQL, and shows each site's highest 15.
-SELECT user, round(pagerank * users_of_site, 2) AS times_average, pagerank, listed_by, site
-FROM format(
-  JSONCompactEachRow,
-  'site String, user String, pagerank Float64, users_of_site UInt32, listed_by UInt32',
-  {rows:String}
-)
+SELECT row.user AS user, round(pagerank * row.users_of_site, 2) AS times_average, row.rank AS pagerank,
+  row.listed_by AS listed_by, row.site AS site
+FROM system.one ARRAY JOIN JSONExtract(
+  {rows:String}, 'Array(Tuple(site String, user String, rank Float64, users_of_site UInt32, listed_by UInt32))'
+) AS row
 ORDER BY site, pagerank DESC, user

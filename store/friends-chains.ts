@@ -44,7 +44,10 @@ export function chainsThrough(start: string, steps: readonly Link[][], limit: nu
     siblings.push(link);
     onward.set(link.user_key, siblings);
   }
-  for (const siblings of onward.values()) siblings.sort((a, b) => b.position - a.position);
+  // The stack takes the last first. Friendships that are followed backwards share one position.
+  for (const siblings of onward.values()) {
+    siblings.sort((a, b) => b.position - a.position || (a.friend_key < b.friend_key ? 1 : -1));
+  }
 
   const chains: string[][] = [];
   const chain = [start];

@@ -36,15 +36,15 @@ async function rowsOfEachSite(
   signal: AbortSignal | undefined,
   measure: (graph: Graph) => Finding[] | Promise<Finding[]>,
 ): Promise<Parameters> {
-  const rows: string[] = [];
+  const rows: unknown[][] = [];
   for (const { site } of await crawledSites(connection)) {
     const graph = await loadGraph(connection, site, signal);
     const findings = await measure(graph);
     const users = findings.map(([user]) => user);
     const names = await namesOf(connection, site, graph, users);
-    findings.forEach(([, ...figures], at) => rows.push(JSON.stringify([site, names[at], ...figures])));
+    findings.forEach(([, ...figures], at) => rows.push([site, names[at], ...figures]));
   }
-  return { rows: rows.join('\n') };
+  return { rows: JSON.stringify(rows) };
 }
 
 /** They add up to 1. A user who lists nobody passes their rank to all. */

@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection.js';
 import { chainsBetween, mutualFriends } from '../../store/friends-between.js';
 import { exportGraph } from '../../store/friends-export.js';
@@ -56,7 +56,7 @@ it.each([false, true])(
       [1, 0],
       [7, 60],
       [50, 9],
-      [33, 80],
+      [0, names.findIndex((name) => walksBetween(names[0], name, onward).length > 1)],
       [names.indexOf('gone1'), 2],
     ].map((pair) => pair.map((at) => names[at]))) {
       const expected = walksBetween(from, to, onward);

@@ -2,18 +2,18 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { CONCURRENCY, startCrawl, startSite } from '../friends/support.mjs';
-import { root, scratch, sideBySide, sql, start } from '../support.mjs';
+import { CONCURRENCY, crawlArguments, startSite } from '../friends/support.mjs';
+import { root, scratch, sideBySide, sql, start, startWeir } from '../support.mjs';
 
 const folder = join(root, 'bench/friends');
 
-async function compare(users, padding) {
-  const site = await startSite(users, padding);
+async function compare(users, pageBytes) {
+  const site = await startSite(users, pageBytes);
   const levels = {};
   const { weir, other } = await sideBySide(1, {
     async weir() {
       const data = scratch();
-      const { seconds } = await startCrawl(site, data).ended;
+      const { seconds } = await startWeir(crawlArguments(site, data)).ended;
       const rows = await sql('SELECT name, level FROM users', '--data', data);
       levels.weir = Object.fromEntries(rows.map(({ name, level }) => [name, level]));
       return (await site.requests()) / seconds;
@@ -34,12 +34,9 @@ async function compare(users, padding) {
 export default async function friends({ full }) {
   if (!existsSync(join(folder, 'node_modules')))
     await start('npm', ['install', '--no-package-lock'], { cwd: folder }).ended;
-  const [users, usersWithLongPages] = full ? [30_000, 5000] : [3000, 1000];
+  const [users, usersWithTinyPages] = full ? [10_000, 30_000] : [3000, 3000];
   return [
-    { what: `pages a second, ${users} users`, ...(await compare(users, 0)), atLeast: 3 },
-    {
-      what: `pages a second, ${usersWithLongPages} users, 30 kB pages`,
-      ...(await compare(usersWithLongPages, 30_000)),
-    },
+    { what: `30 kB pages a second, ${users} users`, ...(await compare(users, 30_000)), atLeast: 3 },
+    { what: `0.5 kB pages a second, ${usersWithTinyPages} users`, ...(await compare(usersWithTinyPages, 0)) },
   ];
 }

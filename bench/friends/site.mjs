@@ -1,12 +1,13 @@
 // Serves a seeded social site of any size, and prints its URL. /requests gives the count since it was last asked.
-// usage: node site.mjs USERS [BYTES OF OTHER MARKUP ON A PAGE]
+// usage: node site.mjs USERS [BYTES ON A PAGE]
 import { createServer } from 'node:http';
+import { gzipSync } from 'node:zlib';
 import { friendsOf } from './graph.mjs';
+import { pageOfSize } from './page.mjs';
 
 const PER_PAGE = 25;
-const [users, padding = 0] = process.argv.slice(2).map(Number);
-const POST = `<article class="post"><h2><a href="/posts/1">A title</a></h2><p>${'Some words of a post. '.repeat(6)}</p></article>`;
-const posts = POST.repeat(Math.round(padding / POST.length));
+const [users, bytes = 0] = process.argv.slice(2).map(Number);
+const pageWith = pageOfSize(bytes);
 
 let requests = 0;
 const server = createServer((request, response) => {
@@ -19,8 +20,13 @@ const server = createServer((request, response) => {
     .slice((page - 1) * PER_PAGE, page * PER_PAGE)
     .map((friend) => `<li><a href="/users/member${friend}/friends">member${friend}</a></li>`);
   const next = page * PER_PAGE < friends.length ? `<a rel="next" href="?page=${Number(page) + 1}">More</a>` : '';
-  response.writeHead(200, { 'content-type': 'text/html; charset=utf-8' });
-  response.end(`<!doctype html><html><head><title>Friends</title></head><body>${posts}
-    <main id="profile"><ul id="friends">${links.join('')}</ul>${next}</main></body></html>`);
+  const html = pageWith(`<main id="profile"><ul id="friends">${links.join('')}</ul>${next}</main>`);
+  // Like a real server, it leaves short pages as they are. The fastest level keeps its own share of the cores small.
+  const isPacked = bytes > 0 && /gzip/.test(request.headers['accept-encoding']);
+  response.writeHead(200, {
+    'content-type': 'text/html; charset=utf-8',
+    ...(isPacked && { 'content-encoding': 'gzip' }),
+  });
+  response.end(isPacked ? gzipSync(html, { level: 1 }) : html);
 });
 server.listen(0, '127.0.0.1', () => console.log(`http://127.0.0.1:${server.address().port}`));

@@ -104,7 +104,7 @@ describe('the recipe in the docs', () => {
   });
 
   it('exports an edge list', async () => {
-    const query = /^weir sql '(.*Source.*)' --format csv/m.exec(page)[1];
+    const query = /^weir sql '(.*Source.*)' --format csv/m.exec(readFileSync(join(root, 'docs/graph.md'), 'utf8'))[1];
     const lines = (await weir('sql', query, '--format', 'csv', '--data', data)).out.trim().split('\n');
     expect([lines[0], lines.length, lines.includes('Lynx,Ёжик')]).toEqual(['Source,Target', 26, true]);
   });

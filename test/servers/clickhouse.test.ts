@@ -135,7 +135,7 @@ describeWithClickHouse('a ClickHouse server', () => {
     [['search', "it's", '{a:String}', '\\', '--format', 'csv'], hashOf(0)],
     [['search', hashOf('2/7'), '--files', '--sort', 'size', '--format', 'tsv'], hashOf(2)],
     [['search', 'r', '--sort', 'announces', '--format', 'jsonl'], '"announces":300'],
-    [['search', 'hybird harbour', '--match', 'best', '--format', 'csv'], hashOf(1)],
+    [['search', 'hybridharbour', '--match', 'best', '--format', 'csv'], hashOf(1)],
     [['path', 'b'], 'fetched'],
     [['sql', 'SELECT kind, count() FROM sightings GROUP BY kind; -- all'], '600'],
     [['sql', 'SELECT 1 AS one FORMAT Vertical'], 'one: 1'],

@@ -28,6 +28,7 @@ const COLUMNS = `infohash, short_hash, added, size, category, content, year, res
 export class PopularTorrents {
   private madeAt = -Infinity;
   private renewAt = -Infinity;
+  private hasWarned = false;
   private making: Promise<void> | undefined;
   private readonly closing = new AbortController();
 
@@ -48,7 +49,9 @@ export class PopularTorrents {
     return (this.making ??= this.make()
       .catch((error: unknown) => {
         this.madeAt = -Infinity;
-        if (!this.closing.signal.aborted) this.log.warn(`searches by popularity will be slower: ${causeOf(error)}`);
+        if (this.closing.signal.aborted || this.hasWarned) return;
+        this.hasWarned = true;
+        this.log.warn(`searches by popularity will be slower: ${causeOf(error)}`);
       })
       .finally(() => {
         const keep = Math.max(SHORTEST_KEEP_MS, Math.min((performance.now() - started) * KEEP_FACTOR, LONGEST_KEEP_MS));

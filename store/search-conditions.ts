@@ -5,11 +5,12 @@ import { termsOf, type Filters } from './search-filters.js';
 import { foldedWords } from './search-fold.js';
 import { readQuery } from './search-query.js';
 import { tokensOfTerm, UNINDEXED } from './search-text.js';
-import { activitySelect } from './torrents-view.js';
+import { activitySelect, type ActivityTable } from './torrents-view.js';
 
 const MAX_QUERY_CHARACTERS = 4096;
 /** The index only narrows the rows to compare, and this many tokens narrow them enough. */
 const MAX_TOKENS = 32;
+const TIME = 'fromUnixTimestamp64Milli({value:Int64})';
 
 /** `_search`, or `_popular`, which has its columns for names but no index. */
 export type SearchedTable = '_search' | '_popular';
@@ -32,11 +33,16 @@ export function conditionOf(filters: Filters, table: SearchedTable = '_search', 
   if (title) conditions.push(titleWords.length > 0 ? wholeWords('title_words', titleWords.join('')) : '0');
   // The name and each path are a line, so ^, $ and . keep to one of them.
   if (regex) conditions.push(`match(${textColumn(filters)}, ${quoted(`(?im-s)${regex.normalize('NFC')}`)})`);
-  const narrowing =
-    table === '_popular'
-      ? runs.map((run) => `position(name_run, ${quoted(run)}) > 0`)
-      : indexConditions([...(files ? [] : moreTokens), ...tokens, ...titleWords.flatMap(tokensOfTerm)], files);
-  return [...narrowing, ...conditions, ...fieldConditions(filters)].join(' AND ') || '1';
+  const indexed = indexConditions(
+    [...(files ? [] : moreTokens), ...tokens, ...titleWords.flatMap(tokensOfTerm)],
+    files,
+  );
+  const narrowing = table === '_popular' ? runs.map((run) => `position(name_run, ${quoted(run)}) > 0`) : indexed;
+  const ofName = conditions.length > 0 ? [...indexed, ...conditions] : [];
+  return (
+    [...narrowing, ...conditions, ...fieldConditions(filters), ...activityConditions(filters, ofName)].join(' AND ') ||
+    '1'
+  );
 }
 
 const textColumn = ({ files }: Filters): string => (files ? 'all_text' : 'name_text');
@@ -98,16 +104,28 @@ function fieldConditions(filters: Filters): string[] {
   add('has(episodes, {value:UInt16})', filters.episode);
   add('size >= {value:Float64}', filters.min_size);
   add('size <= {value:Float64}', filters.max_size);
-  const time = 'fromUnixTimestamp64Milli({value:Int64})';
-  add(`added >= ${time}`, filters.since);
-  add(`added < ${time}`, filters.until);
-  const among = (table: '_seen' | '_swarms', condition: string): string =>
-    `short_hash IN (SELECT cityHash64(torrent) FROM (${activitySelect([table])}) WHERE ${condition})`;
-  // A torrent that was never sighted was last seen when it was added.
-  const seenSince = `(${among('_seen', `latest >= ${time}`)} OR (added >= ${time} AND NOT ${among('_seen', `latest < ${time}`)}))`;
-  add(seenSince, filters.seen_since);
-  add(`NOT ${seenSince}`, filters.seen_until);
-  add(among('_swarms', 'seeders >= {value:UInt32}'), filters.min_seeders || undefined);
+  add(`added >= ${TIME}`, filters.since);
+  add(`added < ${TIME}`, filters.until);
   if (filters.condition) conditions.push(`(${filters.condition})`);
   return conditions;
+}
+
+/** The filters on what the DHT has shown. Only the torrents that meet `ofName` are looked up, if there is any. */
+function activityConditions({ seen_since, seen_until, min_seeders }: Filters, ofName: string[]): string[] {
+  const among = (table: ActivityTable, condition: string, within: string[]): string => {
+    const hashes = within.length > 0 ? `SELECT infohash FROM _search WHERE ${within.join(' AND ')}` : undefined;
+    return `short_hash IN (SELECT cityHash64(torrent) FROM (${activitySelect([table], hashes)}) WHERE ${condition})`;
+  };
+  const isSeenSince = (value: number): string => {
+    const time = bind({ sql: TIME, params: { value } });
+    // A torrent that was never sighted was last seen when it was added.
+    const isStale = among('_seen', `latest < ${time}`, [...ofName, `added >= ${time}`]);
+    return `(${among('_seen', `latest >= ${time}`, ofName)} OR (added >= ${time} AND NOT ${isStale}))`;
+  };
+  return [
+    ...(seen_since === undefined ? [] : [isSeenSince(seen_since)]),
+    ...(seen_until === undefined ? [] : [`NOT ${isSeenSince(seen_until)}`]),
+    // Few torrents have an estimate, so reading them all costs less than finding the matches twice.
+    ...(min_seeders ? [among('_swarms', `seeders >= ${min_seeders}`, [])] : []),
+  ];
 }

@@ -37,18 +37,25 @@ type Stored = Omit<TorrentRow, 'announces' | 'first_seen' | 'last_seen' | 'seede
 };
 
 /** The rows of all the tables in one shape, so that one statement can give them. */
-type Fact = { hash: string; first: string; last: string; count: number; leechers: number } & (
-  { source: ActivityTable } | { source: '_second_hashes'; second: string }
-);
+interface Fact {
+  source: ActivityTable;
+  infohash: string;
+  first: string;
+  last: string;
+  count: number;
+  leechers: number;
+}
+
+/** The first hash of each hybrid, by its second. */
+type Hybrids = Map<string, string>;
 
 const NO_TIME = "toDateTime64(0, 6, 'UTC')";
-const FACTS: Record<Fact['source'], (hashes: string) => string> = {
-  _seen: (hashes) => `first_seen, last_seen, 0, 0, '' FROM _seen PREWHERE ${hashes}`,
-  _announces: (hashes) =>
-    `${NO_TIME}, ${NO_TIME}, arraySum(maxMap([day], [toUInt64(announces)]).2), 0, ''
-     FROM _announces PREWHERE ${hashes} GROUP BY infohash`,
-  _swarms: (hashes) => `time, time, seeders, leechers, '' FROM _swarms PREWHERE ${hashes}`,
-  _second_hashes: (hashes) => `${NO_TIME}, ${NO_TIME}, 0, 0, _second_hashes.hash FROM _second_hashes WHERE ${hashes}`,
+const IS_CHOSEN = 'infohash IN {hashes:Array(String)}';
+const FACTS: Record<ActivityTable, string> = {
+  _seen: `first_seen AS first, last_seen AS last, 0 AS count, 0 AS leechers FROM _seen PREWHERE ${IS_CHOSEN}`,
+  _announces: `${NO_TIME} AS first, first AS last, arraySum(maxMap([day], [toUInt64(announces)]).2) AS count, 0 AS leechers
+               FROM _announces PREWHERE ${IS_CHOSEN} GROUP BY infohash`,
+  _swarms: `time AS first, time AS last, seeders AS count, leechers FROM _swarms PREWHERE ${IS_CHOSEN}`,
 };
 
 /** The rows of those of `hashes` that are stored, each with its `revision`, in no order. */
@@ -60,11 +67,12 @@ export async function rowsByHash(
   if (hashes.length === 0) return [];
   const sql = `SELECT infohash, name, size, file_count, category, season, episode, added, ${MAGNET} AS magnet,
                  infohash_v2, comment, raw_name, ${UNDERSTOOD_COLUMNS.join(', ')}, revision
-               FROM _torrents AS t PREWHERE infohash IN {hashes:Array(String)}
+               FROM _torrents AS t PREWHERE ${IS_CHOSEN}
                ORDER BY preference DESC, revision DESC LIMIT 1 BY infohash`;
+  const reading = selectRows<Stored>(connection, { sql, params: { hashes }, interactive: true, signal });
   const [stored, activity] = await Promise.all([
-    selectRows<Stored>(connection, { sql, params: { hashes }, interactive: true, signal }),
-    activityByHash(connection, hashes, ['_seen', '_announces', '_swarms'], signal),
+    reading,
+    activityWith(connection, hashes, reading.then(hybridsAmong), ['_seen', '_announces', '_swarms'], signal),
   ]);
   return stored.map(({ infohash, name, size, file_count, category, season, episode, added, ...rest }) => {
     const {
@@ -80,20 +88,40 @@ export async function rowsByHash(
   });
 }
 
-export async function activityByHash(
+export function activityByHash(
   connection: Connection,
   hashes: readonly string[],
   tables: readonly ActivityTable[],
   signal?: AbortSignal,
 ): Promise<Map<string, Activity>> {
-  const facts = await factsOf(connection, hashes, [...tables, '_second_hashes'], signal);
-  const hybrids = new Map(
-    facts.flatMap((fact) => (fact.source === '_second_hashes' ? [[fact.second, fact.hash]] : [])),
-  );
+  const sql = `SELECT hash, infohash FROM _second_hashes WHERE ${IS_CHOSEN}`;
+  const hybrids = selectRows<{ hash: string; infohash: string }>(connection, {
+    sql,
+    params: { hashes },
+    interactive: true,
+    signal,
+  }).then((rows) => new Map(rows.map(({ hash, infohash }) => [hash, infohash])));
+  return activityWith(connection, hashes, hybrids, tables, signal);
+}
+
+function hybridsAmong(rows: readonly Stored[]): Hybrids {
+  const hybrids = rows.filter(({ infohash, infohash_v2 }) => infohash_v2 && !infohash_v2.startsWith(infohash));
+  return new Map(hybrids.map(({ infohash, infohash_v2 }) => [infohash_v2.slice(0, 40), infohash]));
+}
+
+/** Hybrids are rare, so the first hashes are asked for while it is still being found out which have a second. */
+async function activityWith(
+  connection: Connection,
+  hashes: readonly string[],
+  findingHybrids: Promise<Hybrids>,
+  tables: readonly ActivityTable[],
+  signal?: AbortSignal,
+): Promise<Map<string, Activity>> {
+  const [facts, hybrids] = await Promise.all([factsOf(connection, hashes, tables, signal), findingHybrids]);
   const byHash = new Map<string, Activity>();
   for (const fact of [...facts, ...(await factsOf(connection, [...hybrids.keys()], tables, signal))]) {
     const { source, first, last, count, leechers } = fact;
-    const hash = hybrids.get(fact.hash) ?? fact.hash;
+    const hash = hybrids.get(fact.infohash) ?? fact.infohash;
     const activity = byHash.get(hash) ?? { announces: 0 };
     byHash.set(hash, activity);
     if (source === '_announces') activity.announces += count;
@@ -108,13 +136,10 @@ export async function activityByHash(
 async function factsOf(
   connection: Connection,
   hashes: readonly string[],
-  sources: readonly Fact['source'][],
+  tables: readonly ActivityTable[],
   signal?: AbortSignal,
 ): Promise<Fact[]> {
   if (hashes.length === 0) return [];
-  const parts = sources.map(
-    (source) => `SELECT '${source}', infohash, ${FACTS[source]('infohash IN {hashes:Array(String)}')}`,
-  );
-  const sql = `SELECT * FROM (${parts.join(' UNION ALL ')}) AS facts (source, hash, first, last, count, leechers, second)`;
+  const sql = tables.map((table) => `SELECT '${table}' AS source, infohash, ${FACTS[table]}`).join(' UNION ALL ');
   return selectRows<Fact>(connection, { sql, params: { hashes }, interactive: true, signal });
 }

@@ -119,6 +119,8 @@ describe('filters', () => {
     [{ min_size: '5MB', max_size: '1 gb' }, [1002]],
     [{ since: '2026-01-03', until: '2026-01-04' }, [1002, 1001]],
     [{ until: '2026-01-02T00:00:01Z' }, [1000]],
+    [{ seen_since: '2026-01-03' }, [1001]],
+    [{ seen_since: '2026-01-02', seen_until: '2026-01-02' }, [1003, 1002, 1000]],
     [{ regex: 'S\\d+E\\d+\\.MKV$' }, [1000]],
     [{ category: '', since: ' ' }, [1003, 1002, 1001, 1000]],
   ])('applies %j', async (typed, wanted) => {

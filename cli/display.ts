@@ -3,6 +3,7 @@ import { printable, stderrLog, type Log } from '../base/log.js';
 import type { Run } from '../engine/run.js';
 import type { Stage } from '../engine/stage.js';
 import { every } from '../base/clock.js';
+import { describeFigures } from '../services/status/figures.js';
 import { alignColumns } from './columns.js';
 
 const REDRAW_MS = 500;
@@ -85,10 +86,7 @@ export class Display implements Log {
 }
 
 function notesOf({ gauges, drops }: Stage): string[] {
-  const figures = [...gauges].flatMap(([name, read]) => {
-    const value = read();
-    return value === '' ? [] : `${name.replaceAll('_', ' ')} ${typeof value === 'number' ? number(value) : value}`;
-  });
+  const figures = describeFigures([...gauges].map(([name, read]) => [name, read()]));
   const reasons = [...drops].map(([reason, count]) => `${reason} ${number(count)}`);
   return [figures.join(', '), reasons.length ? `dropped: ${reasons.join(', ')}` : ''].filter(Boolean);
 }

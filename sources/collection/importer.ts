@@ -22,6 +22,7 @@ const TRIAL_ROWS = 100;
 /** Turns one file after another into events. A bad row or file goes to the dead letters, and the rest go on. */
 export class Importer {
   private readonly nextTime: () => number;
+  private rows = 0;
 
   constructor(
     private readonly options: ImportOptions,
@@ -51,6 +52,8 @@ export class Importer {
   private async readDump(name: string, dump: Dump, onProgress: (fraction: number) => void): Promise<void> {
     const reader = new RowReader(this.options.columns, { dates: this.options.dates });
     reader.noteUnused(dump.unused);
+    // The stage counts events, and a row with seeders gives two.
+    this.stage.gauges.set('rows_read', () => this.rows);
     const unit = dump.hasLines ? 'line' : 'row';
     let [read, failed] = [0, 0];
     for await (const records of dump.records) {
@@ -60,6 +63,7 @@ export class Importer {
           try {
             events.push(...this.eventsIn(record, reader));
             read++;
+            this.rows++;
           } catch (error) {
             if (error instanceof AmbiguityError)
               throw new FormatError(`stopped at ${unit} ${record.number}: ${error.message}`);

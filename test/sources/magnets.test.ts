@@ -67,16 +67,21 @@ describe('a list of links', () => {
 
 const names = async (data) => (await sql(data, 'SELECT name FROM torrents')).map(({ name }) => name).sort();
 
-it('takes links from standard input, dials the peers that they name, and fetches nothing twice', async () => {
+it('takes links from standard input, dials their peers, completes a bare row, and fetches nothing twice', async () => {
   const wanted = torrentOf('over IPv6');
   const peer = await seeder([wanted], { address: '::1' });
   const data = scratch();
+  const bare = fileWith('dump.csv', `hash,name,date,seeders\n${wanted.infohash},as an index named it,2018-05-10,3`);
+  expect((await weir('import', bare, '--data', data)).err).toContain('rows read 1\n');
   for (const summary of ['', 'already stored 1']) {
     const run = start(['run', 'magnets', '--data', data, ...set({ bootstrap: '', allow_private: true })]);
     run.stdin.end(`${link(wanted.infohash)}&x.pe=[::1]:${peer.port}\n`);
     expect(await run.ended).toMatchObject({ code: 0, err: expect.stringContaining(summary) });
   }
-  expect([await names(data), peer.connections]).toEqual([['over IPv6'], 1]);
+  expect(await sql(data, 'SELECT name, file_count, toDate(added) AS day, seeders FROM torrents')).toEqual([
+    { name: 'over IPv6', file_count: 1, day: '2018-05-10', seeders: 3 },
+  ]);
+  expect(peer.connections).toBe(1);
 });
 
 describeWithLibtorrent('the magnets pipeline', () => {

@@ -1,4 +1,5 @@
 import { html, html as svg } from 'hono/html';
+import { describeFigures } from '../../services/status/figures.js';
 import { KEPT_SAMPLES } from '../../services/status/monitor.js';
 import { hasEnded, type RunStatus, type StageStatus } from '../../services/status/run-status.js';
 import type { WebContext } from '../context.js';
@@ -133,14 +134,11 @@ function boxesOf(stages: StageStatus[]): Box[] {
   return [...boxes.values()];
 }
 
-function notesOf({ progress, figures: values, drops }: StageStatus): string {
-  const figures = Object.entries(values).map(
-    ([name, value]) => `${name.replaceAll('_', ' ')} ${typeof value === 'number' ? number(Math.round(value)) : value}`,
-  );
+function notesOf({ progress, figures, drops }: StageStatus): string {
   const done = progress?.total ? [`${Math.floor((100 * progress.done) / progress.total)}% done`] : [];
   return [
     ...done,
-    ...figures,
+    ...describeFigures(Object.entries(figures)),
     ...Object.entries(drops).map(([reason, count]) => `dropped (${reason}) ${number(count)}`),
   ].join(' · ');
 }

@@ -1,4 +1,4 @@
-import { stat } from 'node:fs/promises';
+import { access, constants, mkdir, stat } from 'node:fs/promises';
 import { z } from 'zod';
 import { printable } from '../base/log.js';
 import { byteSize, duration } from '../base/quantities.js';
@@ -7,6 +7,7 @@ import { keepAddresses } from '../engine/keep-addresses.js';
 import { fieldsIn, type Incoming } from '../engine/known-fields.js';
 import { eventDefinitions, eventKinds, toBareJson, toJson, type EventType } from '../events/index.js';
 import { gzipped, plainText } from './jsonl/codings.js';
+import { writeFailure } from './jsonl/destination.js';
 import { LineFiles } from './jsonl/line-files.js';
 import { FileNames, TIME_CODE } from './jsonl/names.js';
 import { toOpenFile, toStandardOutput, type LineOf } from './jsonl/one-output.js';
@@ -58,20 +59,25 @@ export const jsonlSink = defineSink({
     if (path === '-') return toStandardOutput(lineOf, stage.run);
     if (OTHER_FORMATS.test(path)) stage.warn(`${path} gets JSON Lines; the other formats are *.gz and *.parquet`);
     if (!rotate_every && TIME_CODE.test(path)) stage.warn(`${path} is taken as it stands, without "rotate_every"`);
+    const isParquet = /\.parquet$/i.test(path);
+    const isOneFile = !rotate_every && !rotate_size && !isParquet;
+    const coding = /\.gz$/i.test(path) ? gzipped : plainText;
+    const isDevice = (await stat(path).catch(() => undefined))?.isFile() === false;
+    if (isOneFile && (coding === plainText || isDevice)) return toOpenFile(path, lineOf, coding);
+
     const names = new FileNames(options);
-    if (/\.parquet$/i.test(path)) {
+    // A run should not learn of a wrong folder from its first events, nor from its last.
+    await mkdir(names.root, { recursive: true })
+      .then(() => (isOneFile ? undefined : access(names.root, constants.W_OK)))
+      .catch((error: unknown) => Promise.reject(writeFailure(path, error)));
+    if (isParquet) {
       const { ParquetFiles } = await import('./jsonl/parquet.js');
       const files = await ParquetFiles.open(names, options, declaredFields(options), stage);
       return toFiles(options, names, files, (event) => `${JSON.stringify(toBareJson(event, keep_addresses))}\n`);
     }
-    const coding = /\.gz$/i.test(path) ? gzipped : plainText;
     const files = new LineFiles(names, coding, rotate_size || Infinity, stage);
-    if (!rotate_every && !rotate_size) {
-      const isDevice = (await stat(path).catch(() => undefined))?.isFile() === false;
-      if (coding === plainText || isDevice) return toOpenFile(path, lineOf, coding);
-      // A run without events leaves an empty file too.
-      await files.append(names.seriesOf(0), []);
-    }
+    // A run without events leaves an empty file too.
+    if (isOneFile) await files.append(names.seriesOf(0), []);
     return toFiles(options, names, files, lineOf);
   },
 });

@@ -39,7 +39,7 @@ export const searchSource = defineSource({
     const stray = Object.keys(options.filters).find((name) => !FILTER_NAMES.some((known) => known === name));
     if (stray) return [{ path: ['filters', stray], message: unknownName('filter', stray, FILTER_NAMES) }];
     if (!options.text.trim() && !Object.entries(typedOf(options)).some(([name]) => name !== 'match')) {
-      return [{ path: [], message: 'needs "text" or "filters"' }];
+      return [{ path: [], message: 'nothing to search for; it needs "text" or "filters"' }];
     }
     try {
       filtersOf(options);
@@ -68,7 +68,7 @@ export const searchSource = defineSource({
 
     if (given.mark === undefined) {
       const passedOver = options.existing ? [] : await newMatches();
-      if (passedOver.length > 0) stage.info(`${passedOver.length} stored torrents match already, and are left out`);
+      if (!options.existing) stage.info(`${passedOver.length} stored torrents match already; only new ones are given`);
       given.commit(passedOver, 'started');
     }
     while (!signal.aborted) {

@@ -14,7 +14,7 @@ export interface Destination {
 /** A full disk is waited out. A path that can't be used ends the run, and anything else counts as a crash. */
 export function writeFailure(path: string, error: unknown): Error {
   if (error instanceof WeirError) return error;
-  const isWrongPath = ['open', 'mkdir'].includes((error as NodeJS.ErrnoException).syscall ?? '');
+  const isWrongPath = ['open', 'mkdir', 'access'].includes((error as NodeJS.ErrnoException).syscall ?? '');
   const Failure = isDiskFull(error) ? UnavailableError : isWrongPath ? WeirError : Error;
   return new Failure(`can't write to ${path}: ${causeOf(error)}`, { cause: error });
 }

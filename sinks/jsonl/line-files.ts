@@ -26,8 +26,7 @@ export class LineFiles implements Destination {
   async append(series: string, pieces: readonly string[]): Promise<void> {
     const waiting: Buffer[] = [];
     for (const piece of pieces) waiting.push(await this.coding.encode(piece));
-    const isNumbered = this.mostBytes < Infinity;
-    let number = this.numbers.get(series) ?? (isNumbered ? await this.names.lastNumber(series) : 1);
+    let number = this.numbers.get(series) ?? (await this.names.lastNumber(series));
     for (; ; number++) {
       const path = this.names.pathOf(series, number);
       this.numbers.set(series, number);

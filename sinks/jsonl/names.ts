@@ -30,8 +30,9 @@ const STAMPS: [number, string][] = [
 const EXTENSION = /(\.[a-z]\w*)?(\.gz)?$/i;
 /** Past it, the folder used longest ago is read again when it is next needed. */
 const MOST_FOLDERS = 1000;
-const NUMBER_DIGITS = 4;
-const NUMBERED = /^(.*)\.(\d{4,})$/s;
+/** No date has five digits, so a.2026.jsonl is not taken for a numbered file. */
+const NUMBER_DIGITS = 5;
+const NUMBERED = /^(.*)\.(\d{5})$/s;
 
 function split(path: string): [stem: string, extension: string] {
   const start = path.search(EXTENSION);
@@ -75,7 +76,7 @@ export class FileNames {
     return `${series}${isBare ? '' : `.${String(number).padStart(NUMBER_DIGITS, '0')}`}${this.extension}`;
   }
 
-  /** The number to go on from. A lower one may be free because its file was moved away, and is not used again. */
+  /** The number to go on from. With `rotate_size`, a lower one whose file was moved away is not used again. */
   async lastNumber(series: string): Promise<number> {
     return (await this.numbersBeside(series)).get(basename(series)) ?? 1;
   }
@@ -104,7 +105,7 @@ export class FileNames {
     if (known) return known;
     const numbers = new Map<string, number>();
     this.highest.set(folder, numbers);
-    for (const name of await readdir(folder).catch(() => [])) {
+    for (const name of this.options.rotate_size ? await readdir(folder).catch(() => []) : []) {
       const [stem, extension] = split(name);
       const [, series, number] = NUMBERED.exec(stem) ?? [];
       if (series && extension === this.extension)

@@ -1,4 +1,4 @@
-import { mkdir, statfs } from 'node:fs/promises';
+import { statfs } from 'node:fs/promises';
 import { every } from '../../base/clock.js';
 import { causeOf, UnavailableError, WeirError } from '../../base/errors.js';
 import type { Stage } from '../../engine/stage.js';
@@ -41,9 +41,6 @@ export class ParquetFiles implements Destination {
   }
 
   static async open(names: FileNames, options: Rotation, declared: Declared, stage: Stage): Promise<ParquetFiles> {
-    await mkdir(names.root, { recursive: true }).catch((error: unknown) =>
-      Promise.reject(writeFailure(options.path, error)),
-    );
     const files = new ParquetFiles(names, options, declared, stage);
     try {
       for await (const pending of PendingFile.leftovers(names)) await files.queue(pending);

@@ -63,9 +63,9 @@ describe('gzip', () => {
     expect(numbersIn(path('a.gz'))).toEqual([0, 1]);
     const { logged } = await writeAll(jsonlSink({ path: path('b.jsonl.gz') }), rows(1, 1));
     expect(logged).toEqual([expect.stringMatching(/b.jsonl.gz is left as it is, since it is not gzip/)]);
-    expect(filesIn(folder)).toEqual(['a.gz', 'b.0002.jsonl.gz', 'b.jsonl.gz']);
+    expect(filesIn(folder)).toEqual(['a.gz', 'b.00002.jsonl.gz', 'b.jsonl.gz']);
     expect(readFileSync(path('b.jsonl.gz'), 'utf8')).toBe('{"n":0}\n');
-    expect(numbersIn(path('b.0002.jsonl.gz'))).toEqual([1]);
+    expect(numbersIn(path('b.00002.jsonl.gz'))).toEqual([1]);
   });
 });
 
@@ -75,7 +75,7 @@ describe('rotation', () => {
     const write = (events) => writeAll(jsonlSink({ path: join(folder, name), rotate_size: '10kB' }), events);
     await write(rows(600));
     const [first] = filesIn(folder);
-    expect(first).toBe(name.replace('a.', 'a.0001.'));
+    expect(first).toBe(name.replace('a.', 'a.00001.'));
     const moved = numbersIn(join(folder, first));
     rmSync(join(folder, first));
     await write(rows(600, 600));
@@ -115,6 +115,13 @@ describe('rotation', () => {
   });
 });
 
+it.each(['a.parquet', 'a.gz', '%H.jsonl'])('refuses %s in a folder that cannot be, before any event', async (name) => {
+  const { path } = project({ file: '' });
+  const { error, letters } = await writeAll(jsonlSink({ path: path('file', name), rotate_every: '1h' }), rows(1));
+  expect(error.message).toMatch(/^can't write to .*file\//);
+  expect(letters).toEqual([]);
+});
+
 describe('Parquet', () => {
   it("has typed columns for Weir's events, and no addresses or search tokens", async () => {
     const path = join(scratch(), 'a {b}*.parquet');
@@ -139,8 +146,8 @@ describe('Parquet', () => {
       { n: 2.5, mixed: [1], list: ['\ud800', 2], late: { a: [{ b: 1 }, null] }, map: {}, text: 'é\0"' },
     ].map((fields) => row(fields));
     expect((await writeAll(jsonlSink({ path: path('a.parquet') }), events)).error).toBeUndefined();
-    expect(filesIn(folder)).toEqual(['a.0002.parquet', 'a.parquet']);
-    expect(await parquet(path('a.0002.parquet'))).toMatchObject([
+    expect(filesIn(folder)).toEqual(['a.00002.parquet', 'a.parquet']);
+    expect(await parquet(path('a.00002.parquet'))).toMatchObject([
       { n: 1, mixed: '1', 'a.b `c`': true, list: [], map: '{"x y":1}', time: '2026-02-30T00:00:00Z', nothing: null },
       { n: 2.5, mixed: '[1]', list: ['\\ud800', '2'], late: { a: [{ b: 1 }, { b: null }] }, text: 'é\0"', time: null },
     ]);
@@ -156,10 +163,10 @@ describe('Parquet', () => {
     });
     const source = producing(async (outlet) => {
       await outlet.deliver(rows(50));
-      await vi.waitUntil(() => existsSync(join(folder, '2026/00.0002.parquet')), 60_000);
+      await vi.waitUntil(() => existsSync(join(folder, '2026/00.00002.parquet')), 60_000);
     });
     expect((await runToEnd(source.pipe(sink))).error).toBeUndefined();
-    expect(filesIn(folder)).toEqual(['2026/00.0001.parquet', '2026/00.0002.parquet']);
+    expect(filesIn(folder)).toEqual(['2026/00.00001.parquet', '2026/00.00002.parquet']);
     const parts = await Promise.all(filesIn(folder).map((file) => parquet(join(folder, file))));
     expect(parts.flat().map(({ n }) => n)).toEqual(range(50));
   });

@@ -1,0 +1,111 @@
+// Runs each recipe as docs/recipes.md has it, with its query, and works the answer out again from the sample capture.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Reader } from 'mmdb-lib';
+import { beforeAll, expect, it, vi } from 'vitest';
+import { play, SAMPLE } from '../support/captures.js';
+import { webServer } from '../support/hook.js';
+import { project } from '../support/project.js';
+import { parseLines, root, set, start } from '../support/weir.js';
+
+const sections = readFileSync(join(root, 'docs/recipes.md'), 'utf8').split(/^## /m);
+let sample;
+let announces;
+beforeAll(async () => {
+  sample = await play([SAMPLE]);
+  announces = sample.sightings.filter(({ kind }) => kind === 'announce');
+});
+
+function recipe(file) {
+  const section = sections.find((text) => text.includes(`file=${file}`));
+  const user = project({ [file]: /```yaml.*\n([^]*?)```/.exec(section)[1] });
+  const succeed = async (...args) => {
+    const result = await user.weir(...args);
+    expect(result).toMatchObject({ code: 0 });
+    return result.out;
+  };
+  return {
+    folder: user.folder,
+    replay: (params = {}) => succeed('replay', SAMPLE, '--pipeline', file, ...set(params)),
+    query: async () => parseLines(await succeed('sql', /weir sql "(.*)"/.exec(section)[1], '--format', 'jsonl')),
+  };
+}
+
+function grouped(events, keyOf) {
+  const groups = {};
+  for (const event of events) (groups[keyOf(event)] ??= []).push(event);
+  return groups;
+}
+const counted = (events, keyOf) =>
+  Object.fromEntries(Object.entries(grouped(events, keyOf)).map(([key, { length }]) => [key, length]));
+const isoOf = ({ time }) => new Date(time / 1000).toISOString();
+
+it('alerts on a keyword, once', async () => {
+  const hook = await webServer();
+  const word = /[a-z]{5,}/i.exec(sample.torrents.map(({ name }) => name).join(' '))[0].toLowerCase();
+  const wanted = new Set(
+    sample.torrents.filter(({ name }) => name.toLowerCase().includes(word)).map(({ infohash }) => infohash),
+  );
+  const { replay } = recipe('alert.yaml');
+  await replay({ word, hook: hook.url });
+  expect(
+    hook
+      .accepted()
+      .map(({ text }) => text.slice(-40))
+      .sort(),
+  ).toEqual([...wanted].sort());
+  await replay({ word, hook: hook.url });
+  expect(hook.requests).toHaveLength(wanted.size);
+});
+
+it('finds the trending hashes of each minute', async () => {
+  const { replay, query } = recipe('trending.yaml');
+  await replay();
+  const peersIn = (events) => new Set(events.map(({ peer }) => peer)).size;
+  const minutes = grouped(announces, (event) => isoOf(event).slice(0, 16));
+  const wanted = Object.keys(minutes)
+    .sort()
+    .reverse()
+    .flatMap((minute) => {
+      const peers = Object.values(grouped(minutes[minute], ({ infohash }) => infohash)).map(peersIn);
+      return peers
+        .filter((count) => count >= 2)
+        .sort((a, b) => b - a)
+        .slice(0, 3)
+        .map((count) => `${minute} ${count}`);
+    });
+  const found = await query();
+  expect(found.map(({ time, peers }) => `${time.slice(0, 16)} ${peers}`)).toEqual(wanted);
+  const [first] = found;
+  expect(first.announces).toBe(counted(minutes[first.time.slice(0, 16)], ({ infohash }) => infohash)[first.infohash]);
+});
+
+it('counts announces by country', async () => {
+  const database = join(root, 'sample/networks.mmdb');
+  const reader = new Reader(readFileSync(database));
+  const { replay, query } = recipe('countries.yaml');
+  await replay({ database });
+  const totals = Object.fromEntries((await query()).map(({ country, total }) => [country, total]));
+  expect(totals).toEqual(counted(announces, ({ address }) => reader.get(address)?.country?.iso_code ?? ''));
+  expect(totals.DE).toBeGreaterThan(0);
+});
+
+it('keeps a feed in a table', async () => {
+  const item = (day) =>
+    `<item><title>Day ${day}</title><link>/${day}</link><pubDate>0${day} Mar 2026 12:00 GMT</pubDate></item>`;
+  const site = await webServer(() => [200, {}, `<rss version="2.0"><channel>${item(2)}${item(1)}</channel></rss>`]);
+  const { folder, query } = recipe('feed.yaml');
+  const run = start(['run', 'feed.yaml', ...set({ url: site.url })], { cwd: folder });
+  await vi.waitUntil(() => existsSync(join(folder, 'weir-data/positions')), 60_000);
+  expect((await run.stop()).code).toBe(0);
+  expect(await query()).toEqual(
+    [2, 1].map((day) => ({ time: `2026-03-0${day}T12:00:00Z`, title: `Day ${day}`, link: `${site.url}/${day}` })),
+  );
+});
+
+it('writes Parquet by the hour', async () => {
+  const { replay, query } = recipe('hours.yaml');
+  await replay();
+  const files = Object.fromEntries((await query()).map(({ _file, sightings }) => [_file, sightings]));
+  expect(files).toEqual(counted(sample.sightings, (event) => `${isoOf(event).slice(0, 13)}.parquet`));
+});

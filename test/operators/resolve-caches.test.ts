@@ -40,6 +40,15 @@ it('tries caches in order, fills in the template, and takes gzip that is not dec
   ]);
 });
 
+it.runIf(process.platform === 'linux')('connects from the address that host names', async () => {
+  const senders = [];
+  const { url } = await cache((response) => (senders.push(response.socket.remoteAddress), response.end(wanted.bytes)));
+  const run = start([url], { host: '127.8.0.1' });
+  run.emit(seen);
+  await idle(run);
+  expect([run.out.length, senders]).toEqual([1, ['127.8.0.1']]);
+});
+
 it.each([
   ['another torrent', 'bad hash', (response) => response.end(torrentOf('other').bytes)],
   ['status 404', 'not in cache', (response) => response.writeHead(404).end()],

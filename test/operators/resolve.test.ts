@@ -8,7 +8,7 @@ import { isContactable } from '../../protocols/endpoint.js';
 import { parseInfo } from '../../protocols/torrent.js';
 import { drive } from '../support/engine.js';
 import { hashOf, sighting, T0, torrent, torrentFile } from '../support/events.js';
-import { listen, seeder, torrentOf } from '../support/peers.js';
+import { deadPeer, listen, seeder, torrentOf } from '../support/peers.js';
 import { scratch } from '../support/scratch.js';
 
 // Lookups are scripted here, so that their order shows. test/sources/magnets.test.ts uses the real DHT.
@@ -25,7 +25,9 @@ vi.mock('../../services/dht.js', () => ({
     awaitConnection: async (origin) => void dht.dials.push(origin),
     returnPathTo: () => undefined,
     flows: options.flows,
-    isAnswering: true,
+    get isAnswering() {
+      return dht.isAnswering;
+    },
     get hasFlowsToSpare() {
       return dht.hasFlowsToSpare;
     },
@@ -34,7 +36,7 @@ vi.mock('../../services/dht.js', () => ({
 }));
 beforeEach(
   () =>
-    void Object.assign(dht, { lookups: [], walks: [], dials: [], peers: [], gate: undefined, hasFlowsToSpare: true }),
+    void Object.assign(dht, { lookups: [], walks: [], dials: [], peers: [], gate: undefined, hasFlowsToSpare: true, isAnswering: true }),
 );
 
 function holdLookups() {
@@ -163,6 +165,69 @@ describe('retries', () => {
     ]);
     expect(ticket.settled).toBe(true);
   });
+});
+
+describe('while flows are short', () => {
+  const link = (infohash) => ({ type: 'magnet', time: T0, infohash, place: 'list.txt:1', peers: [] });
+  beforeEach(() => void (dht.hasFlowsToSpare = false));
+
+  it('asks only the node that gave a sample, skips a bare hash, and walks for a link', async () => {
+    const run = start();
+    run.emit(sample(1), bare(2));
+    run.deliver(link(hashOf(3)));
+    await idle(run);
+    expect([lookedUp().sort(), dht.walks]).toEqual([[hashOf(1), hashOf(3)].sort(), [hashOf(3)]]);
+    expect(drops(run)).toEqual({ 'no peers': 1, 'no flows to spare': 1 });
+  });
+
+  it.each([
+    ['a sample one transport', () => sample(1), 1],
+    ['a link both transports', () => link(hashOf(1)), 2],
+  ])('gives a dead peer of %s', async (_, lead, dials) => {
+    dht.peers = [await deadPeer()];
+    const run = start({ connect_timeout: '300ms' }, { clock: systemClock });
+    run.emit(lead());
+    await idle(run);
+    expect(new Set(dht.dials).size).toBe(dials);
+  });
+});
+
+it('skips a sighting past max_age, but not a link', async () => {
+  const run = start({ max_age: '10m' });
+  const minutesAgo = (minutes) => (run.run.clock.now() - minutes * 60_000) * 1000;
+  const link = { type: 'magnet', time: minutesAgo(60), infohash: hashOf(3), place: 'list.txt:1', peers: [] };
+  const ticket = run.deliver(sample(1, { time: minutesAgo(11) }), sample(2, { time: minutesAgo(9) }), link);
+  await idle(run);
+  expect([lookedUp().sort(), drops(run)['too old'], ticket.settled]).toEqual([[hashOf(2), hashOf(3)].sort(), 1, true]);
+});
+
+it('shows the torrents of the last minute', async () => {
+  const run = start();
+  const perMinute = run.stage.gauges.get('torrents_per_minute');
+  for (const n of [1, 2]) {
+    run.emit(torrent(n));
+    await idle(run);
+    await run.advance(20_000);
+  }
+  expect(perMinute()).toBe(2);
+  await run.advance(30_000);
+  expect(perMinute()).toBe(1);
+});
+
+it('keeps backing off from a failed hash after a restart, unless the fault was its own', async () => {
+  const data = scratch();
+  const crawl = async (...events) => {
+    const run = start({ retry_after: '1h' }, { dry: false, data, clock: systemClock });
+    run.emit(...events);
+    await idle(run);
+    run.subscription.unsubscribe();
+    await run.run.close();
+    return dht.lookups.splice(0).map(({ infohash }) => infohash);
+  };
+  expect(await crawl(sample(1))).toEqual([hashOf(1)]);
+  dht.isAnswering = false;
+  expect(await crawl(sample(1), sample(2))).toEqual([hashOf(2)]);
+  expect(await crawl(sample(1), sample(2))).toEqual([hashOf(2)]);
 });
 
 describe('under load', () => {

@@ -193,6 +193,18 @@ async function badNetwork(target) {
   return { address: '::1', port: near.address().port, counts };
 }
 
+/** Relays UDP between `target` and one port of ours, and drops what comes from any other. */
+async function behindNat(target, openTo) {
+  const socket = createSocket('udp4').bind(0, '127.0.0.1');
+  await once(socket, 'listening');
+  atEnd(() => socket.close());
+  socket.on('message', (bytes, { address, port }) => {
+    if (address === target.address) socket.send(bytes, openTo, '127.0.0.1');
+    else if (port === openTo) socket.send(bytes, target.port, target.address);
+  });
+  return socket.address();
+}
+
 describeWithLibtorrent('from libtorrent', () => {
   const swarmOf = async (options) => {
     const { bootstrap, torrents } = await startSwarm({ nodes: 3, torrents: 6, ...options });
@@ -215,6 +227,18 @@ describeWithLibtorrent('from libtorrent', () => {
     expect(await fetcher.get(peers[1], hashOf(1))).toBe('hung up');
     expect(fetcher.counts.dials).toBe(dialsAtFirst + 2);
     expect(await nameOf(peers[2], torrents[2].infohash_v2.slice(0, 40))).toBe(torrents[2].name);
+  });
+
+  it('dials an announcer by uTP from the port that it wrote to, which alone its NAT lets in', async () => {
+    const { peers, torrents } = await swarmOf({});
+    const node = createSocket('udp4').bind(0, '127.0.0.1');
+    await once(node, 'listening');
+    atEnd(() => node.close());
+    const localPort = node.address().port;
+    const announcer = await behindNat(peers[1], localPort);
+    const fetcher = newFetcher({ returnPathTo: () => ({ socket: node, localPort, to: announcer }) });
+    expect(parseInfo(await fetcher.get(announcer, torrents[1].infohash)).name).toBe(torrents[1].name);
+    expect(fetcher.counts.dials).toBe(1);
   });
 
   it('loses no encrypted fetch to a key that libtorrent mishandles', async () => {

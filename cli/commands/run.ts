@@ -38,6 +38,7 @@ export const runCommand = defineCommand({
     const plan = await loadPipeline(pipeline, parseSettings(set));
     (await import('../../engine/config/input-files.js')).checkInputFiles(plan);
     if (dryRun) return (await import('../dry-run.js')).dryRun(plan, { name, data });
+    (await import('../heap.js')).keepCrawlHeapSmall(plan);
     const beforeStart = await serverFor(serve, serveHost);
     return execute(plan, { name, data, clickhouse, record, exclusive: true, beforeStart });
   },

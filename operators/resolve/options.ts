@@ -8,7 +8,7 @@ import type { Places } from './job-queue.js';
 
 const MOST_AT_ONCE = 10_000;
 /** Measured in the model of the public DHT: enough hashes to fill the flows, and few enough that none waits long. */
-const [FLOWS_PER_HASH, FLOWS_PER_WALK] = [8, 20];
+const [FLOWS_PER_HASH, FLOWS_PER_WALK, FLOWS_PER_CONNECTION] = [10, 20, 8];
 
 const timeLimit = duration.refine((ms) => ms > 0, 'expected a time above zero');
 
@@ -43,7 +43,7 @@ export const resolveOptions = {
     .min(1)
     .max(MOST_AT_ONCE)
     .optional()
-    .describe('Hashes worked on at once. Default: an eighth of `flows`, and fewer of those that need a lookup'),
+    .describe('Hashes worked on at once. Default: a tenth of `flows`, and fewer of those that need a lookup'),
   connections: z
     .int()
     .min(1)
@@ -77,8 +77,15 @@ export type ResolveOptions = z.output<z.ZodObject<typeof resolveOptions>>;
 
 /** The concurrency that follows from `flows`. */
 export function placesFor(flows: number): Places {
-  const atOnce = (flowsEach: number): number => Math.min(Math.ceil(flows / flowsEach), MOST_AT_ONCE);
-  return { all: atOnce(FLOWS_PER_HASH), walking: atOnce(FLOWS_PER_WALK) };
+  return { all: atOnce(flows, FLOWS_PER_HASH), walking: atOnce(flows, FLOWS_PER_WALK) };
+}
+
+export function connectionsFor(flows: number): number {
+  return atOnce(flows, FLOWS_PER_CONNECTION);
+}
+
+function atOnce(flows: number, flowsEach: number): number {
+  return Math.min(Math.ceil(flows / flowsEach), MOST_AT_ONCE);
 }
 
 export function checkResolveOptions({ via, caches }: ResolveOptions): OptionProblem[] {

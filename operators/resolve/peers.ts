@@ -6,7 +6,7 @@ import { MetadataFetcher } from '../../protocols/peer/fetcher.js';
 import { infoDetails } from '../../protocols/torrent.js';
 import type { DhtAccess } from '../../services/dht.js';
 import { RANKS, type Found, type Job, type Missed, type Strategy } from './job.js';
-import { placesFor, type ResolveOptions } from './options.js';
+import { connectionsFor, type ResolveOptions } from './options.js';
 import { PeerHunt } from './peer-hunt.js';
 import { StallWatch } from './stalls.js';
 
@@ -51,7 +51,7 @@ export class PeerStrategy implements Strategy {
   }
 
   private get connections(): number {
-    return this.options.connections ?? placesFor(this.dht.flows).all;
+    return this.options.connections ?? connectionsFor(this.dht.flows);
   }
 
   async find(job: Job, signal: AbortSignal): Promise<Found | Missed | undefined> {

@@ -87,10 +87,11 @@ export class Resolver {
 
   /** Sampling stops when there is a job for each place, so that a sample's node is asked while its flow is open. */
   private backlog(): Backlog {
-    const promising = this.jobs.size - this.longShots.size;
+    const { waiting, likelyToPass } = this.triage;
+    const promising = Math.max(this.jobs.size - this.longShots.size - waiting, 0) + likelyToPass;
     const taken = promising / (this.strategies.places.all * SHARES[RANKS.sample]);
     const fullness = Math.min(Math.max(this.queue.fullness, taken * STOP_AT_FULLNESS), 1);
-    if (this.triage.waiting > promising / 2) return { fullness, cause: 'store' };
+    if (likelyToPass > promising / 2) return { fullness, cause: 'store' };
     return { fullness, cause: this.strategies.isShortOfConnections ? 'connections' : 'concurrency' };
   }
 

@@ -7,7 +7,7 @@ import { failuresOf, storeFailures, type Failure } from '../../store/failures.js
 import { knownHashes } from '../../store/known-torrents.js';
 
 /** A query costs milliseconds whatever its size, so a trickle of hashes is gathered for this long. */
-const GATHER_MS = 500;
+const GATHER_MS = 1000;
 const WORTH_A_QUERY = 2000;
 const SAVE_EVERY_MS = 20_000;
 /** Past this, failures are remembered in memory alone. */

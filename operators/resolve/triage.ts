@@ -7,6 +7,10 @@ import { StoredOutcomes } from './stored.js';
 
 /** Live hashes that may wait for the store's answer. Bare ones stop early, so that a flood of them costs little. */
 const [MAX_UNCHECKED, MAX_UNCHECKED_FOR_BARE] = [50_000, 1000];
+/** The share of hashes that pass follows about this many of the latest. */
+const PASS_SHARE_SPAN = 1000;
+/** However few pass, a store that stops answering must stop the sampling. */
+const LEAST_PASS_SHARE = 0.02;
 
 export interface TriageParts {
   stage: Stage;
@@ -25,6 +29,7 @@ export class Triage {
   private unchecked: Job[] = [];
   private checking = 0;
   private isChecking = false;
+  private passShare = 1;
 
   constructor(
     private readonly options: ResolveOptions,
@@ -38,6 +43,11 @@ export class Triage {
   /** Hashes that wait for the store. */
   get waiting(): number {
     return this.unchecked.length + this.checking;
+  }
+
+  /** How many of those are likely to need work. After a long crawl, the store has most of them. */
+  get likelyToPass(): number {
+    return this.waiting * Math.max(this.passShare, LEAST_PASS_SHARE);
   }
 
   /** Why the event that is being delivered needs no job, if it doesn't. */
@@ -87,9 +97,15 @@ export class Triage {
         if (outcomes?.stored.has(infohash)) this.history.settled(infohash, 'already stored');
         else if (failure) this.history.recall(failure, this.now() - lastSeen);
       }
-      this.parts.onChecked(batch.map((job) => [job, this.history.reasonToSkip(job.occasion)]));
+      this.parts.onChecked(batch.map((job) => [job, this.verdictOn(job)]));
     }
     this.isChecking = false;
+  }
+
+  private verdictOn(job: Job): string | undefined {
+    const reason = this.history.reasonToSkip(job.occasion);
+    this.passShare += (Number(reason === undefined) - this.passShare) / PASS_SHARE_SPAN;
+    return reason;
   }
 
   private isTooOld(time: number): boolean {

@@ -99,11 +99,14 @@ describe('a lookup', () => {
 });
 
 describe('the sampler', () => {
-  async function sampleFor(seconds, reply, { perSecond = 50, backlog = () => 0, isAlone = false } = {}) {
+  async function sampleFor(seconds, reply, options = {}) {
+    const { perSecond = 50, backlog = () => 0, isAlone = false, first = network[0] } = options;
     const clock = new VirtualClock(1e12);
     const asked = [];
-    const ask = async (to, { target }) => {
+    const ask = async (to, { target }, { onSent }) => {
       asked.push({ ...to, second: (clock.now() - 1e12) / 1000 });
+      await options.budget;
+      onSent();
       if (!isAlone) for (const near of nodesNear(target, to)) sampler.offer(near);
       return typeof reply === 'string' ? reply : { reply };
     };
@@ -112,10 +115,10 @@ describe('the sampler', () => {
       clock,
       perSecond: () => perSecond,
       backlog,
-      knownContacts: () => [network[0]],
+      knownContacts: () => [first],
     });
     const stop = new AbortController();
-    for (const first of network.slice(0, isAlone ? 1 : 30)) sampler.offer(first);
+    for (const node of isAlone ? [first] : network.slice(0, 30)) sampler.offer(node);
     const running = sampler.run(stop.signal);
     for (let step = 0; step < seconds * 10; step++) await setImmediate(clock.advance(100));
     stop.abort();
@@ -133,13 +136,22 @@ describe('the sampler', () => {
   it.each([
     ['its interval', { samples, interval: 100 }, 100, 2],
     ['10 s where the interval is 0', { samples, interval: 0 }, 10, 10],
-    ['a minute of silence', 'silent', 60, 3],
+    ['hours of silence, since a reply with an interval may have been lost', 'silent', 21_600, 1],
     ['hours without support', {}, 21_600, 1],
     ['hours after an error', 'refused', 21_600, 1],
   ])('asks a node again only after %s', async (_, reply, pause, count) => {
     const seconds = (await sampleFor(145, reply, { isAlone: true })).map(({ second }) => second);
     expect(seconds.filter((second, index) => second - seconds[index - 1] < pause)).toEqual([]);
     expect(seconds).toHaveLength(count);
+  });
+
+  it('asks a silent node of a private network again after a minute', async () => {
+    const first = { ...network[0], address: '10.0.0.1' };
+    expect(await sampleFor(145, 'silent', { isAlone: true, first })).toHaveLength(3);
+  });
+
+  it('lets only a few queries wait for the budget', async () => {
+    expect(await sampleFor(5, { samples }, { budget: new Promise(() => undefined) })).toHaveLength(10);
   });
 
   it.each([

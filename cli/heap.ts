@@ -6,5 +6,5 @@ import type { Plan } from '../engine/plan.js';
  * so there the memory is worth more than the little CPU that this saves.
  */
 export function keepCrawlHeapSmall({ streams }: Plan): void {
-  if (streams.some(({ source }) => source?.definition.name === 'dht')) setFlagsFromString('--heap-growing-percent=30');
+  if (streams.some(({ source }) => source?.definition.name === 'dht')) setFlagsFromString('--optimize-for-size');
 }

@@ -2,9 +2,10 @@ import { setFlagsFromString } from 'node:v8';
 import type { Plan } from '../engine/plan.js';
 
 /**
- * V8 lets garbage grow to four times the live heap before it collects. A crawl runs for months beside other programs,
- * so there the memory is worth more than the little CPU that this saves.
+ * By default V8 lets a heap grow to several times its live data, and seldom gives pages back. A crawl runs for months
+ * beside other programs, so there the memory is worth more than the CPU that this saves.
  */
 export function keepCrawlHeapSmall({ streams }: Plan): void {
-  if (streams.some(({ source }) => source?.definition.name === 'dht')) setFlagsFromString('--optimize-for-size');
+  if (!streams.some(({ source }) => source?.definition.name === 'dht')) return;
+  setFlagsFromString('--optimize-for-size --heap-growing-percent=10');
 }

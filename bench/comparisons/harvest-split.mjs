@@ -2,14 +2,14 @@
 // docs/scaling.md sizes a deployment by these rates.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { buildModel, inModel } from '../harvest/model.mjs';
+import { runInModel } from '../mainline/crawl.mjs';
 import { root, scratch } from '../support.mjs';
 
 export default async function compare({ full }) {
   const [seconds, warmUp] = full ? [300, 120] : [120, 75];
   const folder = scratch();
-  const flags = ['-seconds', seconds, '-warm-up', warmUp];
-  await inModel(await buildModel(), flags, [join(root, 'bench/harvest/split.mjs'), folder, String(warmUp)]);
+  const flags = { seconds, 'warm-up': warmUp };
+  await runInModel(flags, [join(root, 'bench/harvest/split.mjs'), folder, String(warmUp)]);
   const rates = JSON.parse(readFileSync(join(folder, 'rates.json'), 'utf8'));
   return [
     { what: 'sightings a second from a crawler', weir: rates.sightings },

@@ -2,17 +2,17 @@
 // WEIR_BENCH_CASES picks cases by name, such as "nat,known".
 import assert from 'node:assert/strict';
 import { fillStore } from '../harvest/known-store.mjs';
-import { buildModel, inModel, ROUTER } from '../harvest/model.mjs';
-import { bin, scratch, set, sql } from '../support.mjs';
+import { crawlModel } from '../mainline/crawl.mjs';
+import { scratch, set, sql } from '../support.mjs';
 
 const AT_HOME = { perMinute: 500, perThousandFlows: 95, cpuMs: 30 };
 const CASES = {
   defaults: { targets: AT_HOME },
-  nat: { flags: ['-nat'], targets: AT_HOME },
+  nat: { flags: { nat: true }, targets: AT_HOME },
   'flows=30000': { params: { flows: 30_000 }, targets: { ...AT_HOME, perMinute: 2550 } },
-  tcp: { flags: ['-tcp-open', 0.2, '-utp-only', 0, '-open-utp', 0.3], targets: { cpuMs: 30 } },
-  dead: { flags: ['-answering', 0.3], targets: { cpuMs: 30 } },
-  slow: { flags: ['-rtt', '400ms'], targets: { cpuMs: 30 } },
+  tcp: { flags: { 'tcp-open': 0.2, 'utp-only': 0, 'open-utp': 0.3 }, targets: { cpuMs: 30 } },
+  dead: { flags: { answering: 0.3 }, targets: { cpuMs: 30 } },
+  slow: { flags: { rtt: '400ms' }, targets: { cpuMs: 30 } },
   known: { storedShare: 0.9, targets: {} },
 };
 
@@ -21,13 +21,12 @@ async function countTorrents(data) {
   return count;
 }
 
-async function measure(model, name, length) {
-  const { flags = [], params = {}, storedShare, targets } = CASES[name];
+async function measure(name, length) {
+  const { flags, params = {}, storedShare, targets } = CASES[name];
   const data = scratch();
-  if (storedShare) await fillStore(model, data, storedShare);
+  if (storedShare) await fillStore(data, storedShare);
   const before = storedShare ? await countTorrents(data) : 0;
-  const crawl = [bin, 'run', 'dht', '--data', data, ...set({ bootstrap: ROUTER, ...params })];
-  const { totals, ...report } = await inModel(model, [...length, ...flags], crawl);
+  const { totals, ...report } = await crawlModel({ ...length, ...flags }, ['--data', data, ...set(params)]);
   const stored = (await countTorrents(data)) - before;
   // The model counts a torrent once it is sent, and a few are still on their way when the crawl stops.
   assert.ok(stored >= 0.97 * totals.Torrents, `${name}: ${stored} stored of ${totals.Torrents} sent`);
@@ -46,9 +45,8 @@ export default async function compare({ full }) {
   const known = Object.keys(CASES);
   const names = process.env.WEIR_BENCH_CASES?.split(',') ?? (full ? known : ['defaults']);
   for (const name of names) assert.ok(known.includes(name), `unknown case ${name}; choose from ${known.join(', ')}`);
-  const length = full ? ['-seconds', 240, '-warm-up', 60] : ['-seconds', 90, '-warm-up', 30];
-  const model = await buildModel();
+  const length = full ? { seconds: 240, 'warm-up': 60 } : { seconds: 90, 'warm-up': 30 };
   const rows = [];
-  for (const name of names) rows.push(...(await measure(model, name, length)));
+  for (const name of names) rows.push(...(await measure(name, length)));
   return rows;
 }

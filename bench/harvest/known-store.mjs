@@ -2,6 +2,7 @@
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { openStore } from '../../dist/store/open.js';
+import { buildModel } from '../mainline/crawl.mjs';
 import { settle } from '../search/weir.mjs';
 import { scratch, start } from '../support.mjs';
 
@@ -16,10 +17,10 @@ const FAILED_HASHES = 2_000_000;
 const ONE_PART = 'SETTINGS min_insert_block_size_rows = 1e8, min_insert_block_size_bytes = 1e10';
 
 /** Fills `data` with this share of the model's 17 million torrents, and with a day or two of failures. */
-export async function fillStore(model, data, share) {
+export async function fillStore(data, share) {
   const list = join(scratch(), 'hashes');
   const file = openSync(list, 'w');
-  await start(model, ['-list', String(share)], { stdio: ['ignore', file, 'pipe'] }).ended;
+  await start(await buildModel(), ['-list', String(share)], { stdio: ['ignore', file, 'pipe'] }).ended;
   closeSync(file);
   const connection = await openStore({ data });
   for (const [from, to] of PERCENT_IN_PARTS) {

@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readStatuses } from '../../dist/services/status/files.js';
 import { kafkaBroker } from '../../test/support/servers/kafka.mjs';
+import { ROUTER } from '../mainline/crawl.mjs';
 import { cpuSeconds, megabytes, set, startWeir } from '../support.mjs';
-import { ROUTER } from './model.mjs';
 
 const [folder, warmUp] = process.argv.slice(2);
 // The usual handler exits at once, and the counts are still to be read then.

@@ -8,7 +8,7 @@ import type { Places } from './job-queue.js';
 
 const MOST_AT_ONCE = 10_000;
 /** Measured in the model of the public DHT: enough hashes to fill the flows, and few enough that none waits long. */
-const [FLOWS_PER_HASH, FLOWS_PER_WALK, FLOWS_PER_CONNECTION] = [10, 20, 8];
+const [FLOWS_PER_HASH, FLOWS_PER_WALK, FLOWS_PER_CONNECTION] = [12, 20, 8];
 
 const timeLimit = duration.refine((ms) => ms > 0, 'expected a time above zero');
 
@@ -43,7 +43,7 @@ export const resolveOptions = {
     .min(1)
     .max(MOST_AT_ONCE)
     .optional()
-    .describe('Hashes worked on at once. Default: a tenth of `flows`, and fewer of those that need a lookup'),
+    .describe('Hashes worked on at once. Default: a twelfth of `flows`, and fewer of those that need a lookup'),
   connections: z
     .int()
     .min(1)

@@ -36,7 +36,15 @@ vi.mock('../../services/dht.js', () => ({
 }));
 beforeEach(
   () =>
-    void Object.assign(dht, { lookups: [], walks: [], dials: [], peers: [], gate: undefined, hasFlowsToSpare: true, isAnswering: true }),
+    void Object.assign(dht, {
+      lookups: [],
+      walks: [],
+      dials: [],
+      peers: [],
+      gate: undefined,
+      hasFlowsToSpare: true,
+      isAnswering: true,
+    }),
 );
 
 function holdLookups() {

@@ -4,8 +4,13 @@ import { duration } from '../base/quantities.js';
 import type { Stage } from '../engine/stage.js';
 import { openPosition, type Position } from './position.js';
 
+interface PollOptions {
+  every: z.ZodPrefault<typeof duration>;
+  stop_at_end: z.ZodDefault<z.ZodBoolean>;
+}
+
 /** The options of a source that polls. */
-export const pollOptions = (usualPause: string) => ({
+export const pollOptions = (usualPause: string): PollOptions => ({
   every: duration
     .refine((ms) => ms >= 1000, 'expected at least 1s')
     .prefault(usualPause)

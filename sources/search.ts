@@ -39,7 +39,7 @@ export const searchSource = defineSource({
     const stray = Object.keys(options.filters).find((name) => !FILTER_NAMES.some((known) => known === name));
     if (stray) return [{ path: ['filters', stray], message: unknownName('filter', stray, FILTER_NAMES) }];
     if (!options.text.trim() && !Object.entries(typedOf(options)).some(([name]) => name !== 'match')) {
-      return [{ path: [], message: 'nothing to search for; it needs "text" or "filters"' }];
+      return [{ path: ['text'], message: 'nothing to search for; it needs "text" or "filters"' }];
     }
     try {
       filtersOf(options);

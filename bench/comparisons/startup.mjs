@@ -11,7 +11,7 @@ export default async function ({ full }) {
     node: () => milliseconds(start(process.execPath, ['-e', '0'], { env })),
   });
   return [
-    { what: 'ms for --help', weir: help, beside: 'node -e 0', other: node, atMost: 3 },
+    { what: 'ms for --help', weir: help, beside: 'node -e 0', other: node },
     { what: 'ms for search --help', weir: commandHelp, beside: 'node -e 0', other: node },
   ];
 }

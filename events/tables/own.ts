@@ -41,8 +41,8 @@ export async function openOwnTable(
   return async (events) => {
     const rows = events.map((event) => cells.map((cellOf) => cellOf(event)));
     await insertRows(connection, storedName(table.name), names, rows).catch((error: unknown) => {
-      // Each type has its own error codes for a value that it can't read, but all name the row.
-      const isBadValue = error instanceof QueryError && /\(at row \d+\)/.test(error.message);
+      // Each type has its own error codes for a value that it can't read, but all name the row or the column.
+      const isBadValue = error instanceof QueryError && /\((at row \d|while reading the value of)/.test(error.message);
       throw isBadValue ? new RejectedError(`the table ${table.name}: ${error.message.split('\n')[0]}`) : error;
     });
   };

@@ -61,7 +61,8 @@ export class GroupMember {
       if (message.startsWith('Offset out of range')) this.explainReset().catch((error: Error) => this.fail(error));
     });
     this.admin = client.kafka.admin();
-    const fetchEnds = async (): Promise<Map<number, number>> => byPartition(await this.admin.fetchTopicOffsets(options.topic));
+    const fetchEnds = async (): Promise<Map<number, number>> =>
+      byPartition(await this.admin.fetchTopicOffsets(options.topic));
     this.keeper = new WindowKeeper(reader.windows, fetchEnds, clock);
     this.consumer = client.kafka.consumer({
       ...FETCH,

@@ -1,5 +1,6 @@
 import type { Message } from 'kafkajs';
 import { createClient, RETRY, type Client, type Cluster } from './client.js';
+import { KafkaFailure } from './failure.js';
 import { partitionOf } from './partitioner.js';
 import { cutIntoParts, PART_HEADER } from './parts.js';
 
@@ -38,10 +39,15 @@ export async function openWriter(cluster: Cluster, options: ProducerOptions): Pr
   const client = createClient(cluster);
   const { kafka, library } = client;
   if (create) await createTopic(client, topic, create);
+  const partitions = new WeakMap<Message, number>();
   const producer = kafka.producer({
     idempotent: true,
     maxInFlightRequests: 1,
-    createPartitioner: () => (job) => partitionOf(job.message.key as Buffer, job.partitionMetadata.length),
+    createPartitioner: () => (job) => {
+      const partition = partitionOf(job.message.key as Buffer, job.partitionMetadata.length);
+      partitions.set(job.message, partition);
+      return partition;
+    },
     allowAutoTopicCreation: true,
     retry: RETRY,
   });
@@ -50,11 +56,20 @@ export async function openWriter(cluster: Cluster, options: ProducerOptions): Pr
     throw error;
   });
   const compression = compress ? library.CompressionTypes.GZIP : library.CompressionTypes.None;
+  /**
+   * When a leader dies, kafkajs tries again only with brokers that have not answered yet. If the partition has moved to
+   * one that has, it reports success without sending those messages. So each partition needs its own confirmation.
+   */
+  async function send(messages: Message[]): Promise<void> {
+    const confirmations = await producer.send({ topic, messages, compression, acks: ALL_REPLICAS });
+    const confirmed = new Set<number | undefined>(confirmations.map(({ partition }) => partition));
+    const unsent = messages.filter((message) => !confirmed.has(partitions.get(message)));
+    if (unsent.length === messages.length) throw new KafkaFailure('no broker confirmed the messages', true);
+    if (unsent.length > 0) await send(unsent);
+  }
   return {
     async write(all) {
-      for (const messages of requestsOf(all, messageBytes)) {
-        await producer.send({ topic, messages, compression, acks: ALL_REPLICAS });
-      }
+      for (const messages of requestsOf(all, messageBytes)) await send(messages);
     },
     close: () => producer.disconnect(),
   };

@@ -48,7 +48,7 @@ it('refuses a wrong pipeline before anything runs', async () => {
   expect(await weir('run', pipeline, '--data', scratch())).toEqual({
     code: 2,
     out: '',
-    err: `${pipeline}:3:13: unknown source "torent-files"; did you mean "torrent-files"?\n`,
+    err: `${pipeline}:3:13: unknown source "torent-files"; did you mean "torrent-files"? If it is from a plug-in, list that under "plugins"\n`,
   });
 });
 

@@ -7,7 +7,7 @@ import { describe, expect, it } from 'vitest';
 import { scratch } from '../support/scratch.js';
 import { describeWithServers, startKafka } from '../support/servers.js';
 import { rows, set, sql, start, weir } from '../support/weir.js';
-import { FRIEND_SITE, releasedViews, SEARCHES } from './views.mjs';
+import { corrected, FRIEND_SITE, releasedViews, SEARCHES } from './views.mjs';
 
 // What the first release stored, with the answers that it gave. make.mjs shows how it was made.
 const saved = scratch();
@@ -17,7 +17,7 @@ const expected = JSON.parse(readFileSync(at('answers/expected.json'), 'utf8'));
 const viewsOf = (data) => releasedViews((query) => sql(data, query));
 
 async function expectWholeStore(data) {
-  expect(await viewsOf(data)).toEqual(expected.data);
+  expect(await viewsOf(data)).toEqual(corrected(expected.data));
   for (const [index, terms] of SEARCHES.entries()) {
     const found = await rows('search', ...terms, '--data', data);
     expect(found.map(({ infohash }) => infohash)).toEqual(expected.searches[index]);
@@ -36,7 +36,7 @@ describe('what format 1 stored', () => {
     const crawl = await weir('run', 'friends', ...set({ ...FRIEND_SITE, retries: 0 }), '--data', at('data'));
     expect(crawl).toMatchObject({ code: 0 });
     expect(await weir('replay', at('dht.pcapng'), '--data', at('data'))).toMatchObject({ code: 0 });
-    expect(await viewsOf(at('data'))).toEqual(expected.data);
+    expect(await viewsOf(at('data'))).toEqual(corrected(expected.data));
     expect(readFileSync(at('data/peer-key'), 'utf8')).toBe(key);
   });
 

@@ -22,6 +22,19 @@ export async function releasedViews(sql) {
   return Object.fromEntries(Object.keys(VIEWS).map((view) => [view, rowsOf(view)]));
 }
 
+/** Format 1 missed the numbers in these names. The upgrade reads them. */
+const CORRECTIONS = {
+  '山水之间 纪录片 第一集.mkv': { episode: 1 },
+  'Rocket Garden 🚀🌱 Season 1': { season: 1 },
+  '星降る町の図書館 第01-12話': { episode: 1 },
+};
+
+/** The views that format 1 gave, as they must read today. */
+export function corrected(views) {
+  const correct = (rows) => rows.map((row) => ({ ...row, ...CORRECTIONS[row.name] }));
+  return { ...views, torrents: correct(views.torrents), torrent_metadata: correct(views.torrent_metadata) };
+}
+
 /** Searches whose results are saved with the views. */
 export const SEARCHES = [['light'], ['青石'], ['--files', 'chapter'], ['harbour', 's02e05'], ['ёлка']];
 

@@ -9,6 +9,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
+import { corrected } from '../format-1/views.mjs';
 import { clickHouseServer } from '../support/servers/clickhouse.mjs';
 import { loopDisk } from './disk.mjs';
 import { hashOf, PER_BATCH } from './events.mjs';
@@ -116,7 +117,7 @@ const SCENES = {
     await Promise.race([opening.ended, sleep(random(1500))]);
     const status = await cut(opening);
     const { problems, broken, views } = await inspect(folder);
-    const expected = JSON.parse(readFileSync(join(saved, 'answers/expected.json'), 'utf8')).data;
+    const expected = corrected(JSON.parse(readFileSync(join(saved, 'answers/expected.json'), 'utf8')).data);
     const lost = Object.keys(expected).filter((view) => !isDeepStrictEqual(views[view], expected[view])).length;
     return { status, kept: expected.torrents.length, lost, problems, broken };
   },

@@ -237,7 +237,6 @@ describeWithServers('Kafka', () => {
   it('stops reading behind an unsettled event, stays in its group, and lets another member join', async () => {
     const events = range(60).map((n) => largeTorrent(n, 2000));
     await write('held', events, { create: { partitions: 2 } });
-    const total = await kafka.lag('held', 'held');
     let held;
     const options = { session_timeout: '4s' };
     const slow = join(
@@ -250,7 +249,14 @@ describeWithServers('Kafka', () => {
     await sleep(6000);
     expect(slow.events.length).toBeLessThan(40);
     expect(await kafka.members('held')).toEqual(members);
-    expect(await kafka.lag('held', 'held')).toBe(total);
+    // Each partition has a position of its own, and only that of the held event stays.
+    const heldPartition = consume('held').find(({ key }) => key === slow.events[0].infohash).partition;
+    const [{ partitions }] = await kafka.admin(async (admin) => {
+      // kafkajs knows no broker to ask for offsets until it has fetched metadata.
+      await admin.describeCluster();
+      return admin.fetchOffsets({ groupId: 'held', topics: ['held'] });
+    });
+    expect(partitions.find(({ partition }) => partition === heldPartition).offset).toBe('-1');
 
     const other = join('held', options);
     await expect.poll(() => other.events.length).toBeGreaterThan(0);
@@ -289,7 +295,7 @@ describeWithServers('Kafka', () => {
       [{ ...secure, tls_ca: 'missing.pem' }, /can't read missing.pem: no such file/],
       [secure, /tls/],
       [{ topic: 'small' }, /set message_bytes/],
-      [{ create: { partitions: 1, replicas: 3 } }, /eplication.factor/],
+      [{ topic: 'thrice', create: { partitions: 1, replicas: 3 } }, /eplication.factor/],
     ];
     for (const [options, message] of cases) {
       const source = { jsonl: { paths: [fileWith('in.jsonl', linesOf(sightings(1)))] } };

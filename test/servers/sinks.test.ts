@@ -8,11 +8,13 @@ import { defineSource } from '../../engine/component.js';
 import { fromJson } from '../../engine/event-json.js';
 import { tokenize } from '../../operators/tokenize.js';
 import { clickhouse } from '../../sinks/clickhouse.js';
+import { httpSink } from '../../sinks/http.js';
 import { jsonlSink } from '../../sinks/jsonl.js';
 import { kafkaSink } from '../../sinks/kafka.js';
 import { kafkaSource } from '../../sources/kafka.js';
 import { testRun } from '../support/engine.js';
 import { sighting, torrent } from '../support/events.js';
+import { webServer } from '../support/hook.js';
 import { scratch } from '../support/scratch.js';
 import { describeWithServers, largeTorrent, range, startClickHouse, startKafka } from '../support/servers.js';
 import { parseLines, rows } from '../support/weir.js';
@@ -60,6 +62,11 @@ describeWithServers('every sink', () => {
       }
       return { sink: (options) => kafkaSink({ ...where, ...options }), read };
     },
+    async http() {
+      const hook = await webServer();
+      const read = () => hook.requests.flatMap(({ body }) => parseLines(body).flat()).map(fromJson);
+      return { sink: (options) => httpSink({ url: hook.url, ...options }), read };
+    },
     clickhouse() {
       const data = scratch();
       return { sink: clickhouse, settings: { data }, read: () => fromStore('--data', data) };
@@ -79,7 +86,7 @@ describeWithServers('every sink', () => {
     const sightings = range(500, 100).map((n) => sighting(n));
 
     it('has every event whole by the time that its source commits', async () => {
-      const { sink, settings, read } = targets[name]();
+      const { sink, settings, read } = await targets[name]();
       const torrents = [torrent(1, { name: `山 🚀 '"\\ \t\n\0\u001b[2J\u2028 {x:String}` }), largeTorrent(2, 20_000)];
       let [commits, stored] = [0, undefined];
       const run = testRun(settings);
@@ -103,7 +110,7 @@ describeWithServers('every sink', () => {
     });
 
     it('writes what waits when the run stops, and no address unless asked', async () => {
-      const { sink, settings, read } = targets[name]();
+      const { sink, settings, read } = await targets[name]();
       const run = testRun(settings);
       const source = sourceOf(async (outlet) => {
         sightings.forEach((event) => outlet.emit(event));

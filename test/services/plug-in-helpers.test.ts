@@ -6,9 +6,18 @@ import { map, of } from 'rxjs';
 import { describe, expect, it } from 'vitest';
 import { DeadLetterFile } from '../../engine/dead-letters.js';
 import { eventOfLetter } from '../../events/read-back.js';
-import { clickhouse, fetchPage, fromJson, openPosition, queryStore, runPipeline, toJson } from '../../index.js';
+import {
+  clickhouse,
+  fetchPage,
+  fromJson,
+  openPosition,
+  queryStore,
+  runPipeline,
+  toJson,
+  tokenize,
+} from '../../index.js';
 import { testRun } from '../support/engine.js';
-import { sighting } from '../support/events.js';
+import { torrent } from '../support/events.js';
 import { asPlugin, flow, numbered } from '../support/flow.js';
 import { atEnd, scratch } from '../support/scratch.js';
 import { parseLines } from '../support/weir.js';
@@ -68,9 +77,9 @@ describe('the clickhouse sink, from JavaScript,', () => {
   });
 
   it('says once that an added field is not stored, which the JSON form keeps', async () => {
-    const [logged, events] = [[], [1, 2].map((n) => ({ ...sighting(n), score: n }))];
-    await store(of(...events), logged);
-    expect(logged).toEqual([expect.stringContaining('"score" of sighting events is not stored')]);
+    const [logged, events] = [[], [1, 2].map((n) => ({ ...torrent(n), score: n }))];
+    await store(of(...events).pipe(tokenize()), logged);
+    expect(logged).toEqual([expect.stringContaining('"score" of torrent events is not stored')]);
     expect(fromJson(toJson(events[1], true))).toEqual(events[1]);
   });
 });

@@ -27,7 +27,7 @@ const sightings = fc.sample(
 
 it('stores any text and number so that ClickHouse reads it back the same', async () => {
   await storeSightings(connection, sightings, true);
-  const sql = 'SELECT * REPLACE toUnixTimestamp64Micro(time) AS time FROM _sightings';
+  const sql = 'SELECT * EXCEPT fields REPLACE toUnixTimestamp64Micro(time) AS time FROM _sightings';
   const byIdentity = (a, b) => a.id - b.id || a.time - b.time;
   expect((await selectRows(connection, { sql })).sort(byIdentity)).toEqual(sightings.toSorted(byIdentity));
 });

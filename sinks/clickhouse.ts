@@ -71,7 +71,7 @@ const sink = defineSink({
           await writeAll(isAll ? events : [...admitted, ...events.filter(({ type }) => type !== 'sighting')]);
         } catch (error) {
           throw error instanceof QueryError && BAD_VALUE_CODES.has(error.code ?? 0)
-            ? new RejectedError(error.message)
+            ? new RejectedError(error.message.split('\n')[0])
             : error;
         }
         await maintenance.noteWritten(admitted);

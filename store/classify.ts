@@ -35,9 +35,9 @@ const TITLE_AND_YEAR = /^(?!.* - ).+ \((?:19|20)\d\d\)$/;
 export function classify(torrent: Torrent): Classification {
   const name = torrent.name
     .slice(0, SEARCHED_CHARACTERS)
-    .toWellFormed()
     .normalize('NFKC')
-    .slice(0, SEARCHED_CHARACTERS);
+    .slice(0, SEARCHED_CHARACTERS)
+    .toWellFormed();
   const files = torrent.files.slice(0, MOST_FILES_READ);
   const main = mainKindOf(torrent.files);
   const { category, extension } = files.length > 0 ? main : mainKindOf([{ path: name, size: 1 }]);

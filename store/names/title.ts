@@ -1,6 +1,7 @@
 import { categoryOf, extensionOf } from './file-kinds.js';
 
 const LEADING_TAGS = /^(?:\s*(?:[[【][^\]】]*[\]】]|www\.\S+ -))+/;
+const TWO_UNIT_LETTER = /(?=\p{L})[\u{10000}-\u{10ffff}]/u;
 const YEAR = /(?<=[ ._([-])(?:19|20)\d\d(?![\p{L}\d])/gu;
 /** Where a title ends at the latest, if nothing better is known. */
 const AFTER_TITLE = /[[(【]|(?<![a-z\d])(?:s\d\d|\d{3,4}p)(?![a-z\d])/i;
@@ -22,7 +23,8 @@ export function readPlainName(name: string): { title: string; year: number | nul
 /** The library's title, unless it runs on into the numbering at `end` or is empty, as it is for Korean. */
 export function titleOf(name: string, parsed: string | undefined, end: number): string {
   const head = readPlainName(name.slice(0, end)).title;
-  if (!parsed) return head;
+  // The library cuts through characters that take two UTF-16 units, such as emoji, and drops such letters.
+  if (!parsed?.isWellFormed() || TWO_UNIT_LETTER.test(name) || parsed === '') return head;
   return tidy(head && end < name.length && parsed.length > head.length && parsed.startsWith(head) ? head : parsed);
 }
 

@@ -253,7 +253,7 @@ describeWithServers('Kafka', () => {
     const heldPartition = consume('held').find(({ key }) => key === slow.events[0].infohash).partition;
     const [{ partitions }] = await kafka.admin(async (admin) => {
       // kafkajs knows no broker to ask for offsets until it has fetched metadata.
-      await admin.describeCluster();
+      await admin.listTopics();
       return admin.fetchOffsets({ groupId: 'held', topics: ['held'] });
     });
     expect(partitions.find(({ partition }) => partition === heldPartition).offset).toBe('-1');

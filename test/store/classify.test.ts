@@ -83,6 +83,13 @@ it.each([
   expect(withFiles(name, ...paths)).toMatchObject(wanted);
 });
 
+it.each([
+  ['中文纪录片🚀S01E02a中文', '中文纪录片🚀'],
+  ['𠮷野家 2020 1080p', '𠮷野家'],
+])('cuts no character of the title of %s', (name, title) => {
+  expect(withFiles(name, 'a.mkv').title).toBe(title);
+});
+
 it('gives values that fit their columns, whatever the name', () => {
   const parts = [
     'S',
@@ -100,6 +107,10 @@ it('gives values that fit their columns, whatever the name', () => {
     ' ',
     '(',
     '\ud800',
+    '🚀',
+    '𠮷',
+    'S01E02',
+    'ﷺ'.repeat(9),
     '1080p',
     'hdtv',
   ];

@@ -32,9 +32,10 @@ export async function migrate(connection: Connection, place: string, log: Log = 
     for (const [index, sql] of statements.entries()) {
       if (index >= done) await runStep(connection, { sql, version, number: index + 1, count: statements.length }, log);
     }
+    // Before the last version is noted, so that the next command finishes an upgrade that was cut short.
+    if (version === LATEST_VERSION && applied.length > 0) await upgradeIfSmall(connection);
     await insertRows(connection, '_migrations', ['version'], [[version]]);
   }
-  if (applied.length > 0 && !applied.includes(LATEST_VERSION)) await upgradeIfSmall(connection);
 }
 
 async function appliedVersions(connection: Connection, place: string): Promise<number[]> {

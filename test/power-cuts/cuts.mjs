@@ -1,5 +1,5 @@
 // Cuts the power at seeded moments, and prints a line of JSON for each cut with what was lost.
-// As root, after a build: unshare -m node test/power-cuts/cuts.mjs CUTS SEED
+// As root, after a build: unshare -m node test/power-cuts/cuts.mjs CUTS SEED [SCENE]…
 import { execFileSync, spawn } from 'node:child_process';
 import { hash } from 'node:crypto';
 import { once } from 'node:events';
@@ -14,7 +14,7 @@ import { clickHouseServer } from '../support/servers/clickhouse.mjs';
 import { loopDisk } from './disk.mjs';
 import { hashOf, PER_BATCH } from './events.mjs';
 
-const [cuts = 6, seed = 1] = process.argv.slice(2).map(Number);
+const [cuts = 6, seed = 1] = process.argv.slice(2, 4).map(Number);
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 const weir = here('../../dist/cli/weir.cjs');
 let draws = 0;
@@ -127,10 +127,11 @@ const SCENES = {
   },
 };
 
+const chosen = process.argv.length > 4 ? process.argv.slice(4) : Object.keys(SCENES);
 try {
   for (let round = 0; round < cuts; round++) {
-    const [during, scene] = Object.entries(SCENES)[round % Object.keys(SCENES).length];
-    console.log(JSON.stringify({ round, during, ...(await scene(round)) }));
+    const during = chosen[round % chosen.length];
+    console.log(JSON.stringify({ round, during, ...(await SCENES[during](round)) }));
   }
 } finally {
   await server.stop();

@@ -45,9 +45,11 @@ export class BencodeScanner {
   /** The value under an ASCII `key`. Keys may come in any order; the first of equal keys wins. */
   get(dictionary: Span, key: string): Span {
     if (!this.isDictionary(dictionary)) return ABSENT;
+    const { tape, input } = this;
     const end = this.cell(dictionary, NEXT);
-    for (let span = dictionary + 1; span < end; span = this.cell(span + 1, NEXT)) {
-      if (this.equals(span, key)) return span + 1;
+    const first = key.charCodeAt(0);
+    for (let span = dictionary + 1; span < end; span = tape[(span + 1) * CELLS + NEXT] ?? end) {
+      if ((key === '' || input[tape[span * CELLS + START] ?? 0] === first) && this.equals(span, key)) return span + 1;
     }
     return ABSENT;
   }
@@ -118,39 +120,47 @@ export class BencodeScanner {
 
   private scanValue(start: number, depth: number): number {
     const { input } = this;
+    const kind = input[start];
+    if (kind !== DICTIONARY && kind !== LIST && kind !== INTEGER) return this.scanString(start);
     const cell = this.addValue(start);
-    let kind = input[start] ?? STRING;
     let at = start + 1;
-    if (kind === DICTIONARY || kind === LIST) {
-      if (depth === this.limits.depth) this.refuse(start, `nested more than ${this.limits.depth} deep`);
-      while (input[at] !== END) {
-        if (kind === DICTIONARY) {
-          if (!isDigit(input[at])) this.refuse(at, 'a dictionary key is not a string');
-          at = this.scanValue(at, depth + 1);
-        }
-        at = this.scanValue(at, depth + 1);
-      }
-      at++;
-    } else if (kind === INTEGER) {
+    if (kind === INTEGER) {
       if (input[at] === MINUS) at++;
       const digits = at;
       while (isDigit(input[at])) at++;
       if (at === digits || input[at] !== END) this.refuse(at, 'a malformed integer');
-      at++;
     } else {
-      let length = 0;
-      for (at = start; isDigit(input[at]); at++) length = length * 10 + (input[at] ?? ZERO) - ZERO;
-      if (at === start || input[at] !== COLON) this.refuse(at, 'not bencode');
-      if (length > input.length - at - 1) this.refuse(start, 'a string runs past the end');
-      kind = STRING;
-      start = at + 1;
-      at = start + length;
+      if (depth === this.limits.depth) this.refuse(start, `nested more than ${this.limits.depth} deep`);
+      while (input[at] !== END) {
+        if (kind === DICTIONARY) {
+          if (!isDigit(input[at])) this.refuse(at, 'a dictionary key is not a string');
+          at = this.scanString(at);
+        }
+        // Most values are strings, and a call that doesn't recurse can be inlined.
+        at = isDigit(input[at]) ? this.scanString(at) : this.scanValue(at, depth + 1);
+      }
     }
-    this.tape[cell + KIND] = kind;
-    this.tape[cell + START] = start;
-    this.tape[cell + STOP] = at;
-    this.tape[cell + NEXT] = this.count;
-    return at;
+    return this.endValue(cell, kind, start, at + 1);
+  }
+
+  private scanString(start: number): number {
+    const { input } = this;
+    const cell = this.addValue(start);
+    let length = 0;
+    let at = start;
+    for (; isDigit(input[at]); at++) length = length * 10 + (input[at] ?? ZERO) - ZERO;
+    if (at === start || input[at] !== COLON) this.refuse(at, 'not bencode');
+    if (length > input.length - at - 1) this.refuse(start, 'a string runs past the end');
+    return this.endValue(cell, STRING, at + 1, at + 1 + length);
+  }
+
+  private endValue(cell: number, kind: number, start: number, stop: number): number {
+    const { tape } = this;
+    tape[cell + KIND] = kind;
+    tape[cell + START] = start;
+    tape[cell + STOP] = stop;
+    tape[cell + NEXT] = this.count;
+    return stop;
   }
 
   private addValue(at: number): number {

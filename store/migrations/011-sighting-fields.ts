@@ -4,7 +4,7 @@ import type { Migration } from '../migrate.js';
 export const sightingFieldsMigration: Migration = {
   version: 11,
   statements: [
-    `ALTER TABLE _sightings ADD COLUMN IF NOT EXISTS fields Map(LowCardinality(String), String) CODEC(ZSTD(1))`,
+    `ALTER TABLE _sightings ADD COLUMN IF NOT EXISTS fields Map(String, String) CODEC(ZSTD(1))`,
 
     `CREATE OR REPLACE VIEW sightings AS
       SELECT time, infohash, kind, client, peer, address, port, fields FROM _sightings FINAL

@@ -11,7 +11,7 @@ export interface Numbering {
 export type Found = Numbering & { start: number };
 
 /** The longest shows have fewer episodes, so a longer range is two numbers that mean something else. */
-const LONGEST_RANGE = 2000;
+export const LONGEST_RANGE = 2000;
 export const HIGHEST_NUMBER = 9999;
 /** Enough files to see every season of a long show. */
 const MOST_FILES_READ = 2000;
@@ -128,8 +128,8 @@ export function numberingOfFiles(files: readonly File[]): Numbering {
 }
 
 export function inOrder(numbers: Iterable<number>): number[] {
-  const fitting = [...new Set(numbers)].filter((number) => number >= 0 && number <= HIGHEST_NUMBER);
-  return fitting.sort((a, b) => a - b).slice(0, LONGEST_RANGE);
+  const sorted = [...numbers].filter((number) => number >= 0 && number <= HIGHEST_NUMBER).sort((a, b) => a - b);
+  return sorted.filter((number, index) => number !== sorted[index - 1]).slice(0, LONGEST_RANGE);
 }
 
 function firstMatch(forms: readonly RegExp[], text: string): RegExpExecArray | null {

@@ -4,6 +4,7 @@ import {
   compactNumbering,
   fansubEpisodes,
   inOrder,
+  LONGEST_RANGE,
   markedNumbering,
   wordedNumbering,
   type Found,
@@ -78,7 +79,8 @@ function looseNumbering(name: string, parsed: ParsedResult, hasGroup: boolean): 
   if (worded.seasons.length === 0 && /[a-z]\d\.[01](?!\d)/i.test(name) && (parsed.episodes?.[0] ?? 2) <= 1)
     return { seasons: [], episodes: [], start };
 
-  const episodes = parsed.episodes ?? [];
+  // The library writes out any range, such as the 1-5005 of a catalogue number.
+  const episodes = parsed.episodes && parsed.episodes.length <= LONGEST_RANGE ? parsed.episodes : [];
   const [only = 0] = episodes.length === 1 ? episodes : [];
   if (NO_EPISODES.has(only) && !new RegExp(`(?: - |\\be)${only}`, 'i').test(name))
     return { seasons, episodes: [], start };

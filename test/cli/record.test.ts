@@ -27,9 +27,9 @@ describeWithLibtorrent('a recording of a crawl among libtorrent nodes', () => {
 
   beforeAll(async () => {
     const swarm = await startSwarm({ nodes: 8, torrents: 6, interval: 5 });
-    // As a bootstrap node it learns the crawler's port.
+    // As a bootstrap node it learns the crawler's port. Of more than eight, it might not be asked.
     const probe = await udpSocket();
-    const bootstrap = [`127.0.0.1:${probe.address().port}`, ...swarm.bootstrap].join();
+    const bootstrap = [`127.0.0.1:${probe.address().port}`, ...swarm.bootstrap.slice(0, 4)].join();
     const crawl = start([
       'run',
       'dht',

@@ -83,6 +83,10 @@ it.each([
   expect(withFiles(name, ...paths)).toMatchObject(wanted);
 });
 
+it('takes no range of thousands for episodes', () => {
+  expect(withFiles('Catalogue 1-5005', 'a.mkv').episodes).toEqual([]);
+});
+
 it.each([
   ['中文纪录片🚀S01E02a中文', '中文纪录片🚀'],
   ['𠮷野家 2020 1080p', '𠮷野家'],

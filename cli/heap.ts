@@ -7,5 +7,5 @@ import type { Plan } from '../engine/plan.js';
  */
 export function keepCrawlHeapSmall({ streams }: Plan): void {
   if (!streams.some(({ source }) => source?.definition.name === 'dht')) return;
-  setFlagsFromString('--optimize-for-size --heap-growing-percent=10');
+  setFlagsFromString('--optimize-for-size --heap-growing-percent=10 --semi-space-growth-factor=1');
 }

@@ -30,12 +30,16 @@ export class TicketWindow {
   private readonly uncommitted = new Map<Lane | undefined, Denque<Entry>>();
   private waiting = 0;
   private bytes = 0;
-  private room = WINDOW_BYTES;
+  private widened: number | undefined;
 
   constructor(
     private readonly source: Stage<Run>,
     private readonly onChange: () => void,
   ) {}
+
+  private get room(): number {
+    return this.widened ?? this.source.windowBytes ?? WINDOW_BYTES;
+  }
 
   get isFull(): boolean {
     return this.bytes >= this.room;
@@ -57,7 +61,7 @@ export class TicketWindow {
 
   /** Doubles the room. Gives the new room, or nothing at the limit. */
   widen(): number | undefined {
-    return this.room < WIDEST_WINDOW_BYTES ? (this.room *= 2) : undefined;
+    return this.room < WIDEST_WINDOW_BYTES ? (this.widened = this.room * 2) : undefined;
   }
 
   /** Runs `deliver` under a new ticket. It gives false if some events reached nobody, which leaves the ticket held. */

@@ -2,7 +2,7 @@ import { contentOf, isAdult, type Content } from './names/content.js';
 import { categoryOf, extensionOf, mainKindOf, type Category, type File } from './names/file-kinds.js';
 import { markedNumbering, numberingOfFiles } from './names/numbering.js';
 import { readPlainName } from './names/title.js';
-import { readVideoName, type VideoName } from './names/video-name.js';
+import { mayBeVideo, readVideoName, type VideoName } from './names/video-name.js';
 
 export { CONTENTS, isAdult, type Content } from './names/content.js';
 export { CATEGORIES, type Category } from './names/file-kinds.js';
@@ -77,13 +77,14 @@ function videoOf({ name, files, content }: Torrent, category: Category, extensio
   const isPacked = category === 'archive' || extension === 'iso' || extension === 'img';
   if (!isSure && !isPacked && category !== 'other') return undefined;
   const videos = files.filter(({ path }) => categoryOf(extensionOf(path)) === 'video');
+  const hasSample = isPacked && videos.some(({ path }) => /sample/i.test(path));
+  const isSeason =
+    category !== 'software' && /(?<![a-z\d])s\d\d(?![a-z\d])|season|сезон|[季集话話]|(?<![a-z])ep/i.test(name);
+  if (!isSure && files.length > 0 && !hasSample && !isSeason && !mayBeVideo(name)) return undefined;
   const largest = Math.max(0, ...videos.map(({ size }) => size));
   const video = readVideoName(name, videos.filter(({ size }) => size > largest / 2).length > 2);
   if (!isSure && !video.isSurelyVideo) {
     if (contentOf(name, 'other', '') !== 'other') return undefined;
-    const hasSample = isPacked && videos.some(({ path }) => /sample/i.test(path));
-    const isSeason =
-      category !== 'software' && /(?<![a-z\d])s\d\d(?![a-z\d])|season|сезон|[季集话話]|(?<![a-z])ep/i.test(name);
     const isNumbered = video.seasons.length + video.episodes.length > 0 && (isSeason || video.isFansub);
     const isFilm =
       files.length === 0 && (TITLE_AND_YEAR.test(name) || (video.year !== null && video.resolution !== ''));

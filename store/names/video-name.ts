@@ -26,6 +26,7 @@ export interface VideoName extends Numbering {
 }
 
 const parser = new Parser().addDefaultHandlers();
+const formatParser = new Parser().addDefaultHandlers('quality', 'codec');
 
 /** A leading group in brackets, unless it is a site's address or a year. */
 const GROUP = /^[[【](?!\s*(?:www\.|(?:19|20)\d\d[\]】]|[^\]】]*\.[a-z]{2,4}\s*[\]】]))[^\]】]+[\]】]/i;
@@ -33,11 +34,19 @@ const CHECKSUM = /[[(](?=\d*[a-f])[\da-f]{8}[\])]/i;
 const ANIME_WORD = /(?<![a-z])(?:ova|ona|oad|anime|fansubs?)(?![a-z])|字幕[组組社]|аниме/i;
 /** Words that the library takes for a video's source, and that music, books and programs carry too. */
 const WEAK_SOURCES = new Set(['WEB', 'CAM', 'SCR', 'TeleSync', 'TeleCine', 'R5', 'PPV']);
+const LINES = /\d{3}[pi](?![a-z])/i;
 const DISC = /(?<![a-z\d])(?:dvd-?[59r]|bd(?:25|50|66|100|mv)|video_ts)(?![a-z\d])/i;
 /** "Open Season 2 (2008)" is a sequel or a season. Only the files can tell: a season is more than one video. */
 const SEQUEL = /^\p{L}+[ ._]season[ ._][2-9](?=[ ._([]+(?:19|20)\d\d(?![\d-]))(?!.*(?:complete|episode|[ ._]s\d\d))/iu;
 /** Sizes and codecs that the library takes for an episode when they stand alone. */
 const NO_EPISODES = new Set([264, 265, 480, 576, 720, 1080, 1280, 1920, 2160]);
+
+/** False if `readVideoName` would find it neither surely a video nor a fansub. It takes a fraction of the time. */
+export function mayBeVideo(name: string): boolean {
+  if ([LINES, DISC, CHECKSUM, ANIME_WORD, GROUP].some((mark) => mark.test(name))) return true;
+  const { quality, codec } = formatParser.parse(name);
+  return Boolean(quality ?? codec ?? markedNumbering(name) ?? compactNumbering(name));
+}
 
 /** Reads a name as that of a film or an episode. Any name gives something, so the caller must judge what it is. */
 export function readVideoName(name: string, hasSeveralVideos = false): VideoName {
@@ -59,7 +68,7 @@ export function readVideoName(name: string, hasSeveralVideos = false): VideoName
     seasons: inOrder(seasons),
     episodes: inOrder(episodes),
     aired: parsed.date ?? null,
-    isSurelyVideo: Boolean(marked ?? (codec || hasSource || /\d{3}[pi](?![a-z])/i.test(name) || DISC.test(name))),
+    isSurelyVideo: Boolean(marked ?? (codec || hasSource || LINES.test(name) || DISC.test(name))),
     isFansub:
       CHECKSUM.test(name) || ANIME_WORD.test(name) || (hasGroup && (isBracketed || (!marked && episodes.length > 0))),
   };

@@ -1,4 +1,5 @@
 import type { Stage } from './stage.js';
+import { currentTicket } from './ticket.js';
 
 /**
  * A part of a source's input whose events come roughly in order of time, such as one Kafka partition. Lanes are read
@@ -48,6 +49,26 @@ export class Lanes {
     this.watchers.add(isAhead);
     this.onRewind.add(onRewind);
   }
+
+  /** Calls `forget` on each rewind that has a stage with windows count afresh. */
+  onRecount(forget: () => void): void {
+    this.onRewind.add(() => this.watchers.size > 0 && forget());
+  }
+}
+
+/**
+ * For an operator that drops what it has seen. After a rewind, windows further on need those events again, so `forget`
+ * is called. The result tells whether the event being delivered should be remembered: not if it is still to come again.
+ */
+export function followRecounts(forget: () => void): () => boolean {
+  const followed = new Set<Lanes>();
+  return () => {
+    const lane = currentTicket()?.options.lane;
+    if (!lane) return true;
+    if (!followed.has(lane.of)) lane.of.onRecount(forget);
+    followed.add(lane.of);
+    return lane.of.watchers.size === 0 || lane.of.current.includes(lane);
+  };
 }
 
 /** A source that declares no lanes is one lane. */

@@ -21,13 +21,23 @@ interface Entry {
   commit: (() => void) | undefined;
 }
 
+/** What a source has delivered since it was last rewound, and not yet committed. */
+interface Reading {
+  lanes: readonly Lane[] | undefined;
+  /** By lane, since each has a position of its own. */
+  uncommitted: Map<Lane | undefined, Denque<Entry>>;
+}
+
 /** A source's tickets in order. Each gives up its room once no stage has its events, and is committed once settled. */
 export class TicketWindow {
   /** Rises whenever a stage lets go of a ticket. */
   releases = 0;
   private readonly onTheirWay = new Denque<Entry>();
-  /** By lane, since each has a position of its own. */
-  private readonly uncommitted = new Map<Lane | undefined, Denque<Entry>>();
+  /**
+   * A reading commits nothing until those before it have. An operator may drop what comes again as a duplicate, while
+   * the first delivery is still at work.
+   */
+  private readonly readings = new Denque<Reading>();
   private waiting = 0;
   private bytes = 0;
   private widened: number | undefined;
@@ -77,8 +87,7 @@ export class TicketWindow {
     const ticket = new Ticket(() => (entry.settled = true), options);
     const entry: Entry = { ticket, bytes: bytes + TICKET_BYTES, settled: false, commit };
     this.onTheirWay.push(entry);
-    if (!this.uncommitted.has(lane)) this.uncommitted.set(lane, new Denque());
-    this.uncommitted.get(lane)?.push(entry);
+    this.lineOf(lane).push(entry);
     this.waiting++;
     this.bytes += entry.bytes;
     ticket.take();
@@ -87,16 +96,30 @@ export class TicketWindow {
     if (isWhole) ticket.release();
   }
 
+  private lineOf(lane: Lane | undefined): Denque<Entry> {
+    const lanes = lane?.of.current;
+    let reading = this.readings.peekBack();
+    if (!reading || reading.lanes !== lanes) this.readings.push((reading = { lanes, uncommitted: new Map() }));
+    let line = reading.uncommitted.get(lane);
+    if (!line) reading.uncommitted.set(lane, (line = new Denque()));
+    return line;
+  }
+
   private readonly advance = (): void => {
-    const { onTheirWay, uncommitted } = this;
+    const { onTheirWay, readings } = this;
     this.releases++;
     while (onTheirWay.peekFront()?.ticket.takesRoom === false) this.bytes -= onTheirWay.shift()?.bytes ?? 0;
-    for (const [lane, entries] of uncommitted) {
-      while (entries.peekFront()?.settled) {
-        this.waiting--;
-        entries.shift()?.commit?.();
+    for (let reading = readings.peekFront(); reading; reading = readings.peekFront()) {
+      for (const [lane, entries] of reading.uncommitted) {
+        while (entries.peekFront()?.settled) {
+          this.waiting--;
+          entries.shift()?.commit?.();
+        }
+        if (entries.isEmpty()) reading.uncommitted.delete(lane);
       }
-      if (lane && entries.isEmpty()) uncommitted.delete(lane);
+      if (reading.uncommitted.size > 0) break;
+      // A commit may have settled more, and so removed this reading already.
+      if (readings.peekFront() === reading) readings.shift();
     }
     this.onChange();
   };

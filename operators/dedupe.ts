@@ -1,6 +1,7 @@
 import { filter } from 'rxjs';
 import { z } from 'zod';
 import { defineOperator } from '../engine/component.js';
+import { followRecounts } from '../engine/lanes.js';
 import { checkFields, keyBy } from '../events/index.js';
 import { duration } from '../base/quantities.js';
 import { RecentKeys } from '../base/recent-keys.js';
@@ -23,12 +24,13 @@ export const dedupe = defineOperator({
   example: { by: ['infohash', 'kind'], window: '1m' },
   check: ({ by }, incoming) => checkFields(by, incoming, (_, index) => ['by', index]),
   create({ by, window, capacity }, stage) {
-    const passed = new RecentKeys<number>(capacity);
+    let passed = new RecentKeys<number>(capacity);
+    const isToRemember = followRecounts(() => (passed = new RecentKeys(capacity)));
     const microseconds = window * 1000;
     stage.gauges.set('keys', () => passed.size);
     return filter((event) => {
       const key = keyBy(event, by);
-      if (key === undefined) return true;
+      if (key === undefined || !isToRemember()) return true;
       const last = passed.get(key, event.time);
       // Either way round, since merged streams and captures given out of order go back in time.
       if (last !== undefined && Math.abs(event.time - last) < microseconds) {

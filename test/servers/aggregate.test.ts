@@ -1,6 +1,7 @@
+import { identity } from 'rxjs';
 import { beforeAll, expect, it } from 'vitest';
 import { withinRun } from '../../engine/ambient.js';
-import { aggregate, defineSink, kafkaSource } from '../../index.js';
+import { aggregate, dedupe, defineSink, kafkaSource } from '../../index.js';
 import { testRun } from '../support/engine.js';
 import { hashOf, sighting, T0 } from '../support/events.js';
 import { spec } from '../support/flow.js';
@@ -37,11 +38,11 @@ describeWithServers('aggregate, from Kafka', () => {
   }
   const sourceOf = (topic, more) => ({ brokers: [kafka.address], topic, group: topic, session_timeout: '6s', ...more });
 
-  function join(topic, rows, options, windows) {
+  function join(topic, rows, options, windows, before = identity) {
     const run = testRun();
     const write = async (batch) => void rows.push(...batch.map(({ fields }) => fields));
     const sink = defineSink({ ...spec, name: 'rows', takes: ['row'], open: () => ({ write }) });
-    const pipeline = kafkaSource(sourceOf(topic, options)).pipe(aggregate({ ...WINDOWS, ...windows }), sink());
+    const pipeline = kafkaSource(sourceOf(topic, options)).pipe(before, aggregate({ ...WINDOWS, ...windows }), sink());
     const ended = withinRun(run, () => run.execute(pipeline));
     atEnd(() => run.stop());
     return { run, ended, stop: () => (run.stop(), ended) };
@@ -81,16 +82,19 @@ describeWithServers('aggregate, from Kafka', () => {
     expect(tableOf(rows)).toEqual(wantedOf(events));
   });
 
-  it('counts nothing twice when a second reader joins while windows are open', async () => {
-    await kafka.createTopic('shared', 4);
+  it.each([
+    ['alone', () => identity],
+    ['deduped', () => dedupe({ by: ['id'], window: '1h' })],
+  ])('counts each event once when a second reader joins while windows are open: %s', async (topic, before) => {
+    await kafka.createTopic(topic, 4);
     const [events, rows] = [sightings(3000, 0), []];
     const byHash = ({ id }) => (id % HASHES) % 3;
-    produce('shared', events.slice(0, 1025), byHash);
-    const first = join('shared', rows, {}, { lateness: '2m' });
+    produce(topic, events.slice(0, 1025), byHash);
+    const first = join(topic, rows, {}, { lateness: '2m' }, before());
     await expect.poll(() => first.run.stages.find(({ id }) => id === 'aggregate').in).toBe(1025);
-    const second = join('shared', rows, {}, { lateness: '2m' });
-    await expect.poll(() => kafka.members('shared')).toHaveLength(2);
-    produce('shared', [...events.slice(1025), ...sightings(HASHES, 6000)], byHash);
+    const second = join(topic, rows, {}, { lateness: '2m' }, before());
+    await expect.poll(() => kafka.members(topic)).toHaveLength(2);
+    produce(topic, [...events.slice(1025), ...sightings(HASHES, 6000)], byHash);
     await expect.poll(() => tableOf(rows).size).toBe(wantedOf(events).size);
     await Promise.all([first.stop(), second.stop()]);
     expect(tableOf(rows)).toEqual(wantedOf(events));

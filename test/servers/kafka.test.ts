@@ -2,10 +2,11 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import kafkajs from 'kafkajs';
-import { identity, tap } from 'rxjs';
+import { identity, pipe, tap } from 'rxjs';
 import { beforeAll, expect, it } from 'vitest';
 import { withinRun } from '../../engine/ambient.js';
 import { holdInQueue } from '../../engine/hold.js';
+import { dedupe } from '../../operators/dedupe.js';
 import { cutIntoParts } from '../../protocols/kafka/parts.js';
 import { kafkaSink } from '../../sinks/kafka.js';
 import { jsonlSource } from '../../sources/jsonl.js';
@@ -265,6 +266,27 @@ describeWithServers('Kafka', () => {
     await expect.poll(() => kafka.lag('held', 'held')).toBe(0);
     await Promise.all([slow.stop(), other.stop()]);
     expect(new Set([...slow.events, ...other.events].map(({ infohash }) => infohash)).size).toBe(60);
+  });
+
+  it("doesn't commit past an event at work when a rebalance repeats it and the repeat is dropped", async () => {
+    await write('repeated', sightings(40), { create: { partitions: 2 } });
+    const holds = [];
+    const work = pipe(
+      dedupe({ by: ['infohash'], window: '1d' }),
+      tap(() => holds.push(holdInQueue())),
+    );
+    const first = join('repeated', {}, work);
+    await expect.poll(() => first.events.length).toBe(40);
+    const second = join('repeated');
+    const { drops } = first.run.stages.find(({ id }) => id === 'dedupe');
+    await expect.poll(() => second.events.length + drops.get('duplicate')).toBe(40);
+    await expect.poll(() => kafka.lag('repeated', 'repeated')).toBeLessThan(40);
+    // Long enough for several commits.
+    await sleep(3000);
+    expect(await kafka.lag('repeated', 'repeated')).toBe(drops.get('duplicate'));
+    for (const hold of holds) hold.release();
+    await expect.poll(() => kafka.lag('repeated', 'repeated')).toBe(0);
+    await Promise.all([first.stop(), second.stop()]);
   });
 
   it('serves two topics under one group name, and waits for one that is missing', async () => {

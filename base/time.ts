@@ -6,15 +6,26 @@ const iso = z.iso.datetime({ offset: true });
 /** ClickHouse's `Date` ends in 2149. */
 export const LATEST_TIME = Date.UTC(2149, 0) * 1000;
 
+/** Events come many to a second, and `Date` takes longer over a time than JSON does over the whole event. */
+let latestWritten = { second: NaN, text: '' };
+let latestRead = latestWritten;
+
 /** ISO 8601 in UTC, to the microsecond. */
 export function formatTime(microseconds: number): string {
-  const milliseconds = new Date(Math.floor(microseconds / 1000)).toISOString();
-  return `${milliseconds.slice(0, -1)}${String(microseconds % 1000).padStart(3, '0')}Z`;
+  const second = Math.floor(microseconds / 1e6);
+  if (second !== latestWritten.second) {
+    latestWritten = { second, text: new Date(second * 1000).toISOString().slice(0, -'000Z'.length) };
+  }
+  return `${latestWritten.text}${String(microseconds - second * 1e6).padStart(6, '0')}Z`;
 }
 
-/** Microseconds from ISO 8601. `Date` alone would stop at milliseconds. */
+/** Microseconds from valid ISO 8601. `Date` alone would stop at milliseconds. */
 export function parseTime(iso: string): number {
-  return Date.parse(iso) * 1000 + Number((/\.\d{3}(\d{1,3})/.exec(iso)?.[1] ?? '').padEnd(3, '0'));
+  const isAsWritten = iso.length === '1970-01-01T00:00:00.000000Z'.length && iso[19] === '.' && iso[26] === 'Z';
+  if (!isAsWritten) return Date.parse(iso) * 1000 + Number((/\.\d{3}(\d{1,3})/.exec(iso)?.[1] ?? '').padEnd(3, '0'));
+  const text = iso.slice(0, 20);
+  if (text !== latestRead.text) latestRead = { second: Date.parse(`${text}0Z`) / 1000, text };
+  return latestRead.second * 1e6 + Number(iso.slice(20, 26));
 }
 
 /** Microseconds from a date and time as Weir, a database, tcpdump or Wireshark print it. UTC, unless it names an offset. */

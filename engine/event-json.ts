@@ -12,7 +12,7 @@ export function toJson(event: WeirEvent, keepAddresses = false): Record<string, 
   const definition = definitionOf(event.type);
   if (definition?.freeFields) return { ...definition.freeFields(event) };
   const json: Record<string, unknown> = { v: JSON_VERSION, ...event, time: formatTime(timeOf(event)) };
-  if (!keepAddresses) for (const name of definition?.addresses ?? []) json[name] = undefined;
+  if (!keepAddresses) for (const name of definition?.addresses ?? []) if (name in json) json[name] = undefined;
   return json;
 }
 

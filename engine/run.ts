@@ -81,7 +81,7 @@ export class Run {
   readonly streams = new Map<string, Outflow<WeirEvent>>();
   readonly scope: Scope = new Scope(this);
   /** A source that is about to wait asks the sinks to write what they have. */
-  readonly flushRequests = new Subject<void>();
+  readonly flushRequests = new Subject<'all' | 'room'>();
   /** Set once a source that waits has emitted. From then on, a sink can tell that an event has lost its ticket. */
   usesTickets = false;
   /** The first error that ends the run. */

@@ -9,7 +9,7 @@ import { scopeIn } from './flow/scope.js';
 import { Restarts } from './restarts.js';
 import type { Run } from './run.js';
 import type { Stage } from './stage.js';
-import { currentTicket, sourceWaits, type Ticket } from './ticket.js';
+import { currentTicket, sourceWaits, type Grip, type Ticket } from './ticket.js';
 
 /** Events of a batch that a writer left out on purpose. */
 export interface Skipped {
@@ -38,11 +38,15 @@ export const batchOptions = {
 };
 export type BatchOptions = z.output<z.ZodObject<typeof batchOptions>>;
 
+/** Up to this much waits in a sink without taking its sources' room. Or a sparse branch would be flushed at every stall. */
+const FEW_BYTES = 4 * 2 ** 20;
+
 interface Batch<Event> {
   events: Event[];
-  tickets: Ticket[];
+  holds: { ticket: Ticket; grip: Grip }[];
   bytes: number;
   due: boolean;
+  takesRoom: boolean;
 }
 
 /** Writes its input in batches, and completes when the last is written. */
@@ -69,7 +73,7 @@ export function sinkOperator<Event extends WeirEvent>(
       };
       if (run.abandoned.aborted) leave();
       run.abandoned.addEventListener('abort', leave);
-      subscriber.add(run.flushRequests.subscribe(() => sink.flush()));
+      subscriber.add(run.flushRequests.subscribe((wanted) => (wanted === 'all' || sink.takesRoom) && sink.flush()));
       run.track(sink.work().then(() => subscriber.complete()));
       return leave;
     });
@@ -93,6 +97,11 @@ class BatchingSink<Event extends WeirEvent> {
     this.restarts = new Restarts(stage);
   }
 
+  /** Whether a source that is short of room may be waiting for the batch that is still open. */
+  get takesRoom(): boolean {
+    return this.batches.peekBack()?.takesRoom ?? false;
+  }
+
   accept(event: Event): void {
     const { stage, options } = this;
     const ticket = currentTicket();
@@ -101,9 +110,12 @@ class BatchingSink<Event extends WeirEvent> {
     if (this.queuedBytes >= options.queue_bytes && !sourceWaits()) return stage.drop('queue full');
     const bytes = sizeOf(event);
     const batch = this.openBatch();
-    if (ticket && batch.tickets.at(-1) !== ticket) {
-      ticket.take();
-      batch.tickets.push(ticket);
+    const grip = this.queuedBytes + bytes < FEW_BYTES ? 'batch' : 'queue';
+    const last = batch.holds.at(-1);
+    if (ticket && (last?.ticket !== ticket || last.grip !== grip)) {
+      ticket.take(grip);
+      batch.holds.push({ ticket, grip });
+      if (grip === 'queue') batch.takesRoom = true;
     }
     batch.events.push(event);
     batch.bytes += bytes;
@@ -160,7 +172,7 @@ class BatchingSink<Event extends WeirEvent> {
       this.writing = undefined;
       this.queuedBytes -= batch.bytes;
       this.stage.queued -= batch.events.length;
-      for (const ticket of batch.tickets) ticket.release();
+      for (const { ticket, grip } of batch.holds) ticket.release(grip);
     }
     // Closing may have work of its own, such as a last recount, which waits for a server as a write does.
     await this.retrying(() => this.closeWriter());
@@ -218,7 +230,7 @@ class BatchingSink<Event extends WeirEvent> {
   private openBatch(): Batch<Event> {
     const last = this.batches.peekBack();
     if (last && last !== this.writing && !this.isFull(last)) return last;
-    const batch: Batch<Event> = { events: [], tickets: [], bytes: 0, due: false };
+    const batch: Batch<Event> = { events: [], holds: [], bytes: 0, due: false, takesRoom: false };
     this.batches.push(batch);
     this.cancelTimer = this.stage.run.clock.after(this.options.batch_time, () => this.flush());
     return batch;

@@ -30,6 +30,8 @@ export interface Outlet<Event extends WeirEvent> {
 
 const FIRST_FLUSH_REQUEST_MS = 20;
 const LAST_FLUSH_REQUEST_MS = 1000;
+/** A wait for room that has lasted this long may be for a few events after all. */
+const FLUSH_ALL_AFTER_MS = 500;
 
 /** Runs `produce` as an Observable, and again after a crash. */
 export function sourceObservable<Event extends WeirEvent>(
@@ -173,7 +175,7 @@ class SourceOutlet<Event extends WeirEvent> implements Outlet<Event> {
     this.waiters.add(check);
     signal.addEventListener('abort', check);
     for (let ms = FIRST_FLUSH_REQUEST_MS; !done.signal.aborted; ms = Math.min(ms * 2, LAST_FLUSH_REQUEST_MS)) {
-      flushRequests.next();
+      flushRequests.next(this.stage.isWaiting && ms < FLUSH_ALL_AFTER_MS ? 'room' : 'all');
       const { releases } = this.window;
       await sleep(clock, ms, done.signal);
       if (ms === LAST_FLUSH_REQUEST_MS && !done.signal.aborted && releases === this.window.releases) onStall?.();

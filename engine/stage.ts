@@ -46,8 +46,6 @@ export class Stage<Context extends RunContext = RunContext> {
   progress: Progress | undefined;
   /** Set by a stage whose output has several parts, each in its own order of time. */
   lanes: Lanes | undefined;
-  /** For a source that needs more room for events on their way than the usual. */
-  windowBytes: number | undefined;
   /** Further figures for the live display and the metrics, read when they are shown. */
   readonly gauges = new Map<string, () => number | string>();
   /** Checks by name, read when they are shown. Each gives nothing while all is well. */

@@ -4,8 +4,9 @@ import type { Stage } from './stage.js';
 /**
  * How a ticket is held. A `queue` empties by itself, so its source waits for it. A `kept` event may wait for later
  * ones, so the source goes on if nothing else moves. `position` delays only the commit, and takes no room.
+ * Nor does a `batch`: a sink has the event among a few, which it writes when their time is up.
  */
-export type Grip = 'queue' | 'kept' | 'position';
+export type Grip = 'queue' | 'kept' | 'position' | 'batch';
 
 export interface TicketOptions {
   /** Once this aborts the sinks take no more, so only they can vouch for an event. */
@@ -13,6 +14,8 @@ export interface TicketOptions {
   source?: Stage | undefined;
   lane?: Lane | undefined;
   onRelease?: () => void;
+  /** Counts the `batch` grips on all of a source's tickets. */
+  batched?: { count: number };
 }
 
 /**
@@ -20,7 +23,7 @@ export interface TicketOptions {
  * written to the dead letters. Delivery is synchronous, so the current ticket is simply a variable.
  */
 export class Ticket {
-  readonly grips: Record<Grip, number> = { queue: 0, kept: 0, position: 0 };
+  readonly grips: Record<Grip, number> = { queue: 0, kept: 0, position: 0, batch: 0 };
   /** Whether a source waits for it. A live source's ticket only tells its events from ones that lost theirs. */
   readonly isAwaited: boolean;
 
@@ -41,11 +44,13 @@ export class Ticket {
 
   take(grip: Grip = 'queue'): void {
     this.grips[grip]++;
+    if (grip === 'batch' && this.options.batched) this.options.batched.count++;
   }
 
   release(grip: Grip = 'queue'): void {
     this.grips[grip]--;
-    if (!this.takesRoom && this.grips.position === 0) this.onSettled?.();
+    if (grip === 'batch' && this.options.batched) this.options.batched.count--;
+    if (!this.takesRoom && this.grips.position + this.grips.batch === 0) this.onSettled?.();
     this.options.onRelease?.();
   }
 }

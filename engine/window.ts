@@ -40,16 +40,13 @@ export class TicketWindow {
   private readonly readings = new Denque<Reading>();
   private waiting = 0;
   private bytes = 0;
-  private widened: number | undefined;
+  private room = WINDOW_BYTES;
+  private readonly batched = { count: 0 };
 
   constructor(
     private readonly source: Stage<Run>,
     private readonly onChange: () => void,
   ) {}
-
-  private get room(): number {
-    return this.widened ?? this.source.windowBytes ?? WINDOW_BYTES;
-  }
 
   get isFull(): boolean {
     return this.bytes >= this.room;
@@ -61,17 +58,18 @@ export class TicketWindow {
 
   /** Whether what is uncommitted waits for nothing but further events, or the end of the input. */
   get awaitsInput(): boolean {
-    return !this.isEmpty && this.onTheirWay.isEmpty();
+    return !this.isEmpty && this.onTheirWay.isEmpty() && this.batched.count === 0;
   }
 
   /** Whether the oldest events on their way are kept by an operator, and in no queue that would empty by itself. */
   get isKept(): boolean {
-    return this.onTheirWay.peekFront()?.ticket.grips.queue === 0;
+    const grips = this.onTheirWay.peekFront()?.ticket.grips;
+    return grips?.queue === 0 && grips.batch === 0;
   }
 
   /** Doubles the room. Gives the new room, or nothing at the limit. */
   widen(): number | undefined {
-    return this.room < WIDEST_WINDOW_BYTES ? (this.widened = this.room * 2) : undefined;
+    return this.room < WIDEST_WINDOW_BYTES ? (this.room *= 2) : undefined;
   }
 
   /** Runs `deliver` under a new ticket. It gives false if some events reached nobody, which leaves the ticket held. */
@@ -83,7 +81,7 @@ export class TicketWindow {
           'keeps them; shorten its window, or use batch() in place of a buffer',
       );
     }
-    const options = { abandoned: source.run.abandoned, source, lane, onRelease: this.advance };
+    const options = { abandoned: source.run.abandoned, source, lane, onRelease: this.advance, batched: this.batched };
     const ticket = new Ticket(() => (entry.settled = true), options);
     const entry: Entry = { ticket, bytes: bytes + TICKET_BYTES, settled: false, commit };
     this.onTheirWay.push(entry);

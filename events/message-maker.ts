@@ -40,8 +40,8 @@ const MAX_OPEN_QUERIES = 1_000_000;
 /** Clients use 2 to 8 bytes, and a sender must not choose how much memory a query takes. */
 const TRANSACTION_BYTES = 20;
 const METHOD_NAME = /^[a-z_]{1,32}$/;
-const PREFIX_BYTES = 4;
-const NONE: string[] = [];
+const HEX_BYTES = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
+const NONE: number[] = [];
 
 /** Turns DHT messages, live or captured, into events, and matches each answer to its query. It has no clock. */
 export class MessageMaker {
@@ -52,17 +52,17 @@ export class MessageMaker {
   constructor(private readonly peerKey: string) {}
 
   eventOf(seen: SeenMessage): DhtMessage {
-    const { time, direction, from, to, message } = seen;
+    const { time, direction, from, to, message, hashes } = seen;
     const { type: kind, transaction, client, version } = message;
-    const query = message.type === 'query' ? this.remember(message, seen) : this.queryOf(seen);
-    const isAnswer = kind !== 'query' && query !== undefined && query.answersDue-- > 0;
+    const query = message.type === 'query' ? this.remember(message, seen) : this.answer(seen);
+    const isAnswer = kind !== 'query' && query !== undefined;
     const reply = message.type === 'reply' ? message : undefined;
     const code = (message.type === 'error' && message.code) || 0;
-    const [peer, subnet, to_peer] = seen.hashes ?? this.hashesOf(from, to);
+    const { peerKey } = this;
     return {
       type: 'message',
       time,
-      id: packetId(from.address + to.address, from.port * 0x10000 + to.port, transaction),
+      id: packetId(from.address, from.port * 0x10000 + to.port, transaction, to.address),
       kind,
       method: query?.method ?? '',
       target: query?.target ?? '',
@@ -70,11 +70,11 @@ export class MessageMaker {
       direction,
       family: familyOf(from.address) === 4 ? 'ipv4' : 'ipv6',
       node_id: message.id?.toString('hex') ?? '',
-      peer,
-      subnet,
-      to_peer,
+      peer: hashes ? hashes[0] : peerOf(from.address, peerKey),
+      subnet: hashes ? hashes[1] : subnetOf(from.address, peerKey),
+      to_peer: hashes ? hashes[2] : peerOf(to.address, peerKey),
       client,
-      version: version === undefined ? '' : version.toString(16).padStart(4, '0'),
+      version: version === undefined ? '' : `${HEX_BYTES[version >> 8]}${HEX_BYTES[version & 0xff]}`,
       nodes: prefixesIn(reply?.nodes, 4),
       nodes6: prefixesIn(reply?.nodes6, 6),
       peers: reply?.values.length ?? 0,
@@ -86,26 +86,25 @@ export class MessageMaker {
     };
   }
 
-  private hashesOf(from: Endpoint, to: Endpoint): AddressHashes {
-    const { peerKey } = this;
-    return [peerOf(from.address, peerKey), subnetOf(from.address, peerKey), peerOf(to.address, peerKey)];
-  }
-
   private remember(message: Query, { time, from, to }: SeenMessage): OpenQuery {
     const key = exchangeKey(from, to, message);
     const query = {
       time,
       method: METHOD_NAME.test(message.method) ? message.method : 'other',
       target: (message.infohash ?? message.target)?.toString('hex') ?? '',
-      answersDue: (this.openAt(key, time)?.answersDue ?? 0) > 0 ? 2 : 1,
+      answersDue: this.openAt(key, time) ? 2 : 1,
     };
     if (!this.open.hasRoomFor(key)) this.forgotten++;
     this.open.set(key, query, time / 1000);
     return query;
   }
 
-  private queryOf({ time, from, to, message }: SeenMessage): OpenQuery | undefined {
-    return this.openAt(exchangeKey(to, from, message), time);
+  /** Gives the query that this answers, which is then closed. */
+  private answer({ time, from, to, message }: SeenMessage): OpenQuery | undefined {
+    const key = exchangeKey(to, from, message);
+    const query = this.openAt(key, time);
+    if (query && --query.answersDue === 0) this.open.delete(key);
+    return query;
   }
 
   private openAt(key: string, time: number): OpenQuery | undefined {
@@ -115,15 +114,16 @@ export class MessageMaker {
 }
 
 function exchangeKey(asker: Endpoint, asked: Endpoint, { transaction }: Message): string {
-  return `${asker.address} ${asker.port} ${asked.address} ${asked.port} ${transaction.toString('latin1', 0, TRANSACTION_BYTES)}`;
+  const codes = [asker.port >> 8, asker.port & 0xff, asked.port >> 8, asked.port & 0xff];
+  for (let at = 0; at < Math.min(transaction.length, TRANSACTION_BYTES); at++) codes.push(transaction[at] ?? 0);
+  return `${asker.address} ${asked.address} ${String.fromCharCode(...codes)}`;
 }
 
-function prefixesIn(contacts: Buffer | undefined, family: Family): string[] {
+function prefixesIn(contacts: Buffer | undefined, family: Family): number[] {
   if (!contacts) return NONE;
-  const prefixes: string[] = [];
+  const prefixes: number[] = [];
   const step = HASH_BYTES + ENDPOINT_BYTES[family];
-  for (let at = 0; at + step <= contacts.length; at += step)
-    prefixes.push(contacts.toString('hex', at, at + PREFIX_BYTES));
+  for (let at = 0; at + step <= contacts.length; at += step) prefixes.push(contacts.readUInt32BE(at));
   return prefixes;
 }
 

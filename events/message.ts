@@ -5,7 +5,7 @@ import { storeMessages } from './tables/messages.js';
 
 const hex = (digits: number): z.ZodString =>
   z.string().regex(new RegExp(`^([0-9a-f]{${digits}})?$`), `expected ${digits} lower-case hex digits, or none`);
-const idPrefixes = z.array(hex(8).min(8));
+const idPrefixes = z.array(z.uint32());
 
 const fields = {
   /** With `time`, identifies the packet, so that storing it twice keeps it once. */
@@ -26,7 +26,7 @@ const fields = {
   to_peer: shortHash,
   client: z.string(),
   version: hex(4),
-  /** The first four bytes of each ID that a reply names. Whole, they would take twice the room of all the rest. */
+  /** The first 32 bits of each ID that a reply names. Whole, they would take twice the room of all the rest. */
   nodes: idPrefixes,
   nodes6: idPrefixes,
   /** How many peers and sampled hashes a reply gives. */
@@ -47,7 +47,7 @@ export const message = defineEvent({
   type: 'message',
   fields,
   key: ({ peer }) => peer,
-  size: ({ nodes, nodes6 }) => 256 + 32 * (nodes.length + nodes6.length),
+  size: ({ nodes, nodes6 }) => 128 + 8 * (nodes.length + nodes6.length),
   addresses: ['address', 'port'],
   testDefaults: (id) => ({
     ...{ id, kind: 'query', method: 'ping', target: '', direction: 'in', family: 'ipv4', node_id: testHash(id) },

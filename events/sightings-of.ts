@@ -50,10 +50,11 @@ function sighting(
  * FNV-1a. It has no key, so that every replay of a packet agrees, and only 32 bits, far too few to give the sender
  * away. It only has to tell apart packets with the same hash in the same microsecond. Stored rows depend on it.
  */
-export function packetId(address: string, port: number, transaction: Buffer): number {
+export function packetId(address: string, port: number, transaction: Buffer, receiver = ''): number {
   const PRIME = 0x01000193;
   let id = Math.imul(0x811c9dc5 ^ port, PRIME);
   for (let i = 0; i < address.length; i++) id = Math.imul(id ^ address.charCodeAt(i), PRIME);
+  for (let i = 0; i < receiver.length; i++) id = Math.imul(id ^ receiver.charCodeAt(i), PRIME);
   for (let i = 0; i < transaction.length; i++) id = Math.imul(id ^ (transaction[i] ?? 0), PRIME);
   return id >>> 0;
 }

@@ -22,7 +22,8 @@ export interface CountedPacket {
   time: number;
   direction: Traffic['direction'];
   family: Traffic['family'];
-  datagram: Buffer;
+  /** Or a way to get it, since only the first of a minute is read. */
+  datagram: Buffer | (() => Buffer);
   message: MessageSort;
 }
 
@@ -75,7 +76,8 @@ export class TrafficCounter {
     const start = time - (time % MINUTE_MICROSECONDS);
     let minute = minutes.get(start);
     if (!minute) {
-      const observer = createHash('sha256').update(String(time)).update(datagram).digest('hex').slice(0, 16);
+      const bytes = typeof datagram === 'function' ? datagram() : datagram;
+      const observer = createHash('sha256').update(String(time)).update(bytes).digest('hex').slice(0, 16);
       minute = { start, observer, tallies: new Map() };
       const [oldest] = minutes.keys();
       if (oldest !== undefined && minutes.size === OPEN_MINUTES) minutes.delete(oldest);

@@ -27,11 +27,20 @@ streams:
 
   sightings:
     from: packets
-    only: [sighting, traffic, message]
+    only: [sighting, traffic]
     sinks:
       - clickhouse:
           keep_addresses: ${keep_addresses}
           batch_rows: 30000 # one batch is written while the next is read
+
+  messages:
+    enabled: ${messages}
+    from: packets
+    only: [message]
+    sinks:
+      - clickhouse:
+          keep_addresses: ${keep_addresses}
+          batch_rows: 30000
 
   torrents:
     from: packets

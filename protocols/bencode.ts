@@ -13,6 +13,7 @@ export const ABSENT: Span = -1;
 
 const [DICTIONARY, LIST, INTEGER, END, COLON, MINUS, ZERO] = [0x64, 0x6c, 0x69, 0x65, 0x3a, 0x2d, 0x30];
 const STRING = 0;
+export const LETTER_A = 0x61;
 /** Each value takes four cells of the tape. A string's start is that of its content. */
 const [KIND, START, STOP, NEXT, CELLS] = [0, 1, 2, 3, 4];
 
@@ -23,13 +24,15 @@ const [KIND, START, STOP, NEXT, CELLS] = [0, 1, 2, 3, 4];
 export class BencodeScanner {
   private input: Buffer = Buffer.alloc(0);
   private tape = new Int32Array(64 * CELLS);
+  private end = 0;
   private count = 0;
 
   constructor(private readonly limits: BencodeLimits) {}
 
-  /** Scans the one value at `start`, which becomes `ROOT`, and returns the offset after it. */
-  scan(input: Buffer, start = 0): number {
+  /** Scans the one value from `start` on, which becomes `ROOT`, and returns the offset after it. */
+  scan(input: Buffer, start = 0, end = input.length): number {
     this.input = input;
+    this.end = end;
     this.count = 0;
     return this.scanValue(start, 0);
   }
@@ -52,6 +55,19 @@ export class BencodeScanner {
       if ((key === '' || input[tape[span * CELLS + START] ?? 0] === first) && this.equals(span, key)) return span + 1;
     }
     return ABSENT;
+  }
+
+  /** `get` for all keys of one lower-case letter in one pass. `found` is indexed from a, and keeps no earlier result. */
+  getByLetter(dictionary: Span, found: Int32Array): void {
+    const { tape, input } = this;
+    for (let letter = 0; letter < found.length; letter++) found[letter] = ABSENT;
+    const end = this.isDictionary(dictionary) ? this.cell(dictionary, NEXT) : 0;
+    for (let span = dictionary + 1; span < end; span = tape[(span + 1) * CELLS + NEXT] ?? end) {
+      const start = tape[span * CELLS + START] ?? 0;
+      if (tape[span * CELLS + STOP] !== start + 1) continue;
+      const letter = (input[start] ?? 0) - LETTER_A;
+      if (found[letter] === ABSENT) found[letter] = span + 1;
+    }
   }
 
   items(list: Span): Span[] {
@@ -119,39 +135,42 @@ export class BencodeScanner {
   }
 
   private scanValue(start: number, depth: number): number {
-    const { input } = this;
-    const kind = input[start];
+    const kind = this.byte(start);
     if (kind !== DICTIONARY && kind !== LIST && kind !== INTEGER) return this.scanString(start);
     const cell = this.addValue(start);
     let at = start + 1;
     if (kind === INTEGER) {
-      if (input[at] === MINUS) at++;
+      if (this.byte(at) === MINUS) at++;
       const digits = at;
-      while (isDigit(input[at])) at++;
-      if (at === digits || input[at] !== END) this.refuse(at, 'a malformed integer');
-    } else {
-      if (depth === this.limits.depth) this.refuse(start, `nested more than ${this.limits.depth} deep`);
-      while (input[at] !== END) {
-        if (kind === DICTIONARY) {
-          if (!isDigit(input[at])) this.refuse(at, 'a dictionary key is not a string');
-          at = this.scanString(at);
-        }
-        // Most values are strings, and a call that doesn't recurse can be inlined.
-        at = isDigit(input[at]) ? this.scanString(at) : this.scanValue(at, depth + 1);
-      }
+      while (isDigit(this.byte(at))) at++;
+      if (at === digits || this.byte(at) !== END) this.refuse(at, 'a malformed integer');
+      return this.endValue(cell, kind, start, at + 1);
+    }
+    if (depth === this.limits.depth) this.refuse(start, `nested more than ${this.limits.depth} deep`);
+    let isKey = kind === DICTIONARY;
+    for (let next = this.byte(at); next !== END || isKey !== (kind === DICTIONARY); next = this.byte(at)) {
+      // Most values are strings, and a call that doesn't recurse can be inlined.
+      if (isDigit(next)) at = this.scanString(at);
+      else at = isKey ? this.refuse(at, 'a dictionary key is not a string') : this.scanValue(at, depth + 1);
+      isKey = kind === DICTIONARY && !isKey;
     }
     return this.endValue(cell, kind, start, at + 1);
   }
 
   private scanString(start: number): number {
-    const { input } = this;
     const cell = this.addValue(start);
     let length = 0;
     let at = start;
-    for (; isDigit(input[at]); at++) length = length * 10 + (input[at] ?? ZERO) - ZERO;
-    if (at === start || input[at] !== COLON) this.refuse(at, 'not bencode');
-    if (length > input.length - at - 1) this.refuse(start, 'a string runs past the end');
+    let next = this.byte(at);
+    for (; isDigit(next); next = this.byte(++at)) length = length * 10 + next - ZERO;
+    if (at === start || next !== COLON) this.refuse(at, 'not bencode');
+    if (length > this.end - at - 1) this.refuse(start, 'a string runs past the end');
     return this.endValue(cell, STRING, at + 1, at + 1 + length);
+  }
+
+  /** -1 past the end. */
+  private byte(at: number): number {
+    return at < this.end ? (this.input[at] as number) : -1;
   }
 
   private endValue(cell: number, kind: number, start: number, stop: number): number {
@@ -174,10 +193,10 @@ export class BencodeScanner {
   }
 
   private refuse(at: number, cause: string): never {
-    throw new FormatError(`byte ${at}: ${at >= this.input.length ? 'the data ends too early' : cause}`);
+    throw new FormatError(`byte ${at}: ${at >= this.end ? 'the data ends too early' : cause}`);
   }
 }
 
-export function isDigit(byte: number | undefined): boolean {
-  return byte !== undefined && byte >= ZERO && byte <= ZERO + 9;
+function isDigit(byte: number): boolean {
+  return byte >= ZERO && byte <= ZERO + 9;
 }

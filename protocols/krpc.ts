@@ -1,4 +1,4 @@
-import { ABSENT, BencodeScanner, isDigit, ROOT, type Span } from './bencode.js';
+import { ABSENT, BencodeScanner, LETTER_A, ROOT, type Span } from './bencode.js';
 import { FormatError } from './format-error.js';
 
 export const HASH_BYTES = 20;
@@ -68,22 +68,24 @@ export interface Outline {
 export class MessageReader {
   /** A 64 KiB datagram can't hold more values than this. */
   private readonly scanner = new BencodeScanner({ depth: 32, values: 32_768 });
+  private readonly byLetter = new Int32Array(26);
 
-  /** Gives nothing where the datagram holds no KRPC message. */
-  scan(datagram: Buffer): Outline | undefined {
+  /** Gives nothing where the datagram from `start` to `end` holds no KRPC message. */
+  scan(bytes: Buffer, start = 0, end = bytes.length): Outline | undefined {
     const { scanner } = this;
-    if (datagram[0] !== 0x64) return undefined;
+    if (start === end || bytes[start] !== 0x64) return undefined;
     try {
-      scanner.scan(datagram);
+      scanner.scan(bytes, start, end);
     } catch (error) {
       if (error instanceof FormatError) return undefined;
       throw error;
     }
-    const letter = scanner.get(ROOT, 'y');
-    if (scanner.length(scanner.get(ROOT, 't')) < 0) return undefined;
-    const client = clientAt(scanner, scanner.get(ROOT, 'v'));
+    scanner.getByLetter(ROOT, this.byLetter);
+    const letter = this.top('y');
+    if (scanner.length(this.top('t')) < 0) return undefined;
+    const client = clientAt(scanner, this.top('v'));
     if (scanner.equals(letter, 'q')) {
-      const method = methodAt(scanner, scanner.get(ROOT, 'q'));
+      const method = methodAt(scanner, this.top('q'));
       return { type: 'query', method, client, mayNameHashes: method === 'get_peers' || method === 'announce_peer' };
     }
     if (scanner.equals(letter, 'e')) return { type: 'error', method: '', client, mayNameHashes: false };
@@ -92,26 +94,30 @@ export class MessageReader {
       type: 'reply',
       method: '',
       client,
-      mayNameHashes: scanner.get(scanner.get(ROOT, 'r'), 'samples') !== ABSENT,
+      mayNameHashes: scanner.get(this.top('r'), 'samples') !== ABSENT,
     };
   }
 
   /** The whole of the message that `scan` outlined last. */
-  read({ type, client }: Outline): Message {
+  read({ type, method, client }: Outline): Message {
     const { scanner } = this;
-    const transaction = scanner.source(scanner.get(ROOT, 't'));
-    const version = client ? versionAt(scanner, scanner.get(ROOT, 'v')) : undefined;
-    if (type === 'query') return readQuery(scanner, { transaction, client, version });
-    if (type === 'reply') return readReply(scanner, { transaction, client, version });
-    const [code = ABSENT] = scanner.items(scanner.get(ROOT, 'e'));
+    const transaction = scanner.source(this.top('t'));
+    const version = client ? versionAt(scanner, this.top('v')) : undefined;
+    if (type === 'query') return readQuery(scanner, this.top('a'), method, { transaction, client, version });
+    if (type === 'reply') return readReply(scanner, this.top('r'), { transaction, client, version });
+    const [code = ABSENT] = scanner.items(this.top('e'));
     return {
       type,
       transaction,
       client,
       version,
       code: scanner.integer(code),
-      id: hashAt(scanner, scanner.get(ROOT, 'r'), 'id'),
+      id: hashAt(scanner, this.top('r'), 'id'),
     };
+  }
+
+  private top(letter: string): Span {
+    return this.byLetter[letter.charCodeAt(0) - LETTER_A] ?? ABSENT;
   }
 }
 
@@ -123,15 +129,14 @@ export function parseMessage(datagram: Buffer): Message | undefined {
   return outline && reader.read(outline);
 }
 
-function readQuery(scanner: BencodeScanner, { transaction, client, version }: Envelope): Query {
-  const body = scanner.get(ROOT, 'a');
+function readQuery(scanner: BencodeScanner, body: Span, method: string, { transaction, client, version }: Envelope): Query {
   const wanted = scanner.items(scanner.get(body, 'want'));
   return {
     type: 'query',
     transaction,
     client,
     version,
-    method: methodAt(scanner, scanner.get(ROOT, 'q')),
+    method,
     id: hashAt(scanner, body, 'id'),
     target: hashAt(scanner, body, 'target'),
     infohash: hashAt(scanner, body, 'info_hash'),
@@ -144,8 +149,7 @@ function readQuery(scanner: BencodeScanner, { transaction, client, version }: En
   };
 }
 
-function readReply(scanner: BencodeScanner, { transaction, client, version }: Envelope): Reply {
-  const body = scanner.get(ROOT, 'r');
+function readReply(scanner: BencodeScanner, body: Span, { transaction, client, version }: Envelope): Reply {
   return {
     type: 'reply',
     transaction,
@@ -178,7 +182,7 @@ function hashAt(scanner: BencodeScanner, body: Span, key: string): Buffer | unde
 function clientAt(scanner: BencodeScanner, version: Span): string {
   const first = scanner.byteAt(version, 0);
   const second = scanner.byteAt(version, 1);
-  return isLetter(first) && (isLetter(second) || isDigit(second)) ? String.fromCharCode(first, second) : '';
+  return isLetter(first) && (isLetter(second) || (second >= 0x30 && second <= 0x39)) ? String.fromCharCode(first, second) : '';
 }
 
 function versionAt(scanner: BencodeScanner, span: Span): number | undefined {

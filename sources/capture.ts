@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { inputFile } from '../base/input-file.js';
 import { defineSource, type Narrowed } from '../engine/component.js';
-import { WINDOW_BYTES } from '../engine/window.js';
 import type { Sighting, Torrent } from '../events/index.js';
 import { messagesOption } from '../events/message-maker.js';
 import { peerKey, peerKeyOption } from '../services/peer-key.js';
@@ -46,8 +45,6 @@ const source = defineSource({
       : [{ path: ['paths'], message: 'standard input can be read only once' }]),
   ],
   async run({ paths, from = 0, to = Infinity, speed, torrents, traffic, messages, peer_key }, outlet, stage) {
-    // With the usual room it would stand still while a sink waits its second for more of the capture's few torrents.
-    stage.windowBytes = 2 * WINDOW_BYTES;
     const key = peer_key ?? (await stage.run.use(peerKey));
     await new Player({ from, to, speed, torrents, traffic, messages, peerKey: key }, outlet, stage).play(paths);
   },

@@ -1,5 +1,7 @@
 /** Room for a value's length, or for any number. */
 const SPARE_BYTES = 8;
+/** Each hex digit's value by its character code, and -1 for the others. */
+const DIGITS = Int8Array.from({ length: 128 }, (_, code) => '0123456789abcdef'.indexOf(String.fromCharCode(code)));
 
 /** Writes ClickHouse's RowBinary, for the tables that take millions of rows. Both sides spend half of what JSON costs. */
 export class RowBinary {
@@ -34,7 +36,20 @@ export class RowBinary {
   fixedHex(hex: string, size: number): this {
     if (hex.length !== 2 * size) throw new RangeError(`"${hex}" is not ${2 * size} hex digits`);
     const bytes = this.reserve(size);
-    for (let i = 0; i < hex.length; i += 2) bytes[this.length++] = (hexDigit(hex, i) << 4) | hexDigit(hex, i + 1);
+    let at = this.length;
+    for (let i = 0; i < hex.length; i += 2) {
+      const byte = ((DIGITS[hex.charCodeAt(i)] ?? -1) << 4) | (DIGITS[hex.charCodeAt(i + 1)] ?? -1);
+      if (byte < 0) throw new RangeError(`"${hex}" is not lower-case hex`);
+      bytes[at++] = byte;
+    }
+    this.length = at;
+    return this;
+  }
+
+  /** An `Array(FixedString(4))`, from numbers whose highest byte comes first. */
+  fixed4s(values: readonly number[]): this {
+    const bytes = this.count(values.length).reserve(4 * values.length);
+    for (const value of values) this.length = bytes.writeUInt32BE(whole(value), this.length);
     return this;
   }
 
@@ -47,20 +62,17 @@ export class RowBinary {
   }
 
   uint8(value: number): this {
-    if (value >>> 0 !== value) throw new RangeError(`${value} is not a whole number that fits`);
-    this.length = this.reserve(0).writeUInt8(value, this.length);
+    this.length = this.reserve(0).writeUInt8(whole(value), this.length);
     return this;
   }
 
   uint16(value: number): this {
-    if (value >>> 0 !== value) throw new RangeError(`${value} is not a whole number that fits`);
-    this.length = this.reserve(0).writeUInt16LE(value, this.length);
+    this.length = this.reserve(0).writeUInt16LE(whole(value), this.length);
     return this;
   }
 
   uint32(value: number): this {
-    if (value >>> 0 !== value) throw new RangeError(`${value} is not a whole number that fits`);
-    this.length = this.reserve(0).writeUInt32LE(value, this.length);
+    this.length = this.reserve(0).writeUInt32LE(whole(value), this.length);
     return this;
   }
 
@@ -95,9 +107,7 @@ export class RowBinary {
   }
 }
 
-function hexDigit(hex: string, at: number): number {
-  const code = hex.charCodeAt(at);
-  if (code >= 0x30 && code <= 0x39) return code - 0x30;
-  if (code >= 0x61 && code <= 0x66) return code - 0x57;
-  throw new RangeError(`"${hex}" is not lower-case hex`);
+function whole(value: number): number {
+  if (value >>> 0 !== value) throw new RangeError(`${value} is not a whole number that fits`);
+  return value;
 }

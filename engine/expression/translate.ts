@@ -120,7 +120,10 @@ export class Translation {
     const overloads = functions.filter((one) => one.name === name && one.params.length === args.length);
     const written = args.map((argument, index) => {
       const takesWhole = overloads.length > 0 && overloads.every(({ params }) => params[index]?.type === 'int');
-      return takesWhole ? `int(${this.write(argument)})` : this.write(argument);
+      if (!takesWhole) return this.write(argument);
+      return argument.op === 'value' && typeof argument.args === 'bigint'
+        ? String(argument.args)
+        : `int(${this.write(argument)})`;
     });
     const call = `${receiver ? `${this.write(receiver)}.` : ''}${name}${REPLACED.has(name) ? OWN : ''}(${written.join(', ')})`;
     // A wrong constant, such as timestamp("yesterday"), should fail now and not once for each event.

@@ -24,10 +24,7 @@ export async function storeMessages(
       rows.string(event.direction).string(event.family).hexString(event.node_id);
       rows.fixedHex(event.peer, 8).fixedHex(event.subnet, 8).fixedHex(event.to_peer, 8);
       rows.string(event.client).string(event.version);
-      for (const prefixes of [event.nodes, event.nodes6]) {
-        rows.count(prefixes.length);
-        for (const prefix of prefixes) rows.fixedHex(prefix, 4);
-      }
+      rows.fixed4s(event.nodes).fixed4s(event.nodes6);
       rows.uint16(event.peers).uint16(event.samples).uint8(event.sample_bits).uint16(event.error_code);
       if (keepAddresses) rows.string(event.address ?? '').uint16(event.port ?? 0);
     }

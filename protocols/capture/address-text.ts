@@ -1,7 +1,17 @@
 import { uint16 } from './frame.js';
 
+/** An answer follows its query closely, and looking up the very same string again is much faster than an equal one. */
+const RECENT_BITS = 8;
+const recent = { addresses: new Int32Array(2 ** RECENT_BITS), texts: new Array<string>(2 ** RECENT_BITS).fill('0.0.0.0') };
+
 export function ipv4Text(bytes: Buffer, at: number): string {
-  return `${bytes[at]}.${bytes[at + 1]}.${bytes[at + 2]}.${bytes[at + 3]}`;
+  const address = (uint16(bytes, at) << 16) | uint16(bytes, at + 2);
+  const slot = Math.imul(address, 0x9e3779b1) >>> (32 - RECENT_BITS);
+  if (recent.addresses[slot] !== address) {
+    recent.addresses[slot] = address;
+    recent.texts[slot] = `${bytes[at]}.${bytes[at + 1]}.${bytes[at + 2]}.${bytes[at + 3]}`;
+  }
+  return recent.texts[slot] as string;
 }
 
 /** As Node's sockets print it. `SocketAddress` gives the same text, but takes longer than the rest of a packet. */

@@ -15,7 +15,6 @@ import { followUtp, startsLikeUtp } from './utp.js';
 
 export interface DhtDatagram {
   family: IpPacket['family'];
-  datagram: Buffer;
   outline: Outline;
 }
 
@@ -50,10 +49,15 @@ export class Dissector {
     return this.readIp(frame, frame.bytes, findIp(frame), frame.end, packets);
   }
 
-  /** The whole message in the datagram that `dissect` has just given. Most never need it, nor their endpoints. */
+  /** The whole message in the datagram that `dissect` has just given. Most never need it, nor their bytes and endpoints. */
   message({ outline }: DhtDatagram): Message {
     return this.reader.read(outline);
   }
+
+  readonly datagram = (): Buffer => {
+    const { bytes, start, end } = this.ip;
+    return bytes.subarray(start + UDP_HEADER_BYTES, Math.min(start + uint16(bytes, start + 4), end));
+  };
 
   sender(): Endpoint {
     return { address: this.ip.sourceAddress(), port: uint16(this.ip.bytes, this.ip.start) };
@@ -104,12 +108,12 @@ export class Dissector {
     if (payloadAt > end || statedEnd < payloadAt || (statedEnd > end && !isShort)) {
       return void (tally.malformed += packets);
     }
-    const datagram = bytes.subarray(payloadAt, Math.min(statedEnd, end));
-    const outline = statedEnd <= end ? this.reader.scan(datagram) : undefined;
+    const outline = statedEnd <= end ? this.reader.scan(bytes, payloadAt, statedEnd) : undefined;
     if (outline) {
       tally.dht += packets;
-      return { family, datagram, outline };
+      return { family, outline };
     }
+    const datagram = this.datagram();
     if (startsLikeKrpc(datagram)) return void (tally.malformed += packets);
     const port = uint16(bytes, start + 2);
     const inner = ipInUdp(port, bytes, payloadAt, end);

@@ -14,7 +14,8 @@ import { bytesIn, recordsIn, STANDARD_INPUT } from './progress.js';
 import { counted, figure, summarise } from './summary.js';
 import { Translator, type CaptureEvent, type TranslatorOptions } from './translator.js';
 
-const CHUNK_BYTES = 2 ** 20;
+/** Each step of a sink's write waits for the chunk at hand, so larger ones would slow it. */
+const CHUNK_BYTES = 2 ** 18;
 
 export interface PlayerOptions extends Omit<TranslatorOptions, 'unusable'> {
   /** A multiple of the capture's own pace, or 0 for no waiting. */

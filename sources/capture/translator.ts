@@ -121,13 +121,13 @@ export class Translator {
     }
   }
 
-  private countTraffic(frame: Frame, { family, datagram, outline }: DhtDatagram, isInSpan: boolean): void {
+  private countTraffic(frame: Frame, { family, outline }: DhtDatagram, isInSpan: boolean): void {
     const { time, direction } = frame;
     const minute = Math.floor(time / MINUTE_MICROSECONDS);
     if (minute !== this.minute) this.reportTraffic();
     this.minute = minute;
     const counter = this.counterOf(frame.interface);
-    const packet = { time, direction, family, datagram, message: outline };
+    const packet = { time, direction, family, datagram: this.dissector.datagram, message: outline };
     if (!isInSpan) return counter.skip(packet);
     counter.count(packet);
     this.unreported.add(counter);

@@ -4,12 +4,13 @@ export interface Log {
   warn(message: string): void;
 }
 
+// eslint-disable-next-line no-control-regex
+const UNPRINTABLE = /[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
+const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
 /** Shows control characters and direction overrides as escapes, so that crawled text can't drive a terminal. */
 export function printable(text: string): string {
-  return text.replace(
-    /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return text.search(UNPRINTABLE) < 0 ? text : text.replace(UNPRINTABLE, escaped);
 }
 
 export const stderrLog: Log = {

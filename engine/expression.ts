@@ -1,24 +1,24 @@
-import type { ASTNode, ParseResult } from '@marcbachmann/cel-js';
+import type { ASTNode } from '@marcbachmann/cel-js';
 import { Duration } from '@marcbachmann/cel-js/evaluator';
 import { z } from 'zod';
 import { RejectedError } from '../base/errors.js';
 import { readMoment } from '../base/time.js';
 import type { WeirEvent } from './event.js';
 import { inPlainWords, isoOf, language, TIMESTAMP, timestampOf, TRANSLATED } from './expression/language.js';
+import { Programs, withTypeOf } from './expression/programs.js';
 import { Translation, variableOf } from './expression/translate.js';
 import { celTypeOf, shapeOfCelType } from './expression/types.js';
 import { fieldOf, fieldReader, isTimeField } from './fields.js';
 import { shapeOfField, TIME_SHAPE, unknownField, wrongValue, type FieldShape, type Incoming } from './known-fields.js';
 
 const MAX_LENGTH = 20_000;
-const runner = language.clone(TRANSLATED);
 
 /** A CEL expression over an event's fields. */
 export class Expression {
   /** The fields that it reads, as it spells them. */
   readonly fields: readonly string[];
   private readonly root: ASTNode;
-  private readonly program: ParseResult;
+  private readonly programs: Programs;
   private readonly inputs: { variable: string; read(event: WeirEvent): unknown }[];
   private readonly values: Record<string, unknown> = {};
 
@@ -27,9 +27,7 @@ export class Expression {
     this.root = language.parse(source).ast;
     const { text, fields } = new Translation(this.root, 'run');
     this.fields = fields;
-    this.program = runner.parse(text);
-    const { error } = this.program.check();
-    if (error) throw error;
+    this.programs = new Programs(text, fields.length);
     this.inputs = fields.map((field, index) => ({
       variable: variableOf(index),
       read: isTimeField(field) ? (event) => timeIn(event, field) : fieldReader(field),
@@ -38,9 +36,10 @@ export class Expression {
 
   /** Its value as JSON would hold it. That is null where it needs a field that the event lacks. */
   evaluate(event: WeirEvent): unknown {
-    for (const input of this.inputs) this.values[input.variable] = input.read(event) ?? null;
+    let mix = 0;
+    for (const input of this.inputs) mix = withTypeOf(mix, (this.values[input.variable] = input.read(event) ?? null));
     try {
-      return asJson(this.program(this.values));
+      return asJson(this.programs.for(mix)(this.values));
     } catch (error) {
       if (isAboutNull(error)) return null;
       throw new RejectedError(`${this.source}: ${inPlainWords(error)}`);

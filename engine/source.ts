@@ -170,7 +170,8 @@ class SourceOutlet<Event extends WeirEvent> implements Outlet<Event> {
     const { clock, flushRequests } = this.stage.run;
     const done = new AbortController();
     const check = (): void => {
-      if (isDone() || signal.aborted) done.abort();
+      // Any reason will do: the default one builds a stack trace.
+      if (isDone() || signal.aborted) done.abort(true);
     };
     this.waiters.add(check);
     signal.addEventListener('abort', check);

@@ -14,7 +14,18 @@ export const row = defineEvent({
   type: 'row',
   fields,
   key: ({ key }) => key,
-  size: ({ fields }) => JSON.stringify(fields).length,
+  size: ({ fields }) => roughLength(fields),
   freeFields: ({ fields }) => fields,
   testDefaults: (number) => ({ key: String(number), fields: {} }),
 });
+
+/** About the length of its JSON, which would take as long to write as the row takes to store. */
+function roughLength(fields: Record<string, unknown>): number {
+  let length = 0;
+  for (const name in fields) {
+    const value = fields[name];
+    if (typeof value === 'string') length += name.length + value.length;
+    else length += name.length + (typeof value === 'object' ? JSON.stringify(value).length : 8);
+  }
+  return length;
+}

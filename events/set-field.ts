@@ -12,31 +12,32 @@ import {
 } from '../engine/known-fields.js';
 import { definitionOf, typeOfKind, type EventKind, type EventType, type WeirEvent } from './index.js';
 
-type Setter = (event: WeirEvent, value: unknown) => WeirEvent;
+/** With `isCopy`, the event is an earlier setter's result that nobody else has, so it may be changed. */
+type Setter = (event: WeirEvent, value: unknown, isCopy?: boolean) => WeirEvent;
 
 /** Gives a copy of an event with the field `name` set. A field of the event's own type must still fit that type. */
 export function fieldSetter(name: string): Setter {
   const setters = new Map<EventType, Setter>();
-  return (event, value) => {
+  return (event, value, isCopy) => {
     let set = setters.get(event.type);
     if (!set) setters.set(event.type, (set = setterFor(event.type, name)));
-    return set(event, value);
+    return set(event, value, isCopy);
   };
 }
 
 function setterFor(type: EventType, name: string): Setter {
   if (type === 'row') {
-    return (event, value) => {
+    return (event, value, isCopy) => {
       const row = event as WeirEvent & { type: 'row' };
       const time = name === 'time' ? timeFrom(value) : row.time;
-      return { ...row, time, fields: withField(row.fields, name, value) };
+      return { ...row, time, fields: withField(row.fields, name, value, isCopy) };
     };
   }
   if (isTimeField(name)) return (event, value) => ({ ...event, time: timeFrom(value) });
   const [own, schema] = ownField(type, name) ?? [];
   const reserved = reservedBy(type, name);
   if (reserved) throw new RejectedError(`${name}: ${reserved}`);
-  if (!own || !schema) return (event, value) => withField(event, name, value);
+  if (!own || !schema) return (event, value, isCopy) => withField(event, name, value, isCopy);
   const derived = definitionOf(type)?.derived ?? [];
   return (event, value) => {
     const { data, error } = z.safeParse(schema, value ?? undefined);
@@ -48,8 +49,8 @@ function setterFor(type: EventType, name: string): Setter {
 }
 
 /** V8 adds a field to a spread copy several times more slowly than to one that `assign` made. */
-export function withField<Fields extends object>(fields: Fields, name: string, value: unknown): Fields {
-  const copy = Object.hasOwn(fields, '__proto__') ? { ...fields } : Object.assign({}, fields);
+export function withField<Fields extends object>(fields: Fields, name: string, value: unknown, isCopy = false): Fields {
+  const copy = isCopy ? fields : Object.hasOwn(fields, '__proto__') ? { ...fields } : Object.assign({}, fields);
   (copy as Record<string, unknown>)[name] = value;
   return copy;
 }

@@ -39,7 +39,8 @@ export const mapFields = defineOperator({
     const settings = Object.entries(set).map(([name, value]) => ({ value, setField: fieldSetter(name) }));
     const removeFields = fieldRemover(remove, keep_addresses);
     return map((event) => {
-      for (const { value, setField } of settings) event = setField(event, value.evaluate(event));
+      const given = event;
+      for (const { value, setField } of settings) event = setField(event, value.evaluate(event), event !== given);
       return remove.length > 0 ? removeFields(event) : event;
     });
   },

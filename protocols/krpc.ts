@@ -129,7 +129,12 @@ export function parseMessage(datagram: Buffer): Message | undefined {
   return outline && reader.read(outline);
 }
 
-function readQuery(scanner: BencodeScanner, body: Span, method: string, { transaction, client, version }: Envelope): Query {
+function readQuery(
+  scanner: BencodeScanner,
+  body: Span,
+  method: string,
+  { transaction, client, version }: Envelope,
+): Query {
   const wanted = scanner.items(scanner.get(body, 'want'));
   return {
     type: 'query',
@@ -182,7 +187,9 @@ function hashAt(scanner: BencodeScanner, body: Span, key: string): Buffer | unde
 function clientAt(scanner: BencodeScanner, version: Span): string {
   const first = scanner.byteAt(version, 0);
   const second = scanner.byteAt(version, 1);
-  return isLetter(first) && (isLetter(second) || (second >= 0x30 && second <= 0x39)) ? String.fromCharCode(first, second) : '';
+  return isLetter(first) && (isLetter(second) || (second >= 0x30 && second <= 0x39))
+    ? String.fromCharCode(first, second)
+    : '';
 }
 
 function versionAt(scanner: BencodeScanner, span: Span): number | undefined {

@@ -68,18 +68,18 @@ async function deliverLines(
 ): Promise<void> {
   const reader = new EventReader(types, now);
   for await (const records of jsonRecords(input)) {
-    const events = records.flatMap(({ number, text, values, problem }) => {
+    const events: WeirEvent[] = [];
+    for (const { number, text, values, problem } of records) {
       try {
         if (!values) throw new Error(problem);
         const event = reader.eventOf(values);
-        if (types.includes(event.type)) return event;
-        stage.drop('other type');
+        if (types.includes(event.type)) events.push(event);
+        else stage.drop('other type');
       } catch (error) {
         stage.fail(text, `${name}:${number}: ${causeOf(error)}`);
       }
-      stage.in++;
-      return [];
-    });
+    }
+    stage.in += records.length - events.length;
     await outlet.deliver(events);
   }
   for (const remark of reader.rows.remarks()) stage.info(`${name}: ${remark}`);

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { hash } from 'node:crypto';
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Observable } from 'rxjs';
+import { filter, map, Observable } from 'rxjs';
 import * as weir from '../../dist/index.js';
 import { selectRows } from '../../dist/store/connection.js';
 import { openStore } from '../../dist/store/open.js';
@@ -86,14 +86,23 @@ async function fromFileToFile(job, input, count, rounds) {
   });
 }
 
+/** The engine would watch a `new Observable` for events that it keeps, which only the aggregate does. */
+function byHand(job) {
+  const minuteOf = ({ time }) => Math.floor(time / 60e6);
+  if (job === 'aggregate') {
+    return (input) =>
+      new Observable((subscriber) => {
+        const emit = (fields) => subscriber.next({ type: 'row', time: T0, key: fields.infohash, fields });
+        const { next, end } = JOBS[job].byHand(emit, minuteOf);
+        return input.subscribe({ next, complete: () => (end(), subscriber.complete()) });
+      });
+  }
+  const { next } = JOBS[job].byHand((event) => event);
+  return job === 'filter' ? filter(next) : map(next);
+}
+
 function alone(job, events, rounds) {
-  const create = () => (input) =>
-    new Observable((subscriber) => {
-      const emit = (one) => subscriber.next(one.type ? one : { type: 'row', time: T0, key: one.infohash, fields: one });
-      const { next, end } = JOBS[job].byHand(emit, ({ time }) => Math.floor(time / 60e6));
-      const work = input.subscribe({ next, complete: () => (end?.(), subscriber.complete()) });
-      return work;
-    });
+  const create = () => byHand(job);
   const side = (operator) => async () => {
     let answer = 0;
     const write = async (batch) => batch.forEach((one) => (answer += one.fields?.peers ?? one.weight ?? one.id));

@@ -14,7 +14,7 @@ export const JOBS = {
         const copy = Object.assign({}, event);
         copy.prefix = event.infohash.substring(0, 4);
         copy.weight = event.kind === 'announce' ? event.id / 2 : 0;
-        emit(copy);
+        return emit(copy);
       },
     }),
   },

@@ -2,7 +2,10 @@ import { uint16 } from './frame.js';
 
 /** An answer follows its query closely, and looking up the very same string again is much faster than an equal one. */
 const RECENT_BITS = 8;
-const recent = { addresses: new Int32Array(2 ** RECENT_BITS), texts: new Array<string>(2 ** RECENT_BITS).fill('0.0.0.0') };
+const recent = {
+  addresses: new Int32Array(2 ** RECENT_BITS),
+  texts: new Array<string>(2 ** RECENT_BITS).fill('0.0.0.0'),
+};
 
 export function ipv4Text(bytes: Buffer, at: number): string {
   const address = (uint16(bytes, at) << 16) | uint16(bytes, at + 2);

@@ -39,7 +39,8 @@ export async function* jsonRecords(input: AsyncIterable<Buffer>): AsyncIterable<
 
 function recordOf(line: Line, text: string, number: number): DumpRecord {
   if (!line) return { number, text, problem: `a line may take up to ${MAX_LINE_BYTES / 2 ** 20} MiB` };
-  if (!isUtf8(line)) return { number, text, problem: 'not UTF-8: save the file in that encoding' };
+  if (text.includes('\ufffd') && !isUtf8(line))
+    return { number, text, problem: 'not UTF-8: save the file in that encoding' };
   try {
     return { number, text, values: parseObject(text) };
   } catch (error) {

@@ -1,4 +1,19 @@
+import type { Page } from './browser.js';
 import { encodingSniffer, iconv } from './libraries.js';
+
+/** The standard looks at the first of these, but browsers also heed a meta tag that comes later. */
+const [FIRST_BYTES, SEARCHED_BYTES] = [1024, 32 * 1024];
+
+/** The charset that a browser would read an HTML page in. */
+export function charsetOf({ content, contentType }: Page, defaultEncoding: string): string {
+  const { Sniffer, ResultType } = encodingSniffer();
+  const transportLayerEncodingLabel = /charset\s*=\s*["']?([^\s"';,]+)/i.exec(contentType)?.[1];
+  const sniffer = new Sniffer({ transportLayerEncodingLabel, defaultEncoding, maxBytes: SEARCHED_BYTES });
+  sniffer.write(content.subarray(0, FIRST_BYTES));
+  // It would read on even when nothing can change its answer.
+  if (sniffer.resultType > ResultType.META_TAG) sniffer.write(content.subarray(FIRST_BYTES));
+  return sniffer.encoding;
+}
 
 /** Whether URLs on a page in this charset are in UTF-8 throughout. */
 const isUnicode = (charset: string): boolean => /^utf-?(8|16)/i.test(charset);

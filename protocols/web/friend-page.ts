@@ -90,9 +90,10 @@ export class FriendPageReader {
   /** Throws a `PageError` for a page that can't be read. */
   read(page: Page): FriendPage {
     this.textLength = 0;
+    const { length } = page.content;
     try {
-      return withinTimeLimit(page.content.length, () => {
-        const whole = this.format.parse(page);
+      const whole = withinTimeLimit(length, 0, () => this.format.parse(page));
+      return withinTimeLimit(length, this.format.countParts(whole, page), () => {
         const found = this.readList(page, whole);
         return found.friends.length > 0 ? found : { ...found, refresh: this.format.refreshOf(whole) };
       });

@@ -1,15 +1,13 @@
-import { isTag, type AnyNode, type Document, type Element } from 'domhandler';
+import { Element, type Document } from 'domhandler';
 import { textContent } from 'domutils';
 import type { Page } from './browser.js';
-import { encodeQuery } from './charset.js';
+import { charsetOf, encodeQuery } from './charset.js';
 import { parseHtml } from './html-parser.js';
-import { encodingSniffer, iconv } from './libraries.js';
+import { iconv } from './libraries.js';
 import type { PageFormat, Scope } from './page-format.js';
 import { compileCss, compileCssText } from './selectors.js';
 import { resolveUrl } from './site.js';
 
-/** The standard looks at 1,024 bytes, but browsers also heed a meta tag that comes later. */
-const CHARSET_SEARCH_BYTES = 32 * 1024;
 /** A later refresh is no redirect: it renews the page, or ends an idle session. */
 const LATEST_REDIRECT_SECONDS = 5;
 const REFRESH = /^\s*([\d.]+)\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))/i;
@@ -36,12 +34,14 @@ class HtmlScope implements Scope {
   get elements(): Element[] {
     if (this.found) return this.found;
     const found: Element[] = [];
-    const waiting: AnyNode[] = [this.node];
+    const waiting: (Document | Element)[] = [this.node];
     for (let node = waiting.pop(); node; node = waiting.pop()) {
-      if (isTag(node)) found.push(node);
-      else if (node !== this.node) continue;
-      const { children } = node as Element;
-      for (let at = children.length - 1; at >= 0; at--) waiting.push(children[at] as AnyNode);
+      if (node instanceof Element) found.push(node);
+      const { children } = node;
+      for (let at = children.length - 1; at >= 0; at--) {
+        const child = children[at];
+        if (child instanceof Element) waiting.push(child);
+      }
     }
     return (this.found = found);
   }
@@ -70,16 +70,13 @@ export function htmlFormat(encoding = 'utf-8'): PageFormat<HtmlScope> {
   return {
     name: 'HTML',
     parse(page) {
-      const charset = encodingSniffer().getEncoding(page.content, {
-        transportLayerEncodingLabel: /charset\s*=\s*["']?([^\s"';,]+)/i.exec(page.contentType)?.[1],
-        defaultEncoding: encoding,
-        maxBytes: CHARSET_SEARCH_BYTES,
-      });
+      const charset = charsetOf(page, encoding);
       const scope = new HtmlScope(parseHtml(iconv().decode(page.content, charset)), { page, base: page.url, charset });
       const base = scope.elements.find(({ name, attribs }) => name === 'base' && attribs.href !== undefined);
       scope.context.base = scope.resolve(base?.attribs.href ?? '') ?? page.url;
       return scope;
     },
+    countParts: ({ elements }) => elements.length,
     compileAll(selector) {
       const matches = compileCss(selector);
       return ({ elements, context }) => elements.filter(matches).map((element) => new HtmlScope(element, context));

@@ -22,6 +22,10 @@ const RUNS = {
   singleQuoted: /[^'&\0]*/y,
 };
 
+/** As most attributes are written. */
+const PLAIN_ATTRIBUTE = / ([a-z][a-z\d-]*)="([^"&\0]*)"/y;
+const SPACE = 0x20;
+
 /** Builds the tree that a browser without scripts would, so that selectors copied from one match. */
 export function parseHtml(text: string): Document {
   const parser = new BoundedParser({ treeAdapter, scriptingEnabled: false });
@@ -66,7 +70,9 @@ class RunTokenizer extends Tokenizer {
   protected override _stateTagName(code: number): void {
     const [state, token] = [this.state, this.currentToken as Token.TagToken];
     super._stateTagName(code);
-    if (this.state === state) token.tagName += this.take(RUNS.name);
+    if (this.state !== state) return;
+    token.tagName += this.take(RUNS.name);
+    this.takePlainAttributes();
   }
 
   protected override _stateAttributeName(code: number): void {
@@ -92,6 +98,20 @@ class RunTokenizer extends Tokenizer {
       throw new PageError(`it has a tag with more than ${MAX_ATTRIBUTES} attributes`);
     }
     super._leaveAttrName();
+  }
+
+  /** Whatever follows a closing quote is read as if a space came between, with or without one. */
+  private takePlainAttributes(): void {
+    const { preprocessor } = this;
+    while (preprocessor.html.charCodeAt(preprocessor.pos + 1) === SPACE) {
+      PLAIN_ATTRIBUTE.lastIndex = preprocessor.pos + 1;
+      const found = PLAIN_ATTRIBUTE.exec(preprocessor.html);
+      if (!found) return;
+      preprocessor.pos = PLAIN_ATTRIBUTE.lastIndex - 1;
+      this.currentAttr = { name: found[1] as string, value: found[2] as string };
+      this._leaveAttrName();
+      this._stateAfterAttributeValueQuoted(SPACE);
+    }
   }
 
   /** Consumes the run that follows the current character. */

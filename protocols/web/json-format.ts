@@ -3,6 +3,7 @@ import type { PageFormat, Scope } from './page-format.js';
 import { PageError } from './reply.js';
 import { compileJsonPath } from './selectors.js';
 import { resolveUrl } from './site.js';
+import { mostPartsIn } from './time-limit.js';
 
 /** The reply came whole, but is another kind of page, as a login form is. */
 export class NotJsonError extends PageError {}
@@ -46,6 +47,7 @@ export function jsonFormat(encoding = 'utf-8'): PageFormat<JsonScope> {
         throw new NotJsonError(`the reply is not JSON (its type is ${contentType.split(';')[0] || 'not given'})`);
       }
     },
+    countParts: (_, { content }) => mostPartsIn(content),
     compileAll(selector) {
       const path = compileJsonPath(selector);
       // APIs say "no" with these, as in {"private": false} and {"next": null}.

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import type * as CssSelect from 'css-select';
-import type * as EncodingSniffer from 'encoding-sniffer';
+import type * as DomUtils from 'domutils';
+import type * as EncodingSniffer from 'encoding-sniffer/sniffer';
 import type Iconv from 'iconv-lite';
 import type * as JsonPath from 'json-p3';
 
@@ -14,6 +15,7 @@ function onFirstUse<Library>(name: string): () => Library {
 }
 
 export const cssSelect = onFirstUse<typeof CssSelect>('css-select');
+export const domUtils = onFirstUse<typeof DomUtils>('domutils');
 export const encodingSniffer = onFirstUse<typeof EncodingSniffer>('encoding-sniffer/sniffer');
 export const iconv = onFirstUse<typeof Iconv>('iconv-lite');
 export const jsonPath = onFirstUse<typeof JsonPath>('json-p3');

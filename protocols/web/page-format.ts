@@ -16,6 +16,8 @@ export interface Scope {
 export interface PageFormat<Part extends Scope = Scope> {
   readonly name: 'HTML' | 'JSON';
   parse(page: Page): Part;
+  /** How many elements or values a selector may have to visit. */
+  countParts(whole: Part, page: Page): number;
   /** Gives all matches, in the page's order. */
   compileAll(selector: string): (scope: Part) => Part[];
   /** Gives the text of the first match. */

@@ -4,7 +4,7 @@ import { causeOf } from '../../base/errors.js';
 import { parseBounded } from '../../protocols/dumps/json-lines.js';
 import { isObject } from '../../protocols/dumps/record.js';
 import type { Page } from '../../protocols/web/browser.js';
-import { withinTimeLimit } from '../../protocols/web/time-limit.js';
+import { mostPartsIn, withinTimeLimit } from '../../protocols/web/time-limit.js';
 import { feedItems } from './feed.js';
 
 export type Item = Record<string, unknown>;
@@ -25,7 +25,7 @@ export function listingOf(
   const text = textOf(content, contentType).trim();
   const read = <Result>(expected: string, parse: () => Result): Result => {
     try {
-      return withinTimeLimit(content.length, parse);
+      return withinTimeLimit(content.length, mostPartsIn(content), parse);
     } catch (error) {
       throw new Error(`the reply (${contentType.split(';')[0] || 'of no type'}) is not ${expected}: ${causeOf(error)}`);
     }

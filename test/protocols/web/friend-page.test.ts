@@ -80,3 +80,8 @@ it('reads any bytes without a crash', () => {
     { seed: 1 },
   );
 });
+
+it('gives up a page on which a selector would take far too long', () => {
+  const page = `<ul>${'<li></li>'.repeat(20_000)}</ul>`;
+  expect(() => read(page, { friend: 'li:nth-child(odd):has(~ li:nth-last-child(2n):empty ~ b)' })).toThrow('s to read');
+});

@@ -8,6 +8,7 @@ const TAGS = 'a b p li div pre table tr td select option svg title textarea scri
 const PIECES = [
   ...TAGS.flatMap((tag) => [`<${tag}>`, `</${tag}>`, `<${tag.toUpperCase()} `]),
   ...['<!doctype html>', '<!--', '-->', '-', '<', '>', '/>', '=', '"', "'", 'href="/x y"', "ID='1'", 'data-x=1'],
+  ...['<a id="1"', '<svg viewbox="0 0"', ' id="2"', ' class="a&amp;b"', ' x-1=""', ' Y="z"', '/', '</p id="3"'],
   ...[' ', '\n', '\r\n', '\r', '\0', 'some words ', '&amp;', '&copy', '&#x1F600;', '&', '😀', 'é'],
 ];
 

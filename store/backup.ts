@@ -23,8 +23,8 @@ const LEADING_TABLES = [['_torrents', '_sightings', '_readings'], ['_users']];
 /** What each of a backup's folders holds, in the order of taking. */
 const PARTS = [
   ...LEADING_TABLES.map((tables) => tables.map((table) => `TABLE weir.${table}`).join(', ')),
-  // A server makes `_popular` anew every few minutes.
-  `DATABASE weir EXCEPT TABLES _popular, ${LEADING_TABLES.flat().join(', ')}`,
+  // A server makes `_popular` and `_scores` anew every few minutes.
+  `DATABASE weir EXCEPT TABLES _popular, _scores, ${LEADING_TABLES.flat().join(', ')}`,
 ].map((tables, index) => ({ tables, folder: `tables-${index + 1}` }));
 
 /** Copies a data folder to a new folder. Pipelines may run meanwhile. */

@@ -56,5 +56,5 @@ export async function removePurged(connection: Connection): Promise<void> {
     });
   }
   // A server's copy of the most popular names, which it makes again.
-  await connection.execute({ sql: 'DROP TABLE IF EXISTS _popular' });
+  for (const table of ['_popular', '_scores']) await connection.execute({ sql: `DROP TABLE IF EXISTS ${table}` });
 }

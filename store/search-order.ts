@@ -13,7 +13,7 @@ export type SearchOrder = (typeof SEARCH_ORDERS)[number];
 
 export interface OrderedSearch extends Filters {
   sort: SearchOrder;
-  /** Whether `_popular` may be used, whose counts are some minutes old. */
+  /** Whether `_popular` and `_scores` may be used, whose counts are some minutes old. */
   usesPopular?: boolean | undefined;
   signal?: AbortSignal | undefined;
 }
@@ -26,8 +26,12 @@ export interface Candidate {
   revision: number | null;
 }
 
+/** `key` is its `short_hash`, as text. */
+type Ranked = Candidate & { key: string; tier: number };
+type Scorer = (row: Ranked) => number;
+
 interface Measure {
-  /** Its column in `_popular`. */
+  /** Its column in `_popular` and `_scores`. */
   column?: string;
   tables: ActivityTable[];
   /** The score as SQL over those tables' activity, and the same in code. */
@@ -64,6 +68,8 @@ const MEASURES: Record<Exclude<SearchOrder, 'newest' | 'size'>, Measure> = {
 
 /** Up to this many matches are ranked by looking each one up. */
 export const FEW_MATCHES = 1000;
+/** For more than this many, `_scores` is faster than the tables on disk. */
+const LOOKED_UP_QUICKLY = 100;
 const NEWEST = 'added DESC, infohash DESC';
 const [UNKNOWN_TABLE, CANNOT_COMPILE_REGEXP] = [60, 427];
 
@@ -136,26 +142,39 @@ export class Matches {
       `SELECT infohash, added, NULL AS revision, ${column} AS score FROM _popular
        WHERE short_hash = 0 OR (${conditionOf(this.search, '_popular')} AND ${tier?.condition ?? 1})
        ORDER BY short_hash = 0 DESC, score DESC, ${NEWEST} LIMIT ${wanted + 1}`,
-    ).catch((error: unknown) => {
-      if (error instanceof QueryError && error.code === UNKNOWN_TABLE) return [];
-      throw error;
-    });
+    ).catch(noneIfDropped);
     // A restart of ClickHouse empties the table, and a purge drops it.
     return floor && { floor: floor.score, rows: rows.filter(({ score }) => score > floor.score) };
   }
 
   private async rankEach(condition: string, measure: Measure, wanted: number, tiers: Tier[]): Promise<Candidate[]> {
     const tier = `multiIf(${tiers.map((step, index) => `${step.condition}, ${index}, `).join('')}${tiers.length})`;
-    const rows = await this.ask<Candidate & { tier: number }>(
-      `SELECT infohash, added, revision, ${tiers.length > 0 ? tier : 0} AS tier FROM _search WHERE ${condition}`,
+    const rows = await this.ask<Ranked>(
+      `SELECT infohash, added, revision, toString(short_hash) AS key, ${tiers.length > 0 ? tier : 0} AS tier
+       FROM _search WHERE ${condition}`,
     );
-    const hashes = rows.map(({ infohash }) => infohash);
-    const activity = await activityByHash(this.connection, hashes, measure.tables, this.search.signal);
+    const scoreOf = (await this.keptScores(rows, measure)) ?? (await this.currentScores(rows, measure));
     const age = (row: Candidate): string => row.added + row.infohash;
     return rows
-      .map((row) => ({ ...row, score: measure.of(activity.get(row.infohash), row) }))
+      .map((row) => ({ ...row, score: scoreOf(row) }))
       .sort((a, b) => a.tier - b.tier || b.score - a.score || (age(a) < age(b) ? 1 : -1))
       .slice(0, wanted);
+  }
+
+  private async keptScores(rows: Ranked[], { column }: Measure): Promise<Scorer | undefined> {
+    if (!this.search.usesPopular || !column || rows.length <= LOOKED_UP_QUICKLY) return undefined;
+    const found = await this.ask<{ key: string; score: number }>(
+      `SELECT toString(short_hash) AS key, ${column} AS score FROM _scores
+       WHERE short_hash IN (0, ${rows.map(({ key }) => key).join()})`,
+    ).catch(noneIfDropped);
+    const scores = new Map(found.map(({ key, score }) => [key, score]));
+    return scores.has('0') ? ({ key }) => scores.get(key) ?? 0 : undefined;
+  }
+
+  private async currentScores(rows: Ranked[], measure: Measure): Promise<Scorer> {
+    const hashes = rows.map(({ infohash }) => infohash);
+    const activity = await activityByHash(this.connection, hashes, measure.tables, this.search.signal);
+    return (row) => measure.of(activity.get(row.infohash), row);
   }
 
   private rankByJoin(condition: string, { column, tables, sql }: Measure, wanted: number): Promise<Candidate[]> {
@@ -178,6 +197,11 @@ export class Matches {
   private ask<Row>(sql: string): Promise<Row[]> {
     return askSearch(this.connection, sql, this.search.signal);
   }
+}
+
+function noneIfDropped(error: unknown): never[] {
+  if (error instanceof QueryError && error.code === UNKNOWN_TABLE) return [];
+  throw error;
 }
 
 interface Leaders {

@@ -20,12 +20,22 @@ const SPILL_LIMITS = {
   max_bytes_ratio_before_external_sort: 0,
 };
 
+/** A statement has a thread of its own here, and handing each small read to another takes longer than the read. */
+export const READ_SETTINGS = { local_filesystem_read_method: 'pread' };
+/** A search's count and its page ask the index for the same tokens. */
+const POSTINGS_CACHE_BYTES = 32 * 2 ** 20;
+
 /** The settings of each kind of statement. A person's shares the process with a crawl, which it must not get killed. */
 export const LIMITS = {
   insert: {},
   pipeline: SPILL_LIMITS,
   // Its result is held in memory, and copied on the way out.
-  interactive: { ...SPILL_LIMITS, max_memory_usage: QUERY_BYTES, max_result_bytes: Math.floor(QUERY_BYTES / 2) },
+  interactive: {
+    ...SPILL_LIMITS,
+    max_memory_usage: QUERY_BYTES,
+    max_result_bytes: Math.floor(QUERY_BYTES / 2),
+    use_text_index_postings_cache: 1,
+  },
   free: { ...SPILL_LIMITS, max_memory_usage: QUERY_BYTES, max_result_bytes: 2 ** 36 },
   // Two may run at once, and neither fills the disk with what it can't hold, or with its result.
   guest: {
@@ -46,6 +56,7 @@ export async function engineArguments(folder: string): Promise<string[]> {
   return [
     `--config-file=${path}`,
     `--users_config=${path}`,
+    `--text_index_postings_cache_size=${POSTINGS_CACHE_BYTES}`,
     '--backups.allowed_path=/',
     `--max_server_memory_usage=${Math.floor(MEMORY * 0.8)}`,
   ];

@@ -4,7 +4,7 @@ import { causeOf, WeirError } from '../../base/errors.js';
 import { isDiskFull } from '../../base/files.js';
 import { QueryError, SETTINGS } from '../connection.js';
 import { guestPrelude } from '../guest/role.js';
-import { engineArguments, LIMITS } from './config.js';
+import { engineArguments, LIMITS, READ_SETTINGS } from './config.js';
 import { Inserter } from './inserter.js';
 import { PartGuard } from './part-guard.js';
 import { HolderGoneError, type Performer, type Request } from './request.js';
@@ -138,7 +138,7 @@ export class Engine implements Performer {
 
   private openSession(kind: Request['kind']): TaggedSession {
     const tag = `session-${this.sessionsOpened++}`;
-    const settings = Object.entries({ ...SETTINGS, ...LIMITS[kind], log_comment: tag });
+    const settings = Object.entries({ ...SETTINGS, ...READ_SETTINGS, ...LIMITS[kind], log_comment: tag });
     const session = new this.chdb.Session(this.folder, {
       connectionArgs: settings.map(([name, value]) => `--${name}=${value}`),
     });

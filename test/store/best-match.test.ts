@@ -145,7 +145,7 @@ describe('among more matches than are ranked one by one', () => {
     ['with all of them', 1000],
   ])('orders by title, popularity and age %s', async (_, mostKept) => {
     if (mostKept > 0) {
-      await new PopularTorrents(store.connection, console, { leastStored: 0, mostKept }).renew();
+      await new PopularTorrents(store.connection, console, { leastStored: 0, mostKept, mostScored: 1000 }).renew();
       expect((await selectRows(store.connection, { sql: 'SELECT 1 FROM _popular' })).length).toBeGreaterThan(40);
     }
     for (const [sort, score] of Object.entries(scores)) {
@@ -162,6 +162,24 @@ describe('among more matches than are ranked one by one', () => {
         ).toEqual(wanted.slice(offset, offset + limit));
         expect(count).toEqual({ total: 1000, is_total_exact: false });
       }
+    }
+  });
+
+  it.each([
+    ['all', 1000],
+    ['too few', 50],
+  ])('orders some hundred matches when %s scores are kept', async (_, mostScored) => {
+    await new PopularTorrents(store.connection, console, { leastStored: 0, mostKept: 10, mostScored }).renew();
+    const isWhole = await selectRows(store.connection, { sql: 'SELECT 1 FROM _scores WHERE short_hash = 0' });
+    expect(isWhole).toHaveLength(mostScored === 1000 ? 1 : 0);
+    const some = { text: 'weir', match: 'best', files: false, condition: "infohash < '3'", usesPopular: true };
+    for (const [sort, score] of Object.entries(scores)) {
+      const wanted = many.toSorted((a, b) => score(b) - score(a) || b.n - a.n).map(({ n }) => hashOf(n));
+      const found = await searchTorrents(store.connection, { ...some, sort, limit: 100 });
+      expect(
+        found.map(({ infohash }) => infohash),
+        sort,
+      ).toEqual(wanted.filter((hash) => hash < '3').slice(0, 100));
     }
   });
 });

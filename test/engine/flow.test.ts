@@ -1,9 +1,10 @@
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
-import { connect, filter, map, merge, mergeMap, share } from 'rxjs';
+import { connect, filter, map, merge, mergeMap, pipe, share } from 'rxjs';
 import { describe, expect, it } from 'vitest';
 import { withinRun } from '../../engine/ambient.js';
 import { defineOperator, defineSink, defineSource } from '../../engine/component.js';
 import { RejectedError, UnavailableError, WeirError } from '../../base/errors.js';
+import { fanOut } from '../../engine/fan-out.js';
 import { mapAsync } from '../../engine/map-async.js';
 import { rateLimit } from '../../operators/rate-limit.js';
 import { VirtualClock } from '../../base/virtual-clock.js';
@@ -78,9 +79,9 @@ describe('tickets', () => {
       run,
       input.events.pipe(sink(async (batch) => void (await stall, (stored += batch.length)))),
     );
-    await expect.poll(() => stageOf(run, 'sink').queued).toBeGreaterThan(60_000);
+    await expect.poll(() => stageOf(run, 'sink').queued).toBeGreaterThan(75_000);
     await sleep(100);
-    expect(stageOf(run, 'source').out).toBeLessThan(70_000);
+    expect(stageOf(run, 'source').out).toBeLessThan(85_000);
     expect(input.committed).toBe(0);
     resume();
     await execution;
@@ -97,6 +98,20 @@ describe('tickets', () => {
       ),
     );
     expect(sparse.ids).toEqual([0, 50_000, 100_000, 150_000]);
+  });
+
+  it("don't cut a sparse branch into small batches when a busy one makes the source wait", async () => {
+    const [run, input, batches] = [testRun({ clock: new VirtualClock() }), file(300_000, 1000), []];
+    const sparse = sink(async (batch) => void batches.push(batch.length), { batch_time: '1h' });
+    const branches = fanOut(
+      sink(() => setImmediate()),
+      pipe(
+        filter(({ id }) => id % 1000 === 0),
+        sparse,
+      ),
+    );
+    await execute(run, input.events.pipe(branches));
+    expect([batches, input.committed]).toEqual([[300], 300_000]);
   });
 
   it('follow events through mapAsync', async () => {

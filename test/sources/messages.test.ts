@@ -57,7 +57,7 @@ describe('message events', () => {
       peers: 1,
     });
     expect(answered).toMatchObject({
-      nodes: [2, 3].map((name) => hex(idOf(name)).slice(0, 8)),
+      nodes: [2, 3].map((name) => idOf(name).readUInt32BE()),
       peer: asked.to_peer,
       to_peer: asked.peer,
     });
@@ -87,14 +87,7 @@ describe('message events', () => {
       .slice(3)
       .map(({ method, round_trip, error_code }) => [method, round_trip, error_code]);
     const unmatched = ['', undefined, 0];
-    expect(answers).toEqual([
-      unmatched,
-      unmatched,
-      ['ping', 5, 0],
-      ['ping', undefined, 0],
-      ['ping', 7, 203],
-      unmatched,
-    ]);
+    expect(answers).toEqual([unmatched, unmatched, ['ping', 5, 0], unmatched, ['ping', 7, 203], unmatched]);
   });
 
   it('match a query from before the span', async () => {

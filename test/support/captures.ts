@@ -35,7 +35,11 @@ export function dissect(file, size = 65536) {
         found.packets++;
         const dht = dissector.dissect(frame, 1);
         if (dht)
-          found.messages.push({ time: frame.time, ...dissector.sender(), text: dht.datagram.toString('latin1') });
+          found.messages.push({
+            time: frame.time,
+            ...dissector.sender(),
+            text: dissector.datagram().toString('latin1'),
+          });
       }
     }
     Object.assign(found, reader.end());

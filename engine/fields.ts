@@ -52,3 +52,9 @@ export function keyBy(event: WeirEvent, fields: readonly string[]): string | und
   const values = fields.map((field) => fieldOf(event, field));
   return values.some((value) => value !== undefined) ? JSON.stringify(values) : undefined;
 }
+
+/** `keyBy` for keys that stay in memory. One string that can't be taken for a list's JSON is its own key, which is faster. */
+export function quickKeyBy(event: WeirEvent, fields: readonly string[]): string | undefined {
+  const only = fields.length === 1 ? fieldOf(event, fields[0] as string) : undefined;
+  return typeof only === 'string' && only !== '' && !only.startsWith('[') ? only : keyBy(event, fields);
+}

@@ -80,7 +80,7 @@ export class Run {
   /** The end of each stream of a pipeline file, by name. */
   readonly streams = new Map<string, Outflow<WeirEvent>>();
   readonly scope: Scope = new Scope(this);
-  /** A source that is about to wait asks the sinks to write what they have. */
+  /** A source that is about to wait asks the sinks to write what they have: all of it, or only what takes its room. */
   readonly flushRequests = new Subject<'all' | 'room'>();
   /** Set once a source that waits has emitted. From then on, a sink can tell that an event has lost its ticket. */
   usesTickets = false;

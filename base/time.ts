@@ -9,6 +9,7 @@ export const LATEST_TIME = Date.UTC(2149, 0) * 1000;
 /** Events come many to a second, and `Date` takes longer over a time than JSON does over the whole event. */
 let latestWritten = { second: NaN, text: '' };
 let latestRead = latestWritten;
+const ZERO = '0'.charCodeAt(0);
 
 /** ISO 8601 in UTC, to the microsecond. */
 export function formatTime(microseconds: number): string {
@@ -25,7 +26,9 @@ export function parseTime(iso: string): number {
   if (!isAsWritten) return Date.parse(iso) * 1000 + Number((/\.\d{3}(\d{1,3})/.exec(iso)?.[1] ?? '').padEnd(3, '0'));
   const text = iso.slice(0, 20);
   if (text !== latestRead.text) latestRead = { second: Date.parse(`${text}0Z`) / 1000, text };
-  return latestRead.second * 1e6 + Number(iso.slice(20, 26));
+  let fraction = 0;
+  for (let at = 20; at < 26; at++) fraction = fraction * 10 + iso.charCodeAt(at) - ZERO;
+  return latestRead.second * 1e6 + fraction;
 }
 
 /** Microseconds from a date and time as Weir, a database, tcpdump or Wireshark print it. UTC, unless it names an offset. */

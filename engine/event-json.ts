@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { RejectedError } from '../base/errors.js';
 import { unknownName } from '../base/names.js';
 import { formatTime, parseTime } from '../base/time.js';
-import { definitionOf, eventDefinitions, type EventType, type WeirEvent } from './event.js';
+import { definitionOf, eventDefinitions, type EventDefinition, type EventType, type WeirEvent } from './event.js';
 
 /** Goes up only when an older reader would misread the form. New optional fields leave it alone. */
 export const JSON_VERSION = 1;
@@ -11,7 +11,8 @@ export const JSON_VERSION = 1;
 export function toJson(event: WeirEvent, keepAddresses = false): Record<string, unknown> {
   const definition = definitionOf(event.type);
   if (definition?.freeFields) return { ...definition.freeFields(event) };
-  const json: Record<string, unknown> = { v: JSON_VERSION, ...event, time: formatTime(timeOf(event)) };
+  const json: Record<string, unknown> = Object.assign({ v: JSON_VERSION }, event);
+  json.time = formatTime(timeOf(event));
   if (!keepAddresses) for (const name of definition?.addresses ?? []) if (name in json) json[name] = undefined;
   return json;
 }
@@ -37,29 +38,40 @@ export function readableTypes(): EventType[] {
 const envelope = z.object({
   v: z.int().max(JSON_VERSION, 'written by a newer Weir').default(JSON_VERSION),
   type: z.string(),
-  time: z.iso.datetime({ offset: true }),
 });
+const writtenTime = z.iso.datetime({ offset: true }).transform(parseTime);
+
+/** A kind's JSON form, and the names in it that are not a pipeline's additions. */
+const forms = new WeakMap<EventDefinition, { schema: z.ZodType; names: Set<string> }>();
 
 /** Reads the JSON form, with any field that a plug-in added, or throws a `RejectedError` that names the field at fault. */
 export function fromJson(json: unknown): WeirEvent {
-  const { type, time } = parse(envelope, json);
+  const { type } = parse(envelope, json);
   const definition = definitionOf(type);
   if (!definition || definition.freeFields)
     throw new RejectedError(`type: ${unknownName('type', type, readableTypes())}`);
+  const { schema, names } = forms.get(definition) ?? formOf(definition);
   const given = json as Record<string, unknown>;
-  const event: Record<string, unknown> = parse(definition.schema, { ...given, time: parseTime(time) });
-  for (const name in given) {
-    if (!(name in event) && name !== 'v' && !definition.derived?.includes(name)) event[name] = given[name];
-  }
+  const event = parse(schema, given) as Record<string, unknown>;
+  for (const name in given) if (!names.has(name) && !(name in event)) event[name] = given[name];
   return event as WeirEvent;
+}
+
+function formOf(definition: EventDefinition): { schema: z.ZodType; names: Set<string> } {
+  const { shape } = definition.schema;
+  const schema = z.object({ ...shape, time: writtenTime.pipe(shape.time) });
+  const form = { schema, names: new Set(['v', ...Object.keys(shape), ...(definition.derived ?? [])]) };
+  forms.set(definition, form);
+  return form;
 }
 
 /** Compiled schemas read several times faster. They are made on first use, which most commands never reach. */
 const compiled = new WeakMap<z.ZodType, z.ZodType>();
 
 export function parse<Value>(schema: z.ZodType<Value>, json: unknown): Value {
-  if (!compiled.has(schema)) compiled.set(schema, z.compile(schema));
-  const result = (compiled.get(schema) as z.ZodType<Value>).safeParse(json);
+  let quick = compiled.get(schema) as z.ZodType<Value> | undefined;
+  if (!quick) compiled.set(schema, (quick = z.compile(schema)));
+  const result = quick.safeParse(json);
   if (result.success) return result.data;
   const [issue] = result.error.issues;
   throw new RejectedError(`${issue?.path.join('.') || 'event'}: ${issue?.message}`);

@@ -6,6 +6,7 @@ import { readMoment } from '../base/time.js';
 import type { WeirEvent } from './event.js';
 import { inPlainWords, isoOf, language, TIMESTAMP, timestampOf, TRANSLATED } from './expression/language.js';
 import { Programs, withTypeOf } from './expression/programs.js';
+import { shortcutFor, type Shortcut } from './expression/shortcut.js';
 import { Translation, variableOf } from './expression/translate.js';
 import { celTypeOf, shapeOfCelType } from './expression/types.js';
 import { fieldOf, fieldReader, isTimeField } from './fields.js';
@@ -19,7 +20,8 @@ export class Expression {
   readonly fields: readonly string[];
   private readonly root: ASTNode;
   private readonly programs: Programs;
-  private readonly inputs: { variable: string; read(event: WeirEvent): unknown }[];
+  private readonly inputs: { variable: string; read: (event: WeirEvent) => unknown }[];
+  private readonly shortcut: Shortcut | undefined;
   private readonly values: Record<string, unknown> = {};
 
   /** Throws if `source` is not well formed. */
@@ -32,10 +34,17 @@ export class Expression {
       variable: variableOf(index),
       read: isTimeField(field) ? (event) => timeIn(event, field) : fieldReader(field),
     }));
+    const readers = new Map(this.inputs.map(({ variable, read }) => [variable, read]));
+    this.shortcut = shortcutFor(this.programs.untyped.ast, readers);
   }
 
   /** Its value as JSON would hold it. That is null where it needs a field that the event lacks. */
   evaluate(event: WeirEvent): unknown {
+    const value = this.shortcut?.(event);
+    return value === undefined ? this.interpret(event) : asJson(value);
+  }
+
+  private interpret(event: WeirEvent): unknown {
     let mix = 0;
     for (const input of this.inputs) mix = withTypeOf(mix, (this.values[input.variable] = input.read(event) ?? null));
     try {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { definitionOf, typeOfKind, type EventKind, type WeirEvent } from './event.js';
+import { definitionOf, typeOfKind, type EventDefinition, type EventKind, type WeirEvent } from './event.js';
 
 /** The names of a kind's fields. Undefined where they are not known before it runs. */
 export function fieldsOf(kind: EventKind): string[] | undefined {
@@ -25,13 +25,17 @@ export function fieldOf(event: WeirEvent, field: string): unknown {
 export function fieldReader(field: string): (event: WeirEvent) => unknown {
   let type: string | undefined;
   let isOwn = false;
+  let freeFields: EventDefinition['freeFields'];
   return (event) => {
     if (event.type !== type) {
       type = event.type;
       const definition = definitionOf(type);
-      isOwn = definition !== undefined && !definition.freeFields && Object.hasOwn(definition.schema.shape, field);
+      freeFields = definition?.freeFields;
+      isOwn = definition !== undefined && !freeFields && Object.hasOwn(definition.schema.shape, field);
     }
-    return isOwn ? (event as Record<string, unknown>)[field] : fieldOf(event, field);
+    if (isOwn) return (event as Record<string, unknown>)[field];
+    const values = freeFields?.(event);
+    return values && Object.hasOwn(values, field) ? values[field] : fieldOf(event, field);
   };
 }
 

@@ -24,6 +24,11 @@ export interface Writer<Event extends WeirEvent> {
    * `UnavailableError` and `WeirError`; any other error counts as a crash.
    */
   write(events: readonly Event[]): Promise<Skipped | Skipped[] | void>;
+  /**
+   * For a writer whose writes cost little: this many events are written as soon as it is free, before their batch is
+   * full. Events that wait long outlive quick garbage collections, which makes them dear.
+   */
+  earlyRows?: number;
   close?(): void | Promise<void>;
 }
 
@@ -121,7 +126,7 @@ class BatchingSink<Event extends WeirEvent> {
     batch.bytes += bytes;
     this.queuedBytes += bytes;
     stage.queued++;
-    if (this.isFull(batch)) this.flush();
+    if (this.isFull(batch) || batch.events.length === this.writer?.earlyRows) this.flush();
   }
 
   /** Has what waits written as soon as the writer is free. Until then, the last batch can still grow. */

@@ -1,8 +1,15 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
+import { isHex } from '../base/hex.js';
 
-export const infohash = z.string().regex(/^[0-9a-f]{40}$/, 'expected 40 lower-case hex digits');
-export const shortHash = z.string().regex(/^[0-9a-f]{16}$/, 'expected 16 lower-case hex digits');
+export const hexDigits = (digits: number): z.ZodString =>
+  z
+    .string()
+    .refine((text) => text.length === digits && isHex(text), `expected ${digits} lower-case hex digits`)
+    .meta({ pattern: `^[0-9a-f]{${digits}}$` });
+
+export const infohash = hexDigits(40);
+export const shortHash = hexDigits(16);
 export const count = z.int().min(0);
 
 /** The `size` of a kind that has no long text. */

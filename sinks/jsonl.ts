@@ -1,16 +1,16 @@
 import { access, constants, mkdir, stat } from 'node:fs/promises';
 import { z } from 'zod';
-import { printable } from '../base/log.js';
+import { printableJson } from '../base/log.js';
 import { byteSize, duration } from '../base/quantities.js';
 import { defineSink, type OptionProblem } from '../engine/component.js';
 import { keepAddresses } from '../engine/keep-addresses.js';
 import { fieldsIn, type Incoming } from '../engine/known-fields.js';
-import { eventDefinitions, eventKinds, toBareJson, toJson, type EventType } from '../events/index.js';
+import { eventDefinitions, eventKinds, toBareJson, toJson, type EventType, type WeirEvent } from '../events/index.js';
 import { gzipped, plainText } from './jsonl/codings.js';
 import { writeFailure } from './jsonl/destination.js';
 import { LineFiles } from './jsonl/line-files.js';
 import { FileNames, TIME_CODE } from './jsonl/names.js';
-import { toOpenFile, toStandardOutput, type LineOf } from './jsonl/one-output.js';
+import { toOpenFile, toStandardOutput, type TextOf } from './jsonl/one-output.js';
 import type { Declared } from './jsonl/parquet/columns.js';
 import { toFiles } from './jsonl/rotating.js';
 
@@ -54,16 +54,15 @@ export const jsonlSink = defineSink({
   },
   async open(options, stage) {
     const { path, keep_addresses, rotate_every, rotate_size } = options;
-    // JSON leaves some control characters bare. Escaping them too changes nothing for a JSON reader.
-    const lineOf: LineOf = (event) => `${printable(JSON.stringify(toJson(event, keep_addresses)))}\n`;
-    if (path === '-') return toStandardOutput(lineOf, stage.run);
+    const textOf: TextOf = (events) => printableJson(jsonLines(events, (event) => toJson(event, keep_addresses)));
+    if (path === '-') return toStandardOutput(textOf, stage.run);
     if (OTHER_FORMATS.test(path)) stage.warn(`${path} gets JSON Lines; the other formats are *.gz and *.parquet`);
     if (!rotate_every && TIME_CODE.test(path)) stage.warn(`${path} is taken as it stands, without "rotate_every"`);
     const isParquet = /\.parquet$/i.test(path);
     const isOneFile = !rotate_every && !rotate_size && !isParquet;
     const coding = /\.gz$/i.test(path) ? gzipped : plainText;
     const isDevice = (await stat(path).catch(() => undefined))?.isFile() === false;
-    if (isOneFile && (coding === plainText || isDevice)) return toOpenFile(path, lineOf, coding);
+    if (isOneFile && (coding === plainText || isDevice)) return toOpenFile(path, textOf, coding);
 
     const names = new FileNames(options);
     // A run should not learn of a wrong folder from its first events, nor from its last.
@@ -73,14 +72,22 @@ export const jsonlSink = defineSink({
     if (isParquet) {
       const { ParquetFiles } = await import('./jsonl/parquet.js');
       const files = await ParquetFiles.open(names, options, declaredFields(options), stage);
-      return toFiles(options, names, files, (event) => `${JSON.stringify(toBareJson(event, keep_addresses))}\n`);
+      return toFiles(options, names, files, (events) =>
+        jsonLines(events, (event) => toBareJson(event, keep_addresses)),
+      );
     }
     const files = new LineFiles(names, coding, rotate_size || Infinity, stage);
     // A run without events leaves an empty file too.
     if (isOneFile) await files.append(names.seriesOf(0), []);
-    return toFiles(options, names, files, lineOf);
+    return toFiles(options, names, files, textOf);
   },
 });
+
+function jsonLines(events: readonly WeirEvent[], formOf: (event: WeirEvent) => unknown): string {
+  const lines = events.map((event) => JSON.stringify(formOf(event)));
+  lines.push('');
+  return lines.join('\n');
+}
 
 function checkPath({ path, rotate_every, rotate_size }: Options): OptionProblem[] {
   if (!rotate_every && !rotate_size) return [];

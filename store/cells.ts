@@ -29,7 +29,7 @@ function plainWriter(type: string): CellWriter {
   if (bits) return integerWriter(unsigned === 'U', Number(bits));
   const name = type.replace(/\(.*/, '');
   const days = DAYS[name];
-  if (days) return timeWriter(name, ...days);
+  if (days) return rememberingLast(timeWriter(name, ...days));
   // Half a surrogate pair has no UTF-8.
   if (name === 'String') return (value) => (typeof value === 'string' ? value.toWellFormed() : JSON.stringify(value));
   return (value) => value;
@@ -60,6 +60,12 @@ function timeWriter(type: string, firstDay: string, lastDay: string): CellWriter
     if (type === 'DateTime64') return iso;
     return type === 'DateTime' ? `${iso.slice(0, 19)}Z` : day;
   };
+}
+
+/** The rows of one window all have the same time. */
+function rememberingLast(write: CellWriter): CellWriter {
+  let last: { value: unknown; cell: unknown } | undefined;
+  return (value) => (last && last.value === value ? last : (last = { value, cell: write(value) })).cell;
 }
 
 function isoOf(value: unknown): string {

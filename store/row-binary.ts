@@ -1,7 +1,7 @@
+import { hexDigitAt } from '../base/hex.js';
+
 /** Room for a value's length, or for any number. */
 const SPARE_BYTES = 8;
-/** Each hex digit's value by its character code, and -1 for the others. */
-const DIGITS = Int8Array.from({ length: 128 }, (_, code) => '0123456789abcdef'.indexOf(String.fromCharCode(code)));
 
 /** Writes ClickHouse's RowBinary, for the tables that take millions of rows. Both sides spend half of what JSON costs. */
 export class RowBinary {
@@ -38,7 +38,7 @@ export class RowBinary {
     const bytes = this.reserve(size);
     let at = this.length;
     for (let i = 0; i < hex.length; i += 2) {
-      const byte = ((DIGITS[hex.charCodeAt(i)] ?? -1) << 4) | (DIGITS[hex.charCodeAt(i + 1)] ?? -1);
+      const byte = (hexDigitAt(hex, i) << 4) | hexDigitAt(hex, i + 1);
       if (byte < 0) throw new RangeError(`"${hex}" is not lower-case hex`);
       bytes[at++] = byte;
     }

@@ -118,7 +118,12 @@ function alone(job, events, rounds) {
 
 async function intoTable(events, rounds) {
   const data = scratch();
-  const store = await openStore({ data });
+  // Each side opens the store itself. Otherwise the pipeline alone would reach it through a socket.
+  const withStore = async (use) => {
+    const store = await openStore({ data });
+    return use(store).finally(() => store.close());
+  };
+  await withStore(async () => {});
   const key = ['time', 'infohash'];
   const columns = { time: 'DateTime', infohash: 'String', announces: 'UInt32', peers: 'UInt32', per_peer: 'Float64' };
   const rows = events.map(({ id }) => {
@@ -137,22 +142,25 @@ async function intoTable(events, rounds) {
   const side = (fill) => async () => {
     const table = `rows_${tables++}`;
     const seconds = await secondsOf(() => fill(table));
-    const [{ answer }] = await selectRows(store, {
-      sql: `SELECT toString(sum(cityHash64(*))) AS answer FROM ${table}`,
+    return withStore(async (store) => {
+      const [{ answer }] = await selectRows(store, {
+        sql: `SELECT toString(sum(cityHash64(*))) AS answer FROM ${table}`,
+      });
+      await store.execute({ sql: `DROP TABLE ${storedName(table)} SYNC` });
+      return { seconds, answer };
     });
-    await store.execute({ sql: `DROP TABLE ${storedName(table)} SYNC` });
-    return { seconds, answer };
   };
-  const bareLoop = async (name) => {
-    await prepareOwnTable(store, { name, key, columns });
-    for (let at = 0; at < rows.length; at += BATCH) {
-      const lines = rows.slice(at, at + BATCH).map(({ fields }) => JSON.stringify(Object.values(fields)));
-      await store.insert(storedName(name), Object.keys(columns), Buffer.from(lines.join('\n')));
-    }
-  };
+  const bareLoop = (name) =>
+    withStore(async (store) => {
+      await prepareOwnTable(store, { name, key, columns });
+      for (let at = 0; at < rows.length; at += BATCH) {
+        const lines = rows.slice(at, at + BATCH).map(({ fields }) => JSON.stringify(Object.values(fields)));
+        await store.insert(storedName(name), Object.keys(columns), Buffer.from(lines.join('\n')));
+      }
+    });
   const sink = (table) =>
     weir.runPipeline(sourceOf(rows).pipe(weir.clickhouse({ table, key, columns })), { data, log: quiet });
-  return compare(rounds, rows.length, { weir: side(sink), other: side(bareLoop) }).finally(() => store.close());
+  return compare(rounds, rows.length, { weir: side(sink), other: side(bareLoop) });
 }
 
 export default async function ({ full }) {

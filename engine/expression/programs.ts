@@ -9,7 +9,7 @@ const untypedRunner = language.clone(TRANSLATED);
 
 /** A translated expression, once for each mix of types that its fields come in. Known types spare a search at each step. */
 export class Programs {
-  private readonly untyped: ParseResult;
+  readonly untyped: ParseResult;
   private readonly byMix = new Map<number, ParseResult>();
 
   /** Throws if no types could make sense of it. */

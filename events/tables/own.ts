@@ -3,7 +3,7 @@ import { formatTime } from '../../base/time.js';
 import type { OptionProblem } from '../../engine/component.js';
 import { timeOf } from '../../engine/event-json.js';
 import { definitionOf, eventDefinitions, type WeirEvent } from '../../engine/event.js';
-import { fieldOf, isTimeField, sameLetters } from '../../engine/fields.js';
+import { fieldReader, isTimeField, sameLetters } from '../../engine/fields.js';
 import { checkAddresses, checkFields, type Incoming } from '../../engine/known-fields.js';
 import { cellWriter } from '../../store/cells.js';
 import { insertRows, QueryError, type Connection } from '../../store/connection.js';
@@ -49,11 +49,12 @@ export async function openOwnTable(
 }
 
 function columnReader(column: string, keepAddresses: boolean): (event: WeirEvent) => unknown {
+  const read = fieldReader(column);
   if (isTimeField(column)) {
-    return (event) => (definitionOf(event.type)?.freeFields && fieldOf(event, column)) ?? formatTime(timeOf(event));
+    return (event) => (definitionOf(event.type)?.freeFields && read(event)) ?? formatTime(timeOf(event));
   }
   const hiddenIn = eventDefinitions().flatMap(({ type, addresses }) =>
     !keepAddresses && addresses?.some((name) => sameLetters(name, column)) ? type : [],
   );
-  return (event) => (hiddenIn.includes(event.type) ? null : fieldOf(event, column));
+  return hiddenIn.length === 0 ? read : (event) => (hiddenIn.includes(event.type) ? null : read(event));
 }

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { causeOf } from '../../base/errors.js';
 import { FormatError } from '../format-error.js';
-import { linesOf, MAX_LINE_BYTES, type Line } from './lines.js';
+import { completedIn, MAX_LINE_BYTES, splitLines, type Line } from './lines.js';
 import { isObject, type DumpRecord } from './record.js';
 
 /** A file whose first lines are all not even JSON objects is in another format, and is refused as a whole. */
@@ -16,9 +16,9 @@ const [QUOTE, BACKSLASH, COMMA, BRACE, BRACKET] = Buffer.from('"\\,{[');
 export async function* jsonRecords(input: AsyncIterable<Buffer>): AsyncIterable<DumpRecord[]> {
   let number = 0;
   let strangeLines: number | undefined = 0;
-  for await (const lines of linesOf(input)) {
+  for await (const [first, rest] of completedIn(input)) {
     const records: DumpRecord[] = [];
-    for (const line of lines) {
+    for (const line of decoded(first).concat(rest ? decoded(rest) : [])) {
       number++;
       // Trimming takes a byte order mark and a carriage return too.
       const text = line?.toString().trim();
@@ -37,10 +37,16 @@ export async function* jsonRecords(input: AsyncIterable<Buffer>): AsyncIterable<
   }
 }
 
-function recordOf(line: Line, text: string, number: number): DumpRecord {
+/** Lines as text, which is quickest made of many at once. A line that is not UTF-8 stays as it is. */
+function decoded(lines: Line): (string | Line)[] {
+  if (!lines) return [undefined];
+  if (isUtf8(lines)) return lines.toString().split('\n');
+  return splitLines(lines).map((line) => (isUtf8(line) ? line.toString() : line));
+}
+
+function recordOf(line: string | Line, text: string, number: number): DumpRecord {
   if (!line) return { number, text, problem: `a line may take up to ${MAX_LINE_BYTES / 2 ** 20} MiB` };
-  if (text.includes('\ufffd') && !isUtf8(line))
-    return { number, text, problem: 'not UTF-8: save the file in that encoding' };
+  if (typeof line !== 'string') return { number, text, problem: 'not UTF-8: save the file in that encoding' };
   try {
     return { number, text, values: parseObject(text) };
   } catch (error) {

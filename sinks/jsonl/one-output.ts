@@ -9,15 +9,19 @@ import type { WeirEvent } from '../../events/index.js';
 import type { Coding } from './codings.js';
 import { writeFailure } from './destination.js';
 
-export type LineOf = (event: WeirEvent) => string;
+/** The text of one or more events, each line with its newline. */
+export type TextOf = (events: readonly WeirEvent[]) => string;
 
-export function toStandardOutput(lineOf: LineOf, run: RunContext): Writer<WeirEvent> {
+const EARLY_ROWS = 1000;
+
+export function toStandardOutput(textOf: TextOf, run: RunContext): Writer<WeirEvent> {
   // The write's callback gets the error as well.
   const ignore = (): void => undefined;
   process.stdout.on('error', ignore);
   return {
+    earlyRows: EARLY_ROWS,
     async write(events) {
-      const error = await new Promise((written) => process.stdout.write(events.map(lineOf).join(''), written));
+      const error = await new Promise((written) => process.stdout.write(textOf(events), written));
       if (!error) return;
       if ((error as NodeJS.ErrnoException).code !== 'EPIPE' && !run.stopped.aborted) {
         throw new WeirError(`can't write to standard output: ${causeOf(error)}`);
@@ -31,7 +35,7 @@ export function toStandardOutput(lineOf: LineOf, run: RunContext): Writer<WeirEv
 }
 
 /** One file that stays open, as a pipe or a device must. */
-export async function toOpenFile(path: string, lineOf: LineOf, coding: Coding): Promise<Writer<WeirEvent>> {
+export async function toOpenFile(path: string, textOf: TextOf, coding: Coding): Promise<Writer<WeirEvent>> {
   let file: FileHandle;
   try {
     await mkdir(dirname(path), { recursive: true });
@@ -45,8 +49,9 @@ export async function toOpenFile(path: string, lineOf: LineOf, coding: Coding): 
   if (isOnDisk) await syncFolder(dirname(path)).catch(() => undefined);
   let prefix = endsMidLine(path) ? '\n' : '';
   return {
+    earlyRows: EARLY_ROWS,
     async write(events) {
-      const bytes = await coding.encode(prefix + events.map(lineOf).join(''));
+      const bytes = await coding.encode(prefix + textOf(events));
       prefix = '';
       try {
         await appendAll(file, bytes);

@@ -2,7 +2,7 @@ import type { Writer } from '../../engine/sink.js';
 import { timeOf, type WeirEvent } from '../../events/index.js';
 import type { Destination } from './destination.js';
 import type { FileNames, Rotation } from './names.js';
-import type { LineOf } from './one-output.js';
+import type { TextOf } from './one-output.js';
 
 /** A file is full once the next piece doesn't fit, so it reaches about this near to `rotate_size`. */
 const PIECES_PER_FILE = 16;
@@ -12,24 +12,32 @@ export function toFiles(
   { rotate_every, rotate_size }: Rotation,
   names: FileNames,
   destination: Destination,
-  lineOf: LineOf,
+  textOf: TextOf,
 ): Writer<WeirEvent> {
-  const longestPiece = (rotate_size || Infinity) / PIECES_PER_FILE;
   return {
     async write(events) {
-      const periods = new Map<number, string[]>();
+      const periods = new Map<number, WeirEvent[]>();
       for (const event of events) {
         const period = rotate_every ? names.periodOf(timeOf(event)) : 0;
-        const pieces = periods.get(period) ?? [];
-        const line = lineOf(event);
-        const fits = pieces.length > 0 && (pieces.at(-1)?.length ?? 0) + line.length <= longestPiece;
-        pieces.push(fits ? pieces.pop() + line : line);
-        periods.set(period, pieces);
+        if (!periods.get(period)?.push(event)) periods.set(period, [event]);
       }
-      for (const [period, pieces] of periods) {
+      // All text comes first, so that an event which is refused leaves nothing of its batch written.
+      const texts = [...periods].map(([period, own]) => ({ period, pieces: piecesOf(own, textOf, rotate_size) }));
+      for (const { period, pieces } of texts) {
         await destination.append(names.seriesOf(period), pieces, rotate_every ? period + rotate_every : Infinity);
       }
     },
     close: () => destination.close?.(),
   };
+}
+
+function piecesOf(events: readonly WeirEvent[], textOf: TextOf, fileBytes: number | undefined): string[] {
+  if (!fileBytes) return [textOf(events)];
+  const pieces: string[] = [];
+  for (const event of events) {
+    const line = textOf([event]);
+    const fits = pieces.length > 0 && (pieces.at(-1)?.length ?? 0) + line.length <= fileBytes / PIECES_PER_FILE;
+    pieces.push(fits ? pieces.pop() + line : line);
+  }
+  return pieces;
 }

@@ -82,6 +82,48 @@ describe('gives', () => {
     });
     fc.assert(property, { seed: 1, numRuns: 500 });
   });
+
+  it('the same by its shortcut as the library does, for fields of any type', () => {
+    const operators = ['==', '!=', '<', '<=', '>', '>=', '&&', '||', ...'+-*/%'];
+    const { term } = fc.letrec((tie) => {
+      const made = (text, count, ...more) => fc.tuple(...Array(count).fill(tie('term')), ...more).map(text);
+      return {
+        term: fc.oneof(
+          { maxDepth: 3 },
+          fc.constantFrom('a', 'b', 'c', 'a', 'b', '0', '2', '"aB"', 'true', 'false', 'null', 'has(c)'),
+          { weight: 4, arbitrary: made(([x, y, op]) => `(${x} ${op} ${y})`, 2, fc.constantFrom(...operators)) },
+          made(([x, y, z]) => `(${x} ? ${y} : ${z})`, 3),
+          made(([x, op]) => `${op}(${x})`, 1, fc.constantFrom('!', '-')),
+          made(
+            ([x, call]) => `(${x}).${call}`,
+            1,
+            fc.constantFrom('lower()', 'upper()', 'substring(1, 2)', 'substring(2, 1)'),
+          ),
+          made(([x, y, name]) => `(${x}).${name}(${y})`, 2, fc.constantFrom('contains', 'startsWith', 'endsWith')),
+        ),
+      };
+    });
+    const value = fc.constantFrom(0, 2, -1.5, NaN, '', 'a', 'aB', '2', '😀a', true, false, null, undefined, [2], {});
+    const outcome = (work) => {
+      try {
+        return work();
+      } catch (error) {
+        return error.message;
+      }
+    };
+    let shortened = 0;
+    const rows = fc.array(fc.record({ a: value, b: value, c: value }).map(row), { minLength: 8, maxLength: 8 });
+    const property = fc.property(term, rows, (source, events) => {
+      const { data } = expression.safeParse(source);
+      for (const event of data ? events : []) {
+        if (data.shortcut?.(event) === undefined) continue;
+        shortened++;
+        expect(data.evaluate(event)).toEqual(outcome(() => data.interpret(event)));
+      }
+    });
+    fc.assert(property, { seed: 1, numRuns: 3000 });
+    expect(shortened).toBeGreaterThan(2000);
+  });
 });
 
 it('fails on a value of the wrong type, and names itself', () => {

@@ -2,14 +2,15 @@ import Denque from 'denque';
 import { Observable, type OperatorFunction } from 'rxjs';
 import { z } from 'zod';
 import { causeOf, RejectedError } from '../base/errors.js';
-import { sizeOf, type WeirEvent } from './event.js';
+import { Batch, type Pack } from './batches.js';
+import type { WeirEvent } from './event.js';
 import { byteSize, duration } from '../base/quantities.js';
 import { Inlet, lostTicket } from './flow/inlet.js';
 import { scopeIn } from './flow/scope.js';
 import { Restarts } from './restarts.js';
 import type { Run } from './run.js';
 import type { Stage } from './stage.js';
-import { currentTicket, sourceWaits, type Grip, type Ticket } from './ticket.js';
+import { currentTicket, sourceWaits } from './ticket.js';
 
 /** Events of a batch that a writer left out on purpose. */
 export interface Skipped {
@@ -23,7 +24,9 @@ export interface Writer<Event extends WeirEvent> {
    * Resolves once the events are safe. It may be given the same events again after it threw. See `RejectedError`,
    * `UnavailableError` and `WeirError`; any other error counts as a crash.
    */
-  write(events: readonly Event[]): Promise<Skipped | Skipped[] | void>;
+  write(events: readonly Event[], pack?: Pack<Event>): Promise<Skipped | Skipped[] | void>;
+  /** An empty pack for a new batch. `write` is then given that, and as events only those which it didn't take. */
+  pack?(): Pack<Event> | undefined;
   /**
    * For a writer whose writes cost little: this many events are written as soon as it is free, before their batch is
    * full. Events that wait long outlive quick garbage collections, which makes them dear.
@@ -45,14 +48,6 @@ export type BatchOptions = z.output<z.ZodObject<typeof batchOptions>>;
 
 /** Up to this much waits in a sink without taking its sources' room. Or a sparse branch would be flushed at every stall. */
 const FEW_BYTES = 4 * 2 ** 20;
-
-interface Batch<Event> {
-  events: Event[];
-  holds: { ticket: Ticket; grip: Grip }[];
-  bytes: number;
-  due: boolean;
-  takesRoom: boolean;
-}
 
 /** Writes its input in batches, and completes when the last is written. */
 export function sinkOperator<Event extends WeirEvent>(
@@ -113,26 +108,21 @@ class BatchingSink<Event extends WeirEvent> {
     stage.in++;
     if (!ticket && stage.run.usesTickets) return stage.run.fail(lostTicket(stage.id));
     if (this.queuedBytes >= options.queue_bytes && !sourceWaits()) return stage.drop('queue full');
-    const bytes = sizeOf(event);
     const batch = this.openBatch();
-    const grip = this.queuedBytes + bytes < FEW_BYTES ? 'batch' : 'queue';
-    const last = batch.holds.at(-1);
-    if (ticket && (last?.ticket !== ticket || last.grip !== grip)) {
-      ticket.take(grip);
-      batch.holds.push({ ticket, grip });
-      if (grip === 'queue') batch.takesRoom = true;
-    }
-    batch.events.push(event);
-    batch.bytes += bytes;
-    this.queuedBytes += bytes;
+    const bytesBefore = batch.bytes;
+    const isPacked = batch.add(event);
+    this.queuedBytes += batch.bytes - bytesBefore;
+    // The source reads on while one pack is written and the next is filled.
+    const isLight = this.queuedBytes < FEW_BYTES || (isPacked && this.batches.length <= 2);
+    if (ticket) batch.hold(ticket, isLight ? 'batch' : 'queue');
     stage.queued++;
-    if (this.isFull(batch) || batch.events.length === this.writer?.earlyRows) this.flush();
+    if (this.isFull(batch) || batch.count === this.writer?.earlyRows) this.flush();
   }
 
   /** Has what waits written as soon as the writer is free. Until then, the last batch can still grow. */
   flush(): void {
     const last = this.batches.peekBack();
-    if (last) last.due = true;
+    if (last) last.isDue = true;
     this.cancelTimer?.();
     this.wake?.();
   }
@@ -166,31 +156,33 @@ class BatchingSink<Event extends WeirEvent> {
     await opened;
     while (!this.ended || !this.batches.isEmpty()) {
       const batch = this.batches.peekFront();
-      if (!batch?.due) {
+      if (!batch?.isDue) {
         await new Promise<void>((resolve) => (this.wake = resolve));
         continue;
       }
       this.writing = batch;
-      await this.write(batch.events);
+      await this.write(batch.events, batch);
       if (this.stage.run.gaveUp.aborted) return;
       this.batches.shift();
       this.writing = undefined;
       this.queuedBytes -= batch.bytes;
-      this.stage.queued -= batch.events.length;
-      for (const { ticket, grip } of batch.holds) ticket.release(grip);
+      this.stage.queued -= batch.count;
+      batch.release();
     }
     // Closing may have work of its own, such as a last recount, which waits for a server as a write does.
     await this.retrying(() => this.closeWriter());
   }
 
-  private async write(events: readonly Event[]): Promise<void> {
+  /** Without `batch`, the events are a part of one. */
+  private async write(loose: readonly Event[], batch?: Batch<Event>): Promise<void> {
     try {
-      const skipped = await this.retrying((writer) => writer.write(events));
+      const skipped = await this.retrying((writer) => (batch?.pack ? writer.write(loose, batch.pack) : writer.write(loose)));
       const drops = [skipped ?? []].flat().filter(({ count }) => count > 0);
       for (const { reason, count } of drops) this.stage.drop(reason, count);
-      this.stage.out += drops.reduce((written, { count }) => written - count, events.length);
+      this.stage.out += drops.reduce((written, { count }) => written - count, batch?.count ?? loose.length);
     } catch (error) {
       if (!(error instanceof RejectedError)) throw error;
+      const events = batch?.allEvents() ?? loose;
       if (events.length === 1 && events[0]) return this.stage.fail(events[0], error);
       await this.write(events.slice(0, events.length >> 1));
       await this.write(events.slice(events.length >> 1));
@@ -223,7 +215,7 @@ class BatchingSink<Event extends WeirEvent> {
 
   /** Live events exist nowhere else. Tickets stay held, so a source that keeps a position delivers its events again. */
   private setAside(reason: string): void {
-    const events = this.batches.toArray().flatMap((batch) => batch.events);
+    const events = this.batches.toArray().flatMap((batch) => batch.allEvents());
     this.batches.clear();
     this.stage.queued = 0;
     if (events.length === 0) return;
@@ -235,13 +227,13 @@ class BatchingSink<Event extends WeirEvent> {
   private openBatch(): Batch<Event> {
     const last = this.batches.peekBack();
     if (last && last !== this.writing && !this.isFull(last)) return last;
-    const batch: Batch<Event> = { events: [], holds: [], bytes: 0, due: false, takesRoom: false };
+    const batch = new Batch(this.writer?.pack?.());
     this.batches.push(batch);
     this.cancelTimer = this.stage.run.clock.after(this.options.batch_time, () => this.flush());
     return batch;
   }
 
   private isFull(batch: Batch<Event>): boolean {
-    return batch.events.length >= this.options.batch_rows || batch.bytes >= this.options.batch_bytes;
+    return batch.count >= this.options.batch_rows || batch.bytes >= this.options.batch_bytes;
   }
 }

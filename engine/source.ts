@@ -108,7 +108,8 @@ class SourceOutlet<Event extends WeirEvent> implements Outlet<Event> {
       // After a stop or a `take` in mid-delivery, the later events reached no sink.
       return !outflow.closed && !stage.run.abandoned.aborted;
     };
-    this.window.cover(bytes, emitAll, commit && (() => this.commit(commit)), lane);
+    // A closure would keep `events` in memory until the commit.
+    this.window.cover(bytes, emitAll, commit && this.commit.bind(this, commit), lane);
     if (!this.window.isFull) return;
     stage.isWaiting = true;
     await this.waitUntil(

@@ -74,6 +74,15 @@ export class TicketWindow {
 
   /** Runs `deliver` under a new ticket. It gives false if some events reached nobody, which leaves the ticket held. */
   cover(bytes: number, deliver: () => boolean, commit?: () => void, lane?: Lane): void {
+    const ticket = this.issue(bytes, commit, lane);
+    ticket.take();
+    let isWhole = false;
+    under(ticket, () => (isWhole = deliver()));
+    if (isWhole) ticket.release();
+  }
+
+  /** Apart from `cover`, since closures of one call share their variables: the ticket would keep the events alive. */
+  private issue(bytes: number, commit: (() => void) | undefined, lane: Lane | undefined): Ticket {
     const { source } = this;
     if (this.waiting >= MAX_UNCOMMITTED) {
       throw new WeirError(
@@ -88,10 +97,7 @@ export class TicketWindow {
     this.lineOf(lane).push(entry);
     this.waiting++;
     this.bytes += entry.bytes;
-    ticket.take();
-    let isWhole = false;
-    under(ticket, () => (isWhole = deliver()));
-    if (isWhole) ticket.release();
+    return ticket;
   }
 
   private lineOf(lane: Lane | undefined): Denque<Entry> {

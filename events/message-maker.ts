@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { RecentKeys } from '../base/recent-keys.js';
 import { sharedBits } from '../protocols/dht/node-id.js';
 import { ENDPOINT_BYTES, familyOf, type Endpoint, type Family } from '../protocols/endpoint.js';
 import { HASH_BYTES, type Message, type Query, type Reply } from '../protocols/krpc.js';
 import type { DhtMessage } from './message.js';
+import { OpenQueries, type OpenQuery } from './open-queries.js';
 import { peerOf, subnetOf } from './peer-hash.js';
 import { packetId } from './sightings-of.js';
 
@@ -26,35 +26,25 @@ export interface SeenMessage {
   hashes?: AddressHashes | undefined;
 }
 
-interface OpenQuery {
-  time: number;
-  method: string;
-  target: string;
-  /** More than one where it was sent again, or a mirror port copied it twice. */
-  answersDue: number;
-}
-
-/** libtorrent gives up after 15 s. */
-const ANSWER_WITHIN_MS = 30_000;
-const MAX_OPEN_QUERIES = 1_000_000;
-/** Clients use 2 to 8 bytes, and a sender must not choose how much memory a query takes. */
-const TRANSACTION_BYTES = 20;
 const METHOD_NAME = /^[a-z_]{1,32}$/;
 const HEX_BYTES = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
 const NONE: number[] = [];
 
 /** Turns DHT messages, live or captured, into events, and matches each answer to its query. It has no clock. */
 export class MessageMaker {
-  /** Queries that found no room, so that their answers stay unmatched. */
-  forgotten = 0;
-  private readonly open = new RecentKeys<OpenQuery>(MAX_OPEN_QUERIES, ANSWER_WITHIN_MS);
+  private readonly open = new OpenQueries();
 
   constructor(private readonly peerKey: string) {}
+
+  /** Queries that found no room, so that their answers stay unmatched. */
+  get forgotten(): number {
+    return this.open.forgotten;
+  }
 
   eventOf(seen: SeenMessage): DhtMessage {
     const { time, direction, from, to, message, hashes } = seen;
     const { type: kind, transaction, client, version } = message;
-    const query = message.type === 'query' ? this.remember(message, seen) : this.answer(seen);
+    const query = message.type === 'query' ? this.remember(message, seen) : this.open.answer(to, from, transaction, time);
     const isAnswer = kind !== 'query' && query !== undefined;
     const reply = message.type === 'reply' ? message : undefined;
     const code = (message.type === 'error' && message.code) || 0;
@@ -87,36 +77,11 @@ export class MessageMaker {
   }
 
   private remember(message: Query, { time, from, to }: SeenMessage): OpenQuery {
-    const key = exchangeKey(from, to, message);
-    const query = {
-      time,
-      method: METHOD_NAME.test(message.method) ? message.method : 'other',
-      target: (message.infohash ?? message.target)?.toString('hex') ?? '',
-      answersDue: this.openAt(key, time) ? 2 : 1,
-    };
-    if (!this.open.hasRoomFor(key)) this.forgotten++;
-    this.open.set(key, query, time / 1000);
+    const method = METHOD_NAME.test(message.method) ? message.method : 'other';
+    const query = { time, method, target: (message.infohash ?? message.target)?.toString('hex') ?? '' };
+    this.open.add(from, to, message.transaction, query);
     return query;
   }
-
-  /** Gives the query that this answers, which is then closed. */
-  private answer({ time, from, to, message }: SeenMessage): OpenQuery | undefined {
-    const key = exchangeKey(to, from, message);
-    const query = this.openAt(key, time);
-    if (query && --query.answersDue === 0) this.open.delete(key);
-    return query;
-  }
-
-  private openAt(key: string, time: number): OpenQuery | undefined {
-    const query = this.open.get(key, time / 1000);
-    return query && time >= query.time && time - query.time < ANSWER_WITHIN_MS * 1000 ? query : undefined;
-  }
-}
-
-function exchangeKey(asker: Endpoint, asked: Endpoint, { transaction }: Message): string {
-  const codes = [asker.port >> 8, asker.port & 0xff, asked.port >> 8, asked.port & 0xff];
-  for (let at = 0; at < Math.min(transaction.length, TRANSACTION_BYTES); at++) codes.push(transaction[at] ?? 0);
-  return `${asker.address} ${asked.address} ${String.fromCharCode(...codes)}`;
 }
 
 function prefixesIn(contacts: Buffer | undefined, family: Family): number[] {

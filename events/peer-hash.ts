@@ -1,30 +1,35 @@
 import { hash } from 'node:crypto';
+import { mixText } from '../base/mix.js';
 
-interface Hashes {
-  peer: string;
-  subnet: string | undefined;
-}
-
-/** A sender usually comes back within seconds, and its hash is the dearest part of an event. */
-const recent = { key: '', hashes: new Map<string, Hashes>() };
-const MAX_RECENT = 4096;
+const SLOT_BITS = 10;
+const slots = (): string[] => new Array<string>(2 ** SLOT_BITS).fill('');
+/**
+ * A sender usually comes back within a second, and its hash is the dearest part of an event. An address takes the place
+ * of another in its slot. More slots, or a `Map`, would outlive quick garbage collections and cost more than they save.
+ */
+const recent = { key: '', addresses: slots(), peers: slots(), subnets: slots() };
 
 /** What is stored in place of an address. */
 export function peerOf(address: string, key: string): string {
-  return hashesOf(address, key).peer;
+  return (recent.peers[slotOf(address, key)] ||= keyedHash(address, key));
 }
 
 /** The same for the address's /24 or /64, which is what one operator usually holds. */
 export function subnetOf(address: string, key: string): string {
-  return (hashesOf(address, key).subnet ??= keyedHash(subnetText(address), key));
+  return (recent.subnets[slotOf(address, key)] ||= keyedHash(subnetText(address), key));
 }
 
-function hashesOf(address: string, key: string): Hashes {
-  // A new Map, since a cleared one keeps its entries from being collected young.
-  if (key !== recent.key || recent.hashes.size === MAX_RECENT) Object.assign(recent, { key, hashes: new Map() });
-  let hashes = recent.hashes.get(address);
-  if (!hashes) recent.hashes.set(address, (hashes = { peer: keyedHash(address, key), subnet: undefined }));
-  return hashes;
+function slotOf(address: string, key: string): number {
+  if (key !== recent.key) {
+    recent.key = key;
+    for (const texts of [recent.addresses, recent.peers, recent.subnets]) texts.fill('');
+  }
+  const slot = mixText(0, address) >>> (32 - SLOT_BITS);
+  if (recent.addresses[slot] !== address) {
+    recent.addresses[slot] = address;
+    recent.peers[slot] = recent.subnets[slot] = '';
+  }
+  return slot;
 }
 
 const keyedHash = (text: string, key: string): string => hash('sha256', key + text).slice(0, 16);

@@ -31,7 +31,8 @@ streams:
     sinks:
       - clickhouse:
           keep_addresses: ${keep_addresses}
-          batch_rows: 30000 # one batch is written while the next is read
+          batch_rows: 120000 # one batch is written while the next is read
+          batch_time: 5s # an insert costs much the same whatever its size
 
   messages:
     enabled: ${messages}
@@ -40,7 +41,8 @@ streams:
     sinks:
       - clickhouse:
           keep_addresses: ${keep_addresses}
-          batch_rows: 30000
+          batch_rows: 120000
+          batch_time: 5s
 
   torrents:
     from: packets
@@ -55,4 +57,5 @@ streams:
           lists: ${blocklists}
       - tokenize
     sinks:
-      - clickhouse
+      - clickhouse:
+          batch_time: 5s

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { RejectedError } from '../base/errors.js';
 import { byteSize, duration } from '../base/quantities.js';
 import { defineSink, type Narrowing, type OptionProblem } from '../engine/component.js';
 import { keepAddresses } from '../engine/keep-addresses.js';
@@ -9,14 +8,10 @@ import { WHEN_FULL } from '../services/store-cap.js';
 import { checkColumns, openOwnTable } from '../events/tables/own.js';
 import { store } from '../services/store.js';
 import { torrentUpgrade } from '../services/torrent-upgrade.js';
-import { QueryError } from '../store/connection.js';
 import { checkOwnTable, type OwnTable } from '../store/own-tables.js';
-import { withoutPurged } from '../store/purged.js';
 import { KindWriter, storedKinds } from './clickhouse/kinds.js';
 import { Maintenance } from './clickhouse/maintenance.js';
-
-/** ClickHouse's codes for a value that it can't read. Any other refusal is no fault of an event. */
-const BAD_VALUE_CODES = new Set([6, 25, 26, 27, 38, 41, 53, 70, 72, 117, 131, 321, 407]);
+import { toOwnTable, toWeirsTables } from './clickhouse/writer.js';
 
 const options = {
   keep_addresses: keepAddresses,
@@ -55,33 +50,14 @@ const sink = defineSink({
   async open(options, stage) {
     const connection = await stage.run.use(store);
     const table = tableOf(options);
-    const kinds = new KindWriter(connection, options.keep_addresses, stage);
-    const writeAll = table ? await openOwnTable(connection, table, options.keep_addresses) : kinds.write.bind(kinds);
+    const { keep_addresses } = options;
+    const kinds = new KindWriter(connection, keep_addresses, stage);
+    const writeRows = table && (await openOwnTable(connection, table, keep_addresses));
     if (!table) await kinds.prepareTables();
     const maintenance = new Maintenance(connection, options, stage);
     await maintenance.start();
     await stage.run.use(torrentUpgrade);
-    return {
-      async write(batch) {
-        const events = table ? batch : await withoutPurged(connection, batch);
-        const sightings = table ? [] : events.filter((event) => event.type === 'sighting');
-        const admitted = await maintenance.admit(sightings);
-        const isAll = admitted.length === sightings.length;
-        try {
-          await writeAll(isAll ? events : [...admitted, ...events.filter(({ type }) => type !== 'sighting')]);
-        } catch (error) {
-          throw error instanceof QueryError && BAD_VALUE_CODES.has(error.code ?? 0)
-            ? new RejectedError(error.message.split('\n')[0])
-            : error;
-        }
-        await maintenance.noteWritten(admitted);
-        return [
-          { reason: 'purged', count: batch.length - events.length },
-          { reason: 'day closed by retention', count: sightings.length - admitted.length },
-        ];
-      },
-      close: () => maintenance.finish(),
-    };
+    return writeRows ? toOwnTable(writeRows, maintenance) : toWeirsTables(connection, kinds, maintenance, keep_addresses);
   },
 });
 

@@ -19,7 +19,7 @@ export interface Query extends Statement {
   guest?: Record<string, string>;
 }
 
-export type InsertFormat = 'JSONCompactEachRow' | 'RowBinary';
+export type InsertFormat = 'JSONCompactEachRow' | 'RowBinary' | 'Native';
 
 /** All that Weir needs from ClickHouse, embedded or a server. Table names are unqualified. */
 export interface Connection {

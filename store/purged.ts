@@ -26,6 +26,10 @@ async function countPurged(connection: Connection): Promise<number> {
   return row?.hashes ?? 0;
 }
 
+export async function hasPurged(connection: Connection): Promise<boolean> {
+  return (await selectRows(connection, { sql: 'SELECT 1 FROM _purged LIMIT 1' })).length > 0;
+}
+
 /** The events that are not about a purged torrent. */
 export async function withoutPurged<Event extends object>(
   connection: Connection,
@@ -33,7 +37,7 @@ export async function withoutPurged<Event extends object>(
 ): Promise<readonly Event[]> {
   if (!events.some((event) => hashesOf(event).length > 0)) return events;
   // Most stores have purged nothing, and this is much cheaper than to send the hashes.
-  if ((await selectRows(connection, { sql: 'SELECT 1 FROM _purged LIMIT 1' })).length === 0) return events;
+  if (!(await hasPurged(connection))) return events;
   const hashes = [...new Set(events.flatMap(hashesOf))];
   const purged = new Set<string>();
   for (let start = 0; start < hashes.length; start += HASHES_PER_QUERY) {

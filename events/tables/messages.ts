@@ -1,35 +1,79 @@
-import { causeOf, RejectedError } from '../../base/errors.js';
 import type { Connection } from '../../store/connection.js';
-import { RowBinary } from '../../store/row-binary.js';
+import { FixedHex, Labels, microseconds, Numbers, Texts, WordLists } from '../../store/native/columns.js';
 import type { DhtMessage } from '../message.js';
+import { countBesidesSender, EventRows } from './event-rows.js';
 
-const COLUMNS = (
-  'time id type method target is_answer round_trip direction family node_id peer subnet to_peer client version ' +
-  'nodes nodes6 peers samples sample_bits error_code'
-).split(' ');
-const WITH_ADDRESSES = [...COLUMNS, 'address', 'port'];
-const ROW_BYTES = 160;
+const REQUIRED_FIELDS = 20;
+
+export class MessageRows extends EventRows<DhtMessage> {
+  protected readonly table = '_messages';
+  protected readonly columns = {
+    time: microseconds(),
+    id: new Numbers('UInt32'),
+    type: new Labels<DhtMessage['kind']>(),
+    method: new Labels(),
+    target: new Texts('hex'),
+    is_answer: new Numbers('UInt8'),
+    round_trip: new Numbers('UInt32'),
+    direction: new Labels<DhtMessage['direction']>(),
+    family: new Labels<DhtMessage['family']>(),
+    node_id: new Texts('hex'),
+    peer: new FixedHex(8),
+    subnet: new FixedHex(8),
+    to_peer: new FixedHex(8),
+    client: new Labels(),
+    version: new Labels(),
+    nodes: new WordLists(),
+    nodes6: new WordLists(),
+    peers: new Numbers('UInt16'),
+    samples: new Numbers('UInt16'),
+    sample_bits: new Numbers('UInt8'),
+    error_code: new Numbers('UInt16'),
+  };
+
+  isPlain(event: DhtMessage): boolean {
+    return countBesidesSender(event) === REQUIRED_FIELDS + Number('round_trip' in event);
+  }
+
+  protected set(row: number, event: DhtMessage): void {
+    const { columns } = this;
+    columns.time.set(row, event.time);
+    columns.id.set(row, event.id);
+    columns.type.set(row, event.kind);
+    columns.method.set(row, event.method);
+    columns.target.set(row, event.target);
+    columns.is_answer.set(row, event.round_trip === undefined ? 0 : 1);
+    columns.round_trip.set(row, event.round_trip ?? 0);
+    columns.direction.set(row, event.direction);
+    columns.family.set(row, event.family);
+    columns.node_id.set(row, event.node_id);
+    columns.peer.set(row, event.peer);
+    columns.subnet.set(row, event.subnet);
+    columns.to_peer.set(row, event.to_peer);
+    columns.client.set(row, event.client);
+    columns.version.set(row, event.version);
+    columns.nodes.set(row, event.nodes);
+    columns.nodes6.set(row, event.nodes6);
+    columns.peers.set(row, event.peers);
+    columns.samples.set(row, event.samples);
+    columns.sample_bits.set(row, event.sample_bits);
+    columns.error_code.set(row, event.error_code);
+  }
+
+  protected get(row: number): DhtMessage {
+    const { type, is_answer, round_trip, ...named } = this.columns;
+    const fields = Object.fromEntries(Object.entries(named).map(([name, column]) => [name, column.get(row)]));
+    const answer = is_answer.get(row) ? { round_trip: round_trip.get(row) } : {};
+    return { type: 'message', kind: type.get(row), ...fields, ...answer } as DhtMessage;
+  }
+}
 
 export async function storeMessages(
   connection: Connection,
   events: readonly DhtMessage[],
   keepAddresses: boolean,
 ): Promise<void> {
-  if (events.length === 0) return;
-  const rows = new RowBinary(events.length * ROW_BYTES);
-  try {
-    for (const event of events) {
-      rows.uint64(event.time).uint32(event.id).string(event.kind).string(event.method).hexString(event.target);
-      rows.uint8(event.round_trip === undefined ? 0 : 1).uint32(event.round_trip ?? 0);
-      rows.string(event.direction).string(event.family).hexString(event.node_id);
-      rows.fixedHex(event.peer, 8).fixedHex(event.subnet, 8).fixedHex(event.to_peer, 8);
-      rows.string(event.client).string(event.version);
-      rows.fixed4s(event.nodes).fixed4s(event.nodes6);
-      rows.uint16(event.peers).uint16(event.samples).uint8(event.sample_bits).uint16(event.error_code);
-      if (keepAddresses) rows.string(event.address ?? '').uint16(event.port ?? 0);
-    }
-  } catch (error) {
-    throw new RejectedError(`a message can't be stored: ${causeOf(error)}`);
-  }
-  await connection.insert('_messages', keepAddresses ? WITH_ADDRESSES : COLUMNS, rows.toBuffer(), 'RowBinary');
+  const rows = new MessageRows(keepAddresses);
+  for (const event of events) rows.add(event);
+  await rows.insert(connection);
 }

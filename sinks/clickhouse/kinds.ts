@@ -19,8 +19,6 @@ export function storedKinds(): EventKind[] {
 export class KindWriter {
   private readonly tables = new Map<EventDefinition, TableWriter>();
   private readonly warned = new Set<string>();
-  private lastType = '';
-  private lastFields: string[] = [];
 
   constructor(
     private readonly connection: Connection,
@@ -62,12 +60,7 @@ export class KindWriter {
 
   private warnOfAddedFields(event: WeirEvent, { type, schema, derived }: EventDefinition): void {
     const { shape } = schema;
-    let index = 0;
     for (const field in event) {
-      // Events of a kind mostly have the same fields in the same order.
-      if (this.lastFields[index++] === field && this.lastType === type) continue;
-      if (this.lastType !== type) [this.lastType, this.lastFields] = [type, []];
-      this.lastFields[index - 1] = field;
       if (field in shape || derived?.includes(field) || this.warned.size >= MAX_WARNINGS) continue;
       if (this.warned.has(`${type}.${field}`)) continue;
       this.warned.add(`${type}.${field}`);

@@ -11,6 +11,8 @@ import { dateOf, dayOf } from '../../store/totals.js';
 import { TrustedTime } from '../../store/trusted-time.js';
 import { storeUsage } from '../../store/usage.js';
 
+type Moment = Pick<Sighting, 'kind' | 'time'>;
+
 interface Limits {
   retention?: number | undefined;
   max_size?: number | undefined;
@@ -55,14 +57,25 @@ export class Maintenance {
     });
   }
 
-  /** Waits until the store has room, and gives the sightings whose days are still open. */
-  async admit(sightings: readonly Sighting[]): Promise<readonly Sighting[]> {
+  async waitForRoom(): Promise<void> {
     await this.room?.cap?.waitForRoom();
+  }
+
+  /** The sightings whose days are still open. */
+  admit(sightings: readonly Sighting[]): readonly Sighting[] {
     return this.closed.size === 0 ? sightings : sightings.filter(({ time }) => !this.closed.has(dayOf(time)));
   }
 
-  async noteWritten(sightings: readonly Sighting[]): Promise<void> {
+  admitsAll(sightings: Iterable<Moment>): boolean {
+    if (this.closed.size > 0) for (const { time } of sightings) if (this.closed.has(dayOf(time))) return false;
+    return true;
+  }
+
+  noteWritten(sightings: Iterable<Moment>): void {
     for (const { kind, time } of sightings) if (kind === 'announce') this.recounter.noteAnnounce(time);
+  }
+
+  async checkSize(): Promise<void> {
     await this.room?.cap?.afterWrite();
   }
 

@@ -16,13 +16,15 @@ import { Translator, type CaptureEvent, type TranslatorOptions } from './transla
 
 /** Each step of a sink's write waits for the chunk at hand, so larger ones would slow it. */
 const CHUNK_BYTES = 2 ** 18;
+/** If many events are alive at a garbage collection, V8 takes all later ones for long-lived, which costs a fifth of the speed. */
+const EVENTS_PER_TICKET = 256;
 
 export interface PlayerOptions extends Omit<TranslatorOptions, 'unusable'> {
   /** A multiple of the capture's own pace, or 0 for no waiting. */
   speed: number;
 }
 
-/** Plays captures into a pipeline, a chunk to a ticket. Streams and fragments carry on from one file to the next. */
+/** Plays captures into a pipeline, a few hundred events to a ticket. Streams and fragments carry on from one file to the next. */
 export class Player {
   private readonly translator: Translator;
   private name = '';
@@ -127,7 +129,7 @@ export class Player {
     }
   }
 
-  /** Translates what the reader has. It stops at a record that isn't due yet, with a promise to add it when it is. */
+  /** Translates what the reader has. It stops with a promise to deliver, or to add a record that isn't due yet. */
   private translate(reader: CaptureReader): Promise<void> | undefined {
     const { translator, unknownLinks } = this;
     for (let record = reader.next(); record; record = reader.next()) {
@@ -137,6 +139,7 @@ export class Player {
       if (!this.isPaced) translator.add(record);
       else if (this.untilDue(record.time) <= 0) this.addPaced(record);
       else return this.addWhenDue(record);
+      if (translator.waiting >= EVENTS_PER_TICKET) return this.deliver();
     }
     return undefined;
   }

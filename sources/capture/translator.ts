@@ -63,6 +63,11 @@ export class Translator {
     return this.dissector.tally;
   }
 
+  /** The events that are not taken yet. */
+  get waiting(): number {
+    return this.events.length;
+  }
+
   isInSpan(time: number): boolean {
     return time >= this.options.from && time < this.options.to && isPossible(time);
   }

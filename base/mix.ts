@@ -1,7 +1,24 @@
+import { randomInt } from 'node:crypto';
+
+/** So that whoever chooses the texts can't aim at one slot. */
+const SEED = randomInt(2 ** 31);
+
 /** One step of a quick hash for choosing a slot in a table. Its high bits are the good ones. */
 export const mix = (hash: number, value: number): number => Math.imul(hash ^ (hash >>> 15) ^ value, 0x9e3779b1);
 
-export function mixText(hash: number, text: string): number {
-  for (let at = 0; at < text.length; at++) hash = mix(hash, text.charCodeAt(at));
-  return hash;
+/** The two ends of an exchange are asked for several times in a row. */
+let [latest, latestHash, previous, previousHash] = ['', SEED, '', SEED];
+
+/** Such a hash of an address or other short text. It differs from one process to the next. */
+export function mixedText(text: string): number {
+  if (text === latest) return latestHash;
+  let hash = previousHash;
+  if (text !== previous) {
+    hash = SEED;
+    for (let at = 0; at < text.length; at++) hash = mix(hash, text.charCodeAt(at));
+  }
+  previous = latest;
+  previousHash = latestHash;
+  latest = text;
+  return (latestHash = hash);
 }

@@ -18,6 +18,8 @@ export class Batch<Event extends WeirEvent> {
   readonly events: Event[] = [];
   count = 0;
   bytes = 0;
+  /** What `events` take of that. */
+  looseBytes = 0;
   isDue = false;
   takesRoom = false;
   private readonly holds: { ticket: Ticket; grip: Grip }[] = [];
@@ -27,10 +29,13 @@ export class Batch<Event extends WeirEvent> {
   /** Gives whether the event was packed. */
   add(event: Event): boolean {
     const packedBytes = this.pack?.add(event);
-    this.bytes += packedBytes || sizeOf(event);
+    const bytes = packedBytes || sizeOf(event);
+    this.bytes += bytes;
     this.count++;
-    if (!packedBytes) this.events.push(event);
-    return Boolean(packedBytes);
+    if (packedBytes) return true;
+    this.events.push(event);
+    this.looseBytes += bytes;
+    return false;
   }
 
   hold(ticket: Ticket, grip: Grip): void {

@@ -25,8 +25,11 @@ export interface Writer<Event extends WeirEvent> {
    * `UnavailableError` and `WeirError`; any other error counts as a crash.
    */
   write(events: readonly Event[], pack?: Pack<Event>): Promise<Skipped | Skipped[] | void>;
-  /** An empty pack for a new batch. `write` is then given that, and as events only those which it didn't take. */
-  pack?(): Pack<Event> | undefined;
+  /**
+   * An empty pack for a new batch. `write` is then given that, and as events only those which it didn't take. `spent`
+   * is one that has been written, and may be used again.
+   */
+  pack?(spent: Pack<Event> | undefined): Pack<Event> | undefined;
   /**
    * For a writer whose writes cost little: this many events are written as soon as it is free, before their batch is
    * full. Events that wait long outlive quick garbage collections, which makes them dear.
@@ -84,7 +87,10 @@ class BatchingSink<Event extends WeirEvent> {
   private readonly restarts: Restarts;
   private writer: Writer<Event> | undefined;
   private writing: Batch<Event> | undefined;
+  private spentPack: Pack<Event> | undefined;
   private queuedBytes = 0;
+  /** The part of that which is in no pack. */
+  private looseBytes = 0;
   private ended = false;
   private wake: (() => void) | undefined;
   private cancelTimer: (() => void) | undefined;
@@ -112,8 +118,9 @@ class BatchingSink<Event extends WeirEvent> {
     const bytesBefore = batch.bytes;
     const isPacked = batch.add(event);
     this.queuedBytes += batch.bytes - bytesBefore;
+    if (!isPacked) this.looseBytes += batch.bytes - bytesBefore;
     // The source reads on while one pack is written and the next is filled.
-    const isLight = this.queuedBytes < FEW_BYTES || (isPacked && this.batches.length <= 2);
+    const isLight = isPacked ? this.batches.length <= 2 || this.queuedBytes < FEW_BYTES : this.looseBytes < FEW_BYTES;
     if (ticket) batch.hold(ticket, isLight ? 'batch' : 'queue');
     stage.queued++;
     if (this.isFull(batch) || batch.count === this.writer?.earlyRows) this.flush();
@@ -166,7 +173,9 @@ class BatchingSink<Event extends WeirEvent> {
       this.batches.shift();
       this.writing = undefined;
       this.queuedBytes -= batch.bytes;
+      this.looseBytes -= batch.looseBytes;
       this.stage.queued -= batch.count;
+      this.spentPack = batch.pack;
       batch.release();
     }
     // Closing may have work of its own, such as a last recount, which waits for a server as a write does.
@@ -227,7 +236,8 @@ class BatchingSink<Event extends WeirEvent> {
   private openBatch(): Batch<Event> {
     const last = this.batches.peekBack();
     if (last && last !== this.writing && !this.isFull(last)) return last;
-    const batch = new Batch(this.writer?.pack?.());
+    const batch = new Batch(this.writer?.pack?.(this.spentPack));
+    this.spentPack = undefined;
     this.batches.push(batch);
     this.cancelTimer = this.stage.run.clock.after(this.options.batch_time, () => this.flush());
     return batch;

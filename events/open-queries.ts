@@ -1,5 +1,4 @@
-import { randomInt } from 'node:crypto';
-import { mix, mixText } from '../base/mix.js';
+import { mix, mixedText } from '../base/mix.js';
 import type { Endpoint } from '../protocols/endpoint.js';
 
 export interface OpenQuery {
@@ -37,8 +36,6 @@ export class OpenQueries {
   /** Queries that found no room, so that their answers stay unmatched. */
   forgotten = 0;
   private readonly buckets = new Array<Entry | undefined>(2 ** BUCKET_BITS).fill(undefined);
-  /** So that senders can't aim at one bucket. */
-  private readonly seed = randomInt(2 ** 31);
   private size = 0;
   private swept = { time: -Infinity, size: 0 };
 
@@ -74,7 +71,7 @@ export class OpenQueries {
   }
 
   private bucketOf(asker: Endpoint, asked: Endpoint, transaction: Buffer): number {
-    let hash = mixText(mixText(mix(this.seed, portsOf(asker, asked)), asker.address), asked.address);
+    let hash = mix(mix(mixedText(asker.address), portsOf(asker, asked)), mixedText(asked.address));
     for (let at = 0; at < transaction.length && at < TRANSACTION_BYTES; at++) hash = mix(hash, transaction[at] ?? 0);
     return mix(hash, 0) >>> (32 - BUCKET_BITS);
   }

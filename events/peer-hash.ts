@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { mixText } from '../base/mix.js';
+import { mixedText } from '../base/mix.js';
 
 const SLOT_BITS = 10;
 const slots = (): string[] => new Array<string>(2 ** SLOT_BITS).fill('');
@@ -24,7 +24,7 @@ function slotOf(address: string, key: string): number {
     recent.key = key;
     for (const texts of [recent.addresses, recent.peers, recent.subnets]) texts.fill('');
   }
-  const slot = mixText(0, address) >>> (32 - SLOT_BITS);
+  const slot = mixedText(address) >>> (32 - SLOT_BITS);
   if (recent.addresses[slot] !== address) {
     recent.addresses[slot] = address;
     recent.peers[slot] = recent.subnets[slot] = '';
@@ -35,8 +35,9 @@ function slotOf(address: string, key: string): number {
 const keyedHash = (text: string, key: string): string => hash('sha256', key + text).slice(0, 16);
 
 function subnetText(address: string): string {
-  const lastDot = address.lastIndexOf('.');
-  if (lastDot >= 0) return `${address.slice(0, lastDot)}.0/24`;
+  for (let dot = address.length - 2; dot >= address.length - 4; dot--) {
+    if (address[dot] === '.') return `${address.slice(0, dot)}.0/24`;
+  }
   const [head = [], tail = []] = address.split('::').map((part) => (part ? part.split(':') : []));
   const groups = [...head, ...new Array<string>(8 - head.length - tail.length).fill('0'), ...tail];
   return `${groups.slice(0, 4).join(':')}::/64`;

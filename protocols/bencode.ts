@@ -104,6 +104,11 @@ export class BencodeScanner {
     return index < this.length(span) ? (this.input[this.cell(span, START) + index] ?? -1) : -1;
   }
 
+  /** Four bytes that a string is known to have, the highest first. */
+  wordAt(span: Span, index: number): number {
+    return this.input.readUInt32BE(this.cell(span, START) + index);
+  }
+
   /** A string's content, sharing memory with the input. */
   bytes(span: Span): Buffer | undefined {
     return this.is(span, STRING) ? this.source(span) : undefined;

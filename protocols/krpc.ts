@@ -67,7 +67,7 @@ export interface Outline {
 /** Reads a datagram in two steps, because most of a capture's messages name no hash and need only the first. */
 export class MessageReader {
   /** A 64 KiB datagram can't hold more values than this. */
-  private readonly scanner = new BencodeScanner({ depth: 32, values: 32_768 });
+  readonly scanner = new BencodeScanner({ depth: 32, values: 32_768 });
   private readonly byLetter = new Int32Array(26);
 
   /** Gives nothing where the datagram from `start` to `end` holds no KRPC message. */
@@ -99,10 +99,11 @@ export class MessageReader {
   }
 
   /** The whole of the message that `scan` outlined last. */
-  read({ type, method, client }: Outline): Message {
+  read(outline: Outline): Message {
+    const { type, method, client } = outline;
     const { scanner } = this;
     const transaction = scanner.source(this.top('t'));
-    const version = client ? versionAt(scanner, this.top('v')) : undefined;
+    const version = this.version(outline);
     if (type === 'query') return readQuery(scanner, this.top('a'), method, { transaction, client, version });
     if (type === 'reply') return readReply(scanner, this.top('r'), { transaction, client, version });
     const [code = ABSENT] = scanner.items(this.top('e'));
@@ -116,7 +117,12 @@ export class MessageReader {
     };
   }
 
-  private top(letter: string): Span {
+  version({ client }: Outline): number | undefined {
+    return client ? versionAt(this.scanner, this.top('v')) : undefined;
+  }
+
+  /** The value under a key of one letter. */
+  top(letter: string): Span {
     return this.byLetter[letter.charCodeAt(0) - LETTER_A] ?? ABSENT;
   }
 }
@@ -184,11 +190,14 @@ function hashAt(scanner: BencodeScanner, body: Span, key: string): Buffer | unde
   return scanner.length(span) === HASH_BYTES ? scanner.bytes(span) : undefined;
 }
 
+/** The very same string each time, which is quicker to look up than an equal one. */
+const CLIENTS = new Array<string | undefined>(2 ** 14).fill(undefined);
+
 function clientAt(scanner: BencodeScanner, version: Span): string {
   const first = scanner.byteAt(version, 0);
   const second = scanner.byteAt(version, 1);
   return isLetter(first) && (isLetter(second) || (second >= 0x30 && second <= 0x39))
-    ? String.fromCharCode(first, second)
+    ? (CLIENTS[(first << 7) | second] ??= String.fromCharCode(first, second))
     : '';
 }
 

@@ -21,6 +21,13 @@ export interface Query extends Statement {
 
 export type InsertFormat = 'JSONCompactEachRow' | 'RowBinary' | 'Native';
 
+/**
+ * For an INSERT, after its columns. Rows that come as columns come by the million and seldom twice, so folding their
+ * duplicates is left to the merges. Readers must expect duplicates in any case.
+ */
+export const insertSettings = (format: InsertFormat): string =>
+  format === 'Native' ? 'SETTINGS optimize_on_insert = 0' : '';
+
 /** All that Weir needs from ClickHouse, embedded or a server. Table names are unqualified. */
 export interface Connection {
   query(query: Query): AsyncIterable<Uint8Array>;

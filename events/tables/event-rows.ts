@@ -51,7 +51,5 @@ export abstract class EventRows<Event extends Sender & { type: string }> {
 
 /** Counting is much quicker than to look each name up. A missing field could hide an added one, but `add` refuses that. */
 export function countBesidesSender(event: Sender): number {
-  let count = 0;
-  for (const name in event) if (name !== 'address' && name !== 'port') count++;
-  return count;
+  return Object.keys(event).length - Number('address' in event) - Number('port' in event);
 }

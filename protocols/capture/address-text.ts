@@ -1,24 +1,38 @@
+import { mix } from '../../base/mix.js';
 import { uint16 } from './frame.js';
 
 /** An answer follows its query closely, and looking up the very same string again is much faster than an equal one. */
 const RECENT_BITS = 8;
-const recent = {
-  addresses: new Int32Array(2 ** RECENT_BITS),
-  texts: new Array<string>(2 ** RECENT_BITS).fill('0.0.0.0'),
-};
+const SLOTS = 2 ** RECENT_BITS;
+const recent4 = { words: new Int32Array(SLOTS), texts: new Array<string>(SLOTS).fill('0.0.0.0') };
+const recent6 = { words: new Int32Array(4 * SLOTS), texts: new Array<string>(SLOTS).fill('::') };
+
+const wordAt = (bytes: Buffer, at: number): number => (uint16(bytes, at) << 16) | uint16(bytes, at + 2);
 
 export function ipv4Text(bytes: Buffer, at: number): string {
-  const address = (uint16(bytes, at) << 16) | uint16(bytes, at + 2);
-  const slot = Math.imul(address, 0x9e3779b1) >>> (32 - RECENT_BITS);
-  if (recent.addresses[slot] !== address) {
-    recent.addresses[slot] = address;
-    recent.texts[slot] = `${bytes[at]}.${bytes[at + 1]}.${bytes[at + 2]}.${bytes[at + 3]}`;
+  const address = wordAt(bytes, at);
+  const slot = mix(0, address) >>> (32 - RECENT_BITS);
+  if (recent4.words[slot] !== address) {
+    recent4.words[slot] = address;
+    recent4.texts[slot] = `${bytes[at]}.${bytes[at + 1]}.${bytes[at + 2]}.${bytes[at + 3]}`;
   }
-  return recent.texts[slot] as string;
+  return recent4.texts[slot] as string;
+}
+
+export function ipv6Text(bytes: Buffer, at: number): string {
+  const slot = mix(wordAt(bytes, at + 4), wordAt(bytes, at + 12)) >>> (32 - RECENT_BITS);
+  let isKnown = true;
+  for (let index = 0; index < 4; index++) {
+    const word = wordAt(bytes, at + 4 * index);
+    isKnown &&= recent6.words[4 * slot + index] === word;
+    recent6.words[4 * slot + index] = word;
+  }
+  if (!isKnown) recent6.texts[slot] = formatIpv6(bytes, at);
+  return recent6.texts[slot] as string;
 }
 
 /** As Node's sockets print it. `SocketAddress` gives the same text, but takes longer than the rest of a packet. */
-export function ipv6Text(bytes: Buffer, at: number): string {
+function formatIpv6(bytes: Buffer, at: number): string {
   const groups: string[] = [];
   let zeros = { start: 0, length: 1 };
   for (let index = 0, run = 0; index < 8; index++) {

@@ -1,4 +1,5 @@
 import type { Endpoint } from '../endpoint.js';
+import { gistFrom, type Gist } from '../krpc-gist.js';
 import { MessageReader, type Message, type Outline } from '../krpc.js';
 import { TOO_SHORT, type IpPlace } from './ethernet.js';
 import { Fragments } from './fragments.js';
@@ -52,6 +53,10 @@ export class Dissector {
   /** The whole message in the datagram that `dissect` has just given. Most never need it, nor their bytes and endpoints. */
   message({ outline }: DhtDatagram): Message {
     return this.reader.read(outline);
+  }
+
+  gist({ outline }: DhtDatagram): Gist {
+    return gistFrom(this.reader, outline);
   }
 
   readonly datagram = (): Buffer => {

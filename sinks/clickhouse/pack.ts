@@ -23,6 +23,12 @@ export class ColumnPack implements Pack<WeirEvent> {
     return isAdded ? Math.ceil(sizeOf(event) / SHRINKAGE) : 0;
   }
 
+  /** Growing new columns for each batch would set off a full garbage collection each time. */
+  emptied(): this {
+    this.sightings.count = this.messages.count = 0;
+    return this;
+  }
+
   unpack(): WeirEvent[] {
     return [...this.sightings.events(), ...this.messages.events()];
   }

@@ -59,7 +59,7 @@ export function toWeirsTables(
   }
 
   return {
-    pack: () => (sifts ? undefined : new ColumnPack(keepAddresses)),
+    pack: (spent) => (sifts ? undefined : spent instanceof ColumnPack ? spent.emptied() : new ColumnPack(keepAddresses)),
     async write(events, pack) {
       await maintenance.waitForRoom();
       const unpacked = pack instanceof ColumnPack ? await writePack(pack) : [];

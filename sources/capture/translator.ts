@@ -110,11 +110,13 @@ export class Translator {
     if (this.options.traffic) this.countTraffic(frame, found, isInSpan);
     const mayGiveSightings = isInSpan && found.outline.mayNameHashes;
     if (!mayGiveSightings && !this.messages) return;
-    const [message, from] = [this.dissector.message(found), this.dissector.sender()];
-    if (mayGiveSightings) this.addSightings(frame, message, from);
+    const { dissector } = this;
+    const from = dissector.sender();
+    if (mayGiveSightings) this.addSightings(frame, dissector.message(found), from);
+    if (!this.messages) return;
     const { direction, hashes } = frame;
-    const event = this.messages?.eventOf({ time, direction, from, to: this.dissector.receiver(), message, hashes });
-    if (event && isInSpan) this.events.push(event);
+    const event = this.messages.eventOf({ time, direction, from, to: dissector.receiver(), gist: dissector.gist(found), hashes });
+    if (isInSpan) this.events.push(event);
   }
 
   private addSightings({ time, peer, interface: { isRecording } }: Frame, message: Message, from: Endpoint): void {

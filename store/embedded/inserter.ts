@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Session } from 'chdb';
-import { bind } from '../connection.js';
+import { bind, insertSettings } from '../connection.js';
 import type { Insert } from './request.js';
 
 /**
@@ -24,7 +24,7 @@ export class Inserter {
       for (let done = 0; done < body.length;)
         done += (await file.write(body, done, body.length - done, done)).bytesWritten;
       const rows = bind({ sql: `file('/dev/fd/${file.fd}', ${format}, {structure:String})`, params: { structure } });
-      await session.queryAsync(`INSERT INTO ${table} (${columns.join(', ')}) SELECT * FROM ${rows}`);
+      await session.queryAsync(`INSERT INTO ${table} (${columns.join(', ')}) ${insertSettings(format)} SELECT * FROM ${rows}`);
     } finally {
       await file.close();
     }

@@ -1,8 +1,8 @@
 import { Bytes, misfit } from './bytes.js';
 
 /**
- * One column in ClickHouse's Native format. Rows are set in order, and setting the last one again replaces it, so a row
- * that one column refuses leaves no trace in the others.
+ * One column in ClickHouse's Native format. Rows are set in order, and setting one again forgets it and all after it.
+ * So a row that one column refuses leaves no trace in the others, and a column can be used again from its start.
  */
 export interface Column {
   readonly type: string;
@@ -12,16 +12,18 @@ export interface Column {
 const ARRAYS = { UInt8: Uint8Array, UInt16: Uint16Array, UInt32: Uint32Array };
 
 export class Numbers implements Column {
-  private values: Uint8Array | Uint16Array | Uint32Array;
+  /** Of one width whatever the type, so that the code which fills it is compiled for that one. */
+  private values = new Uint32Array(16);
+  private readonly most: number;
 
   constructor(readonly type: keyof typeof ARRAYS) {
-    this.values = new ARRAYS[type](16);
+    this.most = 256 ** ARRAYS[type].BYTES_PER_ELEMENT - 1;
   }
 
   set(row: number, value: number): void {
+    if (value >>> 0 !== value || value > this.most) throw misfit(value);
     if (row === this.values.length) this.grow();
     this.values[row] = value;
-    if (this.values[row] !== value) throw misfit(value);
   }
 
   get(row: number): number {
@@ -29,11 +31,13 @@ export class Numbers implements Column {
   }
 
   bytesOf(rows: number): Uint8Array[] {
-    return [new Uint8Array(this.values.buffer, 0, rows * this.values.BYTES_PER_ELEMENT)];
+    const values = this.values.subarray(0, rows);
+    const { buffer, byteLength } = this.type === 'UInt32' ? values : new ARRAYS[this.type](values);
+    return [new Uint8Array(buffer, 0, byteLength)];
   }
 
   private grow(): void {
-    const longer = new ARRAYS[this.type](2 * this.values.length);
+    const longer = new Uint32Array(2 * this.values.length);
     longer.set(this.values);
     this.values = longer;
   }
@@ -123,6 +127,10 @@ export class Labels<Label extends string = string> implements Column {
   private readonly indexes = new Numbers('UInt32');
 
   set(row: number, label: Label): void {
+    if (row === 0) {
+      this.indexOf.clear();
+      this.labels.length = this.dictionary.length = 0;
+    }
     let index = this.indexOf.get(label);
     if (index === undefined) {
       this.dictionary.string(label);

@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import type { ClickHouseClient, ClickHouseSettings } from '@clickhouse/client';
 import pLimit from 'p-limit';
 import type { Log } from '../../base/log.js';
-import { bind, SETTINGS, type Connection, type InsertFormat, type Query, type Statement } from '../connection.js';
+import { bind, SETTINGS, type Connection, insertSettings, type InsertFormat, type Query, type Statement } from '../connection.js';
 import type { ServerAddress } from './address.js';
 import { DurableTables } from './durable-tables.js';
 import { failureOf } from './failures.js';
@@ -61,7 +61,7 @@ export class ServerConnection implements Connection {
   ): Promise<void> {
     await this.identity.checkIfDue();
     await this.durableTables.beforeInsert(table);
-    const sql = `INSERT INTO ${table} (${columns.join(', ')}) FORMAT ${format}`;
+    const sql = `INSERT INTO ${table} (${columns.join(', ')}) ${insertSettings(format)} FORMAT ${format}`;
     await buffer(this.perform({ sql, format: 'Null', rows }));
   }
 

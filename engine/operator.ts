@@ -1,4 +1,4 @@
-import type { OperatorFunction } from 'rxjs';
+import { identity, map, type OperatorFunction } from 'rxjs';
 import { causeOf, WeirError } from '../base/errors.js';
 import type { WeirEvent } from './event.js';
 import { Inlet } from './flow/inlet.js';
@@ -14,6 +14,8 @@ export function guardOperator<In extends WeirEvent, Out extends WeirEvent>(
   operator: OperatorFunction<In, Out>,
 ): OperatorFunction<In, Out> {
   const { run, id } = stage;
+  // One with nothing to do, such as `block` without lists, can neither throw nor keep an event.
+  if (operator === identity) return map((event) => (stage.in++, stage.out++, event as WeirEvent as Out));
   return (input) =>
     emitting((outflow) => {
       const entering = new Intake<In>(stage);

@@ -168,7 +168,8 @@ class BatchingSink<Event extends WeirEvent> {
         continue;
       }
       this.writing = batch;
-      await this.write(batch.events, batch);
+      // It is empty if sizing its first event threw.
+      if (batch.count > 0) await this.write(batch.events, batch);
       if (this.stage.run.gaveUp.aborted) return;
       this.batches.shift();
       this.writing = undefined;

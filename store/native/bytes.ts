@@ -10,7 +10,8 @@ export class Bytes {
   buffer: Buffer = Buffer.allocUnsafe(256);
 
   string(value: string): this {
-    if (typeof value !== 'string' || value.length > 0x7f) return this.anyString(value);
+    if (typeof value !== 'string') throw new TypeError(`${String(value)} is not text`);
+    if (value.length > 0x7f) return this.anyString(value);
     // For short ASCII, this loop is faster than a call into Buffer's native code.
     const bytes = this.reserve(value.length);
     let at = this.length;

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { ipv6Text } from '../../../protocols/capture/address-text.js';
 import { MessageReader, parseMessage } from '../../../protocols/krpc.js';
+import { gistOf } from '../../../protocols/krpc-gist.js';
 import { sightingsOf } from '../../../events/sightings-of.js';
 import { encode, join, query, reply, u16 } from '../../support/packets.mjs';
 
@@ -20,12 +21,14 @@ it('prints an IPv6 address as a socket does', () => {
   );
 });
 
-it('outlines a message, whole or damaged, as the full parser reads it', () => {
+it('outlines a message, whole or damaged, and gives its gist as the full parser reads it', () => {
   const hash = 'twenty bytes of hash';
   const messages = fc.constantFrom(
     query('get_peers', { info_hash: hash }),
     query('announce_peer', { info_hash: hash, port: 1 }),
     reply({ samples: hash }),
+    query('find_node', { id: hash, target: hash.toUpperCase() }),
+    reply({ id: hash, nodes: `${hash}sixsix`.repeat(2), values: ['sixsix', 7] }),
     Buffer.from('d1:ti-1e1:t0:1:v1:L1:y1:r1:y1:qe and more'),
     Buffer.from('d1:qle01:t0:1:v2:a91:v2:LT1:y1:qe'),
     ...[31, 32].map((depth) => Buffer.from(`d1:a${'l'.repeat(depth)}${'e'.repeat(depth)}1:t0:1:y1:re`)),
@@ -39,6 +42,13 @@ it('outlines a message, whole or damaged, as the full parser reads it', () => {
       const [message, outline] = [parseMessage(datagram), new MessageReader().scan(datagram)];
       if (!message) return void expect(outline).toBeUndefined();
       expect(outline).toMatchObject({ type: message.type, method: message.method ?? '', client: message.client });
+      const { type, client, version, transaction, id, infohash, target, nodes = [], values = [], samples = [] } = message;
+      expect(gistOf(datagram)).toMatchObject({
+        ...{ type, client, version, transaction, id: id?.toString('hex') ?? '', code: message.code ?? 0 },
+        ...{ target: (infohash ?? target)?.toString('hex') ?? '', peers: values.length },
+        samples: Math.floor(samples.length / 20),
+        nodes: Array.from({ length: nodes.length / 26 }, (_, index) => nodes.readUInt32BE(26 * index)),
+      });
       if (sightingsOf(message, { address: '::1', port: 1 }, 0, 'key').length > 0)
         expect(outline.mayNameHashes).toBe(true);
     }),

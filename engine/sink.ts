@@ -186,7 +186,9 @@ class BatchingSink<Event extends WeirEvent> {
   /** Without `batch`, the events are a part of one. */
   private async write(loose: readonly Event[], batch?: Batch<Event>): Promise<void> {
     try {
-      const skipped = await this.retrying((writer) => (batch?.pack ? writer.write(loose, batch.pack) : writer.write(loose)));
+      const skipped = await this.retrying((writer) =>
+        batch?.pack ? writer.write(loose, batch.pack) : writer.write(loose),
+      );
       const drops = [skipped ?? []].flat().filter(({ count }) => count > 0);
       for (const { reason, count } of drops) this.stage.drop(reason, count);
       this.stage.out += drops.reduce((written, { count }) => written - count, batch?.count ?? loose.length);

@@ -78,7 +78,8 @@ export class OpenQueries {
 
   private find(bucket: number, asker: Endpoint, asked: Endpoint, transaction: Buffer): Entry | undefined {
     for (let entry = this.buckets[bucket]; entry; entry = entry.next) {
-      const isBetween = entry.ports === portsOf(asker, asked) && entry.asker === asker.address && entry.asked === asked.address;
+      const isBetween =
+        entry.ports === portsOf(asker, asked) && entry.asker === asker.address && entry.asked === asked.address;
       if (isBetween && entry.transaction === keyOf(transaction)) return entry;
     }
     return undefined;

@@ -43,7 +43,9 @@ export function gistFrom(reader: MessageReader, outline: Outline): Gist {
     transaction: scanner.source(reader.top('t')),
     id: hexAt(scanner, id),
     target:
-      type === 'query' ? hexAt(scanner, scanner.get(body, 'info_hash')) || hexAt(scanner, scanner.get(body, 'target')) : '',
+      type === 'query'
+        ? hexAt(scanner, scanner.get(body, 'info_hash')) || hexAt(scanner, scanner.get(body, 'target'))
+        : '',
     nodes: prefixesAt(scanner, scanner.get(reply, 'nodes'), 4),
     nodes6: prefixesAt(scanner, scanner.get(reply, 'nodes6'), 6),
     peers: countTexts(scanner, scanner.get(reply, 'values')),

@@ -57,7 +57,9 @@ const sink = defineSink({
     const maintenance = new Maintenance(connection, options, stage);
     await maintenance.start();
     await stage.run.use(torrentUpgrade);
-    return writeRows ? toOwnTable(writeRows, maintenance) : toWeirsTables(connection, kinds, maintenance, keep_addresses);
+    return writeRows
+      ? toOwnTable(writeRows, maintenance)
+      : toWeirsTables(connection, kinds, maintenance, keep_addresses);
   },
 });
 

@@ -19,7 +19,9 @@ export class ColumnPack implements Pack<WeirEvent> {
 
   add(event: WeirEvent): number {
     const isAdded =
-      event.type === 'sighting' ? addTo(this.sightings, event) : event.type === 'message' && addTo(this.messages, event);
+      event.type === 'sighting'
+        ? addTo(this.sightings, event)
+        : event.type === 'message' && addTo(this.messages, event);
     return isAdded ? Math.ceil(sizeOf(event) / SHRINKAGE) : 0;
   }
 
@@ -34,7 +36,10 @@ export class ColumnPack implements Pack<WeirEvent> {
   }
 }
 
-function addTo<Event extends WeirEvent & { type: 'sighting' | 'message' }>(rows: EventRows<Event>, event: Event): boolean {
+function addTo<Event extends WeirEvent & { type: 'sighting' | 'message' }>(
+  rows: EventRows<Event>,
+  event: Event,
+): boolean {
   if (!rows.isPlain(event)) return false;
   try {
     rows.add(event);

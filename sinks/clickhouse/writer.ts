@@ -50,7 +50,9 @@ export function toWeirsTables(
     const sightings = events.filter((event) => event.type === 'sighting');
     const admitted = maintenance.admit(sightings);
     const isAll = admitted.length === sightings.length;
-    await kinds.write(isAll ? events : [...admitted, ...events.filter(({ type }) => type !== 'sighting')]).catch(blameEvents);
+    await kinds
+      .write(isAll ? events : [...admitted, ...events.filter(({ type }) => type !== 'sighting')])
+      .catch(blameEvents);
     maintenance.noteWritten(admitted);
     return [
       { reason: 'purged', count: given.length - events.length },
@@ -59,7 +61,8 @@ export function toWeirsTables(
   }
 
   return {
-    pack: (spent) => (sifts ? undefined : spent instanceof ColumnPack ? spent.emptied() : new ColumnPack(keepAddresses)),
+    pack: (spent) =>
+      sifts ? undefined : spent instanceof ColumnPack ? spent.emptied() : new ColumnPack(keepAddresses),
     async write(events, pack) {
       await maintenance.waitForRoom();
       const unpacked = pack instanceof ColumnPack ? await writePack(pack) : [];

@@ -115,7 +115,14 @@ export class Translator {
     if (mayGiveSightings) this.addSightings(frame, dissector.message(found), from);
     if (!this.messages) return;
     const { direction, hashes } = frame;
-    const event = this.messages.eventOf({ time, direction, from, to: dissector.receiver(), gist: dissector.gist(found), hashes });
+    const event = this.messages.eventOf({
+      time,
+      direction,
+      from,
+      to: dissector.receiver(),
+      gist: dissector.gist(found),
+      hashes,
+    });
     if (isInSpan) this.events.push(event);
   }
 

@@ -39,7 +39,8 @@ export class LiveWire implements Wire {
     const time = this.nextTime();
     const sightings = verdict === 'valid' ? sightingsOf(message, remote, time, peerKey) : [];
     traffic?.count({ time, direction: 'in', family: familyNameOf(remote), datagram, message });
-    const hashes = this.parts.messages && this.emitMessage(datagram, { time, direction: 'in', from: remote, to: local });
+    const hashes =
+      this.parts.messages && this.emitMessage(datagram, { time, direction: 'in', from: remote, to: local });
     if (record) {
       const refused = verdict === 'refused' && message.type === 'query' && message.method === 'announce_peer';
       record({ time, direction: 'in', local, remote, datagram, peer: sightings[0]?.peer, hashes, refused });

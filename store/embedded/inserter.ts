@@ -24,7 +24,9 @@ export class Inserter {
       for (let done = 0; done < body.length;)
         done += (await file.write(body, done, body.length - done, done)).bytesWritten;
       const rows = bind({ sql: `file('/dev/fd/${file.fd}', ${format}, {structure:String})`, params: { structure } });
-      await session.queryAsync(`INSERT INTO ${table} (${columns.join(', ')}) ${insertSettings(format)} SELECT * FROM ${rows}`);
+      await session.queryAsync(
+        `INSERT INTO ${table} (${columns.join(', ')}) ${insertSettings(format)} SELECT * FROM ${rows}`,
+      );
     } finally {
       await file.close();
     }

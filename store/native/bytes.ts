@@ -89,4 +89,5 @@ export class Bytes {
   }
 }
 
-export const misfit = (value: unknown): RangeError => new RangeError(`${String(value)} is not a whole number that fits`);
+export const misfit = (value: unknown): RangeError =>
+  new RangeError(`${String(value)} is not a whole number that fits`);

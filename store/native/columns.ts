@@ -165,7 +165,9 @@ export class WordLists implements Column {
 
   get(row: number): number[] {
     const start = this.ends.get(row - 1);
-    return Array.from({ length: this.ends.get(row) - start }, (_, at) => this.bytes.buffer.readUInt32BE(4 * (start + at)));
+    return Array.from({ length: this.ends.get(row) - start }, (_, at) =>
+      this.bytes.buffer.readUInt32BE(4 * (start + at)),
+    );
   }
 
   bytesOf(rows: number): Uint8Array[] {

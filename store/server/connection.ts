@@ -4,7 +4,15 @@ import { buffer } from 'node:stream/consumers';
 import type { ClickHouseClient, ClickHouseSettings } from '@clickhouse/client';
 import pLimit from 'p-limit';
 import type { Log } from '../../base/log.js';
-import { bind, SETTINGS, type Connection, insertSettings, type InsertFormat, type Query, type Statement } from '../connection.js';
+import {
+  bind,
+  SETTINGS,
+  type Connection,
+  insertSettings,
+  type InsertFormat,
+  type Query,
+  type Statement,
+} from '../connection.js';
 import type { ServerAddress } from './address.js';
 import { DurableTables } from './durable-tables.js';
 import { failureOf } from './failures.js';

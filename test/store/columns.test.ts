@@ -35,10 +35,14 @@ it('stores any text and number so that ClickHouse reads it back the same', async
 
 it.each([{ time: NaN }, { time: -1 }, { id: 0.5 }, { port: 65536 }, { peer: undefined }, { client: 7 }, { added: 1n }])(
   'rejects a sighting with %o',
-  (fault) => expect(storeSightings(connection, [{ type: 'sighting', ...sightings[0], ...fault }], true)).rejects.toThrow(RejectedError),
+  (fault) =>
+    expect(storeSightings(connection, [{ type: 'sighting', ...sightings[0], ...fault }], true)).rejects.toThrow(
+      RejectedError,
+    ),
 );
 
-const hex = (bytes) => fc.uint8Array({ minLength: bytes, maxLength: bytes }).map((all) => Buffer.from(all).toString('hex'));
+const hex = (bytes) =>
+  fc.uint8Array({ minLength: bytes, maxLength: bytes }).map((all) => Buffer.from(all).toString('hex'));
 const [id, word] = [fc.oneof(hex(20), fc.constant('')), fc.integer({ min: 0, max: 2 ** 32 - 1 })];
 const messages = fc
   .sample(
@@ -58,7 +62,14 @@ it('stores messages whole, though others were refused between them or filled the
   const rows = new MessageRows(true);
   for (const message of messages.toReversed()) rows.add(message);
   rows.count = 0;
-  const faults = [{ error_code: -1 }, { nodes6: [1, 0.5] }, { to_peer: 'f'.repeat(15) + 'G' }, { node_id: 'abc' }, { port: '1' }, { client: Buffer.from('LT') }];
+  const faults = [
+    { error_code: -1 },
+    { nodes6: [1, 0.5] },
+    { to_peer: 'f'.repeat(15) + 'G' },
+    { node_id: 'abc' },
+    { port: '1' },
+    { client: Buffer.from('LT') },
+  ];
   for (const [index, message] of messages.entries()) {
     expect(() => rows.add({ ...messages.at(-index), ...faults[index % faults.length] })).toThrow(RejectedError);
     rows.add(message);
@@ -80,7 +91,9 @@ it('gives sightings back as they came, and their senders only where those are ke
   for (const isKept of [true, false]) {
     const rows = new SightingRows(isKept);
     for (const event of events) rows.add(event);
-    expect(rows.events()).toEqual(isKept ? events : events.map((event) => ({ ...event, address: undefined, port: undefined })));
+    expect(rows.events()).toEqual(
+      isKept ? events : events.map((event) => ({ ...event, address: undefined, port: undefined })),
+    );
   }
 });
 

@@ -42,7 +42,18 @@ it('outlines a message, whole or damaged, and gives its gist as the full parser 
       const [message, outline] = [parseMessage(datagram), new MessageReader().scan(datagram)];
       if (!message) return void expect(outline).toBeUndefined();
       expect(outline).toMatchObject({ type: message.type, method: message.method ?? '', client: message.client });
-      const { type, client, version, transaction, id, infohash, target, nodes = [], values = [], samples = [] } = message;
+      const {
+        type,
+        client,
+        version,
+        transaction,
+        id,
+        infohash,
+        target,
+        nodes = [],
+        values = [],
+        samples = [],
+      } = message;
       expect(gistOf(datagram)).toMatchObject({
         ...{ type, client, version, transaction, id: id?.toString('hex') ?? '', code: message.code ?? 0 },
         ...{ target: (infohash ?? target)?.toString('hex') ?? '', peers: values.length },

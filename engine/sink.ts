@@ -29,7 +29,7 @@ export interface Writer<Event extends WeirEvent> {
    * An empty pack for a new batch. `write` is then given that, and as events only those which it didn't take. `spent`
    * is one that has been written, and may be used again.
    */
-  pack?(spent: Pack<Event> | undefined): Pack<Event> | undefined;
+  packForBatch?(spent: Pack<Event> | undefined): Pack<Event> | undefined;
   /**
    * For a writer whose writes cost little: this many events are written as soon as it is free, before their batch is
    * full. Events that wait long outlive quick garbage collections, which makes them dear.
@@ -38,9 +38,11 @@ export interface Writer<Event extends WeirEvent> {
   close?(): void | Promise<void>;
 }
 
+const USUAL_BATCH_ROWS = 20_000;
+
 /** The options that every sink has. */
 export const batchOptions = {
-  batch_rows: z.int().min(1).max(1_000_000).default(20_000).describe('Write once this many events wait'),
+  batch_rows: z.int().min(1).max(1_000_000).default(USUAL_BATCH_ROWS).describe('Write once this many events wait'),
   batch_bytes: byteSize.prefault('8MiB').describe('Write once this much waits'),
   batch_time: duration.prefault('1s').describe('Write once an event has waited this long'),
   queue_bytes: byteSize
@@ -123,7 +125,7 @@ class BatchingSink<Event extends WeirEvent> {
     const isLight = isPacked ? this.batches.length <= 2 || this.queuedBytes < FEW_BYTES : this.looseBytes < FEW_BYTES;
     if (ticket) batch.hold(ticket, isLight ? 'batch' : 'queue');
     stage.queued++;
-    if (this.isFull(batch) || batch.count === this.writer?.earlyRows) this.flush();
+    if (this.isFull(batch) || this.isWorthWritingEarly(batch)) this.flush();
   }
 
   /** Has what waits written as soon as the writer is free. Until then, the last batch can still grow. */
@@ -239,11 +241,16 @@ class BatchingSink<Event extends WeirEvent> {
   private openBatch(): Batch<Event> {
     const last = this.batches.peekBack();
     if (last && last !== this.writing && !this.isFull(last)) return last;
-    const batch = new Batch(this.writer?.pack?.(this.spentPack));
+    const batch = new Batch(this.writer?.packForBatch?.(this.spentPack));
     this.spentPack = undefined;
     this.batches.push(batch);
     this.cancelTimer = this.stage.run.clock.after(this.options.batch_time, () => this.flush());
     return batch;
+  }
+
+  /** Whoever has chosen a size for the batches gets that size. */
+  private isWorthWritingEarly({ count }: Batch<Event>): boolean {
+    return count === this.writer?.earlyRows && this.options.batch_rows === USUAL_BATCH_ROWS;
   }
 
   private isFull(batch: Batch<Event>): boolean {

@@ -61,7 +61,7 @@ export function toWeirsTables(
   }
 
   return {
-    pack: (spent) =>
+    packForBatch: (spent) =>
       sifts ? undefined : spent instanceof ColumnPack ? spent.emptied() : new ColumnPack(keepAddresses),
     async write(events, pack) {
       await maintenance.waitForRoom();

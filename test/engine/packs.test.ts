@@ -23,7 +23,7 @@ describe('a sink with packs', () => {
   it('is given the pack and the rest, and only then lets the source commit', async () => {
     const writes = [];
     const write = async (events, pack) => void writes.push([numbersOf(events), pack.numbers]);
-    const sink = await sinkWith({ pack: () => evenNumbers(), write });
+    const sink = await sinkWith({ packForBatch: () => evenNumbers(), write });
     const delivery = sink.deliver(...rows(1, 2, 3, 4));
     expect([delivery.settled, sink.stage.queued]).toEqual([false, 4]);
     await sink.advance(1000);
@@ -43,7 +43,7 @@ describe('a sink with packs', () => {
       if (numbers.includes(4)) throw new RejectedError('no fours');
       written.push(...numbers);
     };
-    const sink = await sinkWith({ pack: () => evenNumbers(), write });
+    const sink = await sinkWith({ packForBatch: () => evenNumbers(), write });
     sink.deliver(...rows(1, 2, 3, 4, 6));
     await sink.advance(1000);
     expect(written.sort()).toEqual([1, 2, 3, 6]);
@@ -51,7 +51,10 @@ describe('a sink with packs', () => {
   });
 
   it('has packed events set aside when it fails for good', async () => {
-    const sink = await sinkWith({ pack: () => evenNumbers(), write: () => Promise.reject(new WeirError('gone')) });
+    const sink = await sinkWith({
+      packForBatch: () => evenNumbers(),
+      write: () => Promise.reject(new WeirError('gone')),
+    });
     const delivery = sink.deliver(...rows(1, 2));
     await sink.advance(1000);
     sink.input.complete();
@@ -61,8 +64,11 @@ describe('a sink with packs', () => {
 
   it('gets a pack back only once it is written', async () => {
     const [spent, finishers] = [[], []];
-    const pack = (old) => (spent.push(old?.numbers), evenNumbers());
-    const sink = await sinkWith({ pack, write: () => new Promise((done) => finishers.push(done)) }, { batch_rows: 1 });
+    const packForBatch = (old) => (spent.push(old?.numbers), evenNumbers());
+    const sink = await sinkWith(
+      { packForBatch, write: () => new Promise((done) => finishers.push(done)) },
+      { batch_rows: 1 },
+    );
     sink.deliver(...rows(2, 4));
     await setImmediate();
     finishers[0]();
@@ -82,4 +88,17 @@ it('writes early where writes are cheap, and lets the next batch grow meanwhile'
   sink.deliver(...rows(3, 4, 5));
   await expect.poll(() => (finishers.at(-1)(), sink.stage.out), { interval: 1 }).toBe(5);
   expect(sizes).toEqual([2, 3]);
+});
+
+it('writes no earlier than a batch size that was asked for', async () => {
+  const sizes = [];
+  const sink = await sinkWith(
+    { earlyRows: 2, write: async ({ length }) => void sizes.push(length) },
+    { batch_rows: 3 },
+  );
+  for (const n of [1, 2, 3]) {
+    sink.deliver(numbered(n));
+    await setImmediate();
+  }
+  expect(sizes).toEqual([3]);
 });

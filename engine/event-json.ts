@@ -39,7 +39,12 @@ const envelope = z.object({
   v: z.int().max(JSON_VERSION, 'written by a newer Weir').default(JSON_VERSION),
   type: z.string(),
 });
-const writtenTime = z.iso.datetime({ offset: true }).transform(parseTime);
+/** Databases and pandas write a space for the T. */
+const writtenTime = z
+  .string()
+  .overwrite((text) => (text[10] === ' ' ? text.replace(' ', 'T') : text))
+  .check(z.iso.datetime({ offset: true }))
+  .transform(parseTime);
 
 /** A kind's JSON form, and the names in it that are not a pipeline's additions. */
 const forms = new WeakMap<EventDefinition, { schema: z.ZodType; names: Set<string> }>();

@@ -15,7 +15,7 @@ export function guardOperator<In extends WeirEvent, Out extends WeirEvent>(
 ): OperatorFunction<In, Out> {
   const { run, id } = stage;
   // One with nothing to do, such as `block` without lists, can neither throw nor keep an event.
-  if (operator === identity) return map((event) => (stage.in++, stage.out++, event as WeirEvent as Out));
+  if (operator === identity) return map((event) => (stage.in++, stage.out++, event as unknown as Out));
   return (input) =>
     emitting((outflow) => {
       const entering = new Intake<In>(stage);

@@ -38,7 +38,13 @@ function subnetText(address: string): string {
   for (let dot = address.length - 2; dot >= address.length - 4; dot--) {
     if (address[dot] === '.') return `${address.slice(0, dot)}.0/24`;
   }
-  const [head = [], tail = []] = address.split('::').map((part) => (part ? part.split(':') : []));
-  const groups = [...head, ...new Array<string>(8 - head.length - tail.length).fill('0'), ...tail];
-  return `${groups.slice(0, 4).join(':')}::/64`;
+  const groups = address.split(':');
+  const gap = groups.indexOf('');
+  let prefix = '';
+  for (let place = 0; place < 4; place++) {
+    // Behind `::`, a group's place is counted from the end.
+    const index = place < gap ? place : groups.length - 8 + place;
+    prefix += `${((place < gap || index > gap) && groups[index]) || '0'}:`;
+  }
+  return `${prefix}:/64`;
 }

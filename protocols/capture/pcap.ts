@@ -63,7 +63,8 @@ function isMagic(word: number): boolean {
 
 /** The magic alone is also a second in the year 2055, so the version, 2.4, has to follow. */
 function isFileHeader(bytes: Buffer, at: number): boolean {
-  if (!startsPcap(bytes, at)) return false;
+  // Every magic has 0xa1 at one end, and few packets' times have.
+  if ((bytes[at] !== 0xa1 && bytes[at + 3] !== 0xa1) || !startsPcap(bytes, at)) return false;
   const littleEndian = isMagic(uint32(bytes, at, true));
   return uint16(bytes, at + 4, littleEndian) === 2 && uint16(bytes, at + 6, littleEndian) === 4;
 }

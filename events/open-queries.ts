@@ -78,7 +78,8 @@ export class OpenQueries {
   private find(hash: number, asker: Endpoint, asked: Endpoint, transaction: Buffer): Entry | undefined {
     for (let entry = this.buckets[this.bucketOf(hash)]; entry; entry = entry.next) {
       if (entry.hash !== hash || entry.ports !== portsOf(asker, asked)) continue;
-      if (entry.asker === asker.address && entry.asked === asked.address && entry.transaction === keyOf(transaction)) return entry;
+      if (entry.asker === asker.address && entry.asked === asked.address && entry.transaction === keyOf(transaction))
+        return entry;
     }
     return undefined;
   }
@@ -109,7 +110,8 @@ export class OpenQueries {
     const kept: Entry[] = [];
     for (const first of this.buckets) {
       // Captures are not strictly in order, so a query that is a little ahead stays.
-      for (let entry = first; entry; entry = entry.next) if (Math.abs(time - entry.time) < ANSWER_WITHIN) kept.push(entry);
+      for (let entry = first; entry; entry = entry.next)
+        if (Math.abs(time - entry.time) < ANSWER_WITHIN) kept.push(entry);
     }
     this.bucketBits = Math.max(LEAST_BUCKET_BITS, Math.ceil(Math.log2(kept.length)) + 1);
     this.buckets = emptyBuckets(this.bucketBits);

@@ -8,13 +8,20 @@ const keyed = (key, text) => hash('sha256', key + text).slice(0, 16);
 const groups = fc.array(fc.constantFrom('0', '0', '0', '1', 'ab0'), { minLength: 8, maxLength: 8 });
 const ipv4 = fc.ipV4().map((address) => [address, address.replace(/\d+$/, '0/24')]);
 const ipv6 = groups
-  .map((all) => [new SocketAddress({ address: all.join(':'), family: 'ipv6' }).address, `${all.slice(0, 4).join(':')}::/64`])
+  .map((all) => [
+    new SocketAddress({ address: all.join(':'), family: 'ipv6' }).address,
+    `${all.slice(0, 4).join(':')}::/64`,
+  ])
   .filter(([address]) => !address.includes('.'));
 
 it('hashes an address and its subnet, whatever was hashed before and with whichever key', () => {
-  const property = fc.property(fc.constantFrom('one', 'two'), fc.array(fc.oneof(ipv4, ipv6), { minLength: 200 }), (key, pairs) => {
-    const got = pairs.map(([address]) => [peerOf(address, key), subnetOf(address, key)]);
-    expect(got).toEqual(pairs.map((texts) => texts.map((text) => keyed(key, text))));
-  });
+  const property = fc.property(
+    fc.constantFrom('one', 'two'),
+    fc.array(fc.oneof(ipv4, ipv6), { minLength: 200 }),
+    (key, pairs) => {
+      const got = pairs.map(([address]) => [peerOf(address, key), subnetOf(address, key)]);
+      expect(got).toEqual(pairs.map((texts) => texts.map((text) => keyed(key, text))));
+    },
+  );
   fc.assert(property, { seed: 1, numRuns: 30 });
 });

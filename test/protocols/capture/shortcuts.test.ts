@@ -1,11 +1,18 @@
 import { SocketAddress } from 'node:net';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { ipv6Text } from '../../../protocols/capture/address-text.js';
+import { ipv4Text, ipv6Text } from '../../../protocols/capture/address-text.js';
 import { MessageReader, parseMessage } from '../../../protocols/krpc.js';
 import { gistOf } from '../../../protocols/krpc-gist.js';
 import { sightingsOf } from '../../../events/sightings-of.js';
 import { encode, join, query, reply, u16 } from '../../support/packets.mjs';
+
+it('prints an IPv4 address with each possible byte in each place', () => {
+  for (let byte = 0; byte < 256; byte++) {
+    const bytes = [byte, 255 - byte, (byte + 100) % 256, byte];
+    expect(ipv4Text(Buffer.from([9, ...bytes]), 1)).toBe(bytes.join('.'));
+  }
+});
 
 it('prints an IPv6 address as a socket does', () => {
   const groups = fc.array(fc.constantFrom(0, 0, 0, 0, 1, 0xab0, 0xffff), { minLength: 8, maxLength: 8 });

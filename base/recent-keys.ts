@@ -6,7 +6,6 @@ interface Entry<Value> {
   until: number;
   /** What `until` was when the entry took its place in the order. */
   queuedUntil: number;
-  isDeleted: boolean;
 }
 
 /** A value for each key, each until a time of its own. Past the capacity, the oldest key is forgotten. */
@@ -45,26 +44,17 @@ export class RecentKeys<Value> {
       return;
     }
     const oldest = this.order.length >= this.capacity ? this.order.shift() : undefined;
-    if (oldest && !oldest.isDeleted) this.entries.delete(oldest.key);
-    const entry = { key, value, until, queuedUntil: until, isDeleted: false };
+    if (oldest) this.entries.delete(oldest.key);
+    const entry = { key, value, until, queuedUntil: until };
     this.entries.set(key, entry);
     this.order.push(entry);
-  }
-
-  delete(key: string): void {
-    const entry = this.entries.get(key);
-    if (!entry) return;
-    this.entries.delete(key);
-    // Its place in the order goes once it is at the front.
-    entry.isDeleted = true;
   }
 
   private forgetExpired(now: number): void {
     const { order } = this;
     for (let first = order.peekFront(); first; first = order.peekFront()) {
-      if (!first.isDeleted && this.lasts(first.queuedUntil, now)) return;
+      if (this.lasts(first.queuedUntil, now)) return;
       order.shift();
-      if (first.isDeleted) continue;
       if (this.lasts(first.until, now)) {
         // A key that is set again and again goes to the back, or it would shield all those behind it.
         first.queuedUntil = first.until;

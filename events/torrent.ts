@@ -4,15 +4,12 @@ import { defineEvent, type EventOf } from '../engine/event.js';
 import { classify, CONTENTS, type Classification } from '../store/classify.js';
 import type { SearchText } from '../store/search-tokenize.js';
 import { UNDERSTOOD_COLUMNS } from '../store/torrents-view.js';
-import { count, infohash, testHash } from './fields.js';
+import { count, hexDigits, infohash, testHash } from './fields.js';
 import { storeTorrents } from './tables/torrents.js';
 
 const fields = {
   infohash,
-  infohash_v2: z
-    .string()
-    .regex(/^[0-9a-f]{64}$/, 'expected 64 lower-case hex digits')
-    .optional(),
+  infohash_v2: hexDigits(64).optional(),
   name: z.string(),
   raw_name: z.string().optional(),
   comment: z.string().optional(),

@@ -46,10 +46,9 @@ export const filterEvents = defineOperator({
 function condition({ where, ...sets }: Options): (event: WeirEvent) => boolean {
   const keep = sets.keep.flatMap((set) => compileConditions(set) ?? []);
   const drop = sets.drop.flatMap((set) => compileConditions(set) ?? []);
-  if (where && keep.length + drop.length === 0) return (event) => isTrue(where, event);
   return (event) =>
     (keep.length === 0 || keep.some((meets) => meets(event))) &&
-    !drop.some((meets) => meets(event)) &&
+    (drop.length === 0 || !drop.some((meets) => meets(event))) &&
     (!where || isTrue(where, event));
 }
 

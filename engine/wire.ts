@@ -14,7 +14,7 @@ interface Output {
 
 /** Adds a plan's stages to `run`, and gives the Observable that `run.execute` takes. */
 export function wirePlan(plan: Plan, run: Run): Observable<never> {
-  const outputs = new Map<string, Output>();
+  const outputs = new Map<string, (only?: readonly string[]) => Output>();
   const starts: (() => Inlet)[] = [];
   const ends: Observable<WeirEvent>[] = [];
 
@@ -23,17 +23,20 @@ export function wirePlan(plan: Plan, run: Run): Observable<never> {
       const stage = run.addStage(id ?? `${name}/${definition.name}`, definition.role, input.stages);
       return { events: definition.attach(options, stage, input.events), stages: [stage.id] };
     };
-    const inputs = from.flatMap((input) => outputs.get(input) ?? []);
+    const inputs = from.flatMap((input) => outputs.get(input)?.(only) ?? []);
     let output = source ? attach({ events: EMPTY, stages: [] }, source) : joined(inputs, name, run);
-    if (only) output = { ...output, events: output.events.pipe(filter(({ type }) => only.includes(type))) };
+    if (only && source) output = { ...output, events: output.events.pipe(filter(({ type }) => only.includes(type))) };
     const { events, stages } = operators.reduce(attach, output);
 
     const readers = new Outflow<WeirEvent>();
-    const shared: Output = { events: new Observable((reader) => readers.add(reader)), stages };
+    const shared = (types?: readonly string[]): Output => ({
+      events: new Observable((reader) => readers.add(reader, types)),
+      stages,
+    });
     starts.push(() => Inlet.open(run.scope, `the end of ${name}`, events, readers));
     outputs.set(name, shared);
     run.streams.set(name, readers);
-    ends.push(...sinks.map((sink) => attach(shared, sink).events));
+    ends.push(...sinks.map((sink) => attach(shared(), sink).events));
   }
 
   return new Observable((subscriber) =>

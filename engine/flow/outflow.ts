@@ -15,9 +15,10 @@ export class Outflow<Value> {
     return this.passages.length === 0;
   }
 
-  add(subscriber: Subscriber<Value>): void {
+  /** With `only`, it gets just the events of those types, at less cost to the others than with a `filter`. */
+  add(subscriber: Subscriber<Value>, only?: readonly string[]): void {
     if (this.hasCompleted) return subscriber.complete();
-    const passage = new Passage(subscriber);
+    const passage = new Passage(subscriber, only);
     // A new array, so that a delivery in progress keeps its own.
     this.passages = [...this.passages, passage];
     subscriber.add(() => {

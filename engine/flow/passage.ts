@@ -17,7 +17,10 @@ export class Passage {
   private readonly chain: SubscriberChain<Inlet>;
   private readonly inlet: Inlet | undefined;
 
-  constructor(private readonly subscriber: Subscriber<unknown>) {
+  constructor(
+    private readonly subscriber: Subscriber<unknown>,
+    private readonly only?: readonly string[],
+  ) {
     this.chain = new SubscriberChain(subscriber, (link) => Inlet.of(link));
     const inlet = (this.inlet = this.chain.end ?? subscribing()?.inlet);
     if (!inlet) return;
@@ -28,6 +31,7 @@ export class Passage {
   }
 
   next(event: unknown): void {
+    if (this.only && !this.only.includes((event as WeirEvent).type)) return;
     if (!this.isExamined) this.examine();
     this.event = event;
     this.isDelivering = true;

@@ -32,6 +32,7 @@ streams:
       - clickhouse:
           keep_addresses: ${keep_addresses}
           batch_rows: 120000 # one batch is written while the next is read
+          batch_bytes: 32MiB
           batch_time: 5s # an insert costs much the same whatever its size
 
   messages:
@@ -42,6 +43,7 @@ streams:
       - clickhouse:
           keep_addresses: ${keep_addresses}
           batch_rows: 120000
+          batch_bytes: 32MiB
           batch_time: 5s
 
   torrents:

@@ -8,6 +8,9 @@ interface Sender {
   port?: number | undefined;
 }
 
+/** What a kept sender takes besides its address. */
+const SENDER_BYTES = 9;
+
 /** Events of a kind that comes by the million, kept as the columns of its table. */
 export abstract class EventRows<Event extends Sender & { type: string }> {
   count = 0;
@@ -21,11 +24,12 @@ export abstract class EventRows<Event extends Sender & { type: string }> {
 
   /** Whether the event has no field besides those of its kind, so that `events` would give it back. */
   abstract isPlain(event: Event): boolean;
+  protected abstract sizeOf(event: Event): number;
   protected abstract set(row: number, event: Event): void;
   protected abstract get(row: number): Event;
 
-  /** Throws for a field of the wrong type or size, as a plug-in's event may have. Then nothing is added. */
-  add(event: Event): void {
+  /** Gives the bytes that the row takes. Throws for a field of the wrong type or size, and then adds nothing. */
+  add(event: Event): number {
     try {
       this.set(this.count, event);
       this.senders?.address.set(this.count, event.address ?? '');
@@ -34,6 +38,7 @@ export abstract class EventRows<Event extends Sender & { type: string }> {
       throw new RejectedError(`a ${event.type} can't be stored: ${causeOf(error)}`);
     }
     this.count++;
+    return this.sizeOf(event) + (this.senders ? SENDER_BYTES + (event.address?.length ?? 0) : 0);
   }
 
   /** What was added, with its sender only if that is kept. */
@@ -51,5 +56,7 @@ export abstract class EventRows<Event extends Sender & { type: string }> {
 
 /** Counting is much quicker than to look each name up. A missing field could hide an added one, but `add` refuses that. */
 export function countBesidesSender(event: Sender): number {
-  return Object.keys(event).length - Number('address' in event) - Number('port' in event);
+  let count = 0;
+  for (const name in event) if (name !== 'address' && name !== 'port') count++;
+  return count;
 }

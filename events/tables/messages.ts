@@ -1,9 +1,12 @@
 import type { Connection } from '../../store/connection.js';
-import { FixedHex, Labels, microseconds, Numbers, Texts, WordLists } from '../../store/native/columns.js';
+import { Labels, microseconds, Numbers, WordLists } from '../../store/native/columns.js';
+import { Hex } from '../../store/native/hex.js';
 import type { DhtMessage } from '../message.js';
 import { countBesidesSender, EventRows } from './event-rows.js';
 
 const REQUIRED_FIELDS = 20;
+/** What a row takes besides its IDs. */
+const FIXED_BYTES = 122;
 
 export class MessageRows extends EventRows<DhtMessage> {
   protected readonly table = '_messages';
@@ -12,15 +15,15 @@ export class MessageRows extends EventRows<DhtMessage> {
     id: new Numbers('UInt32'),
     type: new Labels<DhtMessage['kind']>(),
     method: new Labels(),
-    target: new Texts('hex'),
+    target: new Hex(),
     is_answer: new Numbers('UInt8'),
     round_trip: new Numbers('UInt32'),
     direction: new Labels<DhtMessage['direction']>(),
     family: new Labels<DhtMessage['family']>(),
-    node_id: new Texts('hex'),
-    peer: new FixedHex(8),
-    subnet: new FixedHex(8),
-    to_peer: new FixedHex(8),
+    node_id: new Hex(),
+    peer: new Hex(8),
+    subnet: new Hex(8),
+    to_peer: new Hex(8),
     client: new Labels(),
     version: new Labels(),
     nodes: new WordLists(),
@@ -33,6 +36,10 @@ export class MessageRows extends EventRows<DhtMessage> {
 
   isPlain(event: DhtMessage): boolean {
     return countBesidesSender(event) === REQUIRED_FIELDS + Number('round_trip' in event);
+  }
+
+  protected sizeOf({ target, node_id, nodes, nodes6 }: DhtMessage): number {
+    return FIXED_BYTES + (target.length + node_id.length) / 2 + 4 * (nodes.length + nodes6.length);
   }
 
   protected set(row: number, event: DhtMessage): void {

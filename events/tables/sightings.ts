@@ -6,6 +6,8 @@ import { countBesidesSender, EventRows } from './event-rows.js';
 
 const REQUIRED_FIELDS = ['type', 'kind', 'infohash', 'time', 'id', 'client', 'peer'];
 const OWN_FIELDS = new Set([...REQUIRED_FIELDS, 'address', 'port']);
+/** What a row takes besides its hashes. */
+const FIXED_BYTES = 30;
 
 export class SightingRows extends EventRows<Sighting> {
   protected readonly table = '_sightings';
@@ -26,6 +28,10 @@ export class SightingRows extends EventRows<Sighting> {
   *moments(): Iterable<Pick<Sighting, 'kind' | 'time'>> {
     const { kind, time } = this.columns;
     for (let row = 0; row < this.count; row++) yield { kind: kind.get(row), time: time.get(row) };
+  }
+
+  protected sizeOf({ infohash, peer }: Sighting): number {
+    return FIXED_BYTES + infohash.length + peer.length;
   }
 
   protected set(row: number, event: Sighting): void {

@@ -1,11 +1,8 @@
 import type { Pack } from '../../engine/batches.js';
-import { sizeOf, type WeirEvent } from '../../events/index.js';
+import type { WeirEvent } from '../../events/index.js';
 import type { EventRows } from '../../events/tables/event-rows.js';
 import { MessageRows } from '../../events/tables/messages.js';
 import { SightingRows } from '../../events/tables/sightings.js';
-
-/** An event takes about four times the memory of its row. */
-const SHRINKAGE = 4;
 
 /** A batch's sightings and messages, as the columns of their tables. */
 export class ColumnPack implements Pack<WeirEvent> {
@@ -18,11 +15,8 @@ export class ColumnPack implements Pack<WeirEvent> {
   }
 
   add(event: WeirEvent): number {
-    const isAdded =
-      event.type === 'sighting'
-        ? addTo(this.sightings, event)
-        : event.type === 'message' && addTo(this.messages, event);
-    return isAdded ? Math.ceil(sizeOf(event) / SHRINKAGE) : 0;
+    if (event.type === 'sighting') return addTo(this.sightings, event);
+    return event.type === 'message' ? addTo(this.messages, event) : 0;
   }
 
   /** Growing new columns for each batch would set off a full garbage collection each time. */
@@ -39,13 +33,12 @@ export class ColumnPack implements Pack<WeirEvent> {
 function addTo<Event extends WeirEvent & { type: 'sighting' | 'message' }>(
   rows: EventRows<Event>,
   event: Event,
-): boolean {
-  if (!rows.isPlain(event)) return false;
+): number {
+  if (!rows.isPlain(event)) return 0;
   try {
-    rows.add(event);
-    return true;
+    return rows.add(event);
   } catch {
     // Left as it is, it will be refused when it is written, and reach the dead letters with the reason.
-    return false;
+    return 0;
   }
 }

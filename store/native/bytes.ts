@@ -1,7 +1,7 @@
-import { hexDigitAt } from '../../base/hex.js';
-
 /** Room for a value's length, or for any number. */
 const SPARE_BYTES = 8;
+/** A text of this many UTF-16 units has at most 127 bytes, so that its length takes one. */
+const SHORT_TEXT = 42;
 
 /** Bytes that grow at their end, in the encodings of ClickHouse's binary formats. */
 export class Bytes {
@@ -11,32 +11,21 @@ export class Bytes {
 
   string(value: string): this {
     if (typeof value !== 'string') throw new TypeError(`${String(value)} is not text`);
-    if (value.length > 0x7f) return this.anyString(value);
-    // For short ASCII, this loop is faster than a call into Buffer's native code.
-    const bytes = this.reserve(value.length);
-    let at = this.length;
-    bytes[at++] = value.length;
-    for (let i = 0; i < value.length; i++) {
-      const code = value.charCodeAt(i);
-      if (code > 0x7f) return this.anyString(value);
-      bytes[at++] = code;
-    }
-    this.length = at;
+    if (value.length > SHORT_TEXT) return this.longString(value);
+    const bytes = this.reserve(3 * SHORT_TEXT);
+    const size = value ? bytes.write(value, this.length + 1) : 0;
+    bytes[this.length] = size;
+    this.length += 1 + size;
     return this;
   }
 
-  /** The `size` bytes that `hex` spells in lower case. */
-  hex(hex: string, size: number): this {
-    if (hex.length !== 2 * size) throw new RangeError(`"${hex}" is not ${2 * size} hex digits`);
-    const bytes = this.reserve(size);
-    let at = this.length;
-    for (let i = 0; i < hex.length; i += 2) {
-      const byte = (hexDigitAt(hex, i) << 4) | hexDigitAt(hex, i + 1);
-      if (byte < 0) throw new RangeError(`"${hex}" is not lower-case hex`);
-      bytes[at++] = byte;
-    }
-    this.length = at;
-    return this;
+  /** Adds the bytes that `hex` spells, or nothing if it isn't hex. */
+  tryHex(hex: string): boolean {
+    const size = this.reserve(hex.length / 2).write(hex, this.length, 'hex');
+    // Node stops at a wrong digit, but takes some characters beyond ASCII for digits.
+    if (2 * size !== Buffer.byteLength(hex)) return false;
+    this.length += size;
+    return true;
   }
 
   /** Four bytes for each number, the highest first. */
@@ -46,7 +35,10 @@ export class Bytes {
     for (let i = 0; i < values.length; i++) {
       const value = values[i] as number;
       if (value >>> 0 !== value) throw misfit(value);
-      for (let shift = 24; shift >= 0; shift -= 8) bytes[at++] = value >>> shift;
+      bytes[at++] = value >>> 24;
+      bytes[at++] = value >>> 16;
+      bytes[at++] = value >>> 8;
+      bytes[at++] = value;
     }
     this.length = at;
     return this;
@@ -75,7 +67,7 @@ export class Bytes {
     return this.buffer.subarray(0, this.length);
   }
 
-  private anyString(value: string): this {
+  private longString(value: string): this {
     const size = Buffer.byteLength(value);
     const bytes = this.count(size).reserve(size);
     this.length += bytes.write(value, this.length);

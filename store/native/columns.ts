@@ -71,46 +71,18 @@ export class Texts implements Column {
   private readonly bytes = new Bytes();
   private readonly ends = new Numbers('UInt32');
 
-  /** With `hex`, a value is given in hex and stored as the bytes that it spells. */
-  constructor(private readonly encoding: 'utf8' | 'hex' = 'utf8') {}
-
   set(row: number, value: string): void {
     const { bytes, ends } = this;
     bytes.length = ends.get(row - 1);
-    if (this.encoding === 'utf8') bytes.string(value);
-    else bytes.count(value.length >> 1).hex(value, value.length >> 1);
-    ends.set(row, bytes.length);
+    ends.set(row, bytes.string(value).length);
   }
 
   get(row: number): string {
-    return this.bytes.counted(this.ends.get(row - 1), this.ends.get(row)).toString(this.encoding);
+    return this.bytes.counted(this.ends.get(row - 1), this.ends.get(row)).toString();
   }
 
   bytesOf(rows: number): Uint8Array[] {
     return [this.bytes.buffer.subarray(0, this.ends.get(rows - 1))];
-  }
-}
-
-/** Given in hex, and stored as `size` bytes. */
-export class FixedHex implements Column {
-  readonly type: string;
-  private readonly bytes = new Bytes();
-
-  constructor(private readonly size: number) {
-    this.type = `FixedString(${size})`;
-  }
-
-  set(row: number, value: string): void {
-    this.bytes.length = row * this.size;
-    this.bytes.hex(value, this.size);
-  }
-
-  get(row: number): string {
-    return this.bytes.buffer.toString('hex', row * this.size, (row + 1) * this.size);
-  }
-
-  bytesOf(rows: number): Uint8Array[] {
-    return [this.bytes.buffer.subarray(0, rows * this.size)];
   }
 }
 

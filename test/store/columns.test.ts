@@ -6,6 +6,7 @@ import { selectRows } from '../../store/connection.js';
 import { openStore } from '../../store/open.js';
 import { MessageRows } from '../../events/tables/messages.js';
 import { SightingRows, storeSightings } from '../../events/tables/sightings.js';
+import { sighting } from '../support/events.js';
 import { atEnd, scratch } from '../support/scratch.js';
 
 const connection = await openStore({ data: scratch() });
@@ -54,7 +55,7 @@ const messages = fc
       ...{ peers: fc.nat(65535), samples: fc.nat(65535), sample_bits: fc.nat(160), error_code: fc.nat(65535) },
       ...{ address: fc.ipV6(), port: fc.nat(65535) },
     }),
-    { seed: 8, numRuns: 300 },
+    { seed: 8, numRuns: 600 },
   )
   .map((message, index) => ({ ...message, time: 1e15 + index }));
 
@@ -65,7 +66,8 @@ it('stores messages whole, though others were refused between them or filled the
   const faults = [
     { error_code: -1 },
     { nodes6: [1, 0.5] },
-    { to_peer: 'f'.repeat(15) + 'G' },
+    { to_peer: 'f'.repeat(18) },
+    { subnet: undefined },
     { node_id: 'abc' },
     { port: '1' },
     { client: Buffer.from('LT') },
@@ -84,6 +86,34 @@ it('stores messages whole, though others were refused between them or filled the
     ...{ type: kind, is_answer: Number(round_trip !== undefined), round_trip: round_trip ?? 0 },
   });
   expect(await selectRows(connection, { sql })).toEqual(messages.map(asRow));
+});
+
+it.each([0, 255, 256, 599])('gives back a wrong hex digit in row %i as it came, and inserts nothing', async (row) => {
+  const rows = new MessageRows(true);
+  // Node reads the last of these as 00.
+  for (const fault of [{ peer: `${'f'.repeat(15)}g` }, { target: ' a'.repeat(20) }, { node_id: 'İİ' }]) {
+    const events = messages.with(row, { ...messages[row], ...fault });
+    rows.count = 0;
+    for (const event of events) rows.add(event);
+    const refusal = new RejectedError(`"${Object.values(fault)[0]}" can't be stored: it is not hex`);
+    await expect(rows.insert({ insert: expect.unreachable })).rejects.toEqual(refusal);
+    expect(rows.events()).toEqual(events);
+  }
+});
+
+it.each([true, false])('counts the bytes that rows take, with senders kept: %s', async (isKept) => {
+  const usual = { method: 'ping', client: 'LT', version: '0102' };
+  for (const [rows, events] of [
+    [new MessageRows(isKept), messages.map((message) => ({ ...message, ...usual }))],
+    [new SightingRows(isKept), messages.map(({ id, address }) => sighting(id, { address }))],
+  ]) {
+    const counted = events.reduce((sum, event) => sum + rows.add(event), 0);
+    let sent;
+    await rows.insert({ insert: (_table, _names, bytes) => void (sent = bytes.length) });
+    // The columns also keep each text's end, and small numbers at full width.
+    expect(counted / sent).toBeGreaterThan(1);
+    expect(counted / sent).toBeLessThan(1.25);
+  }
 });
 
 it('gives sightings back as they came, and their senders only where those are kept', () => {

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { withinRun } from '../../engine/ambient.js';
 import { defineSource } from '../../engine/component.js';
+import { message } from '../../events/message.js';
 import { tokenize } from '../../operators/tokenize.js';
 import { clickhouse } from '../../sinks/clickhouse.js';
 import { bind, selectRows } from '../../store/connection.js';
@@ -33,6 +34,14 @@ async function store(events, options) {
   await withinRun(run, () => run.execute(input.pipe(clickhouse(options))));
   return run;
 }
+
+it('sets aside a message whose ID is not hex, and stores the rest of its batch', async () => {
+  const messages = Array.from({ length: 300 }, (_, id) => ({ type: 'message', time: T0, ...message.testDefaults(id) }));
+  messages[270].node_id = 'z'.repeat(40);
+  const { letters } = await store(messages);
+  expect(letters).toMatchObject([{ subject: messages[270], reason: expect.stringContaining('not hex') }]);
+  expect(await select('SELECT count() AS n FROM dht_messages')).toEqual([{ n: 299 }]);
+});
 
 describe('counts', () => {
   it('stay exact when events come again in other batches', async () => {

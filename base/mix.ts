@@ -7,18 +7,18 @@ const SEED = randomInt(2 ** 31);
 export const mix = (hash: number, value: number): number => Math.imul(hash ^ (hash >>> 15) ^ value, 0x9e3779b1);
 
 /** The two ends of an exchange are asked for several times in a row. */
-let [latest, latestHash, previous, previousHash] = ['', SEED, '', SEED];
+const recent = { texts: ['', ''], hashes: Int32Array.of(SEED, SEED), latest: 0 };
 
 /** Such a hash of an address or other short text. It differs from one process to the next. */
 export function mixedText(text: string): number {
-  if (text === latest) return latestHash;
-  let hash = previousHash;
-  if (text !== previous) {
-    hash = SEED;
+  const { texts, hashes } = recent;
+  if (text === texts[recent.latest]) return hashes[recent.latest] as number;
+  const other = (recent.latest ^= 1);
+  if (text !== texts[other]) {
+    let hash = SEED;
     for (let at = 0; at < text.length; at++) hash = mix(hash, text.charCodeAt(at));
+    texts[other] = text;
+    hashes[other] = hash;
   }
-  previous = latest;
-  previousHash = latestHash;
-  latest = text;
-  return (latestHash = hash);
+  return hashes[other] as number;
 }

@@ -1,5 +1,6 @@
 import { mix, mixedText } from '../base/mix.js';
 import type { Endpoint } from '../protocols/endpoint.js';
+import type { Transaction } from '../protocols/krpc.js';
 
 export interface OpenQuery {
   /** Microseconds since 1970. */
@@ -43,7 +44,7 @@ export class OpenQueries {
 
   constructor(private readonly capacity = MAX_OPEN) {}
 
-  add(asker: Endpoint, asked: Endpoint, transaction: Buffer, { time, method, target }: OpenQuery): void {
+  add(asker: Endpoint, asked: Endpoint, transaction: Transaction, { time, method, target }: OpenQuery): void {
     const hash = hashOf(asker, asked, transaction);
     const earlier = this.find(hash, asker, asked, transaction);
     if (earlier) this.remove(earlier);
@@ -64,7 +65,7 @@ export class OpenQueries {
   }
 
   /** Gives the query that an answer at `time` is for, which is then closed. */
-  answer(asker: Endpoint, asked: Endpoint, transaction: Buffer, time: number): OpenQuery | undefined {
+  answer(asker: Endpoint, asked: Endpoint, transaction: Transaction, time: number): OpenQuery | undefined {
     const entry = this.find(hashOf(asker, asked, transaction), asker, asked, transaction);
     if (!entry || !isOpenAt(entry, time)) return undefined;
     if (--entry.answersDue === 0) this.remove(entry);
@@ -75,7 +76,7 @@ export class OpenQueries {
     return hash >>> (32 - this.bucketBits);
   }
 
-  private find(hash: number, asker: Endpoint, asked: Endpoint, transaction: Buffer): Entry | undefined {
+  private find(hash: number, asker: Endpoint, asked: Endpoint, transaction: Transaction): Entry | undefined {
     for (let entry = this.buckets[this.bucketOf(hash)]; entry; entry = entry.next) {
       if (entry.hash !== hash || entry.ports !== portsOf(asker, asked)) continue;
       if (entry.asker === asker.address && entry.asked === asked.address && entry.transaction === keyOf(transaction))
@@ -123,7 +124,7 @@ export class OpenQueries {
 
 const emptyBuckets = (bits: number): (Entry | undefined)[] => new Array<undefined>(2 ** bits).fill(undefined);
 
-function hashOf(asker: Endpoint, asked: Endpoint, transaction: Buffer): number {
+function hashOf(asker: Endpoint, asked: Endpoint, transaction: Transaction): number {
   let hash = mix(mix(mixedText(asker.address), portsOf(asker, asked)), mixedText(asked.address));
   for (let at = 0; at < transaction.length && at < TRANSACTION_BYTES; at++) hash = mix(hash, transaction[at] ?? 0);
   return mix(hash, 0);
@@ -134,8 +135,8 @@ const isOpenAt = (query: OpenQuery, time: number): boolean => time >= query.time
 const portsOf = (asker: Endpoint, asked: Endpoint): number => (asker.port << 16) | asked.port;
 
 /** The usual short ones are numbers, which take no memory of their own. The leading 1 tells their lengths apart. */
-function keyOf(transaction: Buffer): number | string {
-  if (transaction.length > 6) return transaction.toString('latin1', 0, TRANSACTION_BYTES);
+function keyOf(transaction: Transaction): number | string {
+  if (transaction.length > 6) return String.fromCharCode(...transaction.slice(0, TRANSACTION_BYTES));
   let key = 1;
   for (let at = 0; at < transaction.length; at++) key = key * 256 + (transaction[at] ?? 0);
   return key;

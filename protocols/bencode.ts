@@ -109,6 +109,14 @@ export class BencodeScanner {
     return this.input.readUInt32BE(this.cell(span, START) + index);
   }
 
+  /** A string's bytes as numbers. For a few, that is much quicker than `bytes`. */
+  byteList(span: Span): number[] {
+    const start = this.cell(span, START);
+    const list = new Array<number>(Math.max(0, this.length(span)));
+    for (let at = 0; at < list.length; at++) list[at] = this.input[start + at] ?? 0;
+    return list;
+  }
+
   /** A string's content, sharing memory with the input. */
   bytes(span: Span): Buffer | undefined {
     return this.is(span, STRING) ? this.source(span) : undefined;

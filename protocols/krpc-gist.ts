@@ -1,7 +1,7 @@
 import { ABSENT, type BencodeScanner, type Span } from './bencode.js';
 import { sharedBits } from './dht/node-id.js';
 import { ENDPOINT_BYTES, type Family } from './endpoint.js';
-import { HASH_BYTES, MessageReader, type Outline } from './krpc.js';
+import { HASH_BYTES, MessageReader, type Outline, type Transaction } from './krpc.js';
 
 /** What is kept of a message to study the DHT by. IDs are in hex, or '' where there is none of the right length. */
 export interface Gist {
@@ -9,8 +9,7 @@ export interface Gist {
   method: string;
   client: string;
   version: number | undefined;
-  /** It shares memory with the datagram. */
-  transaction: Buffer;
+  transaction: Transaction;
   id: string;
   /** The hash or the ID that a query asks about. */
   target: string;
@@ -40,7 +39,7 @@ export function gistFrom(reader: MessageReader, outline: Outline): Gist {
     method,
     client,
     version: reader.version(outline),
-    transaction: scanner.source(reader.top('t')),
+    transaction: scanner.byteList(reader.top('t')),
     id: hexAt(scanner, id),
     target:
       type === 'query'

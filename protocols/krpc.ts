@@ -3,6 +3,9 @@ import { FormatError } from './format-error.js';
 
 export const HASH_BYTES = 20;
 
+/** The bytes that an answer repeats from its query. */
+export type Transaction = Uint8Array | readonly number[];
+
 /** Buffers in a message share memory with its datagram. A field of the wrong type or length is left out. */
 interface Envelope {
   transaction: Buffer;
@@ -53,6 +56,13 @@ export interface Failure extends Envelope {
 }
 
 export type Message = Query | Reply | Failure;
+
+/** The part of a message that can name hashes. */
+export type Naming = { transaction: Transaction; client: string } & (
+  | Pick<Query, 'type' | 'method' | 'infohash' | 'port' | 'impliedPort'>
+  | Pick<Reply, 'type' | 'samples'>
+  | Pick<Failure, 'type'>
+);
 
 const COMMON_METHODS = ['get_peers', 'find_node', 'ping', 'announce_peer', 'sample_infohashes'];
 
@@ -114,6 +124,25 @@ export class MessageReader {
       version,
       code: scanner.integer(code),
       id: hashAt(scanner, this.top('r'), 'id'),
+    };
+  }
+
+  /** That part of the message that `scan` outlined last. */
+  naming({ type, method, client }: Outline): Naming {
+    const { scanner } = this;
+    const transaction = scanner.byteList(this.top('t'));
+    if (type !== 'query')
+      return { type, transaction, client, samples: scanner.bytes(scanner.get(this.top('r'), 'samples')) };
+    const body = this.top('a');
+    const isAnnounce = method === 'announce_peer';
+    return {
+      type,
+      transaction,
+      client,
+      method,
+      infohash: hashAt(scanner, body, 'info_hash'),
+      port: isAnnounce ? scanner.integer(scanner.get(body, 'port')) : undefined,
+      impliedPort: isAnnounce && Boolean(scanner.integer(scanner.get(body, 'implied_port'))),
     };
   }
 

@@ -1,6 +1,6 @@
 import type { Endpoint } from '../endpoint.js';
 import { gistFrom, type Gist } from '../krpc-gist.js';
-import { MessageReader, type Message, type Outline } from '../krpc.js';
+import { MessageReader, type Naming, type Outline } from '../krpc.js';
 import { TOO_SHORT, type IpPlace } from './ethernet.js';
 import { Fragments } from './fragments.js';
 import { uint16, uint8, type Frame } from './frame.js';
@@ -50,9 +50,9 @@ export class Dissector {
     return this.readIp(frame, frame.bytes, findIp(frame), frame.end, packets);
   }
 
-  /** The whole message in the datagram that `dissect` has just given. Most never need it, nor their bytes and endpoints. */
-  message({ outline }: DhtDatagram): Message {
-    return this.reader.read(outline);
+  /** Of the datagram that `dissect` has just given. Most never need it, nor their bytes and endpoints. */
+  naming({ outline }: DhtDatagram): Naming {
+    return this.reader.naming(outline);
   }
 
   gist({ outline }: DhtDatagram): Gist {

@@ -8,7 +8,7 @@ import { ATTACHMENT } from '../../protocols/capture/pcapng-format.js';
 import type { Tally } from '../../protocols/capture/tally.js';
 import { FormatError } from '../../protocols/format-error.js';
 import type { Endpoint } from '../../protocols/endpoint.js';
-import type { Message } from '../../protocols/krpc.js';
+import type { Naming } from '../../protocols/krpc.js';
 import { parseInfo } from '../../protocols/torrent.js';
 import { MessageMaker } from '../../events/message-maker.js';
 import { sightingsOf } from '../../events/sightings-of.js';
@@ -112,7 +112,7 @@ export class Translator {
     if (!mayGiveSightings && !this.messages) return;
     const { dissector } = this;
     const from = dissector.sender();
-    if (mayGiveSightings) this.addSightings(frame, dissector.message(found), from);
+    if (mayGiveSightings) this.addSightings(frame, dissector.naming(found), from);
     if (!this.messages) return;
     const { direction, hashes } = frame;
     const event = this.messages.eventOf({
@@ -126,7 +126,7 @@ export class Translator {
     if (isInSpan) this.events.push(event);
   }
 
-  private addSightings({ time, peer, interface: { isRecording } }: Frame, message: Message, from: Endpoint): void {
+  private addSightings({ time, peer, interface: { isRecording } }: Frame, message: Naming, from: Endpoint): void {
     if (isRecording && peer === undefined) return;
     for (const sighting of sightingsOf(message, from, time, this.options.peerKey)) {
       if (peer !== undefined) sighting.peer = peer;

@@ -28,11 +28,12 @@ it('prints an IPv6 address as a socket does', () => {
   );
 });
 
-it('outlines a message, whole or damaged, and gives its gist as the full parser reads it', () => {
+it('outlines a message, whole or damaged, and gives its gist and sightings as the full parser reads it', () => {
   const hash = 'twenty bytes of hash';
   const messages = fc.constantFrom(
     query('get_peers', { info_hash: hash }),
-    query('announce_peer', { info_hash: hash, port: 1 }),
+    query('announce_peer', { info_hash: hash, port: 7 }),
+    query('announce_peer', { implied_port: 1, info_hash: hash, port: 7 }),
     reply({ samples: hash }),
     query('find_node', { id: hash, target: hash.toUpperCase() }),
     reply({ id: hash, nodes: `${hash}sixsix`.repeat(2), values: ['sixsix', 7] }),
@@ -41,12 +42,14 @@ it('outlines a message, whole or damaged, and gives its gist as the full parser 
     ...[31, 32].map((depth) => Buffer.from(`d1:a${'l'.repeat(depth)}${'e'.repeat(depth)}1:t0:1:y1:re`)),
     encode({ t: 'aa', y: 'e', v: 'UT', e: [203, 'no'] }),
   );
+  const reader = new MessageReader();
+  const seenIn = (message) => sightingsOf(message, { address: '::1', port: 1 }, 0, 'key');
   const byte = fc.constantFrom(...Buffer.from('-0129:@[deilqrtvy\0'));
   fc.assert(
     fc.property(messages, fc.array(fc.tuple(fc.nat(), byte), { maxLength: 2 }), (original, edits) => {
       const datagram = Buffer.from(original);
       for (const [at, value] of edits) datagram[at % datagram.length] = value;
-      const [message, outline] = [parseMessage(datagram), new MessageReader().scan(datagram)];
+      const [message, outline] = [parseMessage(datagram), reader.scan(datagram)];
       if (!message) return void expect(outline).toBeUndefined();
       expect(outline).toMatchObject({ type: message.type, method: message.method ?? '', client: message.client });
       const {
@@ -62,13 +65,19 @@ it('outlines a message, whole or damaged, and gives its gist as the full parser 
         samples = [],
       } = message;
       expect(gistOf(datagram)).toMatchObject({
-        ...{ type, client, version, transaction, id: id?.toString('hex') ?? '', code: message.code ?? 0 },
+        ...{
+          type,
+          client,
+          version,
+          transaction: [...transaction],
+          id: id?.toString('hex') ?? '',
+          code: message.code ?? 0,
+        },
         ...{ target: (infohash ?? target)?.toString('hex') ?? '', peers: values.length },
         samples: Math.floor(samples.length / 20),
         nodes: Array.from({ length: nodes.length / 26 }, (_, index) => nodes.readUInt32BE(26 * index)),
       });
-      if (sightingsOf(message, { address: '::1', port: 1 }, 0, 'key').length > 0)
-        expect(outline.mayNameHashes).toBe(true);
+      expect(outline.mayNameHashes ? seenIn(reader.naming(outline)) : []).toEqual(seenIn(message));
     }),
     { seed: 6, numRuns: 3000 },
   );

@@ -7,7 +7,7 @@ const slots = (): string[] => new Array<string>(2 ** SLOT_BITS).fill('');
  * A sender usually comes back within a second, and its hash is the dearest part of an event. An address takes the place
  * of another in its slot. More slots, or a `Map`, would outlive quick garbage collections and cost more than they save.
  */
-const recent = { key: '', addresses: slots(), peers: slots(), subnets: slots() };
+const recent = { key: '', mixes: new Int32Array(2 ** SLOT_BITS), addresses: slots(), peers: slots(), subnets: slots() };
 
 /** What is stored in place of an address. */
 export function peerOf(address: string, key: string): string {
@@ -24,8 +24,11 @@ function slotOf(address: string, key: string): number {
     recent.key = key;
     for (const texts of [recent.addresses, recent.peers, recent.subnets]) texts.fill('');
   }
-  const slot = mixedText(address) >>> (32 - SLOT_BITS);
-  if (recent.addresses[slot] !== address) {
+  const mixed = mixedText(address);
+  const slot = mixed >>> (32 - SLOT_BITS);
+  // The numbers come first, as an old address has left the processor's cache and is slow to compare.
+  if (recent.mixes[slot] !== mixed || recent.addresses[slot] !== address) {
+    recent.mixes[slot] = mixed;
     recent.addresses[slot] = address;
     recent.peers[slot] = recent.subnets[slot] = '';
   }

@@ -106,7 +106,8 @@ export class BencodeScanner {
 
   /** Four bytes that a string is known to have, the highest first. */
   wordAt(span: Span, index: number): number {
-    return this.input.readUInt32BE(this.cell(span, START) + index);
+    const at = this.cell(span, START) + index;
+    return ((this.byte(at) << 24) | (this.byte(at + 1) << 16) | (this.byte(at + 2) << 8) | this.byte(at + 3)) >>> 0;
   }
 
   /** A string's bytes as numbers. For a few, that is much quicker than `bytes`. */

@@ -68,10 +68,10 @@ function hexAt(scanner: BencodeScanner, span: Span): string {
 
 function prefixesAt(scanner: BencodeScanner, contacts: Span, family: Family): number[] {
   const step = HASH_BYTES + ENDPOINT_BYTES[family];
-  const length = scanner.length(contacts);
-  if (length < step) return NONE;
-  const prefixes: number[] = [];
-  for (let at = 0; at + step <= length; at += step) prefixes.push(scanner.wordAt(contacts, at));
+  const count = Math.floor(scanner.length(contacts) / step);
+  if (count < 1) return NONE;
+  const prefixes = new Array<number>(count);
+  for (let index = 0; index < count; index++) prefixes[index] = scanner.wordAt(contacts, index * step);
   return prefixes;
 }
 

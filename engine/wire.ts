@@ -25,6 +25,7 @@ export function wirePlan(plan: Plan, run: Run): Observable<never> {
     };
     const inputs = from.flatMap((input) => outputs.get(input)?.(only) ?? []);
     let output = source ? attach({ events: EMPTY, stages: [] }, source) : joined(inputs, name, run);
+    // An input that is a stream gives no other types in the first place.
     if (only && source) output = { ...output, events: output.events.pipe(filter(({ type }) => only.includes(type))) };
     const { events, stages } = operators.reduce(attach, output);
 

@@ -17,11 +17,12 @@ export function sightingsOf(message: Naming, sender: Endpoint, time: number, pee
     return [announce];
   }
   if (message.type !== 'reply' || !message.samples) return NONE;
+  const first = sighting('sample', '', message, sender, time, peerKey);
   const hashes = new Set<string>();
   for (let end = HASH_BYTES; end <= message.samples.length; end += HASH_BYTES) {
     hashes.add(message.samples.toString('hex', end - HASH_BYTES, end));
   }
-  return [...hashes].map((infohash) => sighting('sample', infohash, message, sender, time, peerKey));
+  return [...hashes].map((infohash) => ({ ...first, infohash }));
 }
 
 function sighting(

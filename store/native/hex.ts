@@ -2,7 +2,7 @@ import { RejectedError } from '../../base/errors.js';
 import { Bytes } from './bytes.js';
 import { Numbers, type Column } from './columns.js';
 
-/** Decoding this many values in one call takes a third of the time of decoding each. */
+/** A call into Node costs more than the digits of one value, so this many are decoded together. */
 const ROWS_AT_ONCE = 256;
 /** ClickHouse's one-byte lengths, in hex. */
 const LENGTHS = Array.from({ length: 128 }, (_, length) => length.toString(16).padStart(2, '0'));

@@ -2,6 +2,7 @@ description: Crawls the BitTorrent DHT, fetches the torrents that it hears of, a
 
 params:
   flows: 4000 # the most entries to hold in the router's table; the crawl grows to fill them
+  router: auto # or linux or openwrt: whose time-outs those entries are counted by
   host: # the local address to use; unset for all, IPv4 and IPv6
   port: 6881 # the first of `nodes` UDP ports; 0 for any
   nodes: 8 # a public address has 8 valid IDs; a small private swarm needs 64
@@ -29,6 +30,7 @@ streams:
     source:
       dht:
         flows: ${flows}
+        router: ${router}
         host: ${host}
         port: ${port}
         nodes: ${nodes}

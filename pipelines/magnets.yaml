@@ -7,6 +7,7 @@ params:
   connections: # open connections to peers; unset to follow from flows
   bootstrap: # host:port of DHT nodes, in place of the public routers
   flows: 4000 # the most entries to hold in the router's table
+  router: auto # or linux or openwrt: whose time-outs those entries are counted by
   host: # local address to dial from
   allow_private: false # contact loopback and private addresses too
   packets_per_second: # DHT packets; 0 for no limit; unset to follow from flows
@@ -26,6 +27,7 @@ streams:
           connections: ${connections}
           bootstrap: ${bootstrap}
           flows: ${flows}
+          router: ${router}
           host: ${host}
           allow_private: ${allow_private}
           packets_per_second: ${packets_per_second}

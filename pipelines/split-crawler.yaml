@@ -7,6 +7,7 @@ params:
   topic_retention: 6h # of a new topic. It holds peers' addresses, so keep this short
   peer_key: ${env.WEIR_PEER_KEY:-} # one secret for all crawlers, or a peer counts once for each that met it
   flows: 4000 # the most entries to hold in the router's table
+  router: auto # or linux or openwrt: whose time-outs those entries are counted by
   host: # the local address to use; unset for all, IPv4 and IPv6
   port: 6881 # the first of `nodes` UDP ports; 0 for any
   nodes: 8 # a public address has 8 valid IDs; a small private swarm needs 64
@@ -22,6 +23,7 @@ streams:
     source:
       dht:
         flows: ${flows}
+        router: ${router}
         host: ${host}
         port: ${port}
         nodes: ${nodes}

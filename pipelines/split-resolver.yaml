@@ -14,6 +14,7 @@ params:
   caches: [] # URL templates of HTTP torrent caches
   blocklists: [] # files of hashes, words and patterns; a torrent that meets one isn't passed on
   flows: 4000 # the most entries to hold in the router's table
+  router: auto # or linux or openwrt: whose time-outs those entries are counted by
   host: # the local address to use; unset for all, IPv4 and IPv6
   bootstrap: # host:port of DHT nodes to look peers up through; unset for the public routers
   allow_private: false # contact loopback and private addresses too
@@ -42,6 +43,7 @@ streams:
           connections: ${connections}
           caches: ${caches}
           flows: ${flows}
+          router: ${router}
           host: ${host}
           bootstrap: ${bootstrap}
           allow_private: ${allow_private}

@@ -22,6 +22,10 @@ export function familyOf(address: string): Family {
   return address.includes(':') ? 6 : 4;
 }
 
+export function otherFamily(family: Family): Family {
+  return family === 4 ? 6 : 4;
+}
+
 export function formatEndpoint({ address, port }: Endpoint): string {
   return familyOf(address) === 6 ? `[${address}]:${port}` : `${address}:${port}`;
 }

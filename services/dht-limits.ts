@@ -1,7 +1,7 @@
 import type { Stage } from '../engine/stage.js';
 import { SAFE_PACKETS_PER_ADDRESS, type Limits } from '../protocols/dht/budget.js';
 import type { Dht } from '../protocols/dht/dht.js';
-import { BRIEF_MS } from '../protocols/dht/flow-table.js';
+import { UDP_TIMEOUTS } from '../protocols/dht/router-timeouts.js';
 import { STOP_AT_FULLNESS } from '../protocols/dht/sampler.js';
 import type { NetworkOptions, NodeOptions } from './dht-options.js';
 
@@ -21,7 +21,7 @@ export const CRAWL_LIMITS = {
   connections: 'Raise `connections`, or unset it so that it follows from `flows`.',
   concurrency: 'Every place in `resolve` is taken. Raise `concurrency` or `flows`.',
   samples_per_second: 'Raise `samples_per_second`, or unset it so that it follows from `flows`.',
-  hashes: 'There is room for more work than the network or the input brings.',
+  hashes: 'The crawl could do more work than the network or the input brings.',
 } as const;
 
 export type CrawlLimit = keyof typeof CRAWL_LIMITS;
@@ -38,6 +38,7 @@ export function limitsOf(options: NetworkOptions & Partial<NodeOptions>): Limits
   const { flows, packets_per_second: packets } = options;
   return {
     flows,
+    router: options.router,
     packetsPerSecond: packets ?? Math.max(LEAST_PACKETS_PER_SECOND, flows / FLOWS_PER_PACKET),
     destinationsPerSecond: options.destinations_per_second,
     packetsPerAddress: options.packets_per_address ?? SAFE_PACKETS_PER_ADDRESS,
@@ -46,7 +47,7 @@ export function limitsOf(options: NetworkOptions & Partial<NodeOptions>): Limits
 
 /** Where the store knows nearly every hash, samples may take all the flows. */
 export function defaultSamplesPerSecond(flows: number, hasResolver: boolean): number {
-  return hasResolver ? (flows * 1000) / BRIEF_MS : SAMPLES_WITHOUT_RESOLVE;
+  return hasResolver ? (flows * 1000) / UDP_TIMEOUTS.linux.exchangeMs : SAMPLES_WITHOUT_RESOLVE;
 }
 
 /** Whether the sampler could use every flow that other work leaves. */
@@ -54,12 +55,13 @@ export function canFillFlows({ sampler, settings }: Pick<Dht, 'sampler' | 'setti
   return (sampler?.capacity ?? 0) >= defaultSamplesPerSecond(settings.budget.limits.flows, true);
 }
 
-/** Gives the stage the figures `flows_in_use`, `flows_allowed` and `limited_by`, which is a key of `CRAWL_LIMITS`. */
+/** Gives the stage the figures `flows_in_use`, `flows_allowed`, `router` and `limited_by`, a key of `CRAWL_LIMITS`. */
 export function showLimits(dht: Dht, stage: Stage, backlog: () => Backlog | undefined): void {
   const { budget } = dht.settings;
   const busyShare = watchEventLoop();
   stage.gauges.set('flows_in_use', () => budget.flowsInUse);
   stage.gauges.set('flows_allowed', () => budget.limits.flows);
+  stage.gauges.set('router', () => budget.router);
   stage.gauges.set('limited_by', () => limitOf(dht, backlog(), busyShare()));
 }
 

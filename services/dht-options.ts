@@ -24,6 +24,12 @@ export const networkOptions = {
     .max(1_000_000)
     .default(4000)
     .describe("The most entries to hold in a router's table at once. The work grows to fill them"),
+  router: z
+    .enum(['auto', 'linux', 'openwrt'])
+    .default('auto')
+    .describe(
+      "Whose time-outs `flows` is counted by. auto: OpenWrt's longer ones, unless this machine has the public IPv4 address itself",
+    ),
   packets_per_second: z
     .int()
     .min(0)

@@ -3,10 +3,11 @@ import type { Alert, Stage } from '../engine/stage.js';
 import { every } from '../base/clock.js';
 import type { Dht } from '../protocols/dht/dht.js';
 import { UNREACHABLE_AFTER_MS } from '../protocols/dht/health.js';
+import { otherFamily, type Family } from '../protocols/endpoint.js';
 
 const CHECK_MS = 2000;
 const REPEAT_MS = 15 * 60_000;
-const [JOIN_MS, SILENCE_MS, RECENT_MS] = [7000, 30_000, 60_000];
+const [JOIN_MS, SILENCE_MS] = [7000, 30_000];
 /** About half of the public DHT's nodes answer. */
 const [LOW_REPLY_RATE, QUERIES_TO_JUDGE, UNANSWERED_TO_JUDGE] = [0.15, 500, 10];
 const [WAITING_TO_JUDGE, LASTING_MS] = [100, 60_000];
@@ -40,12 +41,14 @@ const STALLS: Record<string, Stall> = {
   },
   'sending refused': {
     afterMs: 0,
-    alert: (dht) =>
-      recentSendError(dht)?.code === 'EPERM' && {
+    alert: ({ health, nodes }) =>
+      nodes.families.some((family) => health.families[family].isRefused && !health.pauseOf(family)) && {
         problem: 'the system refuses to send: a firewall forbids it, or the connection table is full',
         remedy: 'Backing off; if it recurs, lower flows.',
       },
   },
+  'IPv4 blocked': { afterMs: 0, alert: (dht) => blocked(dht, 4) },
+  'IPv6 blocked': { afterMs: 0, alert: (dht) => blocked(dht, 6) },
   'few replies': {
     afterMs: LASTING_MS,
     alert: ({ health }) =>
@@ -138,13 +141,18 @@ function notJoined(dht: Dht): Alert {
   };
 }
 
-function sendTrouble(dht: Dht): string | undefined {
-  const error = recentSendError(dht);
-  return error && `Sending fails: ${causeOf(error)}.`;
+/** A family that merely has no route gets no warning, since that is common and does no harm. */
+function blocked({ health }: Dht, family: Family): Alert | false {
+  if (!health.pauseOf(family) || health.families[family].recentSendError?.code !== 'EPERM') return false;
+  const other = otherFamily(family);
+  return {
+    problem: `a firewall on this machine drops IPv${family}`,
+    remedy: `Carrying on in IPv${other}. If that is intended, set host to an IPv${other} address${other === 4 ? ' or 0.0.0.0' : ''}.`,
+  };
 }
 
-/** A missing IPv6 route is left out where there is IPv4 too, since it is common and does no harm. */
-function recentSendError({ health, clock, nodes }: Dht): NodeJS.ErrnoException | undefined {
-  const failure = health.sendErrors[nodes.families[0] ?? 4];
-  return failure && clock.now() - failure.at < RECENT_MS ? failure.error : undefined;
+/** Of IPv4 where there are both families, since many machines have no IPv6. */
+function sendTrouble({ health, nodes }: Dht): string | undefined {
+  const error = health.families[nodes.families[0] ?? 4].recentSendError;
+  return error && `Sending fails: ${causeOf(error)}.`;
 }

@@ -73,7 +73,7 @@ export class SharedDht {
   get hasFlowsToSpare(): boolean {
     if (!this.budget || this.budget.flowsInUse === 0) return true;
     if (this.running && canFillFlows(this.running)) return false;
-    return this.budget.hasRoomToSpare && (this.backlog()?.fullness ?? 0) < STOP_AT_FULLNESS / 2;
+    return this.budget.hasSpareCapacity && (this.backlog()?.fullness ?? 0) < STOP_AT_FULLNESS / 2;
   }
 
   /** Puts other nodes in the place of those that are running, if any are. */

@@ -1,7 +1,7 @@
 import type { Socket } from 'node:dgram';
 import { RecentKeys } from '../../base/recent-keys.js';
 import { formatEndpoint, type Endpoint } from '../endpoint.js';
-import { BRIEF_MS } from './flow-table.js';
+import { UDP_TIMEOUTS } from './router-timeouts.js';
 
 const MAX_ANNOUNCERS = 20_000;
 
@@ -17,7 +17,7 @@ export interface ReturnPath {
  * from where it has lately written to. So most announcers can be reached this way and no other.
  */
 export class Announcers {
-  private readonly paths = new RecentKeys<ReturnPath>(MAX_ANNOUNCERS, BRIEF_MS);
+  private readonly paths = new RecentKeys<ReturnPath>(MAX_ANNOUNCERS, UDP_TIMEOUTS.linux.exchangeMs);
 
   note(peer: Endpoint, path: ReturnPath, now: number): void {
     this.paths.set(formatEndpoint(peer), path, now);

@@ -1,13 +1,16 @@
-import type { Clock } from '../../base/clock.js';
+import { sleep, type Clock } from '../../base/clock.js';
 import { TokenBuckets } from '../../base/token-bucket.js';
-import type { Endpoint } from '../endpoint.js';
-import { BRIEF_MS, FlowTable, isRouted, type Flow, type Origin } from './flow-table.js';
+import { familyOf, type Endpoint, type Family } from '../endpoint.js';
+import { FlowTable, isRouted, type Flow, type Origin } from './flow-table.js';
+import { routerKindFor, UDP_TIMEOUTS, type RouterKind, type RouterSetting } from './router-timeouts.js';
 import { Turnstile } from './turnstile.js';
 
 /** 0 lifts a rate. */
 export interface Limits {
   /** Entries in the router's table at once. */
   flows: number;
+  /** Whose time-outs those entries are counted by. */
+  router: RouterSetting;
   packetsPerSecond: number;
   destinationsPerSecond: number;
   /** To one address within any 10 s, answers included, from all nodes together. */
@@ -20,7 +23,7 @@ export type Purpose = 'upkeep' | 'sample' | 'direct' | 'lookup' | 'connection';
 /** libtorrent ignores an address for 5 minutes once it has sent 50 packets in 10 s. */
 export const SAFE_PACKETS_PER_ADDRESS = 45;
 const ADDRESS_WINDOW_MS = 10_000;
-/** Of an address's packets, this part may go at once. Queries stop short of that, to leave room for answers. */
+/** Of an address's packets, this part may go at once. Queries get less, so that some are left for answers. */
 const [ANSWER_BURST, QUERY_BURST] = [0.27, 0.18];
 /** Queries may take this part of the packets, so that the nodes never fall silent. */
 const QUERY_SHARE = 0.75;
@@ -43,16 +46,16 @@ const MAX_ADDRESSES = 500_000;
 export class Budget {
   /** The limit that last held a new flow back. */
   flowsHeldBy: 'flows' | 'destinations_per_second' = 'flows';
-  private readonly flows = new FlowTable();
+  private readonly flows: FlowTable;
   private readonly packets: TokenBuckets;
   private readonly queries: TokenBuckets;
   private readonly destinations: TokenBuckets;
-  private readonly routedFlows: TokenBuckets;
+  private routedFlows: TokenBuckets;
   private readonly addresses: TokenBuckets;
   private readonly packetGate: Turnstile<Purpose>;
   private readonly flowGate: Turnstile<Purpose>;
   private readonly addressGates = new Map<string, Turnstile<Purpose>>();
-  private backedOffAt = -Infinity;
+  private readonly backedOffAt = { 4: -Infinity, 6: -Infinity };
 
   constructor(
     readonly limits: Limits,
@@ -62,8 +65,8 @@ export class Budget {
     this.packets = new TokenBuckets(limits.packetsPerSecond, overall);
     this.queries = new TokenBuckets(limits.packetsPerSecond * QUERY_SHARE, overall);
     this.destinations = new TokenBuckets(limits.destinationsPerSecond, overall);
-    // A table that is filled at once also empties at once, and the crawl would go in waves.
-    this.routedFlows = new TokenBuckets((limits.flows * 1000) / BRIEF_MS, { mostAheadMs: BRIEF_MS });
+    this.flows = new FlowTable(routerKindFor(limits.router));
+    this.routedFlows = this.newFlowPace();
     this.addresses = new TokenBuckets((limits.packetsPerAddress * (1 - ANSWER_BURST) * 1000) / ADDRESS_WINDOW_MS, {
       keys: MAX_ADDRESSES,
       mostAheadMs: ADDRESS_WINDOW_MS,
@@ -82,8 +85,13 @@ export class Budget {
     return this.flows.held(this.clock.now()).routed;
   }
 
-  /** Whether half of the flows are free and nothing waits, so that work with poor chances takes from no other. */
-  get hasRoomToSpare(): boolean {
+  /** Whose time-outs `flowsInUse` is counted by. */
+  get router(): RouterKind {
+    return this.flows.router;
+  }
+
+  /** Whether half of the flows are free and nothing waits, so that unpromising work would delay no other. */
+  get hasSpareCapacity(): boolean {
     const { packets, flows } = this.waiting;
     return packets + flows === 0 && this.flowsInUse < this.limits.flows / 2;
   }
@@ -121,28 +129,45 @@ export class Budget {
   /** Gives the flow to `to`, at once if it is open, or nothing on abort. */
   async awaitFlow(origin: Origin, to: Endpoint, purpose: Purpose, signal: AbortSignal): Promise<Flow | undefined> {
     const { flows, clock } = this;
+    const backOffMs = (): number => BACK_OFF_MS - Math.abs(clock.now() - this.backedOffAt[familyOf(to.address)]);
     let flow = flows.find(origin, to, clock.now());
     const open = (): number => {
       const now = clock.now();
       // Another waiter may have opened it meanwhile.
       flow = flows.find(origin, to, now);
-      const wait = flow ? 0 : this.takeForFlow(to, now);
-      if (wait === 0) flow ??= flows.open(origin, to, now);
+      if (flow || backOffMs() > 0) return 0;
+      const wait = this.takeForFlow(to, now);
+      if (wait === 0) flow = flows.open(origin, to, now);
       return wait;
     };
-    if (!flow) await this.flowGate.pass(purpose, signal, open);
+    while (!flow && !signal.aborted) {
+      // A back-off is waited out away from the gate, where it would hold up the other address family too.
+      await (backOffMs() > 0 ? sleep(clock, backOffMs(), signal) : this.flowGate.pass(purpose, signal, open));
+    }
     return signal.aborted ? undefined : flow;
   }
 
   /** For when the system refuses to send, as it does once its connection table is full. */
-  backOff(): void {
-    this.backedOffAt = this.clock.now();
+  backOff(family: Family): void {
+    this.backedOffAt[family] = this.clock.now();
+  }
+
+  /** The address that other nodes see shows whether there is a router on the way. */
+  notePublicIpv4(address: string): void {
+    this.flows.router = routerKindFor(this.limits.router, address);
+    this.routedFlows = this.newFlowPace();
+  }
+
+  /** A table that is filled at once also empties at once, and the crawl would go in waves. */
+  private newFlowPace(): TokenBuckets {
+    const { exchangeMs } = UDP_TIMEOUTS[this.router];
+    return new TokenBuckets((this.limits.flows * 1000) / exchangeMs, { mostAheadMs: exchangeMs });
   }
 
   private openInbound(localPort: number, from: Endpoint, now: number): Flow | undefined {
     const { routed, inbound } = this.flows.held(now);
-    const hasRoom = routed < this.limits.flows && inbound < this.limits.flows * INBOUND_SHARE;
-    return hasRoom ? this.flows.open(localPort, from, now, true) : undefined;
+    const isAllowed = routed < this.limits.flows && inbound < this.limits.flows * INBOUND_SHARE;
+    return isAllowed ? this.flows.open(localPort, from, now, true) : undefined;
   }
 
   private takeForFlow(to: Endpoint, now: number): number {
@@ -150,7 +175,7 @@ export class Budget {
     const burstMs = FLOWS_PER_TURN * this.routedFlows.intervalMs;
     const forRate = this.destinations.delay(now, VALUED_AHEAD_MS);
     const forRouter = !isRouted(to) ? 0 : isFull ? RECHECK_FLOWS_MS : this.routedFlows.delay(now, burstMs);
-    const wait = Math.max(forRate, forRouter, BACK_OFF_MS - Math.abs(now - this.backedOffAt));
+    const wait = Math.max(forRate, forRouter);
     if (wait > 0) {
       this.flowsHeldBy = forRate > forRouter ? 'destinations_per_second' : 'flows';
       return wait;

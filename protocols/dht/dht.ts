@@ -85,7 +85,9 @@ export class Dht {
   }
 
   mayContact(peer: Endpoint): boolean {
-    return isContactable(peer, this.settings.allowPrivate) && this.health.hasRoute(familyOf(peer.address));
+    // Where only DHT replies are missing, a peer may still take TCP.
+    const canSend = this.health.pauseOf(familyOf(peer.address)) !== 'cannot send';
+    return canSend && isContactable(peer, this.settings.allowPrivate);
   }
 
   close(): void {
@@ -145,14 +147,19 @@ export class Dht {
 
   private learnFrom({ reply, sender, contacts }: Answered): void {
     const address = this.publicAddress.vote(sender, reply.seenAs);
-    if (address !== undefined && this.settings.ids === 'spread' && this.nodes.secureFor(address)) {
-      this.upkeep.rejoin(familyOf(address));
-    }
+    if (address !== undefined) this.adopt(address);
     this.sampler?.offer(sender);
     for (const contact of contacts) {
       // Where IPv6 is routed but leads nowhere, its nodes would use up half of the samples.
       if (familyOf(contact.address) === familyOf(sender.address)) this.sampler?.offer(contact);
       this.upkeep.consider(contact);
     }
+  }
+
+  /** For when replies have newly agreed on our public address. */
+  private adopt(address: string): void {
+    const family = familyOf(address);
+    if (family === 4) this.settings.budget.notePublicIpv4(address);
+    if (this.settings.ids === 'spread' && this.nodes.secureFor(address)) this.upkeep.rejoin(family);
   }
 }

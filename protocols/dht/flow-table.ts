@@ -1,11 +1,7 @@
 import type { Clock } from '../../base/clock.js';
 import { scopeOf, type Endpoint } from '../endpoint.js';
+import { TCP_TIMEOUTS, UDP_TIMEOUTS, type RouterKind } from './router-timeouts.js';
 
-/**
- * How long Linux, which most home routers run, keeps an entry after its last packet: an exchange of datagrams, a
- * conversation of over 2 s or an unanswered SYN, and a TCP connection that was reset.
- */
-export const [BRIEF_MS, LONG_MS, RESET_MS] = [30_000, 120_000, 10_000];
 /** The router sees each packet a little before or after we do, so this stays short of its 2 s. */
 const CONVERSATION_MS = 1800;
 const SWEEP_MS = 400;
@@ -15,27 +11,25 @@ export type Origin = number | 'tcp';
 
 /** One entry in the router's table, as we reckon it. */
 export class Flow {
-  private expiresAt: number;
+  private usedAt: number;
   private connections = 0;
   private isAnswered = false;
 
   constructor(
+    private readonly table: Pick<FlowTable, 'router'>,
     private readonly origin: Origin,
     private readonly openedAt: number,
     /** Loopback and the local network lie on this side of the router. */
     readonly isRouted: boolean,
     readonly isInbound: boolean,
   ) {
-    this.expiresAt = openedAt + BRIEF_MS;
+    this.usedAt = openedAt;
   }
 
   /** For a packet. `isReply` says that packets have now passed both ways. */
   used(now: number, isReply = false): void {
     this.isAnswered ||= isReply;
-    const isConversation = this.isAnswered && now - this.openedAt > CONVERSATION_MS;
-    const udpLife = isConversation ? LONG_MS : BRIEF_MS;
-    // Our TCP connections end with a reset.
-    this.expiresAt = now + (this.origin !== 'tcp' ? udpLife : this.isAnswered ? RESET_MS : LONG_MS);
+    this.usedAt = now;
   }
 
   /** Keeps the entry for a connection. Call the result when that ends. */
@@ -48,9 +42,16 @@ export class Flow {
   }
 
   hasExpired(now: number): boolean {
-    // No entry lasts longer than this, unless the clock was set back.
-    if (this.expiresAt > now + LONG_MS) this.expiresAt = now + LONG_MS;
-    return this.connections === 0 && this.expiresAt <= now;
+    // The clock was set back.
+    if (this.usedAt > now) this.usedAt = now;
+    return this.connections === 0 && this.usedAt + this.timeoutMs() <= now;
+  }
+
+  private timeoutMs(): number {
+    // Our TCP connections end with a reset.
+    if (this.origin === 'tcp') return this.isAnswered ? TCP_TIMEOUTS.resetMs : TCP_TIMEOUTS.unansweredMs;
+    const { exchangeMs, conversationMs } = UDP_TIMEOUTS[this.table.router];
+    return this.isAnswered && this.usedAt - this.openedAt > CONVERSATION_MS ? conversationMs : exchangeMs;
   }
 }
 
@@ -60,6 +61,9 @@ export class FlowTable {
   private readonly counts = { routed: 0, inbound: 0 };
   private connections = 0;
   private sweptAt = 0;
+
+  /** A change of `router` also applies to the entries that are already open. */
+  constructor(public router: RouterKind) {}
 
   /** Entries in the router, and those of them that others opened by writing to us. */
   held(now: number): Readonly<{ routed: number; inbound: number }> {
@@ -80,7 +84,7 @@ export class FlowTable {
     const key = origin === 'tcp' ? String(this.connections++) : keyOf(origin, remote);
     const earlier = this.flows.get(key);
     if (earlier) this.remove(key, earlier);
-    const flow = new Flow(origin, now, isRouted(remote), isInbound);
+    const flow = new Flow(this, origin, now, isRouted(remote), isInbound);
     this.flows.set(key, flow);
     this.count(flow, 1);
     return flow;

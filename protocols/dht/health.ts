@@ -1,6 +1,7 @@
 import type { Clock } from '../../base/clock.js';
-import type { Family } from '../endpoint.js';
+import { otherFamily, type Family } from '../endpoint.js';
 import { RecentKeys } from '../../base/recent-keys.js';
+import { FamilyHealth } from './family-health.js';
 
 /** The reply rate follows about this many of the latest queries. */
 const REPLY_RATE_SPAN = 200;
@@ -10,11 +11,8 @@ const MAX_ASKED = 250_000;
 const REACHABLE_FOR_MS = 30 * 60_000;
 /** Other nodes take minutes to pass a new one on. */
 export const UNREACHABLE_AFTER_MS = 10 * 60_000;
-const ANSWERING_FOR_MS = 60_000;
-const NO_ROUTE_FOR_MS = 60_000;
-const NO_ROUTE = ['ENETUNREACH', 'EADDRNOTAVAIL', 'EAFNOSUPPORT'];
 
-/** The facts from which a status or the cause of a stall is told. */
+/** How our queries fare. The status, the warnings and the choice of address families come from this. */
 export class Health {
   readonly startedAt: number;
   queries = 0;
@@ -23,16 +21,14 @@ export class Health {
   /** Time-outs and failed sends since the last reply. */
   unanswered = 0;
   lastReplyAt: number | undefined;
-  /** The latest in each family. */
-  readonly sendErrors: Partial<Record<Family, { error: NodeJS.ErrnoException; at: number }>> = {};
+  readonly families: Record<Family, FamilyHealth>;
   private outcomes = 0;
   private strangerAt = -Infinity;
-  private readonly repliedAt = { 4: -Infinity, 6: -Infinity };
-  private readonly noRouteAt = { 4: -Infinity, 6: -Infinity };
   private readonly asked = new RecentKeys<true>(MAX_ASKED, HOLE_MS);
 
   constructor(private readonly clock: Clock) {
     this.startedAt = clock.now();
+    this.families = { 4: new FamilyHealth(clock), 6: new FamilyHealth(clock) };
   }
 
   /** Whether an address that we had not written to has reached us lately, which no closed router would let it. */
@@ -42,16 +38,16 @@ export class Health {
 
   /** Whether any node has replied within the last minute. */
   get isAnswering(): boolean {
-    return this.clock.now() - (this.lastReplyAt ?? -Infinity) < ANSWERING_FOR_MS;
+    return this.families[4].isAnswering || this.families[6].isAnswering;
   }
 
   get reachability(): 'yes' | 'no' | 'not yet' {
     return this.isReachable ? 'yes' : this.clock.now() - this.startedAt < UNREACHABLE_AFTER_MS ? 'not yet' : 'no';
   }
 
-  /** False for a while after the system has said that it has no route, as many hosts have none for IPv6. */
-  hasRoute(family: Family): boolean {
-    return Math.abs(this.clock.now() - this.noRouteAt[family]) > NO_ROUTE_FOR_MS;
+  /** Why no queries go to this family for now, if none do. It is only ever left out in favour of one that works. */
+  pauseOf(family: Family): FamilyHealth['outage'] {
+    return this.families[otherFamily(family)].isAnswering ? this.families[family].outage : undefined;
   }
 
   noteQuery(address: string): void {
@@ -63,19 +59,16 @@ export class Health {
     const rate = this.replyRate ?? 0;
     this.replyRate = rate + (Number(wasAnswered) - rate) / Math.min(++this.outcomes, REPLY_RATE_SPAN);
     this.unanswered = wasAnswered ? 0 : this.unanswered + 1;
-    if (wasAnswered) this.lastReplyAt = this.repliedAt[family] = this.clock.now();
+    if (wasAnswered) this.lastReplyAt = this.clock.now();
+    this.families[family].noteOutcome(wasAnswered);
   }
 
   noteAsker(address: string, now: number): void {
     if (now - this.strangerAt > 60_000 && !this.asked.get(address, now)) this.strangerAt = now;
   }
 
-  noteSendError(family: Family, error: NodeJS.ErrnoException): void {
-    const at = this.clock.now();
-    this.sendErrors[family] = { error, at };
-    this.unanswered++;
-    // While others reply, the fault lies with that one address. IPv4 is never given up: there is nothing behind it.
-    const isSilent = at - this.repliedAt[family] > NO_ROUTE_FOR_MS;
-    if (family === 6 && isSilent && NO_ROUTE.includes(error.code ?? '')) this.noRouteAt[family] = at;
+  noteSend(family: Family, error: NodeJS.ErrnoException | null): void {
+    if (error) this.unanswered++;
+    this.families[family].noteSend(error);
   }
 }

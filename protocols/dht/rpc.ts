@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { Clock } from '../../base/clock.js';
-import { familyOf, formatEndpoint, isContactable, type Endpoint, type Family } from '../endpoint.js';
+import { familyOf, formatEndpoint, isContactable, otherFamily, type Endpoint, type Family } from '../endpoint.js';
 import type { Failure, Reply } from '../krpc.js';
 import type { Budget, Purpose } from './budget.js';
 import { contactsIn, type Addressee, type Contact } from './contact.js';
@@ -66,11 +66,11 @@ export class Rpc {
   mayAsk(to: Addressee): boolean {
     const { nodes, health, allowPrivate } = this.parts;
     const family = familyOf(to.address);
-    if (nodes.of(family).length === 0 || !health.hasRoute(family)) return false;
+    if (nodes.of(family).length === 0 || health.pauseOf(family)) return false;
     return isContactable(to, allowPrivate) && !(to.id && nodes.isOurs(to.id)) && !this.liars.has(to);
   }
 
-  /** Asks from our node nearest to the addressee, which has the best chance of the one place that an address gets there. */
+  /** Remote routing tables keep one entry for each address, so this asks from our node with the closest ID. */
   async ask(to: Addressee, question: Question, errand: Errand): Promise<Outcome> {
     const { nodes, budget, readOnly } = this.parts;
     const remembered = this.ids.get(formatEndpoint(to));
@@ -79,12 +79,12 @@ export class Rpc {
     const family = familyOf(to.address);
     const node = errand.via ?? nodes.nearest(family, id ?? question.target ?? Buffer.alloc(0));
     const flow = await budget.awaitQuery(node.endpoint.port, to, errand.purpose, errand.signal);
-    if (!flow || errand.signal.aborted || this.isClosed || this.liars.has(to)) return 'unsent';
+    if (!flow || errand.signal.aborted || this.isClosed || !this.mayAsk(to)) return 'unsent';
     const asker = {
       id: nodes.idShownTo(node, id),
       // A stranger must not note an ID that will change once we know its own.
       readOnly: readOnly || (nodes.strategy === 'neighbour' && !id),
-      wantsBoth: this.needsContacts(family === 4 ? 6 : 4),
+      wantsBoth: this.needsContacts(otherFamily(family)),
     };
     errand.onSent?.();
     return this.send(node, to, flow, question, asker);
@@ -126,7 +126,7 @@ export class Rpc {
 
   private needsContacts(family: Family): boolean {
     const { nodes, health, clock } = this.parts;
-    return nodes.of(family).length > 0 && health.hasRoute(family) && !nodes.hasGoodContact(family, clock.now());
+    return nodes.of(family).length > 0 && !health.pauseOf(family) && !nodes.hasGoodContact(family, clock.now());
   }
 
   private send(node: LocalNode, to: Endpoint, flow: Flow, question: Question, asker: Asker): Promise<Outcome> {
@@ -152,10 +152,9 @@ export class Rpc {
       health.noteQuery(to.address);
       wire.sent(packet, 'query', method, node.endpoint, to);
       node.socket.send(packet, to.port, to.address, (error: NodeJS.ErrnoException | null) => {
-        if (!error) return;
-        health.noteSendError(node.family, error);
-        if (error.code === 'EPERM' || error.code === 'ENOBUFS') budget.backOff();
-        settle('unsent');
+        health.noteSend(node.family, error);
+        if (health.families[node.family].isRefused) budget.backOff(node.family);
+        if (error) settle('unsent');
       });
     });
   }

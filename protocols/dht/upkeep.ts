@@ -114,7 +114,7 @@ export class Upkeep {
 
   private isTurnToSeek(round: number): boolean {
     const { budget } = this.parts;
-    return round % SLOWDOWN === 0 || budget.flowsInUse === 0 || budget.hasRoomToSpare;
+    return round % SLOWDOWN === 0 || budget.flowsInUse === 0 || budget.hasSpareCapacity;
   }
 
   /** Behind a closed router, one table serves lookups as well as many, and still shows when the way in opens. */

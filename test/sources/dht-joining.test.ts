@@ -1,15 +1,17 @@
+import { Socket } from 'node:dgram';
 import { getEventListeners } from 'node:events';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
+import { z } from 'zod';
 import { isSecureId } from '../../protocols/dht/secure-id.js';
 import { systemClock } from '../../base/clock.js';
-import { sharedDht, useDht } from '../../services/dht.js';
+import { networkOptions, sharedDht, useDht } from '../../services/dht.js';
 import { MemoryFile } from '../../sources/dht/memory-file.js';
 import { testRun } from '../support/engine.js';
 import { compact, fakeNode, idOf, startSource, text } from '../support/krpc.js';
-import { scratch } from '../support/scratch.js';
+import { atEnd, scratch } from '../support/scratch.js';
 
 const hash = idOf('torrent');
 const willing = (body = {}) => fakeNode({ respond: () => body });
@@ -148,7 +150,7 @@ describe('a search for peers', () => {
   const peer = { address: '127.9.9.9', port: 9 };
   const values = [peer, peer, { ...peer, port: 1 }, { address: '224.0.0.1', port: 9 }].map(compact);
   const signal = new AbortController().signal;
-  const options = { host: '127.0.0.1', allow_private: true, packets_per_second: 0, destinations_per_second: 0 };
+  const options = z.object(networkOptions).parse({ host: '127.0.0.1', allow_private: true, bootstrap: [] });
   const all = async (peers, found = []) => {
     for await (const each of peers) found.push(each);
     return found;
@@ -230,4 +232,21 @@ it.runIf(hasIpv6)('finds the IPv6 network through an IPv4 router, and answers `w
   expect(await named(six, to6)).toEqual([undefined, text(nodes6)]);
   expect(await named(router, to4)).toEqual([text(compact(router)), undefined]);
   expect(await named(router, to4, ['n4', 'n6'])).toEqual([text(compact(router)), text(nodes6)]);
+});
+
+it.runIf(hasIpv6)('goes on sampling in IPv4 when a firewall drops IPv6, and says so', async () => {
+  const { send } = Socket.prototype;
+  const firewall = vi.spyOn(Socket.prototype, 'send').mockImplementation(function (...args) {
+    if (this.type === 'udp4') return send.apply(this, args);
+    setImmediate(args.at(-1), Object.assign(new Error('send EPERM'), { code: 'EPERM' }));
+  });
+  atEnd(() => firewall.mockRestore());
+  const nodes6 = Buffer.concat([idOf('six'), Buffer.alloc(15), Buffer.from([1, 9, 9])]);
+  // Each node names only the next, so every sample needs a new flow.
+  let next;
+  for (let n = 0; n < 20; n++) next = await willing({ nodes: next && compact(next), nodes6, samples: idOf(n) });
+  const weir = await startSource({ host: undefined, bootstrap: [next.host], samples_per_second: 100 });
+  await expect.poll(() => weir.run.logged.join('\n')).toContain('a firewall on this machine drops IPv6');
+  await expect.poll(() => weir.gauge('nodes_sampled')).toBe(20);
+  expect(weir.run.logged.join('\n')).not.toContain('lower flows');
 });

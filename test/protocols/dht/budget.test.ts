@@ -1,13 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { Budget } from '../../../protocols/dht/budget.js';
 import { VirtualClock } from '../../../base/virtual-clock.js';
+
+vi.mock('node:os', () => ({ networkInterfaces: () => ({ eth0: [{ address: '84.124.73.14' }] }) }));
 
 function start(limits = {}) {
   const clock = new VirtualClock(1e12);
   const budget = new Budget(
-    { flows: 1e6, packetsPerSecond: 0, destinationsPerSecond: 0, packetsPerAddress: 45, ...limits },
+    { flows: 1e6, router: 'linux', packetsPerSecond: 0, destinationsPerSecond: 0, packetsPerAddress: 45, ...limits },
     clock,
   );
   const stop = new AbortController();
@@ -113,13 +115,16 @@ describe('flows', () => {
   });
 
   it.each([
-    ['a silent datagram', 5, 1000, false, 30],
-    ['a short exchange', 5, 1000, true, 30],
-    ['a conversation', 5, 3000, true, 120],
-    ['a silent SYN', 'tcp', 1000, false, 120],
-    ['a long connection that was reset', 'tcp', 200_000, true, 10],
-  ])('counts %s as long as Linux does', async (_, origin, lasts, wasAnswered, seconds) => {
-    const { connect, budget, clock } = start();
+    ['a silent datagram', 'linux', 5, 1000, false, 30],
+    ['a silent datagram', 'openwrt', 5, 1000, false, 60],
+    ['a short exchange', 'linux', 5, 1000, true, 30],
+    ['a short exchange', 'auto', 5, 1000, true, 60],
+    ['a conversation', 'linux', 5, 3000, true, 120],
+    ['a conversation', 'openwrt', 5, 3000, true, 180],
+    ['a silent SYN', 'linux', 'tcp', 1000, false, 120],
+    ['a long connection that was reset', 'openwrt', 'tcp', 200_000, true, 10],
+  ])('counts %s as long as the router does: %s', async (_, router, origin, lasts, wasAnswered, seconds) => {
+    const { connect, budget, clock } = start({ router });
     const end = (await connect(origin)).hold(clock);
     clock.advance(lasts);
     expect(budget.flowsInUse).toBe(1);
@@ -128,6 +133,20 @@ describe('flows', () => {
     expect(budget.flowsInUse).toBe(1);
     clock.advance(500);
     expect(budget.flowsInUse).toBe(0);
+  });
+
+  it.each([
+    ['auto', ['84.124.73.14'], 0],
+    ['auto', ['84.124.73.1'], 1],
+    ['auto', ['84.124.73.14', '84.124.73.1'], 1],
+    ['openwrt', ['84.124.73.14'], 1],
+    ['linux', ['84.124.73.1'], 0],
+  ])('with router=%s and seen as %j, counts %i of a datagram after 45 s', async (router, seenAs, count) => {
+    const { query, budget, clock } = start({ router });
+    await query('12.0.0.1');
+    for (const address of seenAs) budget.notePublicIpv4(address);
+    clock.advance(45_000);
+    expect(budget.flowsInUse).toBe(count);
   });
 
   it('leaves private addresses out, which no router sees', async () => {
@@ -147,14 +166,18 @@ describe('flows', () => {
   });
 });
 
-it('opens nothing new for a while after the system has refused a packet', async () => {
-  const { budget, connect, pass, count } = start();
-  budget.backOff();
+it('opens nothing new in a family for a while after the system has refused it, and goes on in the other', async () => {
+  const { budget, connect, pass, count } = start({ destinationsPerSecond: 1 });
+  times(2, () => connect());
+  // One is already waiting for its turn, and one comes later.
+  connect('tcp', '2a01::1');
+  budget.backOff(6);
+  connect('tcp', '2a01::2');
   connect();
   await pass(4900);
-  expect(count('connection')).toBe(0);
+  expect(count('connection')).toBe(3);
   await pass(200);
-  expect(count('connection')).toBe(1);
+  expect(count('connection')).toBe(5);
 });
 
 it('lets waiters go on abort, and leaves no timer', async () => {

@@ -12,16 +12,6 @@ export const VIEWS = {
   friendships: 'site, user, friend, position',
 };
 
-/** Every row of those views, sorted. `sql` runs a query; there is only one, since each costs a start of the store. */
-export async function releasedViews(sql) {
-  const selects = Object.entries(VIEWS).map(
-    ([view, columns]) => `SELECT '${view}' AS source, formatRow('JSONEachRow', ${columns}) AS row FROM ${view}`,
-  );
-  const rows = await sql(`SELECT * FROM (${selects.join(' UNION ALL ')}) ORDER BY row`);
-  const rowsOf = (view) => rows.filter(({ source }) => source === view).map(({ row }) => JSON.parse(row));
-  return Object.fromEntries(Object.keys(VIEWS).map((view) => [view, rowsOf(view)]));
-}
-
 /** Format 1 missed the numbers in these names. The upgrade reads them. */
 const CORRECTIONS = {
   '山水之间 纪录片 第一集.mkv': { episode: 1 },
@@ -34,15 +24,3 @@ export function corrected(views) {
   const correct = (rows) => rows.map((row) => ({ ...row, ...CORRECTIONS[row.name] }));
   return { ...views, torrents: correct(views.torrents), torrent_metadata: correct(views.torrent_metadata) };
 }
-
-/** Searches whose results are saved with the views. */
-export const SEARCHES = [['light'], ['青石'], ['--files', 'chapter'], ['harbour', 's02e05'], ['ёлка']];
-
-export const FRIEND_SITE = {
-  url: 'http://127.0.0.1:8300/{user}/friends',
-  root: 'Otter',
-  page: '#profile',
-  friend: '#friends a',
-  next: 'a[rel=next]',
-  delay: 0,
-};

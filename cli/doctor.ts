@@ -7,6 +7,7 @@ import { checkSearchRows } from '../store/doctor/search-rows.js';
 import { checkBrokenParts, checkContents, checkSchema } from '../store/doctor/tables.js';
 import { migrate } from '../store/migrate.js';
 import { connectStore, placeOf } from '../store/open.js';
+import { checkAbusiveNames } from './abusive-names.js';
 import type { GlobalOptions } from './command.js';
 import { printLines } from './print-lines.js';
 import { withConnection } from './with-store.js';
@@ -24,6 +25,7 @@ export async function doctor(location: GlobalOptions, repairs: boolean): Promise
     'broken parts': checkBrokenParts,
     checksums: checkContents,
     'search rows': checkSearchRows,
+    names: checkAbusiveNames,
   };
   // A missing store, a half-done restore and another user's files are refused here, each with its remedy.
   const opened = await connectStore(location, { mustExist: true });

@@ -1,7 +1,7 @@
 import { UsageError, WeirError } from '../base/errors.js';
 import { stderrLog } from '../base/log.js';
 import type { Connection } from '../store/connection.js';
-import { exportedTorrents } from '../store/export-torrents.js';
+import { exportedTorrents, privateAmong } from '../store/export-torrents.js';
 import { exportGraph, GRAPH_FORMATS } from '../store/friends-export.js';
 import { allHashes, inSortedPages } from '../store/hash-pages.js';
 import type { Filters } from '../store/search-filters.js';
@@ -10,17 +10,32 @@ import type { GlobalOptions } from './command.js';
 import { print, printAsIs } from './print-rows.js';
 import { withStore } from './with-store.js';
 
-export function exportTorrents(filters: Filters | undefined, location: GlobalOptions): Promise<void> {
+export function exportTorrents(
+  filters: Filters | undefined,
+  withPrivate: boolean,
+  location: GlobalOptions,
+): Promise<void> {
   return whole(location, async (connection, signal) => {
     const pages = filters ? inSortedPages(matchingHashes(connection, filters, signal)) : allHashes(connection, signal);
-    let isEmpty = true;
+    let [isEmpty, leftOut] = [true, 0];
     async function* lines(): AsyncIterable<Uint8Array> {
       for await (const hashes of pages) {
         isEmpty = false;
-        yield* exportedTorrents(connection, hashes, signal);
+        const withheld = withPrivate ? new Set() : await privateAmong(connection, hashes);
+        leftOut += withheld.size;
+        yield* exportedTorrents(
+          connection,
+          hashes.filter((hash) => !withheld.has(hash)),
+          signal,
+        );
       }
     }
     await printAsIs(lines());
+    if (leftOut > 0) {
+      stderrLog.info(
+        `Left out ${leftOut.toLocaleString('en')} private torrent${leftOut === 1 ? '' : 's'}. To include them, add --private.`,
+      );
+    }
     if (isEmpty) stderrLog.info(filters ? 'No torrent matches.' : 'The store has no torrents.');
   });
 }

@@ -1,6 +1,7 @@
 import { printable, stderrLog } from '../base/log.js';
 import { parseMagnetOrHash } from '../protocols/magnet.js';
 import { dhtHashes } from '../protocols/torrent.js';
+import { builtInAbuseWords } from '../services/abuse-words.js';
 import { BlockList } from '../services/block-list.js';
 import type { Connection } from '../store/connection.js';
 import { allHashes, inSortedPages } from '../store/hash-pages.js';
@@ -25,6 +26,9 @@ export interface Selection {
 
 const counted = (count: number, one: string, many: string): string =>
   `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
+
+const shownName = ({ name, paths }: StoredTorrent): string =>
+  builtInAbuseWords().matches(name, paths) ? '(name withheld)' : printable(name);
 
 /** Judges stored torrents with the code that `block` uses, so that the two can't disagree. */
 export function byLists(entries: readonly string[]): Selection {
@@ -67,7 +71,7 @@ export function purge(selection: Selection, isDry: boolean, location: GlobalOpti
         return rule === undefined ? [] : { ...torrent, rule };
       });
       await note(doomed.flatMap((one) => dhtHashes(one).map((hash): [string, string] => [hash, one.rule])));
-      await print([doomed.map(({ infohash, name }) => `${infohash}  ${printable(name)}\n`).join('')]);
+      await print([doomed.map((torrent) => `${torrent.infohash}  ${shownName(torrent)}\n`).join('')]);
       torrents += doomed.length;
     }
     if (!isDry) await removePurged(connection);

@@ -1,6 +1,7 @@
 import { appendFileSync, closeSync, fdatasyncSync, mkdirSync, openSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { inspect } from 'node:util';
+import { withoutAddresses } from '../base/addresses.js';
 import { causeOf, WeirError } from '../base/errors.js';
 import { endsMidLine } from '../base/files.js';
 import { formatTime } from '../base/time.js';
@@ -79,10 +80,14 @@ export class DeadLetterFile implements DeadLetters {
   }
 }
 
-function lineOf(head: object, subject: WeirEvent | string, keepAddresses: boolean): string {
+function lineOf(head: { reason: string }, subject: WeirEvent | string, keepAddresses: boolean): string {
   if (typeof subject === 'string') {
     const cut = subject.length > MAX_INPUT_LENGTH ? { cut_from: subject.length } : {};
-    return JSON.stringify({ ...head, input: subject.slice(0, MAX_INPUT_LENGTH), ...cut });
+    const input = subject.slice(0, MAX_INPUT_LENGTH);
+    // Where a whole file was refused, the input is its name, and the reason starts with that.
+    if (keepAddresses || head.reason.startsWith(`${input}: `)) return JSON.stringify({ ...head, input, ...cut });
+    const reason = withoutAddresses(head.reason, (address) => input.includes(address));
+    return JSON.stringify({ ...head, reason, input: withoutAddresses(input), ...cut });
   }
   try {
     const line = JSON.stringify({ ...head, ...contentOf(subject, keepAddresses) });

@@ -60,6 +60,7 @@ export type RunContext = Pick<
   | 'stopped'
   | 'abandoned'
   | 'setAside'
+  | 'withheldLetters'
 >;
 
 /** Components can be subscribed to again and again, as under `mergeMap`, and each time is a stage. */
@@ -76,6 +77,8 @@ export class Run {
   readonly log: Log;
   readonly clock: Clock;
   readonly deadLetters: DeadLetters;
+  /** A failure that one of these picks is only counted: it reaches neither the log nor the dead letters. */
+  readonly withheldLetters = new Set<(letter: DeadLetter) => boolean>();
   readonly stages: Stage[] = [];
   /** The end of each stream of a pipeline file, by name. */
   readonly streams = new Map<string, Outflow<WeirEvent>>();

@@ -72,6 +72,7 @@ export class Stage<Context extends RunContext = RunContext> {
   /** Sends an event, or input that never became one, to the dead letters. The run goes on, and ends with status 1. */
   fail(subject: WeirEvent | string, error: unknown): void {
     const reason = causeOf(error);
+    if (this.isWithheld(subject, reason)) return this.drop('blocked');
     noteAccounted();
     this.failed++;
     const minute = Math.floor(this.run.clock.now() / 60_000);
@@ -83,6 +84,7 @@ export class Stage<Context extends RunContext = RunContext> {
 
   /** Like `fail`, for a caller that has counted and logged a whole group. */
   deadLetter(subject: WeirEvent | string, reason: string): void {
+    if (this.isWithheld(subject, reason)) return;
     if (!this.run.setAside({ stage: this.id, reason, subject })) this.drop('dead letters full');
   }
 
@@ -93,6 +95,10 @@ export class Stage<Context extends RunContext = RunContext> {
   warn(message: string): void {
     this.run.log.warn(`${this.id}: ${message}`);
     this.note('warning', message);
+  }
+
+  private isWithheld(subject: WeirEvent | string, reason: string): boolean {
+    return [...this.run.withheldLetters].some((picks) => picks({ stage: this.id, reason, subject }));
   }
 
   private note(kind: Incident['kind'], text: string): void {

@@ -13,6 +13,8 @@ const fields = {
   name: z.string(),
   raw_name: z.string().optional(),
   comment: z.string().optional(),
+  /** The flag of BEP 27. */
+  private: z.boolean().optional(),
   /** What its source says that it is, which counts for more than what its name suggests. */
   content: z.enum(CONTENTS).optional(),
   size: count,

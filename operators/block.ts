@@ -4,7 +4,7 @@ import { defineOperator } from '../engine/component.js';
 import { causeOf } from '../base/errors.js';
 import type { RunContext } from '../engine/run.js';
 import type { Stage } from '../engine/stage.js';
-import { BlockList } from '../services/block-list.js';
+import { ABUSE_RULE, BlockList } from '../services/block-list.js';
 import { Blocker } from '../services/blocker.js';
 
 /** What a `block` after `resolve` learns, one with the same lists before it must know. */
@@ -21,6 +21,7 @@ export const block = defineOperator({
       .array(z.string().min(1))
       .default([])
       .describe('Files with a hash, magnet link, word, phrase or /pattern/ a line, or builtin:fakes or builtin:adult'),
+    abuse: z.boolean().default(true).describe('Also apply builtin:abuse, which drops names that describe child abuse'),
   },
   example: { lists: [] },
   check: ({ lists }) =>
@@ -32,7 +33,8 @@ export const block = defineOperator({
         return [{ path: ['lists', index], message: causeOf(error) }];
       }
     }),
-  create({ lists }, stage) {
+  create(options, stage) {
+    const lists = options.abuse ? [ABUSE_RULE, ...options.lists] : options.lists;
     if (lists.length === 0) return identity;
     const blocker = blockerFor(lists, stage);
     return filter((event) => {
@@ -52,6 +54,7 @@ function blockerFor(lists: readonly string[], stage: Stage): Blocker {
   if (known) return known;
   const blocker = new Blocker(lists, run.settings.dry ? undefined : run.settings.data, run.clock, stage);
   blockers.set(key, blocker);
+  run.withheldLetters.add((letter) => blocker.withholds(letter));
   stage.alerts.set('block_list', () => {
     blocker.refresh();
     const { problem } = blocker;

@@ -21,6 +21,7 @@ params:
   rescrape: ${scrape} # estimate them again, every hour, for the torrents that people look at
   messages: false # also store every DHT message, for dht_messages and dht_nodes
   blocklists: [] # files of hashes, words and patterns that are neither fetched nor stored
+  block_abuse: true # drop torrents whose names describe child abuse, by the list builtin:abuse
   retention: 30d # how long raw sightings are kept; their totals stay
   max_size: # the most that the store may take, such as 50GB
   when_full: stop # at max_size; or pause until there is room, or evict the torrents not seen for longest
@@ -47,6 +48,7 @@ streams:
     operators:
       - block:
           lists: ${blocklists}
+          abuse: ${block_abuse}
     sinks:
       - clickhouse:
           batch_time: 5s # an insert costs much the same whatever its size
@@ -69,6 +71,7 @@ streams:
           caches: ${caches}
       - block:
           lists: ${blocklists}
+          abuse: ${block_abuse}
       - tokenize
     sinks:
       - clickhouse:

@@ -6,6 +6,7 @@ params:
   table: # the table of torrents, in a database with several
   dates: # dmy or mdy, for dates such as 01/02/2024
   blocklists: [] # files of hashes, words and patterns; a torrent that meets one isn't stored
+  block_abuse: true # drop torrents whose names describe child abuse, by the list builtin:abuse
 
 streams:
   files:
@@ -18,6 +19,7 @@ streams:
     operators:
       - block:
           lists: ${blocklists}
+          abuse: ${block_abuse}
 
   torrents:
     from: files

@@ -3,6 +3,7 @@ description: Stores JSON Lines files, such as dead letters, Weir's own output or
 params:
   paths: # files, gzipped if named *.gz, or - for standard input
   blocklists: [] # files of hashes and words that must not be stored
+  block_abuse: true # drop torrents whose names describe child abuse, by the list builtin:abuse
 
 streams:
   lines:
@@ -13,6 +14,7 @@ streams:
     operators:
       - block:
           lists: ${blocklists}
+          abuse: ${block_abuse}
 
   torrents:
     from: lines

@@ -4,6 +4,7 @@ params:
   paths: ['-'] # text files; - is standard input
   caches: [] # URLs of HTTP caches, with {hash}; asked when no peer delivers
   blocklists: [] # files of hashes, words and patterns; a torrent that meets one isn't stored
+  block_abuse: true # drop torrents whose names describe child abuse, by the list builtin:abuse
   connections: # open connections to peers; unset to follow from flows
   bootstrap: # host:port of DHT nodes, in place of the public routers
   flows: 4000 # the most entries to hold in the router's table
@@ -22,6 +23,7 @@ streams:
     operators:
       - block:
           lists: ${blocklists}
+          abuse: ${block_abuse}
       - resolve:
           caches: ${caches}
           connections: ${connections}
@@ -35,6 +37,7 @@ streams:
           destinations_per_second: ${destinations_per_second}
       - block:
           lists: ${blocklists}
+          abuse: ${block_abuse}
       - tokenize
     sinks:
       - clickhouse

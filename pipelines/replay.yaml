@@ -7,6 +7,7 @@ params:
   from: # leave out what came before this time
   to: # leave out what came at this time or later
   blocklists: [] # files of hashes, words and patterns; a torrent that meets one isn't stored
+  block_abuse: true # drop torrents whose names describe child abuse, by the list builtin:abuse
   messages: false # also store every DHT message, for dht_messages and dht_nodes
   keep_addresses: false # store peers' addresses, not only a keyed hash of them
 
@@ -24,6 +25,7 @@ streams:
     operators:
       - block:
           lists: ${blocklists}
+          abuse: ${block_abuse}
 
   sightings:
     from: packets
@@ -57,6 +59,7 @@ streams:
       # Torrents from the folder have a name only now.
       - block:
           lists: ${blocklists}
+          abuse: ${block_abuse}
       - tokenize
     sinks:
       - clickhouse:

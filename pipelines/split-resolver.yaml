@@ -13,6 +13,7 @@ params:
   connections: # peers that metadata is fetched from at once; unset to follow from flows
   caches: [] # URL templates of HTTP torrent caches
   blocklists: [] # files of hashes, words and patterns; a torrent that meets one isn't passed on
+  block_abuse: true # drop torrents whose names describe child abuse, by the list builtin:abuse
   flows: 4000 # the most entries to hold in the router's table
   router: auto # or linux or openwrt: whose time-outs those entries are counted by
   host: # the local address to use; unset for all, IPv4 and IPv6
@@ -37,6 +38,7 @@ streams:
       - dedupe: { by: [infohash, kind], window: 1m }
       - block:
           lists: ${blocklists}
+          abuse: ${block_abuse}
       - resolve:
           max_age: ${max_age}
           skip_stored: ${skip_stored}
@@ -51,6 +53,7 @@ streams:
           destinations_per_second: ${destinations_per_second}
       - block:
           lists: ${blocklists}
+          abuse: ${block_abuse}
     sinks:
       - kafka:
           brokers: ${brokers}

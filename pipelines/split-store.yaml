@@ -5,6 +5,8 @@ params:
   sightings_topic: sightings
   torrents_topic: torrents
   group: weir-store # the start of the two consumer groups' names
+  blocklists: [] # files of hashes, words and patterns; a torrent that meets one isn't stored
+  block_abuse: true # drop torrents whose names describe child abuse, by the list builtin:abuse
   retention: 30d # how long raw sightings are kept; their totals stay
   max_size: # the most that the store may take, such as 50GB
   when_full: stop # at max_size; or pause until there is room, or evict the torrents not seen for longest
@@ -34,6 +36,9 @@ streams:
         stop_at_end: ${stop_at_end}
         types: [torrent]
     operators:
+      - block:
+          lists: ${blocklists}
+          abuse: ${block_abuse}
       - tokenize
     sinks:
       - clickhouse

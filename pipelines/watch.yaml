@@ -9,6 +9,9 @@ params:
   content: '' # such as movie,tv
   min_size: '' # such as 700MB
   max_size: ''
+  private: false # also post private torrents
+  blocklists: [] # files of hashes, words and patterns; a torrent that meets one isn't posted
+  block_abuse: true # drop torrents whose names describe child abuse, by the list builtin:abuse
   existing: false # also post the torrents that match at the first run
   every: 1m # the pause between two searches
   stop_at_end: false # search once and end, as under cron
@@ -32,9 +35,14 @@ streams:
           content: ${content}
           min_size: ${min_size}
           max_size: ${max_size}
+        private: ${private}
         existing: ${existing}
         every: ${every}
         stop_at_end: ${stop_at_end}
+    operators:
+      - block:
+          lists: ${blocklists}
+          abuse: ${block_abuse}
     sinks:
       - http:
           url: ${url}

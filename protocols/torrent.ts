@@ -20,6 +20,8 @@ export interface TorrentDetails {
   /** The name's bytes in hex, where they are not UTF-8. */
   raw_name?: string;
   comment?: string;
+  /** BEP 27: meant for one tracker's members, and not for the DHT. */
+  private?: boolean;
   size: number;
   files: TorrentFile[];
 }
@@ -95,6 +97,8 @@ class InfoReader {
       ...(v2 ? { infohash_v2: v2 } : {}),
       name,
       ...(rawName && !isUtf8(rawName) ? { raw_name: rawName.toString('hex') } : {}),
+      // BEP 27 says 1. libtorrent takes any other number but 0 in the same way.
+      ...(scanner.integer(scanner.get(info, 'private')) ? { private: true } : {}),
       size,
       files,
     };

@@ -7,6 +7,7 @@ import { shipped } from '../package-root.js';
 import { parseMagnetOrHash } from '../protocols/magnet.js';
 import { isAdult } from '../store/classify.js';
 import { normalise } from '../store/search-text.js';
+import { builtInAbuseWords } from './abuse-words.js';
 
 const MAX_FILE_MIB = 128;
 const MAX_PATTERNS = 1000;
@@ -14,7 +15,8 @@ const MAX_PHRASE_WORDS = 64;
 /** CJK is written without spaces, so each of its characters is a word. Dots, hyphens and underscores only separate. */
 const WORD = /(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}])[\p{L}\p{N}\p{M}])+|[^\s._-]/gu;
 
-const BUILT_IN = ['fakes', 'adult'] as const;
+const BUILT_IN = ['abuse', 'fakes', 'adult'] as const;
+export const ABUSE_RULE = 'builtin:abuse';
 const ADULT_RULE = 'builtin:adult';
 
 export interface Judged {
@@ -31,15 +33,20 @@ export class BlockList {
   private readonly phrases = new Set<string>();
   private readonly beginnings = new Set<string>();
   private readonly patterns = new Map<string, (text: string) => boolean>();
-  private blocksAdult = false;
+  /** The built-in lists that are code, by their rules' names. */
+  private readonly judges = new Map<string, (torrent: Judged) => boolean>();
 
   get hasTextRules(): boolean {
-    return this.blocksAdult || this.phrases.size + this.patterns.size > 0;
+    return this.judges.size + this.phrases.size + this.patterns.size > 0;
+  }
+
+  get blocksAbuse(): boolean {
+    return this.judges.has(ABUSE_RULE);
   }
 
   /** Short, lasting names of the rules, to note which one blocked a torrent. A hash is its own name. */
   ruleIds(): Set<string> {
-    const rules = [...this.phrases, ...this.patterns.keys(), ...(this.blocksAdult ? [ADULT_RULE] : [])];
+    const rules = [...this.phrases, ...this.patterns.keys(), ...this.judges.keys()];
     return new Set([...this.hashes, ...rules.map(ruleId)]);
   }
 
@@ -49,8 +56,9 @@ export class BlockList {
     if (word === undefined) return this.addFile(name);
     const builtIn = matchName(word, BUILT_IN);
     if (!builtIn) throw new UsageError(unknownName('built-in list', word, BUILT_IN));
-    if (builtIn === 'adult') this.blocksAdult = true;
-    else this.addFile(shipped('blocklists', `${builtIn}.txt`));
+    if (builtIn === 'fakes') return this.addFile(shipped('blocklists', 'fakes.txt'));
+    if (builtIn === 'abuse') this.judges.set(ABUSE_RULE, ({ name, paths }) => builtInAbuseWords().matches(name, paths));
+    else this.judges.set(ADULT_RULE, ({ name, paths, content }) => content === 'adult' || isAdult(name, paths));
   }
 
   private addFile(file: string): void {
@@ -74,10 +82,11 @@ export class BlockList {
   }
 
   /** The id of a rule that blocks this torrent. */
-  ruleFor({ hashes, name, paths, content }: Judged): string | undefined {
+  ruleFor(torrent: Judged): string | undefined {
+    const { hashes, name, paths } = torrent;
     const listed = hashes.find((one) => this.hashes.has(one));
     if (listed !== undefined || !this.hasTextRules) return listed;
-    if (this.blocksAdult && (content === 'adult' || isAdult(name, paths))) return ruleId(ADULT_RULE);
+    for (const [rule, blocks] of this.judges) if (blocks(torrent)) return ruleId(rule);
     if (this.phrases.size + this.patterns.size === 0) return undefined;
     for (const text of [name, ...paths]) {
       const normalised = normalise(text);

@@ -1,15 +1,23 @@
 import { statSync } from 'node:fs';
+import { inspect } from 'node:util';
 import type { Clock } from '../base/clock.js';
 import { causeOf } from '../base/errors.js';
 import type { Log } from '../base/log.js';
+import type { DeadLetter } from '../engine/dead-letters.js';
 import type { WeirEvent } from '../events/index.js';
 import { dhtHashes } from '../protocols/torrent.js';
+import { builtInAbuseWords } from './abuse-words.js';
 import { BlockList } from './block-list.js';
 import { BlockedHashes } from './blocked-hashes.js';
 
 const CHECK_MS = 1000;
 /** A file that changed more recently may be half written. */
 const SETTLE_MS = 500;
+
+const JSON_ESCAPE = /\\u([0-9a-f]{4})/gi;
+const characterOf = (_: string, code: string): string => String.fromCharCode(parseInt(code, 16));
+/** An event that failed may have any shape, and need not have a JSON form. */
+const WHOLE = { depth: 3, maxArrayLength: null, maxStringLength: null };
 
 /** Judges events by block lists, and reads those again when they change. */
 export class Blocker {
@@ -31,6 +39,7 @@ export class Blocker {
   }
 
   isBlocked(event: WeirEvent): boolean {
+    if (event.type === 'row') return this.isBlockedRow(event.fields);
     if (event.type !== 'message' && !('infohash' in event)) return false;
     this.refresh();
     const { list, learned } = this.rules;
@@ -40,6 +49,23 @@ export class Blocker {
     const rule = list.ruleFor({ ...event, hashes, paths: event.files.map(({ path }) => path) });
     if (rule !== undefined) for (const hash of hashes) if (!list.hashes.has(hash)) learned.add(hash, rule);
     return rule !== undefined;
+  }
+
+  /** What fails before it reaches `block`, such as a dump's row with a bad size, must not leave its name behind either. */
+  withholds({ subject, reason }: DeadLetter): boolean {
+    if (!this.rules.list.blocksAbuse) return false;
+    const words = builtInAbuseWords();
+    if (words.matches(reason)) return true;
+    if (typeof subject === 'string') return words.matches(subject.replace(JSON_ESCAPE, characterOf));
+    return subject?.type === 'torrent' && words.matches(inspect(subject, WHOLE));
+  }
+
+  /** A row that describes a torrent, as those of the `search` source do. */
+  private isBlockedRow({ infohash, name }: Record<string, unknown>): boolean {
+    if (typeof infohash !== 'string' || typeof name !== 'string') return false;
+    this.refresh();
+    const { list, learned } = this.rules;
+    return learned.has(infohash) || list.ruleFor({ hashes: [infohash], name, paths: [] }) !== undefined;
   }
 
   /** Checked as events come, which needs no timer and works on any file system. */

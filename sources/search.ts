@@ -21,6 +21,7 @@ const options = {
     .record(z.string(), z.union([z.string(), z.number(), z.array(z.union([z.string(), z.number()]))]))
     .default({})
     .describe('The flags of "weir search" with underscores, such as match, exclude, content and min_size'),
+  private: z.boolean().default(false).describe('Also give private torrents'),
   existing: z.boolean().default(false).describe('Also give the torrents that match when the search is first made'),
   ...pollOptions('1m'),
 };
@@ -95,5 +96,10 @@ function typedOf({ filters }: Options): Record<string, string> {
 
 /** Made for each poll, since an age such as `7d` counts from now. */
 function filtersOf(options: Options): Filters {
-  return { ...parseTyped(typedFilters, typedOf(options)), text: options.text, files: options.files };
+  return {
+    ...parseTyped(typedFilters, typedOf(options)),
+    text: options.text,
+    files: options.files,
+    isPublic: !options.private,
+  };
 }

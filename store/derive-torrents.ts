@@ -47,7 +47,7 @@ export async function derivePage(connection: Connection, page: readonly Sized[],
     if (files < FILES_PER_BATCH && index < page.length - 1) continue;
     const rows = await selectRows<StoredRow>(connection, {
       sql: `SELECT infohash, infohash_v2, toUnixTimestamp64Micro(added) AS time, name, raw_name, comment, size, paths, sizes,
-              stated_content AS content, toString(t.preference) AS preference
+              stated_content AS content, private, toString(t.preference) AS preference
             FROM _torrents AS t PREWHERE infohash IN {hashes:Array(String)}
             ORDER BY t.preference DESC, revision DESC LIMIT 1 BY infohash`,
       params: { hashes },

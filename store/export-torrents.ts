@@ -1,4 +1,4 @@
-import type { Connection } from './connection.js';
+import { selectRows, type Connection } from './connection.js';
 
 /** The winning row of each torrent in `chosen`, with what the DHT has shown of it under either of its hashes. */
 const EXPORTED_ROWS = `
@@ -11,7 +11,7 @@ const EXPORTED_ROWS = `
   SELECT t.infohash AS infohash, nullIf(t.infohash_v2, '') AS infohash_v2, t.name AS name, t.size AS size,
     t.added AS added, nullIf(t.stated_content, '') AS content,
     swarm.latest.1 AS seeders, swarm.latest.2 AS leechers, swarm.latest.3 AS scraped,
-    nullIf(t.comment, '') AS comment, nullIf(t.raw_name, '') AS raw_name,
+    nullIf(t.comment, '') AS comment, nullIf(t.raw_name, '') AS raw_name, t.private AS private,
     CAST(arrayZip(t.paths, t.sizes), 'Array(Tuple(path String, size UInt64))') AS files,
     CAST(seen.entries, 'Array(Tuple(
       infohash String, first_seen DateTime64(6), last_seen DateTime64(6), announces Map(String, UInt64)
@@ -35,6 +35,13 @@ const EXPORTED_ROWS = `
     GROUP BY torrent
   ) AS seen ON seen.torrent = t.infohash
   ORDER BY infohash`;
+
+/** Those of `hashes` whose torrents are private. */
+export async function privateAmong(connection: Connection, hashes: readonly string[]): Promise<Set<string>> {
+  const sql = 'SELECT infohash FROM _torrents PREWHERE infohash IN {hashes:Array(String)} WHERE private';
+  const rows = await selectRows<{ infohash: string }>(connection, { sql, params: { hashes } });
+  return new Set(rows.map(({ infohash }) => infohash));
+}
 
 /** A line of JSON for each torrent, with all that the store has of it but the raw sightings. */
 export function exportedTorrents(

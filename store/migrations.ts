@@ -10,6 +10,7 @@ import { messagesMigration } from './migrations/008-messages.js';
 import { failuresMigration } from './migrations/009-failures.js';
 import { purgedMigration } from './migrations/010-purged.js';
 import { sightingFieldsMigration } from './migrations/011-sighting-fields.js';
+import { privateMigration } from './migrations/012-private.js';
 
 export const migrations: readonly Migration[] = [
   sightingsMigration,
@@ -23,4 +24,5 @@ export const migrations: readonly Migration[] = [
   failuresMigration,
   purgedMigration,
   sightingFieldsMigration,
+  privateMigration,
 ];

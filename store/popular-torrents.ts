@@ -23,7 +23,7 @@ const USABLE_MS = 3_600_000;
 const MOST_COUNTED = 2 ** 31 - 1;
 
 const COLUMNS = `infohash, short_hash, added, size, category, content, year, resolution, codec, seasons, episodes,
-  aired, name_text, name_words, title_words`;
+  aired, private, name_text, name_words, title_words`;
 
 /**
  * Keeps `_popular`: the search rows of the most announced and seeded torrents, in memory and with their counts.

@@ -106,6 +106,7 @@ function fieldConditions(filters: Filters): string[] {
   add('size <= {value:Float64}', filters.max_size);
   add(`added >= ${TIME}`, filters.since);
   add(`added < ${TIME}`, filters.until);
+  if (filters.isPublic) conditions.push('NOT private');
   if (filters.condition) conditions.push(`(${filters.condition})`);
   return conditions;
 }

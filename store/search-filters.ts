@@ -42,6 +42,8 @@ export interface Filters {
   /** The same for `last_seen`. */
   seen_since?: number | undefined;
   seen_until?: number | undefined;
+  /** Leaves out private torrents (BEP 27), as all that passes torrents on does unless it is asked for them. */
+  isPublic?: boolean | undefined;
   /** A further SQL condition on `_search`. Never outside text. */
   condition?: string | undefined;
 }

@@ -50,7 +50,7 @@ export const usualOrder = ({ match, text }: Pick<Filters, 'match' | 'text'>): Se
 
 /** The info-hashes that match, in order. */
 export async function findTorrents(connection: Connection, search: Search): Promise<string[]> {
-  const named = await findByHash(connection, search.text, search.signal);
+  const named = await findByHash(connection, search.text, search.signal, search.isPublic);
   if (named) return [named].slice(search.offset ?? 0);
   const rows = await currentPage(new Matches(connection, search), search, (hashes) =>
     currentVersions(connection, hashes, search.signal),
@@ -96,7 +96,7 @@ export async function* matchingHashes(
   signal?: AbortSignal,
 ): AsyncIterable<string[]> {
   const condition = conditionOf(filters);
-  const named = await findByHash(connection, filters.text, signal);
+  const named = await findByHash(connection, filters.text, signal, filters.isPublic);
   if (named) {
     yield [named];
     return;
@@ -142,11 +142,13 @@ export async function findByHash(
   connection: Connection,
   text: string,
   signal?: AbortSignal,
+  isPublic = false,
 ): Promise<string | undefined> {
   const hash = parseMagnetOrHash(text);
   if (!hash) return undefined;
   const sql = `SELECT infohash FROM _torrents WHERE infohash IN (
-                 SELECT {hash:String} UNION ALL SELECT infohash FROM _second_hashes WHERE hash = {hash:String}) LIMIT 1`;
+                 SELECT {hash:String} UNION ALL SELECT infohash FROM _second_hashes WHERE hash = {hash:String})
+               GROUP BY infohash HAVING ${isPublic ? 'NOT max(private)' : '1'} LIMIT 1`;
   const [row] = await selectRows<{ infohash: string }>(connection, {
     sql,
     params: { hash },

@@ -20,6 +20,7 @@ export interface TorrentRow extends Classification {
   infohash_v2: string;
   comment: string;
   raw_name: string;
+  private: boolean;
 }
 
 /** What the DHT has shown of a torrent, under either of its hashes. Times are ISO text, which sorts as they do. */
@@ -66,7 +67,7 @@ export async function rowsByHash(
 ): Promise<(TorrentRow & { revision: number })[]> {
   if (hashes.length === 0) return [];
   const sql = `SELECT infohash, name, size, file_count, category, season, episode, added, ${MAGNET} AS magnet,
-                 infohash_v2, comment, raw_name, ${UNDERSTOOD_COLUMNS.join(', ')}, revision
+                 infohash_v2, comment, raw_name, ${UNDERSTOOD_COLUMNS.join(', ')}, private, revision
                FROM _torrents AS t PREWHERE ${IS_CHOSEN}
                ORDER BY preference DESC, revision DESC LIMIT 1 BY infohash`;
   const reading = selectRows<Stored>(connection, { sql, params: { hashes }, interactive: true, signal });

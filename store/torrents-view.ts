@@ -59,7 +59,8 @@ export function torrentsSelect(chosen?: string): string {
       t.infohash_v2 AS infohash_v2,
       t.comment AS comment,
       t.raw_name AS raw_name,
-      ${UNDERSTOOD_COLUMNS.map((column) => `t.${column} AS ${column}`).join(', ')}
+      ${UNDERSTOOD_COLUMNS.map((column) => `t.${column} AS ${column}`).join(', ')},
+      t.private AS private
     FROM (${stored}) AS t
     LEFT JOIN (${activityOf(['_seen', '_announces', '_swarms'], `infohash IN ${hashes}`)}) AS activity ON activity.torrent = t.infohash`;
 }

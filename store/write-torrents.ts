@@ -14,6 +14,7 @@ export interface WrittenTorrent {
   raw_name?: string | undefined;
   comment?: string | undefined;
   content?: Content | undefined;
+  private?: boolean | undefined;
   size: number;
   files: readonly File[];
   search: SearchText;
@@ -62,7 +63,7 @@ function* rowsOf(torrents: readonly WrittenTorrent[], preferences?: ReadonlyMap<
     const { infohash, infohash_v2 = '', name, raw_name = '', comment = '', size, files } = torrent;
     const { title, ...understood } = classify(torrent);
     const revision = files.length > 0 ? REVISIONS.withFiles : REVISIONS.withoutFiles;
-    const shared = { added: toDateTime(torrent.time), infohash, size, revision };
+    const shared = { added: toDateTime(torrent.time), infohash, size, revision, private: torrent.private ?? false };
     searched.add(shared, understood, yield* textColumnsOf(name, title, torrent.search));
     yield;
     if (infohash_v2 && !infohash_v2.startsWith(infohash))

@@ -1,6 +1,7 @@
 // What the pages, the feeds and the JSON routes ask of the store.
 
 import { HTTPException } from 'hono/http-exception';
+import { z } from 'zod';
 import { matchName, unknownName } from '../base/names.js';
 import { loadReport, REPORT_NAMES, type Report } from '../store/reports.js';
 import { oneOf, parseTyped, typedFilters, wholeNumber } from '../store/search-filters.js';
@@ -24,8 +25,12 @@ export const MAX_OFFSET = 10_000;
 /** Of a search's results, these are taken to be looked at. */
 const LOOKED_AT_RESULTS = 5;
 
+const flag = oneOf(['1', '0', 'true', 'false'])
+  .default('0')
+  .transform((word) => word === '1' || word === 'true');
+
 const searchParameters = typedFilters.safeExtend({
-  files: oneOf(['1', '0', 'true', 'false']).default('0'),
+  files: flag,
   sort: oneOf(SEARCH_ORDERS).optional(),
   limit: wholeNumber(1, MAX_PAGE_SIZE).default(PAGE_SIZE),
   offset: wholeNumber(0, MAX_OFFSET).default(0),
@@ -43,8 +48,14 @@ export function typedSearchOf(c: WebContext): Record<string, string | undefined>
 /** The search that a request's URL describes. */
 export function searchOf(c: WebContext): Search & { offset: number } {
   const { q: text = '', ...typed } = typedSearchOf(c);
-  const { files, sort, ...search } = parseTyped(searchParameters, typed);
-  return { ...search, text, sort: sort ?? usualOrder({ ...search, text }), files: files === '1' || files === 'true' };
+  const { sort, ...search } = parseTyped(searchParameters, typed);
+  return { ...search, text, sort: sort ?? usualOrder({ ...search, text }) };
+}
+
+/** Feeds and Torznab pass torrents on to other programs, so they leave out private ones unless `private=1`. */
+export function forOthers<Given extends Search>(c: WebContext, search: Given): Given {
+  const asked = parseTyped(z.object({ private: flag }), { private: c.req.query('private') });
+  return c.var.searches.prepared({ ...search, isPublic: !asked.private });
 }
 
 export const torrentsFor = searchTorrents;

@@ -4,14 +4,14 @@ import { formatSize } from '../store/reports.js';
 import type { TorrentRow } from '../store/torrent-details.js';
 import type { WebContext } from './context.js';
 import { absolute } from './origin.js';
-import { searchOf, torrentsFor } from './queries.js';
+import { forOthers, searchOf, torrentsFor } from './queries.js';
 import { counted, plain, type Markup } from './views/text.js';
 
 export async function searchFeed(c: WebContext): Promise<Response> {
   const search = searchOf(c);
   // A feed is for news, so best match keeps its spelling here but not its order.
   const sort = c.req.query('sort') ? search.sort : 'newest';
-  const items = (await torrentsFor(c.var.store, c.var.searches.prepared({ ...search, sort }))).map((torrent) =>
+  const items = (await torrentsFor(c.var.store, forOthers(c, { ...search, sort }))).map((torrent) =>
     feedItem(c, torrent, xml`<category>${torrent.category}</category>`),
   );
   return feed(c, search.text.trim() ? `Weir: ${plain(search.text)}` : 'Weir', items);

@@ -3,7 +3,7 @@ import { HTTPException } from 'hono/http-exception';
 import { searchTorrents } from '../store/search.js';
 import type { TorrentRow } from '../store/torrent-details.js';
 import type { WebContext } from './context.js';
-import { MAX_PAGE_SIZE, noteResults } from './queries.js';
+import { forOthers, MAX_PAGE_SIZE, noteResults } from './queries.js';
 import { feed, feedItem, sendXml } from './rss.js';
 import { CATEGORY_NAMES, categoriesOf, IDS, parentOf } from './torznab/categories.js';
 import { FUNCTIONS, searchFor } from './torznab/request.js';
@@ -15,7 +15,7 @@ export async function torznab(c: WebContext): Promise<Response> {
   const implied = FUNCTIONS.get(name);
   if (!implied) throw new HTTPException(404, { message: `t: expected caps, ${[...FUNCTIONS.keys()].join(', ')}` });
   const search = searchFor({ ...c.req.query(), cat: c.req.queries('cat')?.join(',') }, implied);
-  const rows = await searchTorrents(c.var.store, c.var.searches.prepared(search));
+  const rows = await searchTorrents(c.var.store, forOthers(c, search));
   noteResults(c, search, rows);
   return feed(
     c,

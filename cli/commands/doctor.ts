@@ -2,7 +2,7 @@ import { defineCommand } from '../command.js';
 
 export const doctorCommand = defineCommand({
   usage: 'doctor',
-  summary: 'Check the data folder, its key, the tables and the search rows',
+  summary: 'Check the data folder, its key, the tables, the search rows and the stored names',
   options: (cli) =>
     cli
       .option('repair', { type: 'boolean', default: false, describe: 'Derive again what can be derived' })

@@ -13,6 +13,11 @@ export const exportCommand = defineCommand({
         .positional('what', { choices: ['torrents', 'graph'], coerce: lowered, demandOption: true })
         .positional('terms', { type: 'string', array: true, describe: 'Only the torrents that "weir search" finds' })
         .option('format', { ...single, coerce: lowered, describe: 'Torrents are jsonl. A graph is gexf or graphml' })
+        .option('private', {
+          type: 'boolean',
+          default: false,
+          describe: 'Include private torrents, whose comments may hold a passkey',
+        })
         .option('site', { ...single, describe: 'For a graph: only this site' }),
     )
       .example('$0 export torrents | gzip > torrents.jsonl.gz', 'All, with their files, dates, seeders and announces')
@@ -32,6 +37,6 @@ export const exportCommand = defineCommand({
         'torrents are exported as jsonl. "weir sql" and "weir search" write tables in other formats',
       );
     }
-    return exportTorrents(filters.isEmpty ? undefined : filters, args);
+    return exportTorrents(filters.isEmpty ? undefined : filters, args.private, args);
   },
 });

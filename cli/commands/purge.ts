@@ -11,7 +11,7 @@ export const purgeCommand = defineCommand({
         .positional('lists', {
           type: 'string',
           array: true,
-          describe: 'Block list files, builtin:fakes, builtin:adult, hashes or magnet links',
+          describe: 'Block list files, builtin:abuse, builtin:fakes, builtin:adult, hashes or magnet links',
         })
         .option('dry-run', { type: 'boolean', default: false, describe: 'Only print the torrents that would go' })
         .option('undo', { type: 'boolean', describe: 'Let the torrents that these arguments purged be stored again' })

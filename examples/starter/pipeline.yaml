@@ -20,6 +20,7 @@ streams:
     only: [torrent] # this source gives sightings too
     operators:
       - dedupe: { by: [infohash], window: 1h }
+      - block # drops names that describe child abuse, and takes lists of your own
       - tokenize # prepares names for `weir search`
     sinks:
       - clickhouse # the store in ./weir-data

@@ -23,6 +23,7 @@ const NAMES = {
   scraped: ['scraped scrapeddate scrapedat', 'updatedon updatedat'],
   comment: ['comment'],
   raw_name: ['rawname'],
+  private: ['private isprivate'],
   activity: ['activity'],
 };
 

@@ -72,6 +72,7 @@ export class RowReader {
       infohash_v2: field('infohash_v2', (value) => readHex(value, /^[0-9a-f]{64}$/, '64 hex digits')),
       raw_name: field('raw_name', (value) => readHex(value, /^[0-9a-f]+$/, "the name's bytes in hex")),
       comment: field('comment', String),
+      private: field('private', readFlag) || undefined,
       content: field('content', (value) => this.contentOf(String(value))),
     }).filter(([, value]) => value !== undefined);
     const seeders = field('seeders', readCount);
@@ -120,6 +121,13 @@ function hasValue(value: unknown, field: Field): boolean {
 function readHex(value: unknown, form: RegExp, expected: string): string {
   const hex = String(value).toLowerCase();
   return form.test(hex) ? hex : refuse(`expected ${expected}`);
+}
+
+/** As JSON, SQLite and PostgreSQL write it. */
+function readFlag(value: unknown): boolean {
+  const word = String(value).trim();
+  if (/^(1|t|true|y|yes)$/i.test(word)) return true;
+  return /^(0|f|false|n|no)$/i.test(word) ? false : refuse('expected true or false');
 }
 
 function quoted(value: unknown): string {

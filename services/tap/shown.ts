@@ -1,12 +1,9 @@
-import { isIP } from 'node:net';
+import { withoutAddresses } from '../../base/addresses.js';
 import { sameLetters } from '../../engine/fields.js';
 import { definitionOf, eventDefinitions, toBareJson, type WeirEvent } from '../../events/index.js';
 
 /** A torrent may have 100,000 files, and writing them out would hold up its run. */
 const [MOST_ITEMS, LONGEST_TEXT] = [100, 10_000];
-/** What may be an address, perhaps with a port. As part of a word, such as v1.2.3.4, it is none. */
-const ADDRESS_LIKE = /(?<![\w.])[\da-f:.]{3,60}(?!\w)/gi;
-const HIDDEN = '[address]';
 
 /** An event as a line for `weir tap`: without addresses, also where a pipeline keeps or has copied them. */
 export function shownJson(event: WeirEvent): string {
@@ -20,13 +17,5 @@ export function shownJson(event: WeirEvent): string {
       return withoutAddresses(value.slice(0, LONGEST_TEXT)) + (value.length > LONGEST_TEXT ? '…' : '');
     if (!Array.isArray(value) || value.length <= MOST_ITEMS) return value;
     return [...(value as unknown[]).slice(0, MOST_ITEMS), `… ${value.length - MOST_ITEMS} more`];
-  });
-}
-
-function withoutAddresses(text: string): string {
-  return text.replace(ADDRESS_LIKE, (word) => {
-    const bare = isIP(word) ? word : word.replace(/^:(?!:)|[.:]+$/g, '');
-    const isAddress = /\d/.test(bare) && (isIP(bare) || isIP(bare.replace(/:\d+$/, '')));
-    return isAddress ? word.replace(bare, HIDDEN) : word;
   });
 }

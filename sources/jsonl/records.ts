@@ -1,5 +1,7 @@
+import { inspect } from 'node:util';
+import { HIDDEN_ADDRESS } from '../../base/addresses.js';
 import { RejectedError } from '../../base/errors.js';
-import type { EventType, WeirEvent } from '../../events/index.js';
+import { definitionOf, type EventType, type WeirEvent } from '../../events/index.js';
 import { eventOfLetter, isEventJson, readBack } from '../../events/read-back.js';
 import { Columns, FIELDS } from '../../protocols/dumps/columns.js';
 import { parseObject } from '../../protocols/dumps/json-lines.js';
@@ -33,13 +35,25 @@ export class EventReader {
     refuseBadFiles(json.event ?? json);
     if ('failed_at' in json && 'event' in json) return eventOfLetter(json, types, now);
     if ('failed_at' in json && typeof json.input === 'string') {
-      if (json.input.startsWith('{')) return this.eventOf(parseObject(json.input));
+      if (json.input.startsWith('{')) return this.eventOf(inputOf(json.input));
       throw new RejectedError(`this dead letter holds no event: ${String(json.reason)}`);
     }
     if (types.includes('row') || 'v' in json || isEventJson(json)) return readBack(json, types, now);
     const { details, added = now() } = this.rows.read(json);
     return { type: 'torrent', time: added, ...details };
   }
+}
+
+/** A letter's input lacks its addresses. A sighting or a message does without, but elsewhere a placeholder would be stored. */
+function inputOf(text: string): Record<string, unknown> {
+  const json = parseObject(text);
+  if (!text.includes(HIDDEN_ADDRESS)) return json;
+  for (const field of definitionOf(String(json.type))?.addresses ?? []) delete json[field];
+  if (!inspect(json, { depth: null, maxArrayLength: null, maxStringLength: null }).includes(HIDDEN_ADDRESS))
+    return json;
+  throw new RejectedError(
+    `its addresses were left out; replace each ${HIDDEN_ADDRESS}, or read the original input again`,
+  );
 }
 
 /** A schema would describe every bad file of a million, and this stops at the first. */

@@ -30,6 +30,7 @@ tables: the store lacks files
 broken parts: ok
 checksums: ok
 search rows: 3 stored torrents can't be found
+names: ok
 To mend: weir doctor --repair
 `,
     });

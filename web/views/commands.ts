@@ -16,4 +16,4 @@ function forShell(word: string): string {
 
 export const PUBLIC_CRAWL =
   'crawls the public DHT. That shows your IP address to thousands of strangers, and monitors cannot tell it from ' +
-  'downloading. Nothing is blocked unless you ask for it. Read docs/dht.md first';
+  'downloading. Only names that describe child abuse are blocked unless you ask for more. Read docs/dht.md first';

@@ -47,8 +47,9 @@ export function torrentList(
   </ol>`;
 }
 
-export function tags({ category, content, resolution, seasons, episodes }: TorrentRow): Markup {
-  const marks = [span('S', seasons) + span('E', episodes), resolution].filter(Boolean);
+export function tags(torrent: TorrentRow): Markup {
+  const { category, content, resolution, seasons, episodes } = torrent;
+  const marks = [span('S', seasons) + span('E', episodes), resolution, torrent.private && 'private'].filter(Boolean);
   return html`<span class="tag ${category}">${content === 'other' ? category : content}</span>${marks.map(
       (mark) => html`<span class="tag">${mark}</span>`,
     )}`;

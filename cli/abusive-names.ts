@@ -1,8 +1,8 @@
 import { builtInAbuseWords } from '../services/abuse-words.js';
-import type { Connection } from '../store/connection.js';
-import type { Finding } from '../store/doctor/finding.js';
-import { allHashes } from '../store/hash-pages.js';
-import { storedTorrents } from '../store/purge.js';
+import type { Connection } from '../store/connection/connection.js';
+import type { Finding } from '../store/upkeep/doctor/finding.js';
+import { allHashes } from '../store/torrents/hash-pages.js';
+import { storedTorrents } from '../store/torrents/purge.js';
 
 /** Counts the stored torrents that `builtin:abuse` would have kept out. It names none of them. */
 export async function checkAbusiveNames(connection: Connection, signal: AbortSignal): Promise<Finding[]> {

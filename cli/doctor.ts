@@ -1,11 +1,11 @@
 import { causeOf } from '../base/errors.js';
 import { stderrLog } from '../base/log.js';
-import { QueryError, type Connection } from '../store/connection.js';
-import type { Finding } from '../store/doctor/finding.js';
-import { checkPeerKey, checkRoom } from '../store/doctor/folder.js';
-import { checkSearchRows } from '../store/doctor/search-rows.js';
-import { checkBrokenParts, checkContents, checkSchema } from '../store/doctor/tables.js';
-import { migrate } from '../store/migrate.js';
+import { QueryError, type Connection } from '../store/connection/connection.js';
+import type { Finding } from '../store/upkeep/doctor/finding.js';
+import { checkPeerKey, checkRoom } from '../store/upkeep/doctor/folder.js';
+import { checkSearchRows } from '../store/upkeep/doctor/search-rows.js';
+import { checkBrokenParts, checkContents, checkSchema } from '../store/upkeep/doctor/tables.js';
+import { migrate } from '../store/schema/migrate.js';
 import { connectStore, placeOf } from '../store/open.js';
 import { checkAbusiveNames } from './abusive-names.js';
 import type { GlobalOptions } from './command.js';

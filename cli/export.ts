@@ -1,11 +1,11 @@
 import { UsageError, WeirError } from '../base/errors.js';
 import { stderrLog } from '../base/log.js';
-import type { Connection } from '../store/connection.js';
-import { exportedTorrents, privateAmong } from '../store/export-torrents.js';
-import { exportGraph, GRAPH_FORMATS } from '../store/friends-export.js';
-import { allHashes, inSortedPages } from '../store/hash-pages.js';
-import type { Filters } from '../store/search-filters.js';
-import { matchingHashes } from '../store/search.js';
+import type { Connection } from '../store/connection/connection.js';
+import { exportedTorrents, privateAmong } from '../store/torrents/export.js';
+import { exportGraph, GRAPH_FORMATS } from '../store/graph/export.js';
+import { allHashes, inSortedPages } from '../store/torrents/hash-pages.js';
+import type { Filters } from '../store/search/filters.js';
+import { matchingHashes } from '../store/search/search.js';
 import type { GlobalOptions } from './command.js';
 import { print, printAsIs } from './print-rows.js';
 import { withStore } from './with-store.js';

@@ -1,10 +1,17 @@
 import { WeirError } from '../base/errors.js';
 import { stderrLog } from '../base/log.js';
-import { bind, type Connection } from '../store/connection.js';
-import { chainsBetween, mutualFriends } from '../store/friends-between.js';
-import { shortestChains, type ShortestChains } from '../store/friends-chains.js';
-import { crawledSites, doubtAbout, findUsers, pairsOnOneSite, profilesOf, similarNames } from '../store/friends.js';
-import type { FoundUser, Profile } from '../store/friends.js';
+import { bind, type Connection } from '../store/connection/connection.js';
+import { chainsBetween, mutualFriends } from '../store/graph/between.js';
+import { shortestChains, type ShortestChains } from '../store/graph/chains.js';
+import {
+  crawledSites,
+  doubtAbout,
+  findUsers,
+  pairsOnOneSite,
+  profilesOf,
+  similarNames,
+} from '../store/graph/friends.js';
+import type { FoundUser, Profile } from '../store/graph/friends.js';
 import type { Format } from './command.js';
 import { printRows } from './print-rows.js';
 

@@ -1,7 +1,7 @@
 import { causeOf, UsageError, WeirError } from '../base/errors.js';
 import { printable } from '../base/log.js';
 import { escapeCells } from '../base/separated-values.js';
-import type { Connection, Query } from '../store/connection.js';
+import type { Connection, Query } from '../store/connection/connection.js';
 import { alignColumns } from './columns.js';
 import type { Format } from './command.js';
 

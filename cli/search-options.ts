@@ -1,7 +1,7 @@
 // The flags that select torrents, the same in every command that takes them.
 
 import type { ArgumentsCamelCase, Argv, InferredOptionTypes } from 'yargs';
-import type { Filters } from '../store/search-filters.js';
+import type { Filters } from '../store/search/filters.js';
 import { last } from './command.js';
 
 export const single = { type: 'string', requiresArg: true, coerce: last<string> } as const;
@@ -46,7 +46,7 @@ export async function filtersOf(
   args: ArgumentsCamelCase<FilterOptions>,
   terms: readonly string[] = [],
 ): Promise<Filters & { isEmpty: boolean }> {
-  const { parseTyped, typedFilters } = await import('../store/search-filters.js');
+  const { parseTyped, typedFilters } = await import('../store/search/filters.js');
   const typed = (Object.keys(FILTERS) as (keyof typeof FILTERS)[]).map((flag): [string, string | undefined] => [
     flag.replace('-', '_'),
     args[flag] && [args[flag]].flat().join(flag === 'exclude' ? ' ' : ','),

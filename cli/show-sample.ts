@@ -1,5 +1,5 @@
-import { selectRows } from '../store/connection.js';
-import { findTorrents, torrentRows } from '../store/search.js';
+import { selectRows } from '../store/connection/connection.js';
+import { findTorrents, torrentRows } from '../store/search/search.js';
 import type { GlobalOptions } from './command.js';
 import { printRows } from './print-rows.js';
 import { withStore } from './with-store.js';

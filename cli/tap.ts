@@ -7,7 +7,7 @@ import { matchName, unknownName } from '../base/names.js';
 import { rate } from '../base/quantities.js';
 import { linesOf } from '../protocols/dumps/lines.js';
 import { ask, tapSockets, type TapSocket } from '../services/tap/sockets.js';
-import { parseTyped, wholeNumber } from '../store/search-filters.js';
+import { parseTyped, wholeNumber } from '../store/search/filters.js';
 import { print } from './print-rows.js';
 import { runNameOf } from './run-name.js';
 

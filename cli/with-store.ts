@@ -1,4 +1,4 @@
-import type { Connection } from '../store/connection.js';
+import type { Connection } from '../store/connection/connection.js';
 import { openStore } from '../store/open.js';
 import type { GlobalOptions } from './command.js';
 

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { UsageError } from '../base/errors.js';
 import { LATEST_TIME } from '../base/time.js';
-import type { Connection } from '../store/connection.js';
-import type { OwnTable } from '../store/own-tables.js';
+import type { OwnTable } from '../store/schema/own-tables.js';
 
 /** Each kind's TypeScript type, by its name. The module that defines a kind adds it here with `declare module`. */
 // eslint-disable-next-line @typescript-eslint/no-empty-object-type
@@ -35,10 +34,6 @@ interface Behaviour<Event> {
   testDefaults?(number: number, given: Fields): Fields;
   /** The table that the `clickhouse` sink keeps it in, a column for each field. */
   table?: OwnTable;
-  /** In place of `table`, for a kind with several. Kinds that share this function are written in one call. */
-  write?(connection: Connection, events: readonly Event[], keepAddresses: boolean): Promise<void>;
-  /** Whether `write` also stores the fields that a pipeline has added. */
-  storesAddedFields?: boolean;
   /** For a kind whose fields are not known before it runs: where it keeps them. They alone are its JSON form. */
   freeFields?(this: void, event: Event): Fields;
 }

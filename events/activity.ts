@@ -1,7 +1,5 @@
 import { z } from 'zod';
-import { readMoment } from '../base/time.js';
 import { defineEvent, type EventOf } from '../engine/event.js';
-import { insertRows, toDateTime, type Connection } from '../store/connection.js';
 import { count, infohash, testHash } from './fields.js';
 
 const fields = {
@@ -20,24 +18,4 @@ export const activity = defineEvent({
   key: ({ infohash }) => infohash,
   size: ({ announces }) => Object.keys(announces).length * 64,
   testDefaults: (number) => ({ infohash: testHash(number), first_seen: '2026-01-01T00:00:00Z', announces: {} }),
-  write: storeActivity,
 });
-
-/** Both tables keep the least or greatest value that they are given, so writing twice changes nothing. */
-async function storeActivity(connection: Connection, events: readonly Activity[]): Promise<void> {
-  await insertRows(
-    connection,
-    '_seen',
-    ['infohash', 'first_seen', 'last_seen'],
-    events.map(({ infohash, first_seen, time }) => [
-      infohash,
-      ...[readMoment(first_seen) ?? time, time].map(toDateTime),
-    ]),
-  );
-  await insertRows(
-    connection,
-    '_announces',
-    ['infohash', 'day', 'announces'],
-    events.flatMap(({ infohash, announces }) => Object.entries(announces).map((counted) => [infohash, ...counted])),
-  );
-}

@@ -1,8 +1,6 @@
 import { z } from 'zod';
 import { defineEvent, type EventOf } from '../engine/event.js';
-import type { Connection } from '../store/connection.js';
 import { small } from './fields.js';
-import { storeFriends } from './tables/friends.js';
 
 const CHANGE_BYTES = 100;
 
@@ -46,12 +44,6 @@ const friendshipFields = {
 export type User = EventOf<'user', typeof userFields>;
 export type Friendship = EventOf<'friendship', typeof friendshipFields>;
 
-function write(connection: Connection, events: readonly (User | Friendship)[]): Promise<void> {
-  const users = events.filter((event) => event.type === 'user');
-  const friendships = events.filter((event) => event.type === 'friendship');
-  return storeFriends(connection, users, friendships);
-}
-
 export const user = defineEvent({
   type: 'user',
   fields: userFields,
@@ -64,7 +56,6 @@ export const user = defineEvent({
     path: [name],
     status: 'fetched',
   }),
-  write,
 });
 
 export const friendship = defineEvent({
@@ -73,5 +64,4 @@ export const friendship = defineEvent({
   key: ({ site, user }) => `${site}/${user}`,
   size: small,
   testDefaults: (number) => ({ site: 'site', user: 'user0', friend: `user${number}` }),
-  write,
 });

@@ -1,4 +1,4 @@
-// Importing a kind's file defines it. The `clickhouse` sink writes the kinds in this order.
+// Importing a kind's file defines it.
 import './sighting.js';
 import './magnet.js';
 import './torrent.js';

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { defineEvent, type EventOf } from '../engine/event.js';
 import { shortHash, TEST_PEER, testHash } from './fields.js';
-import { storeMessages } from './tables/messages.js';
 
 const hex = (digits: number): z.ZodString =>
   z.string().regex(new RegExp(`^([0-9a-f]{${digits}})?$`), `expected ${digits} lower-case hex digits, or none`);
@@ -54,5 +53,4 @@ export const message = defineEvent({
     ...{ peer: TEST_PEER, subnet: TEST_PEER, to_peer: TEST_PEER, client: '', version: '', nodes: [], nodes6: [] },
     ...{ peers: 0, samples: 0, sample_bits: 0, error_code: 0 },
   }),
-  write: storeMessages,
 });

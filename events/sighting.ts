@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { defineEvent, type EventOf } from '../engine/event.js';
 import { infohash, shortHash, small, TEST_PEER, testHash } from './fields.js';
-import { storeSightings } from './tables/sightings.js';
 
 const fields = {
   /** With `time`, identifies the packet, so that storing it twice counts it once. */
@@ -27,6 +26,4 @@ export const sighting = defineEvent({
   size: small,
   addresses: ['address', 'port'],
   testDefaults: (id) => ({ id, kind: 'announce', infohash: testHash(id), client: '', peer: TEST_PEER }),
-  write: storeSightings,
-  storesAddedFields: true,
 });

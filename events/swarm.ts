@@ -1,6 +1,5 @@
 import { defineEvent, type EventOf } from '../engine/event.js';
 import { count, infohash, small, testHash } from './fields.js';
-import { storeSwarms } from './tables/swarms.js';
 
 const fields = { infohash, seeders: count, leechers: count };
 
@@ -13,5 +12,4 @@ export const swarm = defineEvent({
   key: ({ infohash }) => infohash,
   size: small,
   testDefaults: (number) => ({ infohash: testHash(number), seeders: 0, leechers: 0 }),
-  write: storeSwarms,
 });

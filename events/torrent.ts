@@ -1,11 +1,9 @@
 import { z } from 'zod';
-import { RejectedError } from '../base/errors.js';
 import { defineEvent, type EventOf } from '../engine/event.js';
-import { classify, CONTENTS, type Classification } from '../store/classify.js';
-import type { SearchText } from '../store/search-tokenize.js';
-import { UNDERSTOOD_COLUMNS } from '../store/torrents-view.js';
+import { classify, CONTENTS, type Classification } from '../protocols/release-names/classify.js';
+import type { SearchText } from '../store/search/tokenize.js';
+import { UNDERSTOOD_COLUMNS } from '../store/torrents/view.js';
 import { count, hexDigits, infohash, testHash } from './fields.js';
-import { storeTorrents } from './tables/torrents.js';
 
 const fields = {
   infohash,
@@ -59,9 +57,5 @@ export const torrent = defineEvent({
   testDefaults(number, { name = `torrent ${number}`, size = 0, files = [{ path: name, size }] }) {
     const total = (files as Torrent['files']).reduce((sum, file) => sum + file.size, 0);
     return { infohash: testHash(number), name, files, size: total };
-  },
-  write(connection, torrents: readonly Torrent[]) {
-    if (torrents.some(({ search }) => !search)) throw new RejectedError('a torrent must pass "tokenize" first');
-    return storeTorrents(connection, torrents as readonly TokenizedTorrent[]);
   },
 });

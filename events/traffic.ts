@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { defineEvent, type EventOf } from '../engine/event.js';
 import { count, shortHash, small, TEST_PEER } from './fields.js';
-import { storeTraffic } from './tables/traffic.js';
 
 const fields = {
   /** A hash of the first message seen in that minute, so every replay of the same packets is the same observer. */
@@ -31,5 +30,4 @@ export const traffic = defineEvent({
     ...{ observer: TEST_PEER, method: 'ping', direction: 'in', family: 'ipv4', client: '', messages: 1 },
     by_second: [1, ...Array<number>(59).fill(0)],
   }),
-  write: storeTraffic,
 });

@@ -3,7 +3,7 @@ import { atOnce, inSlices, type Work } from '../base/slices.js';
 import { defineOperator } from '../engine/component.js';
 import { mapAsync } from '../engine/map-async.js';
 import type { TokenizedTorrent, Torrent } from '../events/index.js';
-import { searchTextOf } from '../store/search-tokenize.js';
+import { searchTextOf } from '../store/search/tokenize.js';
 
 /** Up to this many characters take a few milliseconds in any script. */
 const QUICK_CHARACTERS = 16_000;

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import { shipped } from '../package-root.js';
-import { normalise } from '../store/search-text.js';
+import { normalise } from '../store/search/text.js';
 
 /** Comma-separated entries: those that leave no doubt, and those that ordinary titles have too. */
 interface Entries {

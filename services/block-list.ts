@@ -5,8 +5,8 @@ import { matchName, unknownName } from '../base/names.js';
 import { compilePattern } from '../base/pattern.js';
 import { shipped } from '../package-root.js';
 import { parseMagnetOrHash } from '../protocols/magnet.js';
-import { isAdult } from '../store/classify.js';
-import { normalise } from '../store/search-text.js';
+import { isAdult } from '../protocols/release-names/classify.js';
+import { normalise } from '../store/search/text.js';
 import { builtInAbuseWords } from './abuse-words.js';
 
 const MAX_FILE_MIB = 128;

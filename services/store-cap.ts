@@ -1,9 +1,9 @@
 import { every, sleep } from '../base/clock.js';
 import { causeOf, WeirError } from '../base/errors.js';
 import type { Alert, Stage } from '../engine/stage.js';
-import type { Connection } from '../store/connection.js';
-import { evictOnce, finishEvictions } from '../store/eviction.js';
-import { bytesOf, otherBytes, tableUsage, type TableUsage } from '../store/usage.js';
+import type { Connection } from '../store/connection/connection.js';
+import { evictOnce, finishEvictions } from '../store/upkeep/eviction.js';
+import { bytesOf, otherBytes, tableUsage, type TableUsage } from '../store/upkeep/usage.js';
 
 export const WHEN_FULL = ['stop', 'pause', 'evict'] as const;
 

@@ -1,7 +1,7 @@
 import type { Log } from '../base/log.js';
 import type { Service } from '../engine/run.js';
 import type { Alert } from '../engine/stage.js';
-import { roomIn } from '../store/embedded/room.js';
+import { roomIn } from '../store/connection/embedded/disk-space.js';
 import type { StoreCap } from './store-cap.js';
 
 const DISK_CHECK_MS = 1000;

@@ -1,6 +1,6 @@
 import type { Service } from '../engine/run.js';
 import type { Stage } from '../engine/stage.js';
-import { selectRows, type Connection, type Parameters } from '../store/connection.js';
+import { selectRows, type Connection, type Parameters } from '../store/connection/connection.js';
 import { openStore } from '../store/open.js';
 
 /** The run's store, migrated. */

@@ -1,5 +1,5 @@
 import type { Service } from '../engine/run.js';
-import { startUpgrade } from '../store/upgrade-torrents.js';
+import { startUpgrade } from '../store/torrents/upgrade.js';
 import { store } from './store.js';
 
 /** For as long as a run writes to the store, it also brings what an earlier release stored up to date. */

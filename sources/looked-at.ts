@@ -4,7 +4,7 @@ import { duration, rate } from '../base/quantities.js';
 import { RecentKeys } from '../base/recent-keys.js';
 import { defineSource } from '../engine/component.js';
 import { store } from '../services/store.js';
-import { dueForScrape, LOOKS_KEPT_MS } from '../store/looked-at.js';
+import { dueForScrape, LOOKS_KEPT_MS } from '../store/torrents/looked-at.js';
 
 const POLL_MS = 5000;
 /** Of more torrents than this, those that were looked at longest ago wait. */

@@ -6,8 +6,8 @@ import { defineSource } from '../engine/component.js';
 import type { Row } from '../events/index.js';
 import { Given, pollOptions } from '../services/given.js';
 import { store } from '../services/store.js';
-import { FieldError, parseTyped, typedFilters, type Filters } from '../store/search-filters.js';
-import { matchingHashes, rowsInOrder } from '../store/search.js';
+import { FieldError, parseTyped, typedFilters, type Filters } from '../store/search/filters.js';
+import { matchingHashes, rowsInOrder } from '../store/search/search.js';
 
 /** Each poll lists every match, since an imported torrent may be new to the store and yet years old. */
 const MAX_MATCHES = 500_000;

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { stderrLog, type Log } from '../base/log.js';
-import { QueryError, type Connection } from './connection.js';
-import { brokenParts, describeParts } from './damage.js';
-import { connectEmbedded } from './embedded/shared-connection.js';
-import { migrate } from './migrate.js';
-import { isDataFolder, NoStoreError, RESTORE_MARKER, unfinishedRestore } from './presence.js';
-import { parseServerUrl } from './server/address.js';
-import { connectServer } from './server/connect.js';
+import { QueryError, type Connection } from './connection/connection.js';
+import { brokenParts, describeParts } from './upkeep/damage.js';
+import { connectEmbedded } from './connection/embedded/shared-connection.js';
+import { migrate } from './schema/migrate.js';
+import { isDataFolder, NoStoreError, RESTORE_MARKER, unfinishedRestore } from './connection/presence.js';
+import { parseServerUrl } from './connection/server/address.js';
+import { connectServer } from './connection/server/connect.js';
 
 export interface StoreLocation {
   data: string;

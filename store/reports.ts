@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { shipped } from '../package-root.js';
-import { selectRows, type Connection, type Statement } from './connection.js';
-import { componentRows, pageRankRows } from './friends-measures.js';
+import { selectRows, type Connection, type Statement } from './connection/connection.js';
+import { componentRows, pageRankRows } from './graph/measures.js';
 
 /** The files in reports/, in the order in which they are shown. */
 export const REPORT_NAMES = [

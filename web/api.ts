@@ -1,11 +1,11 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
 import { UsageError } from '../base/errors.js';
-import { shortestChains } from '../store/friends-chains.js';
-import { doubtAbout, findUsers, similarNames } from '../store/friends.js';
+import { shortestChains } from '../store/graph/chains.js';
+import { doubtAbout, findUsers, similarNames } from '../store/graph/friends.js';
 import { loadReport, REPORT_NAMES } from '../store/reports.js';
-import { parseTyped, wholeNumber } from '../store/search-filters.js';
-import { activityOf, filesOf } from '../store/torrent-details.js';
+import { parseTyped, wholeNumber } from '../store/search/filters.js';
+import { activityOf, filesOf } from '../store/torrents/details.js';
 import type { WebEnv } from './context.js';
 import { reportOf, resultsFor, searchOf, torrentOf } from './queries.js';
 

@@ -6,7 +6,7 @@ import { secureHeaders } from 'hono/secure-headers';
 import { causeOf, UsageError, WeirError } from '../base/errors.js';
 import type { Log } from '../base/log.js';
 import { shipped } from '../package-root.js';
-import type { Connection } from '../store/connection.js';
+import type { Connection } from '../store/connection/connection.js';
 import type { StoreLocation } from '../store/open.js';
 import { FEED_PATH, guardAccess } from './access.js';
 import { api } from './api.js';

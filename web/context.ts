@@ -1,5 +1,5 @@
 import type { Context } from 'hono';
-import type { Connection } from '../store/connection.js';
+import type { Connection } from '../store/connection/connection.js';
 import type { StoreLocation } from '../store/open.js';
 import type { Runs } from './runs.js';
 import type { Searches } from './searches.js';

@@ -1,7 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import { UsageError } from '../base/errors.js';
 import { escapeCells } from '../base/separated-values.js';
-import type { Connection, Statement } from '../store/connection.js';
+import type { Connection, Statement } from '../store/connection/connection.js';
 
 interface CompactJson {
   meta: { name: string }[];

@@ -1,7 +1,7 @@
 import { availableParallelism, totalmem } from 'node:os';
 import { HTTPException } from 'hono/http-exception';
 import pLimit from 'p-limit';
-import { bind, QueryError, type Connection } from '../store/connection.js';
+import { bind, QueryError, type Connection } from '../store/connection/connection.js';
 
 export const LIMITS = { running: 2, waiting: 64, seconds: 30, bytes: Math.floor(Math.min(2 ** 32, totalmem() / 4)) };
 

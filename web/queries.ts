@@ -4,7 +4,7 @@ import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
 import { matchName, unknownName } from '../base/names.js';
 import { loadReport, REPORT_NAMES, type Report } from '../store/reports.js';
-import { oneOf, parseTyped, typedFilters, wholeNumber } from '../store/search-filters.js';
+import { oneOf, parseTyped, typedFilters, wholeNumber } from '../store/search/filters.js';
 import {
   findByHash,
   rowsInOrder,
@@ -14,8 +14,8 @@ import {
   usualOrder,
   type Results,
   type Search,
-} from '../store/search.js';
-import type { TorrentRow } from '../store/torrent-details.js';
+} from '../store/search/search.js';
+import type { TorrentRow } from '../store/torrents/details.js';
 import type { WebContext } from './context.js';
 
 export const PAGE_SIZE = 25;

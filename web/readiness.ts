@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Handler } from 'hono';
 import { hasEnded, obstaclesOf, type RunStatus } from '../services/status/run-status.js';
-import { selectRows, type Connection } from '../store/connection.js';
+import { selectRows, type Connection } from '../store/connection/connection.js';
 import type { Runs } from './runs.js';
 
 const STORE_PATIENCE_MS = 3000;

@@ -1,7 +1,7 @@
 // Under another name, so that Prettier doesn't format the XML as HTML.
 import { html as xml } from 'hono/html';
 import { formatSize } from '../store/reports.js';
-import type { TorrentRow } from '../store/torrent-details.js';
+import type { TorrentRow } from '../store/torrents/details.js';
 import type { WebContext } from './context.js';
 import { absolute } from './origin.js';
 import { forOthers, searchOf, torrentsFor } from './queries.js';

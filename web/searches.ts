@@ -1,9 +1,9 @@
 import type { Log } from '../base/log.js';
-import type { Connection } from '../store/connection.js';
-import { LookedAt } from '../store/looked-at.js';
-import { PopularTorrents } from '../store/popular-torrents.js';
-import type { Search } from '../store/search.js';
-import { startUpgrade } from '../store/upgrade-torrents.js';
+import type { Connection } from '../store/connection/connection.js';
+import { LookedAt } from '../store/torrents/looked-at.js';
+import { PopularTorrents } from '../store/search/popular.js';
+import type { Search } from '../store/search/search.js';
+import { startUpgrade } from '../store/torrents/upgrade.js';
 import { FEED_PATH, feedKeyOf } from './access.js';
 import { link } from './views/text.js';
 

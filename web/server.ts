@@ -3,7 +3,7 @@ import type { Log } from '../base/log.js';
 import type { Run } from '../engine/run.js';
 import type { Monitor } from '../services/status/monitor.js';
 import { store } from '../services/store.js';
-import type { Connection } from '../store/connection.js';
+import type { Connection } from '../store/connection/connection.js';
 import type { StoreLocation } from '../store/open.js';
 import { isLoopback } from './access.js';
 import { createApp } from './app.js';

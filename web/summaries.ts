@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import type { Connection } from '../store/connection.js';
+import type { Connection } from '../store/connection/connection.js';
 import { runReport, type Report, type ReportName, type ReportRow } from '../store/reports.js';
 
 /** An answer is kept this many times as long as it took, so a small store is always fresh and a large one stays idle. */

@@ -1,7 +1,7 @@
 import { html as xml } from 'hono/html';
 import { HTTPException } from 'hono/http-exception';
-import { searchTorrents } from '../store/search.js';
-import type { TorrentRow } from '../store/torrent-details.js';
+import { searchTorrents } from '../store/search/search.js';
+import type { TorrentRow } from '../store/torrents/details.js';
 import type { WebContext } from './context.js';
 import { forOthers, MAX_PAGE_SIZE, noteResults } from './queries.js';
 import { feed, feedItem, sendXml } from './rss.js';

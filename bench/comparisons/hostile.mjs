@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import bencode from 'bencode';
-import { selectRows } from '../../dist/store/connection.js';
+import { selectRows } from '../../dist/store/connection/connection.js';
 import { connectStore } from '../../dist/store/open.js';
 import { largeTorrents } from '../../test/support/large-torrents.mjs';
 import { query, seedBytes } from '../../test/support/packets.mjs';

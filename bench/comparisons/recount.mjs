@@ -1,9 +1,9 @@
 // Bringing a busy day's announce totals up to date after 30 s of new rows, beside counting that day whole.
 import assert from 'node:assert/strict';
-import { selectRows } from '../../dist/store/connection.js';
+import { selectRows } from '../../dist/store/connection/connection.js';
 import { openStore } from '../../dist/store/open.js';
-import { Recounter } from '../../dist/store/recounter.js';
-import { recountEveryDay } from '../../dist/store/totals.js';
+import { Recounter } from '../../dist/store/sightings/recounter.js';
+import { recountEveryDay } from '../../dist/store/sightings/totals.js';
 import { median, scratch } from '../support.mjs';
 
 const MIDNIGHT = Date.UTC(2026, 0, 1) * 1000;

@@ -6,9 +6,9 @@ import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { filter, map, Observable } from 'rxjs';
 import * as weir from '../../dist/index.js';
-import { selectRows } from '../../dist/store/connection.js';
+import { selectRows } from '../../dist/store/connection/connection.js';
 import { openStore } from '../../dist/store/open.js';
-import { prepareOwnTable, storedName } from '../../dist/store/own-tables.js';
+import { prepareOwnTable, storedName } from '../../dist/store/schema/own-tables.js';
 import { JOBS } from '../rows/jobs.mjs';
 import { root, scratch, seeded, sideBySide, start, startWeir } from '../support.mjs';
 

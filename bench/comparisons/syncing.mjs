@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { insertRows, selectRows } from '../../dist/store/connection.js';
+import { insertRows, selectRows } from '../../dist/store/connection/connection.js';
 import { openStore } from '../../dist/store/open.js';
 import { generateCapture } from '../replay/capture.mjs';
 import { median, scratch, sideBySide, sql, startWeir } from '../support.mjs';

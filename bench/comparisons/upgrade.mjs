@@ -2,8 +2,8 @@
 // missing. The quick size runs to the end; the full one is watched for a minute.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { insertRows, selectRows } from '../../dist/store/connection.js';
-import { migrations } from '../../dist/store/migrations.js';
+import { insertRows, selectRows } from '../../dist/store/connection/connection.js';
+import { migrations } from '../../dist/store/schema/migrations.js';
 import { connectStore } from '../../dist/store/open.js';
 import { torrents } from '../search/corpus.mjs';
 import { cpuSeconds, megabytes, scratch, startWeir } from '../support.mjs';

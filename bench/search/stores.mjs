@@ -2,7 +2,7 @@
 import { chmodSync, cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { openStore } from '../../dist/store/open.js';
-import { recount } from '../../dist/store/totals.js';
+import { recount } from '../../dist/store/sightings/totals.js';
 import { median, percentile, scratch } from '../support.mjs';
 import { queries, repeated, torrents } from './corpus.mjs';
 import { loadPostgres, startPostgres } from './postgres.mjs';

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { selectRows } from '../../dist/store/connection.js';
+import { selectRows } from '../../dist/store/connection/connection.js';
 import { connectStore } from '../../dist/store/open.js';
 import { START } from './corpus.mjs';
 import { set, startWeir } from '../support.mjs';

@@ -13,7 +13,7 @@ export const copyCommand = defineCommand({
     if (!existsSync(join(data, 'store')))
       throw new WeirError(`there is no store in ${data}; name its folder with --data`);
     const { withStore } = await import('../with-store.js');
-    const { copyStore } = await import('../../store/copy.js');
+    const { copyStore } = await import('../../store/upkeep/copy.js');
     const { openStore, placeOf } = await import('../../store/open.js');
     const server = await openStore({ data, clickhouse });
     try {

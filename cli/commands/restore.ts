@@ -8,7 +8,7 @@ export const restoreCommand = defineCommand({
       .positional('folder', { type: 'string', demandOption: true, describe: 'What "weir backup" wrote' })
       .example('$0 restore /mnt/backups/weir-monday --data restored', ''),
   async run(args) {
-    const { restore } = await import('../../store/backup.js');
+    const { restore } = await import('../../store/upkeep/backup.js');
     const { withEmbedded } = await import('../with-embedded.js');
     await withEmbedded(args, (signal) => restore(args.folder, args.data, signal));
     console.error('Restored %s into %s.', args.folder, args.data);

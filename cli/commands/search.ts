@@ -1,4 +1,4 @@
-import type { Advice } from '../../store/search-advice.js';
+import type { Advice } from '../../store/search/advice.js';
 import { defineCommand, formatOption } from '../command.js';
 import { filterOptions, filtersOf, single } from '../search-options.js';
 
@@ -30,10 +30,11 @@ export const searchCommand = defineCommand({
     const { z } = await import('zod');
     const { withStore } = await import('../with-store.js');
     const { printRows } = await import('../print-rows.js');
-    const { findTorrents, MAX_LIMIT, SEARCH_ORDERS, torrentRows, usualOrder } = await import('../../store/search.js');
-    const { adviceFor } = await import('../../store/search-advice.js');
-    const { oneOf, parseTyped, wholeNumber } = await import('../../store/search-filters.js');
-    const { upgradeNotice } = await import('../../store/upgrade-torrents.js');
+    const { findTorrents, MAX_LIMIT, SEARCH_ORDERS, torrentRows, usualOrder } =
+      await import('../../store/search/search.js');
+    const { adviceFor } = await import('../../store/search/advice.js');
+    const { oneOf, parseTyped, wholeNumber } = await import('../../store/search/filters.js');
+    const { upgradeNotice } = await import('../../store/torrents/upgrade.js');
     const { UsageError } = await import('../../base/errors.js');
     const { terms = [], format } = args;
     const { isEmpty, ...filters } = await filtersOf(args, terms);

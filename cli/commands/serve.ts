@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { UsageError } from '../../base/errors.js';
-import type { Connection } from '../../store/connection.js';
+import type { Connection } from '../../store/connection/connection.js';
 import type { WebServer } from '../../web/listen.js';
 import { defineCommand, last } from '../command.js';
 

@@ -5,7 +5,7 @@ import type { Step } from '../../engine/plan.js';
 import { eventTypes, type EventType, type WeirEvent } from '../../events/index.js';
 import { eventOfLetter, isObject } from '../../events/read-back.js';
 import { EventReader } from '../../sources/jsonl/records.js';
-import { searchTextOf } from '../../store/search-tokenize.js';
+import { searchTextOf } from '../../store/search/tokenize.js';
 import { lettersIn, type Letter } from './files.js';
 
 /** Where one stage's letters go back in. */

@@ -7,7 +7,7 @@ import { fieldOf, type WeirEvent } from '../../events/index.js';
 import { parseTime, readMoment } from '../../base/time.js';
 import { byteSize } from '../../base/quantities.js';
 import { compilePattern } from '../../base/pattern.js';
-import { normalise } from '../../store/search-text.js';
+import { normalise } from '../../store/search/text.js';
 
 const value = z.union([z.string(), z.number(), z.boolean()]);
 const isoTime = z.union([z.iso.date(), z.iso.datetime({ offset: true })]);

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Failure } from '../../store/failures.js';
+import type { Failure } from '../../store/torrents/failures.js';
 import type { Job, Occasion } from './job.js';
 
 const REMEMBERED_HASHES = 250_000;

@@ -3,8 +3,8 @@ import { causeOf } from '../../base/errors.js';
 import { Restarts } from '../../engine/restarts.js';
 import type { Stage } from '../../engine/stage.js';
 import { store } from '../../services/store.js';
-import { failuresOf, storeFailures, type Failure } from '../../store/failures.js';
-import { knownHashes } from '../../store/known-torrents.js';
+import { failuresOf, storeFailures, type Failure } from '../../store/torrents/failures.js';
+import { knownHashes } from '../../store/torrents/known.js';
 
 /** A query costs milliseconds whatever its size, so a trickle of hashes is gathered for this long. */
 const GATHER_MS = 1000;

@@ -5,7 +5,7 @@ import { every } from '../../base/clock.js';
 import { causeOf } from '../../base/errors.js';
 import type { Run } from '../../engine/run.js';
 import type { WeirEvent } from '../../events/index.js';
-import { withShortPath } from '../../store/embedded/socket.js';
+import { withShortPath } from '../../store/connection/embedded/socket.js';
 import { shownJson } from './shown.js';
 import { newSocketFolder, removeDeadSockets, runsFolder } from './sockets.js';
 

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readdir, rm, stat } from 'node:fs/promises';
 import { get, type IncomingMessage } from 'node:http';
 import { join, resolve } from 'node:path';
-import { withShortPath } from '../../store/embedded/socket.js';
+import { withShortPath } from '../../store/connection/embedded/socket.js';
 
 /** The run's name, and when it began. Two imports may run at once under one name. */
 const FOLDER = /^(.+)\.(\d+)-[0-9a-f]{4}\.tap$/;

@@ -2,8 +2,9 @@ import { UsageError } from '../../base/errors.js';
 import type { EventDefinition } from '../../engine/event.js';
 import type { Stage } from '../../engine/stage.js';
 import { definitionOf, eventDefinitions, type EventKind, type WeirEvent } from '../../events/index.js';
-import { openOwnTable, type TableWriter } from '../../events/tables/own.js';
-import type { Connection } from '../../store/connection.js';
+import { openOwnTable, type TableWriter } from './own-table.js';
+import type { Connection } from '../../store/connection/connection.js';
+import { WRITERS } from './tables/index.js';
 
 /** Added fields that one sink warns about. */
 const MAX_WARNINGS = 100;
@@ -11,7 +12,7 @@ const MAX_WARNINGS = 100;
 /** The kinds that have a table. A type with variants is stored only as those. */
 export function storedKinds(): EventKind[] {
   return eventDefinitions()
-    .filter((definition) => definition.table ?? 'write' in definition)
+    .filter((definition) => definition.table ?? WRITERS.has(definition.type))
     .flatMap(({ type, variants }) => (variants ? Object.keys(variants) : type)) as EventKind[];
 }
 
@@ -40,7 +41,7 @@ export class KindWriter {
       const definition = definitionOf(event.type);
       const writer = definition && writerOf(definition);
       if (!definition || !writer) throw this.noTable(event);
-      if (!definition.storesAddedFields) this.warnOfAddedFields(event, definition);
+      if (event.type !== 'sighting') this.warnOfAddedFields(event, definition);
       const group = groups.get(writer);
       if (group) group.push(event);
       else groups.set(writer, [event]);
@@ -53,7 +54,7 @@ export class KindWriter {
   }
 
   private async writeGroup(definition: EventDefinition, events: readonly WeirEvent[]): Promise<void> {
-    if (!definition.table) return definition.write?.(this.connection, events, this.keepAddresses);
+    if (!definition.table) return WRITERS.get(definition.type)?.(this.connection, events, this.keepAddresses);
     if (!this.tables.has(definition)) await this.prepareTables();
     await this.tables.get(definition)?.(events);
   }
@@ -73,5 +74,4 @@ export class KindWriter {
   }
 }
 
-// eslint-disable-next-line @typescript-eslint/unbound-method
-const writerOf = (definition: EventDefinition): unknown => definition.table ?? definition.write;
+const writerOf = (definition: EventDefinition): unknown => definition.table ?? WRITERS.get(definition.type);

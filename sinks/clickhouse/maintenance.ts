@@ -4,12 +4,12 @@ import type { Stage } from '../../engine/stage.js';
 import type { Sighting } from '../../events/index.js';
 import { StoreCap, type CapOptions } from '../../services/store-cap.js';
 import { storeRoom, type StoreRoom } from '../../services/store-room.js';
-import type { Connection } from '../../store/connection.js';
-import { Recounter } from '../../store/recounter.js';
-import { closedDays, expireDays } from '../../store/retention.js';
-import { dateOf, dayOf } from '../../store/totals.js';
-import { TrustedTime } from '../../store/trusted-time.js';
-import { storeUsage } from '../../store/usage.js';
+import type { Connection } from '../../store/connection/connection.js';
+import { Recounter } from '../../store/sightings/recounter.js';
+import { closedDays, expireDays } from '../../store/sightings/retention.js';
+import { dateOf, dayOf } from '../../store/sightings/totals.js';
+import { TrustedTime } from '../../store/sightings/trusted-time.js';
+import { storeUsage } from '../../store/upkeep/usage.js';
 
 type Moment = Pick<Sighting, 'kind' | 'time'>;
 

@@ -1,8 +1,8 @@
 import type { Pack } from '../../engine/batches.js';
 import type { WeirEvent } from '../../events/index.js';
-import type { EventRows } from '../../events/tables/event-rows.js';
-import { MessageRows } from '../../events/tables/messages.js';
-import { SightingRows } from '../../events/tables/sightings.js';
+import type { EventRows } from './tables/event-rows.js';
+import { MessageRows } from './tables/messages.js';
+import { SightingRows } from './tables/sightings.js';
 
 /** A batch's sightings and messages, as the columns of their tables. */
 export class ColumnPack implements Pack<WeirEvent> {

@@ -1,9 +1,9 @@
 import { RejectedError } from '../../base/errors.js';
 import type { Skipped, Writer } from '../../engine/sink.js';
 import type { WeirEvent } from '../../events/index.js';
-import type { TableWriter } from '../../events/tables/own.js';
-import { QueryError, type Connection } from '../../store/connection.js';
-import { hasPurged, withoutPurged } from '../../store/purged.js';
+import type { TableWriter } from './own-table.js';
+import { QueryError, type Connection } from '../../store/connection/connection.js';
+import { hasPurged, withoutPurged } from '../../store/torrents/purged.js';
 import type { KindWriter } from './kinds.js';
 import type { Maintenance } from './maintenance.js';
 import { ColumnPack } from './pack.js';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { selectRows } from '../../store/connection.js';
+import { selectRows } from '../../store/connection/connection.js';
 import { connectStore } from '../../store/open.js';
 import { hashOf, sighting, torrent } from '../support/events.js';
 import { scratch } from '../support/scratch.js';

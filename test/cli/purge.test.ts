@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { selectRows } from '../../store/connection.js';
-import { knownHashes } from '../../store/known-torrents.js';
+import { selectRows } from '../../store/connection/connection.js';
+import { knownHashes } from '../../store/torrents/known.js';
 import { hashOf, sighting, T0, torrent } from '../support/events.js';
 import { linesOf } from '../support/servers.js';
 import { testStore } from '../support/stored.js';

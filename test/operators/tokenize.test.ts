@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { tokenize } from '../../operators/tokenize.js';
-import { normalise, tokensOf, tokensOfTerm, wordsOf } from '../../store/search-text.js';
+import { normalise, tokensOf, tokensOfTerm, wordsOf } from '../../store/search/text.js';
 import { drive } from '../support/engine.js';
 import { torrent } from '../support/events.js';
 

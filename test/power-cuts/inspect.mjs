@@ -1,10 +1,10 @@
 // Opens a store after a cut, and prints what it holds: inspect.mjs DATA [CLICKHOUSE_URL].
-import { selectRows } from '../../dist/store/connection.js';
-import { checkSearchRows } from '../../dist/store/doctor/search-rows.js';
-import { checkContents, checkSchema } from '../../dist/store/doctor/tables.js';
-import { brokenParts } from '../../dist/store/damage.js';
+import { selectRows } from '../../dist/store/connection/connection.js';
+import { checkSearchRows } from '../../dist/store/upkeep/doctor/search-rows.js';
+import { checkContents, checkSchema } from '../../dist/store/upkeep/doctor/tables.js';
+import { brokenParts } from '../../dist/store/upkeep/damage.js';
 import { openStore } from '../../dist/store/open.js';
-import { recount } from '../../dist/store/totals.js';
+import { recount } from '../../dist/store/sightings/totals.js';
 import { releasedViews } from '../format-1/views.mjs';
 
 const [data, clickhouse] = process.argv.slice(2);

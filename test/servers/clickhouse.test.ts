@@ -3,11 +3,11 @@ import { createServer } from 'node:http';
 import { connect, createServer as createTcpServer } from 'node:net';
 import { pipeline } from 'node:stream';
 import { beforeAll, expect, it } from 'vitest';
-import { selectRows } from '../../store/connection.js';
-import { LATEST_VERSION } from '../../store/migrate.js';
+import { selectRows } from '../../store/connection/connection.js';
+import { LATEST_VERSION } from '../../store/schema/migrate.js';
 import { openStore } from '../../store/open.js';
-import { expireDays } from '../../store/retention.js';
-import { parseServerUrl } from '../../store/server/address.js';
+import { expireDays } from '../../store/sightings/retention.js';
+import { parseServerUrl } from '../../store/connection/server/address.js';
 import { hashOf, sighting, T0, torrent } from '../support/events.js';
 import { atEnd, scratch } from '../support/scratch.js';
 import {

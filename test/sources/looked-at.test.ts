@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { VirtualClock } from '../../base/virtual-clock.js';
 import { withinRun } from '../../engine/ambient.js';
 import { lookedAt } from '../../sources/looked-at.js';
-import { insertRows } from '../../store/connection.js';
+import { insertRows } from '../../store/connection/connection.js';
 import { testRun } from '../support/engine.js';
 import { hashOf } from '../support/events.js';
 import { scratch } from '../support/scratch.js';

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { selectRows } from '../../store/connection.js';
-import { PopularTorrents } from '../../store/popular-torrents.js';
-import { parseTyped, typedFilters } from '../../store/search-filters.js';
-import { foldedWords } from '../../store/search-fold.js';
-import { readQuery } from '../../store/search-query.js';
-import { searchAndCount, searchTorrents } from '../../store/search.js';
+import { selectRows } from '../../store/connection/connection.js';
+import { PopularTorrents } from '../../store/search/popular.js';
+import { parseTyped, typedFilters } from '../../store/search/filters.js';
+import { foldedWords } from '../../store/search/fold.js';
+import { readQuery } from '../../store/search/query.js';
+import { searchAndCount, searchTorrents } from '../../store/search/search.js';
 import { hashOf, sighting, T0, torrent } from '../support/events.js';
 import { testStore } from '../support/stored.js';
 import { weir } from '../support/weir.js';

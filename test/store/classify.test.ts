@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { classify, CONTENTS } from '../../store/classify.js';
+import { classify, CONTENTS } from '../../protocols/release-names/classify.js';
 
 const single = (name) => classify({ name, files: [{ path: name, size: 1 }] });
 

@@ -2,10 +2,10 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { RejectedError } from '../../base/errors.js';
 import { LATEST_TIME } from '../../base/time.js';
-import { selectRows } from '../../store/connection.js';
+import { selectRows } from '../../store/connection/connection.js';
 import { openStore } from '../../store/open.js';
-import { MessageRows } from '../../events/tables/messages.js';
-import { SightingRows, storeSightings } from '../../events/tables/sightings.js';
+import { MessageRows } from '../../sinks/clickhouse/tables/messages.js';
+import { SightingRows, storeSightings } from '../../sinks/clickhouse/tables/sightings.js';
 import { sighting } from '../support/events.js';
 import { atEnd, scratch } from '../support/scratch.js';
 

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { selectRows } from '../../store/connection.js';
-import { shortestChains } from '../../store/friends-chains.js';
-import { findUsers, similarNames } from '../../store/friends.js';
+import { selectRows } from '../../store/connection/connection.js';
+import { shortestChains } from '../../store/graph/chains.js';
+import { findUsers, similarNames } from '../../store/graph/friends.js';
 import { openStore } from '../../store/open.js';
-import { storeFriends } from '../../events/tables/friends.js';
+import { storeFriends } from '../../sinks/clickhouse/tables/friends.js';
 import { T0 } from '../support/events.js';
 import { eventsOf, generateGraph } from '../support/friend-site.js';
 import { atEnd, scratch } from '../support/scratch.js';

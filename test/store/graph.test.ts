@@ -1,9 +1,9 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { beforeAll, expect, it } from 'vitest';
-import { selectRows } from '../../store/connection.js';
-import { chainsBetween, mutualFriends } from '../../store/friends-between.js';
-import { exportGraph } from '../../store/friends-export.js';
-import { findUsers } from '../../store/friends.js';
+import { selectRows } from '../../store/connection/connection.js';
+import { chainsBetween, mutualFriends } from '../../store/graph/between.js';
+import { exportGraph } from '../../store/graph/export.js';
+import { findUsers } from '../../store/graph/friends.js';
 import { loadReport, runReport } from '../../store/reports.js';
 import { eventsOf, generateGraph } from '../support/friend-site.js';
 import { describeWith } from '../support/needs.js';

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { tokenize } from '../../operators/tokenize.js';
 import { unpackTorrentFile } from '../../protocols/torrent-files.js';
 import { parseInfo } from '../../protocols/torrent.js';
-import { selectRows } from '../../store/connection.js';
+import { selectRows } from '../../store/connection/connection.js';
 import { drive } from '../support/engine.js';
 import { torrent } from '../support/events.js';
 import { largeTorrents, REAL_FILE_COUNT, realPathOf } from '../support/large-torrents.mjs';

@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { withinRun } from '../../engine/ambient.js';
 import { defineSource } from '../../engine/component.js';
 import { clickhouse } from '../../sinks/clickhouse.js';
-import { selectRows } from '../../store/connection.js';
+import { selectRows } from '../../store/connection/connection.js';
 import { openStore } from '../../store/open.js';
 import { testRun } from '../support/engine.js';
 import { hashOf, sighting, T0 } from '../support/events.js';

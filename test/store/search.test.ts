@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { selectRows } from '../../store/connection.js';
-import { parseTyped, typedFilters } from '../../store/search-filters.js';
-import { countTorrents, findTorrents, torrentRows } from '../../store/search.js';
+import { selectRows } from '../../store/connection/connection.js';
+import { parseTyped, typedFilters } from '../../store/search/filters.js';
+import { countTorrents, findTorrents, torrentRows } from '../../store/search/search.js';
 import { hashOf, sighting, T0, torrent } from '../support/events.js';
 import { testStore } from '../support/stored.js';
 import { rows, weir } from '../support/weir.js';

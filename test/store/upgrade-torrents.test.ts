@@ -1,8 +1,8 @@
 import { beforeAll, expect, it } from 'vitest';
-import { insertRows, selectRows } from '../../store/connection.js';
-import { tokensOf } from '../../store/search-text.js';
-import { searchAndCount } from '../../store/search.js';
-import { countEarlierTorrents, upgradeNotice, upgradeTorrents } from '../../store/upgrade-torrents.js';
+import { insertRows, selectRows } from '../../store/connection/connection.js';
+import { tokensOf } from '../../store/search/text.js';
+import { searchAndCount } from '../../store/search/search.js';
+import { countEarlierTorrents, upgradeNotice, upgradeTorrents } from '../../store/torrents/upgrade.js';
 import { hashOf } from '../support/events.js';
 import { testStore } from '../support/stored.js';
 

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { storeSightings } from '../../events/tables/sightings.js';
-import { selectRows } from '../../store/connection.js';
-import { anchorPaths } from '../../store/embedded/relative-paths.js';
-import { runStep, stepsDone } from '../../store/migration-progress.js';
-import { Recounter } from '../../store/recounter.js';
-import { TrustedTime } from '../../store/trusted-time.js';
+import { storeSightings } from '../../sinks/clickhouse/tables/sightings.js';
+import { selectRows } from '../../store/connection/connection.js';
+import { anchorPaths } from '../../store/connection/embedded/relative-paths.js';
+import { runStep, stepsDone } from '../../store/schema/migration-progress.js';
+import { Recounter } from '../../store/sightings/recounter.js';
+import { TrustedTime } from '../../store/sightings/trusted-time.js';
 import { hashOf, sighting, T0 } from '../support/events.js';
 import { testStore } from '../support/stored.js';
 

@@ -1,12 +1,12 @@
 import { from, lastValueFrom, toArray } from 'rxjs';
 import { tokenize } from '../../operators/tokenize.js';
 import { openStore } from '../../store/open.js';
-import { storeFriends } from '../../events/tables/friends.js';
-import { storeSightings } from '../../events/tables/sightings.js';
-import { storeSwarms } from '../../events/tables/swarms.js';
-import { storeTorrents } from '../../events/tables/torrents.js';
-import { storeTraffic } from '../../events/tables/traffic.js';
-import { recount } from '../../store/totals.js';
+import { storeFriends } from '../../sinks/clickhouse/tables/friends.js';
+import { storeSightings } from '../../sinks/clickhouse/tables/sightings.js';
+import { storeSwarms } from '../../sinks/clickhouse/tables/swarms.js';
+import { storeTorrents } from '../../sinks/clickhouse/tables/torrents.js';
+import { storeTraffic } from '../../sinks/clickhouse/tables/traffic.js';
+import { recount } from '../../store/sightings/totals.js';
 import { atEnd, scratch } from './scratch.js';
 
 /** An embedded store that this process holds. Commands reach it with `--data`. `add` stores a batch of events. */

@@ -1,7 +1,7 @@
 import { get } from 'node:http';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { selectRows } from '../../store/connection.js';
-import { expireDays } from '../../store/retention.js';
+import { selectRows } from '../../store/connection/connection.js';
+import { expireDays } from '../../store/sightings/retention.js';
 import { LIMITS, limitQueries } from '../../web/limits.js';
 import { parseAddress } from '../../web/server.js';
 import { hashOf } from '../support/events.js';

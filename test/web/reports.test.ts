@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { selectRows } from '../../store/connection.js';
+import { selectRows } from '../../store/connection/connection.js';
 import { loadReport, REPORT_NAMES } from '../../store/reports.js';
 import { hashOf } from '../support/events.js';
 import { fileWith, parseLines, weir } from '../support/weir.js';

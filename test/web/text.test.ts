@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { termsOf } from '../../store/search-filters.js';
+import { termsOf } from '../../store/search/filters.js';
 import { plain, runsOf } from '../../web/views/text.js';
 
 const marked = (text, query) =>

@@ -1,9 +1,9 @@
 import { html } from 'hono/html';
-import { selectRows, type Connection } from '../../store/connection.js';
-import { chainsBetween, mutualFriends } from '../../store/friends-between.js';
-import { shortestChains, type ShortestChains } from '../../store/friends-chains.js';
-import { latestChanges } from '../../store/friends-changes.js';
-import { doubtAbout, profilesOf, type FoundUser, type Profile } from '../../store/friends.js';
+import { selectRows, type Connection } from '../../store/connection/connection.js';
+import { chainsBetween, mutualFriends } from '../../store/graph/between.js';
+import { shortestChains, type ShortestChains } from '../../store/graph/chains.js';
+import { latestChanges } from '../../store/graph/changes.js';
+import { doubtAbout, profilesOf, type FoundUser, type Profile } from '../../store/graph/friends.js';
 import { chainDrawing } from '../views/chains.js';
 import { facts } from '../views/layout.js';
 import { changesCard, labelOf, person, profileLink } from '../views/people.js';

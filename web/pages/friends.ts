@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
-import { selectRows } from '../../store/connection.js';
-import { latestChanges } from '../../store/friends-changes.js';
-import { findUsers, pairsOnOneSite, similarNames } from '../../store/friends.js';
+import { selectRows } from '../../store/connection/connection.js';
+import { latestChanges } from '../../store/graph/changes.js';
+import { findUsers, pairsOnOneSite, similarNames } from '../../store/graph/friends.js';
 import type { WebContext } from '../context.js';
 import { columnChart } from '../views/charts.js';
 import { empty, facts, page } from '../views/layout.js';

@@ -1,10 +1,10 @@
 import { html } from 'hono/html';
 import { UsageError } from '../../base/errors.js';
-import { adviceFor } from '../../store/search-advice.js';
-import { FieldError, termsOf } from '../../store/search-filters.js';
-import { readQuery, spellingsOf } from '../../store/search-query.js';
-import type { Search } from '../../store/search.js';
-import { matchingPaths } from '../../store/torrent-details.js';
+import { adviceFor } from '../../store/search/advice.js';
+import { FieldError, termsOf } from '../../store/search/filters.js';
+import { readQuery, spellingsOf } from '../../store/search/query.js';
+import type { Search } from '../../store/search/search.js';
+import { matchingPaths } from '../../store/torrents/details.js';
 import type { WebContext } from '../context.js';
 import { MAX_OFFSET, resultsFor, searchOf, typedSearchOf } from '../queries.js';
 import { empty, page, pager } from '../views/layout.js';

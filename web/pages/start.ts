@@ -1,8 +1,8 @@
 import { html } from 'hono/html';
-import { selectRows } from '../../store/connection.js';
+import { selectRows } from '../../store/connection/connection.js';
 import { loadReport } from '../../store/reports.js';
-import { torrentRows } from '../../store/search.js';
-import type { TorrentRow } from '../../store/torrent-details.js';
+import { torrentRows } from '../../store/search/search.js';
+import type { TorrentRow } from '../../store/torrents/details.js';
 import type { WebContext } from '../context.js';
 import { torrentsFor } from '../queries.js';
 import { page } from '../views/layout.js';

@@ -1,8 +1,8 @@
 import { html } from 'hono/html';
 import { z } from 'zod';
 import { formatSize } from '../../store/reports.js';
-import { parseTyped, termsOf, wholeNumber } from '../../store/search-filters.js';
-import { activityOf, filesToShow, type Activity } from '../../store/torrent-details.js';
+import { parseTyped, termsOf, wholeNumber } from '../../store/search/filters.js';
+import { activityOf, filesToShow, type Activity } from '../../store/torrents/details.js';
 import type { WebContext } from '../context.js';
 import { torrentOf } from '../queries.js';
 import { columnChart } from '../views/charts.js';

@@ -1,4 +1,4 @@
-import type { Classification, Content } from '../../store/classify.js';
+import type { Classification, Content } from '../../protocols/release-names/classify.js';
 
 /** Newznab's numbers. A subcategory shares its thousand with its parent. */
 export const CATEGORY_NAMES: Record<number, string> = {

@@ -1,9 +1,9 @@
 // What Sonarr, Radarr and their kin ask, as a search.
 
 import { z } from 'zod';
-import { wholeWords } from '../../store/search-best.js';
-import { parseTyped, wholeNumber } from '../../store/search-filters.js';
-import { usualOrder, type Search } from '../../store/search.js';
+import { wholeWords } from '../../store/search/best.js';
+import { parseTyped, wholeNumber } from '../../store/search/filters.js';
+import { usualOrder, type Search } from '../../store/search/search.js';
 import { MAX_OFFSET, MAX_PAGE_SIZE } from '../queries.js';
 import { categoryCondition, IS_SEASONLESS } from './categories.js';
 

@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import { formatSize } from '../../store/reports.js';
-import type { TorrentFile } from '../../store/torrent-details.js';
+import type { TorrentFile } from '../../store/torrents/details.js';
 import { counted, hasTerm, highlight, type Markup } from './text.js';
 
 interface Folder {

@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
-import type { FriendshipChange } from '../../store/friends-changes.js';
-import type { Profile } from '../../store/friends.js';
+import type { FriendshipChange } from '../../store/graph/changes.js';
+import type { Profile } from '../../store/graph/friends.js';
 import { userLink } from './chains.js';
 import { highlight, minuteOf, type Markup } from './text.js';
 

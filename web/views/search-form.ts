@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { CATEGORIES, CONTENTS } from '../../store/classify.js';
+import { CATEGORIES, CONTENTS } from '../../protocols/release-names/classify.js';
 import type { Markup } from './text.js';
 
 const FIELDS: Record<string, [label: string, example: string]> = {

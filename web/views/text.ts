@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
 import { printable } from '../../base/log.js';
-import { foldLetters } from '../../store/search-fold.js';
-import { normalise } from '../../store/search-text.js';
+import { foldLetters } from '../../store/search/fold.js';
+import { normalise } from '../../store/search/text.js';
 
 export type Markup = ReturnType<typeof html>;
 

@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import { formatSize } from '../../store/reports.js';
-import type { PathMatches, TorrentRow } from '../../store/torrent-details.js';
+import type { PathMatches, TorrentRow } from '../../store/torrents/details.js';
 import { counted, highlight, link, minuteOf, plain, type Markup } from './text.js';
 
 const MAGNET_ICON = 'M5 4v8a7 7 0 0 0 14 0V4h-4.5v8a2.5 2.5 0 0 1-5 0V4zM5 8h4.5M14.5 8H19';

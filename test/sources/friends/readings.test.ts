@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from 'vitest';
-import { selectRows } from '../../../store/connection.js';
-import { storeFriends } from '../../../events/tables/friends.js';
+import { selectRows } from '../../../store/connection/connection.js';
+import { storeFriends } from '../../../sinks/clickhouse/tables/friends.js';
 import { crawl } from '../../support/crawl.js';
 import { profile, SELECTORS, serve } from '../../support/friend-site.js';
 import { scratch } from '../../support/scratch.js';

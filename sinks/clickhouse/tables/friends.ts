@@ -1,0 +1,103 @@
+import { parseTime } from '../../../base/time.js';
+import { nameKey } from '../../../protocols/web/names.js';
+import { insertRows, toDateTime, type Connection } from '../../../store/connection/connection.js';
+import { dropReplacedCrawls, storeProgress, type CrawlProgress } from '../../../store/graph/readings.js';
+import type { Friendship, User } from '../../../events/friends.js';
+
+export async function storeFriends(
+  connection: Connection,
+  users: readonly User[],
+  friendships: readonly Friendship[],
+): Promise<void> {
+  await storeFriendships(connection, friendships);
+  await storeUsers(connection, users);
+  await storeChanges(connection, users);
+  // Last, since this is what puts a crawl in the views.
+  const events = [...users, ...friendships];
+  await storeProgress(connection, progressOf(events));
+  const startedOrEnded = events.filter(({ whole, lists_read }) => whole || lists_read === 1);
+  for (const site of new Set(startedOrEnded.map(({ site }) => site))) await dropReplacedCrawls(connection, site);
+}
+
+function storeFriendships(connection: Connection, friendships: readonly Friendship[]): Promise<void> {
+  return insertRows(
+    connection,
+    '_friendships',
+    ['site', 'friend_key', 'user_key', 'crawl', 'reading', 'time', 'user', 'friend', 'position'],
+    friendships.map((event) => [
+      event.site,
+      nameKey(event.friend, event.case_sensitive),
+      nameKey(event.user, event.case_sensitive),
+      event.crawl,
+      readingOf(event),
+      toDateTime(event.time),
+      event.user,
+      event.friend,
+      event.position,
+    ]),
+  );
+}
+
+function storeUsers(connection: Connection, users: readonly User[]): Promise<void> {
+  return insertRows(
+    connection,
+    '_users',
+    ['site', 'key', 'crawl', 'reading', 'time', 'case_sensitive', 'name', 'level', 'path', 'status', 'url', 'fields'],
+    users.map((event) => [
+      event.site,
+      nameKey(event.name, event.case_sensitive),
+      event.crawl,
+      readingOf(event),
+      toDateTime(event.time),
+      event.case_sensitive,
+      event.name,
+      event.level,
+      event.path,
+      event.status,
+      event.url ?? '',
+      event.fields ?? {},
+    ]),
+  );
+}
+
+function storeChanges(connection: Connection, users: readonly User[]): Promise<void> {
+  return insertRows(
+    connection,
+    '_friendship_changes',
+    ['site', 'user_key', 'friend_key', 'time', 'crawl', 'user', 'friend', 'change'],
+    users.flatMap(({ site, name, crawl, case_sensitive, changes = [] }) =>
+      changes.map(({ friend, change, time }) => [
+        site,
+        nameKey(name, case_sensitive),
+        nameKey(friend, case_sensitive),
+        toDateTime(parseTime(time)),
+        crawl,
+        name,
+        friend,
+        change,
+      ]),
+    ),
+  );
+}
+
+/** Events that don't tell their progress replace one another in place, whatever their crawl. */
+function readingOf({ lists_read, crawl }: User | Friendship): string {
+  return lists_read === undefined ? '' : crawl;
+}
+
+function progressOf(events: readonly (User | Friendship)[]): CrawlProgress[] {
+  const crawls = new Map<string, CrawlProgress>();
+  let known: CrawlProgress | undefined;
+  for (const { site, crawl, time, whole, lists_read } of events) {
+    if (known?.site !== site || known.crawl !== crawl) {
+      const key = JSON.stringify([site, crawl]);
+      known = crawls.get(key) ?? { site, crawl, firstTime: time, lastTime: time, wholeAt: 0, listsRead: 0 };
+      crawls.set(key, known);
+    }
+    known.firstTime = Math.min(known.firstTime, time);
+    known.lastTime = Math.max(known.lastTime, time);
+    known.listsRead = Math.max(known.listsRead, lists_read ?? 0);
+    if (whole || lists_read === undefined) known.wholeAt = Math.max(known.wholeAt, time);
+  }
+  return [...crawls.values()];
+}

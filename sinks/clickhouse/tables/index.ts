@@ -1,0 +1,38 @@
+import { RejectedError } from '../../../base/errors.js';
+import type { Friendship, TokenizedTorrent, User, WeirEvent } from '../../../events/index.js';
+import type { Connection } from '../../../store/connection/connection.js';
+import { storeActivity } from './activity.js';
+import { storeFriends } from './friends.js';
+import { storeMessages } from './messages.js';
+import { storeSightings } from './sightings.js';
+import { storeSwarms } from './swarms.js';
+import { storeTorrents } from './torrents.js';
+import { storeTraffic } from './traffic.js';
+
+type Write<Event> = (connection: Connection, events: readonly Event[], keepAddresses: boolean) => Promise<void>;
+
+const writeTorrents: Write<TokenizedTorrent> = (connection, torrents) => {
+  if (torrents.some(({ search }) => !search)) throw new RejectedError('a torrent must pass "tokenize" first');
+  return storeTorrents(connection, torrents);
+};
+
+const writeFriends: Write<User | Friendship> = (connection, events) =>
+  storeFriends(
+    connection,
+    events.filter((event) => event.type === 'user'),
+    events.filter((event) => event.type === 'friendship'),
+  );
+
+/** What writes each of Weir's own types of event. Types that share a function are written in one call. */
+export const WRITERS = new Map(
+  Object.entries({
+    sighting: storeSightings,
+    torrent: writeTorrents,
+    swarm: storeSwarms,
+    activity: storeActivity,
+    traffic: storeTraffic,
+    message: storeMessages,
+    user: writeFriends,
+    friendship: writeFriends,
+  }),
+) as Map<string, Write<WeirEvent>>;

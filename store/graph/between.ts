@@ -1,0 +1,116 @@
+import { WeirError } from '../../base/errors.js';
+import { selectRows, type Connection, type Statement } from '../connection/connection.js';
+import { chainsThrough, KEYS_PER_QUERY, type Link, type ShortestChains } from './chains.js';
+import { IN_SHOWN_CRAWL } from './readings.js';
+import type { FoundUser } from './friends.js';
+
+const MAX_LINKS = 3_000_000;
+
+export interface ChainQuestion {
+  from: FoundUser;
+  to: FoundUser;
+  /** Whether a friendship on one list alone counts in both directions. */
+  bothWays: boolean;
+  /** How many chains to list. */
+  limit: number;
+}
+
+/** A breadth-first search from one end of the chain. */
+interface Side {
+  /** The ends of a link that it knows already, and that it finds. */
+  near: 'user_key' | 'friend_key';
+  far: 'user_key' | 'friend_key';
+  seen: Set<string>;
+  frontier: string[];
+  /** The links that each step found new users by. */
+  steps: Link[][];
+}
+
+/**
+ * The shortest chains between two users of one site, or undefined if there is none. It searches from both ends, which
+ * meets after far fewer users than a search from one would.
+ */
+export async function chainsBetween(
+  connection: Connection,
+  question: ChainQuestion,
+): Promise<ShortestChains | undefined> {
+  const { from, to, limit } = question;
+  const forward: Side = {
+    near: 'user_key',
+    far: 'friend_key',
+    seen: new Set([from.key]),
+    frontier: [from.key],
+    steps: [],
+  };
+  const backward: Side = {
+    near: 'friend_key',
+    far: 'user_key',
+    seen: new Set([to.key]),
+    frontier: [to.key],
+    steps: [],
+  };
+  let meeting = from.key === to.key ? [to.key] : [];
+  for (let room = MAX_LINKS; meeting.length === 0;) {
+    const [side, other] =
+      forward.frontier.length < backward.frontier.length ? [forward, backward] : [backward, forward];
+    if (side.frontier.length === 0) return undefined;
+    const links = (await linksFrom(connection, question, side, room)).filter((link) => !side.seen.has(link[side.far]));
+    room -= links.length;
+    side.steps.push(links);
+    side.frontier = [...new Set(links.map((link) => link[side.far]))];
+    for (const key of side.frontier) side.seen.add(key);
+    meeting = side.frontier.filter((key) => other.seen.has(key));
+  }
+  return chainsThrough(from.name, [...leadingTo(meeting, forward).reverse(), ...leadingTo(meeting, backward)], limit);
+}
+
+/** A side's links that lead to these users, from them back to its start. */
+function leadingTo(keys: string[], { near, far, steps }: Side): Link[][] {
+  let wanted = new Set(keys);
+  return steps.toReversed().map((links) => {
+    const kept = links.filter((link) => wanted.has(link[far]));
+    wanted = new Set(kept.map((link) => link[near]));
+    return kept;
+  });
+}
+
+async function linksFrom(
+  connection: Connection,
+  { from, to, bothWays }: ChainQuestion,
+  { near, far, frontier }: Side,
+  room: number,
+): Promise<Link[]> {
+  const where = (end: string): string =>
+    `FROM _friendships WHERE site = {site:String} AND ${IN_SHOWN_CRAWL} AND ${end} IN {keys:Array(String)}`;
+  // A friend who is not on the user's own list comes after those who are.
+  const reversed = `UNION ALL SELECT friend_key, user_key, user, toUInt32(4294967295) ${where(far)}`;
+  // Grouping removes the repeats of a row for less than FINAL costs, which would read the columns of every row.
+  const sql = `SELECT a AS user_key, b AS friend_key, any(name) AS friend, min(place) AS position
+    FROM (SELECT user_key AS a, friend_key AS b, friend AS name, position AS place ${where(near)} ${bothWays ? reversed : ''})
+    GROUP BY a, b ORDER BY a, b LIMIT ${room + 1}`;
+  const parts: Link[][] = [];
+  for (let start = 0, total = 0; start < frontier.length; start += KEYS_PER_QUERY) {
+    const params = { site: from.site, keys: frontier.slice(start, start + KEYS_PER_QUERY) };
+    const part = await selectRows<Link>(connection, { sql, params, interactive: true });
+    parts.push(part);
+    if ((total += part.length) > room) {
+      throw new WeirError(`the search from ${from.name} to ${to.name} runs through more than ${MAX_LINKS} friendships`);
+    }
+  }
+  return parts.flat();
+}
+
+/** The users who are on both lists, in the order of the first. */
+export function mutualFriends(first: FoundUser, second: FoundUser): Statement {
+  const current = `site = {site:String} AND ${IN_SHOWN_CRAWL}`;
+  return {
+    sql: `SELECT site, name, level, status, url
+          FROM (SELECT site, key, name, level, status, url FROM _users FINAL WHERE ${current}) AS known
+          JOIN (
+            SELECT friend_key AS key, minIf(position, user_key = {first:String}) AS place FROM _friendships
+            WHERE ${current} AND user_key IN ({first:String}, {second:String})
+            GROUP BY key HAVING countIf(user_key = {first:String}) > 0 AND countIf(user_key = {second:String}) > 0
+          ) AS shared USING key ORDER BY place`,
+    params: { site: first.site, first: first.key, second: second.key },
+  };
+}

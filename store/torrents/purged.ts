@@ -1,0 +1,57 @@
+import { dhtHashes } from '../../protocols/torrent.js';
+import { insertRows, selectRows, type Connection } from '../connection/connection.js';
+
+const HASHES_PER_QUERY = 100_000;
+
+/** Notes hashes that the store must not take again, each with the rule that selected it. */
+export function keepOut(connection: Connection, entries: readonly [hash: string, rule: string][]): Promise<void> {
+  return insertRows(connection, '_purged', ['infohash', 'rule'], entries);
+}
+
+/** Lets in the hashes that are among `names`, or whose rule is. Without names, all. Gives their number. */
+export async function letIn(connection: Connection, names: readonly string[] | undefined): Promise<number> {
+  const before = await countPurged(connection);
+  const remove = (where: string, params?: { names: string[] }): Promise<void> =>
+    connection.execute({ sql: `ALTER TABLE _purged DELETE WHERE ${where} SETTINGS mutations_sync = 1`, params });
+  if (!names) await remove('1');
+  for (let start = 0; names && start < names.length; start += HASHES_PER_QUERY) {
+    const some = names.slice(start, start + HASHES_PER_QUERY);
+    await remove('infohash IN {names:Array(String)} OR rule IN {names:Array(String)}', { names: some });
+  }
+  return before - (await countPurged(connection));
+}
+
+async function countPurged(connection: Connection): Promise<number> {
+  const [row] = await selectRows<{ hashes: number }>(connection, { sql: 'SELECT count() AS hashes FROM purged' });
+  return row?.hashes ?? 0;
+}
+
+export async function hasPurged(connection: Connection): Promise<boolean> {
+  return (await selectRows(connection, { sql: 'SELECT 1 FROM _purged LIMIT 1' })).length > 0;
+}
+
+/** The events that are not about a purged torrent. */
+export async function withoutPurged<Event extends object>(
+  connection: Connection,
+  events: readonly Event[],
+): Promise<readonly Event[]> {
+  if (!events.some((event) => hashesOf(event).length > 0)) return events;
+  // Most stores have purged nothing, and this is much cheaper than to send the hashes.
+  if (!(await hasPurged(connection))) return events;
+  const hashes = [...new Set(events.flatMap(hashesOf))];
+  const purged = new Set<string>();
+  for (let start = 0; start < hashes.length; start += HASHES_PER_QUERY) {
+    const rows = await selectRows<{ infohash: string }>(connection, {
+      sql: 'SELECT infohash FROM _purged WHERE infohash IN {hashes:Array(String)}',
+      params: { hashes: hashes.slice(start, start + HASHES_PER_QUERY) },
+    });
+    for (const { infohash } of rows) purged.add(infohash);
+  }
+  return purged.size === 0 ? events : events.filter((event) => !hashesOf(event).some((hash) => purged.has(hash)));
+}
+
+function hashesOf(event: object): string[] {
+  const { type, target, infohash, infohash_v2 } = event as Partial<Record<string, string>>;
+  if (type === 'message') return target ? [target] : [];
+  return typeof infohash === 'string' ? dhtHashes({ infohash, infohash_v2 }) : [];
+}

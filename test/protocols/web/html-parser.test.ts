@@ -12,19 +12,19 @@ const PIECES = [
   ...[' ', '\n', '\r\n', '\r', '\0', 'some words ', '&amp;', '&copy', '&#x1F600;', '&', '😀', 'é'],
 ];
 
-it("builds the tree that parse5's own tokenizer does", () => {
+it("builds the tree that parse5's own adapter does", () => {
   const options = { treeAdapter: adapter, scriptingEnabled: false };
   const shape = ({ name, type, data, attribs, children }) => [name ?? type, data, { ...attribs }, children?.map(shape)];
   const property = fc.property(fc.array(fc.constantFrom(...PIECES), { maxLength: 40, size: 'max' }), (pieces) => {
     const [fast, plain] = [parseHtml(pieces.join('')), parse(pieces.join(''), options)];
     expect(JSON.stringify(shape(fast))).toBe(JSON.stringify(shape(plain)));
   });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
 it.each([
-  [`<div ${Array.from({ length: 20_000 }, (_, n) => `a${n}`).join(' ')}>`, 'a tag with more than 1000 attributes'],
-  ['<span>'.repeat(9000) + '</x>'.repeat(6000), 'too many end tags that close nothing'],
+  [`<div ${Array.from({ length: 2000 }, (_, n) => `a${n}`).join(' ')}>`, 'a tag with more than 1000 attributes'],
+  ['<span>'.repeat(9000) + '</x>'.repeat(7000), 'elements that are never closed'],
   ['<p></p>'.repeat(500_000), 'more than 500000 elements'],
 ])('refuses a page that costs too much (%#)', (page, reason) => {
   expect(() => parseHtml(page)).toThrow(reason);

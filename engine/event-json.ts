@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { RejectedError } from '../base/errors.js';
 import { unknownName } from '../base/names.js';
-import { formatTime, parseTime } from '../base/time.js';
+import { formatTime, moment } from '../base/time.js';
 import { definitionOf, eventDefinitions, type EventDefinition, type EventType, type WeirEvent } from './event.js';
 
 /** Goes up only when an older reader would misread the form. New optional fields leave it alone. */
@@ -39,12 +39,6 @@ const envelope = z.object({
   v: z.int().max(JSON_VERSION, 'written by a newer Weir').default(JSON_VERSION),
   type: z.string(),
 });
-/** Databases and pandas write a space for the T. */
-const writtenTime = z
-  .string()
-  .overwrite((text) => (text[10] === ' ' ? text.replace(' ', 'T') : text))
-  .check(z.iso.datetime({ offset: true }))
-  .transform(parseTime);
 
 /** A kind's JSON form, and the names in it that are not a pipeline's additions. */
 const forms = new WeakMap<EventDefinition, { schema: z.ZodType; names: Set<string> }>();
@@ -64,7 +58,7 @@ export function fromJson(json: unknown): WeirEvent {
 
 function formOf(definition: EventDefinition): { schema: z.ZodType; names: Set<string> } {
   const { shape } = definition.schema;
-  const schema = z.object({ ...shape, time: writtenTime.pipe(shape.time) });
+  const schema = z.object({ ...shape, time: moment.pipe(shape.time) });
   const form = { schema, names: new Set(['v', ...Object.keys(shape), ...(definition.derived ?? [])]) };
   forms.set(definition, form);
   return form;
@@ -74,9 +68,9 @@ function formOf(definition: EventDefinition): { schema: z.ZodType; names: Set<st
 const compiled = new WeakMap<z.ZodType, z.ZodType>();
 
 export function parse<Value>(schema: z.ZodType<Value>, json: unknown): Value {
-  let quick = compiled.get(schema) as z.ZodType<Value> | undefined;
-  if (!quick) compiled.set(schema, (quick = z.compile(schema)));
-  const result = quick.safeParse(json);
+  let parser = compiled.get(schema) as z.ZodType<Value> | undefined;
+  if (!parser) compiled.set(schema, (parser = z.compile(schema)));
+  const result = parser.safeParse(json);
   if (result.success) return result.data;
   const [issue] = result.error.issues;
   throw new RejectedError(`${issue?.path.join('.') || 'event'}: ${issue?.message}`);

@@ -1,54 +1,57 @@
-import type { ASTNode } from '@marcbachmann/cel-js';
+import type { ASTNode, ParseResult } from '@marcbachmann/cel-js';
 import { Duration } from '@marcbachmann/cel-js/evaluator';
 import { z } from 'zod';
 import { RejectedError } from '../base/errors.js';
 import { readMoment } from '../base/time.js';
-import type { WeirEvent } from './event.js';
+import { definitionOf, type WeirEvent } from './event.js';
 import { inPlainWords, isoOf, language, TIMESTAMP, timestampOf, TRANSLATED } from './expression/language.js';
-import { Programs, withTypeOf } from './expression/programs.js';
-import { shortcutFor, type Shortcut } from './expression/shortcut.js';
 import { Translation, variableOf } from './expression/translate.js';
 import { celTypeOf, shapeOfCelType } from './expression/types.js';
-import { fieldOf, fieldReader, isTimeField } from './fields.js';
-import { shapeOfField, TIME_SHAPE, unknownField, wrongValue, type FieldShape, type Incoming } from './known-fields.js';
+import { fieldReader, isTimeField } from './fields.js';
+import {
+  declaresField,
+  shapeOfField,
+  TIME_SHAPE,
+  unknownField,
+  wrongValue,
+  type FieldShape,
+  type Incoming,
+} from './known-fields.js';
 
 const MAX_LENGTH = 20_000;
+const runner = language.clone(TRANSLATED);
 
 /** A CEL expression over an event's fields. */
 export class Expression {
   /** The fields that it reads, as it spells them. */
   readonly fields: readonly string[];
+  /** Those that it doesn't ask for with `has`. */
+  readonly neededFields: readonly string[];
   private readonly root: ASTNode;
-  private readonly programs: Programs;
+  private readonly program: ParseResult;
   private readonly inputs: { variable: string; read: (event: WeirEvent) => unknown }[];
-  private readonly shortcut: Shortcut | undefined;
   private readonly values: Record<string, unknown> = {};
 
-  /** Throws if `source` is not well formed. */
+  /** Throws if `source` is not well formed, or no types could make sense of it. */
   constructor(readonly source: string) {
     this.root = language.parse(source).ast;
-    const { text, fields } = new Translation(this.root, 'run');
+    const { error } = runner.check(new Translation(this.root, 'check').text);
+    if (error) throw error;
+    const { text, fields, optional } = new Translation(this.root, 'run');
     this.fields = fields;
-    this.programs = new Programs(text, fields.length);
+    this.neededFields = fields.filter((field) => ![...optional].some((name) => `${field}.`.startsWith(`${name}.`)));
+    this.program = runner.parse(text);
     this.inputs = fields.map((field, index) => ({
       variable: variableOf(index),
-      read: isTimeField(field) ? (event) => timeIn(event, field) : fieldReader(field),
+      read: isTimeField(field) ? timeReader(field) : fieldReader(field),
     }));
-    const readers = new Map(this.inputs.map(({ variable, read }) => [variable, read]));
-    this.shortcut = shortcutFor(this.programs.untyped.ast, readers);
   }
 
   /** Its value as JSON would hold it. That is null where it needs a field that the event lacks. */
   evaluate(event: WeirEvent): unknown {
-    const value = this.shortcut?.(event);
-    return value === undefined ? this.interpret(event) : asJson(value);
-  }
-
-  private interpret(event: WeirEvent): unknown {
-    let mix = 0;
-    for (const input of this.inputs) mix = withTypeOf(mix, (this.values[input.variable] = input.read(event) ?? null));
+    for (const { variable, read } of this.inputs) this.values[variable] = read(event) ?? null;
     try {
-      return asJson(this.programs.for(mix)(this.values));
+      return asJson(this.program(this.values));
     } catch (error) {
       if (isAboutNull(error)) return null;
       throw new RejectedError(`${this.source}: ${inPlainWords(error)}`);
@@ -57,7 +60,7 @@ export class Expression {
 
   /** Its mistakes for these events, and what it gives. */
   check(incoming: Incoming): { problems: string[]; shape: FieldShape } {
-    const { text, fields, comparisons } = new Translation(this.root, 'check');
+    const { text, fields, comparisons } = new Translation(this.root, 'check', (path) => declaresField(path, incoming));
     const shapeOf = (field: string): FieldShape | undefined =>
       shapeOfField(field, incoming) ?? (isTimeField(field) ? TIME_SHAPE : undefined);
     const advice = this.root.op === 'id' ? `. For the text itself, write '"${this.root.args}"'` : '';
@@ -117,11 +120,15 @@ function explainSyntax(source: string, error: unknown): string {
   return `can't read the expression ${where}: ${habit?.[1] ?? inPlainWords(error)}`;
 }
 
-/** A row's own `time` is text, and a row without one still has the time of the event that it was made from. */
-function timeIn(event: WeirEvent, field: string): unknown {
-  const value = fieldOf(event, field) ?? event.time;
-  const time = value === event.time ? event.time : typeof value === 'string' ? readMoment(value) : undefined;
-  return time === undefined ? value : timestampOf(time);
+/** A row's own `time` may be text or a number, and a row without one still has the time of its event. */
+function timeReader(field: string): (event: WeirEvent) => unknown {
+  const read = fieldReader(field);
+  return (event) => {
+    const own = definitionOf(event.type)?.freeFields && read(event);
+    if (own === undefined || own === null) return timestampOf(event.time);
+    const time = typeof own === 'string' ? readMoment(own) : undefined;
+    return time === undefined ? own : timestampOf(time);
+  };
 }
 
 /** CEL has no operator or function for null, and says so by naming the types that it was given. */
@@ -132,7 +139,6 @@ function isAboutNull(error: unknown): boolean {
 
 function asJson(value: unknown): unknown {
   if (typeof value === 'number') return Number.isFinite(value) ? value : null;
-  if (typeof value === 'bigint') return Number(value);
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(asJson);
   if (value instanceof Date) return isoOf(value);

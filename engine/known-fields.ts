@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { isObject } from '../base/json.js';
 import { unknownName } from '../base/names.js';
 import type { OptionProblem } from './component.js';
 import { definitionOf, eventTypes, typeOfKind, type EventKind, type EventType } from './event.js';
-import { sameLetters } from './fields.js';
+import { pathOf, sameLetters, type FieldPath } from './fields.js';
 
 /** What a field may hold, as JSON Schema. `{}` is anything. */
 export type FieldShape = z.core.JSONSchema.JSONSchema;
@@ -82,11 +83,37 @@ export function shapeOfField(field: string, incoming: Incoming): FieldShape | un
     const { shapes, isOpen } = fieldsIn(incoming, type);
     // As `fieldOf` finds them: a row's fields only as they are spelt.
     const isRow = definitionOf(type)?.freeFields !== undefined;
-    const name = isRow || shapes.has(field) ? field : [...shapes.keys()].find((name) => sameLetters(name, field));
-    const shape = shapes.get(name ?? field) ?? (isOpen ? {} : undefined);
+    const named = (wanted: string): FieldShape | undefined =>
+      shapes.get(wanted) ?? (isRow ? undefined : [...shapes].find(([name]) => sameLetters(name, wanted))?.[1]);
+    // `map` declares a field that it sets within another by its whole path.
+    const hasMembers = [...shapes.keys()].some((name) => name.startsWith(`${field}.`));
+    const shape = shapeAt(named, pathOf(field)) ?? (isOpen || hasMembers ? {} : undefined);
     return shape ? [shape] : [];
   });
   return found.length > 0 ? commonShape(found) : undefined;
+}
+
+function shapeAt(named: (name: string) => FieldShape | undefined, { name, splits }: FieldPath): FieldShape | undefined {
+  const within = splits.map(({ head, rest }) => {
+    const whole = named(head);
+    return whole && shapeAt((member) => memberShape(whole, member), rest);
+  });
+  return named(name) ?? within.find(Boolean);
+}
+
+function memberShape(
+  { type, items, properties, additionalProperties }: FieldShape,
+  name: string,
+): FieldShape | undefined {
+  if (type === 'array') return /^\d+$/.test(name) ? (isObject(items) ? items : {}) : undefined;
+  if (type !== undefined && type !== 'object') return undefined;
+  const member = properties && Object.hasOwn(properties, name) ? properties[name] : undefined;
+  return isObject(member) ? member : additionalProperties === false ? undefined : {};
+}
+
+/** Whether a field of this very name is known to arrive. */
+export function declaresField(field: string, incoming: Incoming): boolean {
+  return typesIn(incoming).some((type) => fieldsIn(incoming, type).shapes.has(field));
 }
 
 export function unknownField(field: string, incoming: Incoming): string {
@@ -94,14 +121,14 @@ export function unknownField(field: string, incoming: Incoming): string {
   return unknownName('field', field, [...new Set(names)]);
 }
 
-/** A problem for each of `fields` that no incoming event has. `pathOf` leads to where it is written. */
+/** A problem for each of `fields` that no incoming event has. `placeOf` leads to where it is written. */
 export function checkFields(
   fields: readonly string[],
   incoming: Incoming,
-  pathOf: (field: string, index: number) => OptionProblem['path'],
+  placeOf: (field: string, index: number) => OptionProblem['path'],
 ): OptionProblem[] {
   return fields.flatMap((field, index) =>
-    shapeOfField(field, incoming) ? [] : { path: pathOf(field, index), message: unknownField(field, incoming) },
+    shapeOfField(field, incoming) ? [] : { path: placeOf(field, index), message: unknownField(field, incoming) },
   );
 }
 
@@ -122,8 +149,8 @@ export function checkAddresses(
   component: string,
   fields: readonly string[],
   incoming: Incoming,
-  pathOf: (field: string, index: number) => OptionProblem['path'],
+  placeOf: (field: string, index: number) => OptionProblem['path'],
 ): OptionProblem[] {
   const message = `this would write where peers are; if you mean to, give ${component} "keep_addresses: true"`;
-  return fields.flatMap((field, index) => (isAddress(field, incoming) ? { path: pathOf(field, index), message } : []));
+  return fields.flatMap((field, index) => (isAddress(field, incoming) ? { path: placeOf(field, index), message } : []));
 }

@@ -56,5 +56,5 @@ export type {
 export { definitionOf, eventDefinitions, eventKinds, eventTypes, keyOf, sizeOf, typeOfKind } from '../engine/event.js';
 export type { EventKind, EventOfKind, EventType, WeirEvent } from '../engine/event.js';
 export { fromJson, readableTypes, timeOf, toBareJson, toJson } from '../engine/event-json.js';
-export { fieldOf, fieldsOf, keyBy, quickKeyBy } from '../engine/fields.js';
+export { fieldOf, fieldsOf, keyBy } from '../engine/fields.js';
 export { checkFields } from '../engine/known-fields.js';

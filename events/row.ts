@@ -20,12 +20,11 @@ export const row = defineEvent({
 });
 
 /** About the length of its JSON, which would take as long to write as the row takes to store. */
-function roughLength(fields: Record<string, unknown>): number {
+function roughLength(value: unknown): number {
+  if (typeof value === 'string') return value.length;
+  if (typeof value !== 'object' || value === null) return 8;
+  if (Array.isArray(value)) return value.reduce((sum: number, item) => sum + roughLength(item), 8);
   let length = 0;
-  for (const name in fields) {
-    const value = fields[name];
-    if (typeof value === 'string') length += name.length + value.length;
-    else length += name.length + (typeof value === 'object' ? JSON.stringify(value).length : 8);
-  }
+  for (const name in value) length += name.length + roughLength((value as Record<string, unknown>)[name]);
   return length;
 }

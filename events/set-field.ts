@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { RejectedError } from '../base/errors.js';
-import { LATEST_TIME, MOMENT_FORMS, readMoment } from '../base/time.js';
+import { causeOf, RejectedError } from '../base/errors.js';
+import { isObject } from '../base/json.js';
+import { readEventTime } from '../base/time.js';
 import { isTimeField, sameLetters } from '../engine/fields.js';
 import {
   fieldsIn,
@@ -48,17 +49,29 @@ function setterFor(type: EventType, name: string): Setter {
   };
 }
 
-/** V8 adds a field to a spread copy several times more slowly than to one that `assign` made. */
+/** `a.b` is set within `a`, unless a field has that very name. */
 export function withField<Fields extends object>(fields: Fields, name: string, value: unknown, isCopy = false): Fields {
+  // V8 adds a field to a spread copy several times more slowly than to one that `assign` made.
   const copy = isCopy ? fields : Object.hasOwn(fields, '__proto__') ? { ...fields } : Object.assign({}, fields);
-  (copy as Record<string, unknown>)[name] = value;
+  const members = copy as Record<string, unknown>;
+  const dot = name.indexOf('.');
+  if (dot <= 0 || Object.hasOwn(fields, name)) {
+    members[name] = value;
+    return copy;
+  }
+  const head = name.slice(0, dot);
+  const inner = (Object.hasOwn(members, head) ? members[head] : undefined) ?? {};
+  if (!isObject(inner)) throw new RejectedError(`can't set ${name}: "${head}" is no object`);
+  members[head] = withField(inner, name.slice(dot + 1), value);
   return copy;
 }
 
 function timeFrom(value: unknown): number {
-  const time = typeof value === 'string' || typeof value === 'number' ? readMoment(String(value)) : undefined;
-  if (time !== undefined && time >= 0 && time <= LATEST_TIME) return time;
-  throw new RejectedError(`time: expected ${MOMENT_FORMS}, not ${JSON.stringify(value)?.slice(0, 100)}`);
+  try {
+    return readEventTime(value);
+  } catch (error) {
+    throw new RejectedError(`time: ${causeOf(error)}`);
+  }
 }
 
 function ownField(type: EventType, name: string): [string, z.core.$ZodType] | undefined {
@@ -69,8 +82,12 @@ function ownField(type: EventType, name: string): [string, z.core.$ZodType] | un
 
 function reservedBy(type: EventType, name: string): string | undefined {
   const { freeFields, derived = [], computed = {} } = definitionOf(type) ?? {};
+  const [head = name] = name.split('.');
+  // What lies within one of its own fields could not be checked against its type.
+  const isWithinOwn = head !== name && ownField(type, head) !== undefined;
   const isTaken =
-    !freeFields && ['type', 'v', ...derived, ...Object.keys(computed)].some((own) => sameLetters(own, name));
+    !freeFields &&
+    (isWithinOwn || ['type', 'v', ...derived, ...Object.keys(computed)].some((own) => sameLetters(own, head)));
   return isTaken
     ? `${type} events use this name for themselves; choose another, or make rows with "select" first`
     : undefined;

@@ -2,7 +2,7 @@ import { filter } from 'rxjs';
 import { z } from 'zod';
 import { defineOperator } from '../engine/component.js';
 import { followRecounts } from '../engine/lanes.js';
-import { checkFields, quickKeyBy } from '../events/index.js';
+import { checkFields, keyBy } from '../events/index.js';
 import { duration } from '../base/quantities.js';
 import { RecentKeys } from '../base/recent-keys.js';
 
@@ -29,7 +29,7 @@ export const dedupe = defineOperator({
     const microseconds = window * 1000;
     stage.gauges.set('keys', () => passed.size);
     return filter((event) => {
-      const key = quickKeyBy(event, by);
+      const key = keyBy(event, by);
       if (key === undefined || !isToRemember()) return true;
       const last = passed.get(key, event.time);
       // Either way round, since merged streams and captures given out of order go back in time.

@@ -1,6 +1,7 @@
 import { filter as keepIf } from 'rxjs';
 import { z } from 'zod';
 import { RejectedError } from '../base/errors.js';
+import { excerptOf } from '../base/json.js';
 import { defineOperator, type OptionProblem } from '../engine/component.js';
 import { expression, type Expression } from '../engine/expression.js';
 import type { Incoming } from '../engine/known-fields.js';
@@ -55,7 +56,7 @@ function condition({ where, ...sets }: Options): (event: WeirEvent) => boolean {
 function isTrue(where: Expression, event: WeirEvent): boolean {
   const value = where.evaluate(event);
   if (typeof value === 'boolean' || value === null) return value === true;
-  throw new RejectedError(`${where.source}: expected true or false, not ${JSON.stringify(value).slice(0, 100)}`);
+  throw new RejectedError(`${where.source}: expected true or false, not ${excerptOf(value)}`);
 }
 
 function checkWhere(where: Expression, incoming: Incoming): OptionProblem[] {

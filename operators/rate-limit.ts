@@ -2,7 +2,7 @@ import { filter, Observable, type OperatorFunction } from 'rxjs';
 import TinyQueue from 'tinyqueue';
 import { z } from 'zod';
 import { defineOperator } from '../engine/component.js';
-import { checkFields, quickKeyBy, type WeirEvent } from '../events/index.js';
+import { checkFields, keyBy, type WeirEvent } from '../events/index.js';
 import { rate } from '../base/quantities.js';
 import { TokenBuckets } from '../base/token-bucket.js';
 import type { Stage } from '../engine/stage.js';
@@ -56,7 +56,7 @@ const TIME_JUMP_MS = 60_000;
 function dropExcess(options: Options, stage: Stage): OperatorFunction<WeirEvent, WeirEvent> {
   const [buckets, aheadMs] = bucketsFor(options);
   return filter((event) => {
-    const [key, time] = [quickKeyBy(event, options.by) ?? '', event.time / 1000];
+    const [key, time] = [keyBy(event, options.by) ?? '', event.time / 1000];
     const delay = buckets.delay(time, aheadMs, key);
     if (delay > buckets.intervalMs + TIME_JUMP_MS) buckets.refill(time, key);
     else if (delay > 0) {
@@ -108,7 +108,7 @@ function paceExcess(options: Options, stage: Stage): OperatorFunction<WeirEvent,
       subscriber.add(() => cancelTimer?.());
       return input.subscribe({
         next(event) {
-          const [key, now] = [quickKeyBy(event, by) ?? '', clock.now()];
+          const [key, now] = [keyBy(event, by) ?? '', clock.now()];
           const [delay, waiting] = [buckets.delay(now, aheadMs, key), waitingPerKey.get(key) ?? 0];
           const mustWait = delay > 0 || waiting > 0;
           const isFull = queue.length >= capacity || waiting >= capacityPerKey;

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { filter } from 'rxjs';
 import { z } from 'zod';
+import { stringifyJson } from '../base/json.js';
 import { defineOperator } from '../engine/component.js';
 import { checkFields, keyBy, toJson, type WeirEvent } from '../events/index.js';
 
@@ -33,5 +34,5 @@ export const sample = defineOperator({
 function identityOf(event: WeirEvent): string {
   const json = toJson(event);
   const fields = Object.keys(json).filter((name) => json[name] !== undefined && name !== 'peer' && name !== 'search');
-  return JSON.stringify([event.time, ...fields.sort().map((name) => json[name])]);
+  return stringifyJson([event.time, ...fields.sort().map((name) => json[name])]);
 }

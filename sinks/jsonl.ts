@@ -1,5 +1,6 @@
 import { access, constants, mkdir, stat } from 'node:fs/promises';
 import { z } from 'zod';
+import { stringifyJson } from '../base/json.js';
 import { printableJson } from '../base/log.js';
 import { byteSize, duration } from '../base/quantities.js';
 import { defineSink, type OptionProblem } from '../engine/component.js';
@@ -84,7 +85,7 @@ export const jsonlSink = defineSink({
 });
 
 function jsonLines(events: readonly WeirEvent[], formOf: (event: WeirEvent) => unknown): string {
-  const lines = events.map((event) => JSON.stringify(formOf(event)));
+  const lines = events.map((event) => stringifyJson(formOf(event)));
   lines.push('');
   return lines.join('\n');
 }

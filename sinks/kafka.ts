@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { stringifyJson } from '../base/json.js';
 import { defineSink } from '../engine/component.js';
 import { RejectedError } from '../base/errors.js';
 import { definitionOf, eventKinds, keyOf, toJson, type WeirEvent } from '../events/index.js';
@@ -55,7 +56,7 @@ function valueOf(event: WeirEvent, keepsAddresses: boolean): string {
   const json = toJson(event, keepsAddresses);
   // A torrent's search text is several times its size, and a reader derives it again.
   for (const field of definitionOf(event.type)?.derived ?? []) json[field] = undefined;
-  const value = JSON.stringify(json);
+  const value = stringifyJson(json);
   // A character takes at most three bytes, and counting them exactly is slow.
   if (value.length * 3 > MAX_VALUE_BYTES && Buffer.byteLength(value) > MAX_VALUE_BYTES) {
     throw new RejectedError(`an event's JSON may take up to ${MAX_VALUE_BYTES / 2 ** 20} MiB`);

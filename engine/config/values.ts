@@ -114,6 +114,8 @@ export class ValueReader {
     if (text === '' && (shape.type !== undefined || shape.format !== undefined)) return undefined;
     if (shape.type === 'boolean') return TRUTHS.get(text.toLowerCase()) ?? value;
     const isNumber = shape.type === 'number' || shape.type === 'integer';
+    // YAML has rounded a long id, and its text has not.
+    if (!isNumber && /^-?\d+$/.test(text) && !Number.isSafeInteger(Number(text))) return text;
     return isNumber && /^\s*[-+]?[\d.]+(e\d+)?\s*$/.test(text) ? Number(text) : value;
   }
 }

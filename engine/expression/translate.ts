@@ -1,7 +1,8 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
 import { unknownName } from '../../base/names.js';
 import { duration } from '../../base/quantities.js';
-import { language, OWN, patternOf } from './language.js';
+import { OPERATIONS } from './arithmetic.js';
+import { keyIn, language, OWN, patternOf } from './language.js';
 
 /** A field beside the text that an expression compares it with. */
 export interface Comparison {
@@ -11,7 +12,8 @@ export interface Comparison {
 
 /** Functions whose first argument names a variable for the others. */
 const BINDERS = new Set(['all', 'exists', 'exists_one', 'filter', 'map', 'bind']);
-const REPLACED = new Set(['matches', 'timestamp']);
+const REPLACED = new Set(['int', 'matches', 'timestamp']);
+const MAY_GIVE_LONG = new Set(['int', 'min', 'max', 'sum']);
 const functions = language.getDefinitions().functions.filter(({ name }) => !name.endsWith(OWN));
 const functionNames = [...new Set([...functions.map(({ name }) => name), 'field'])];
 
@@ -20,18 +22,22 @@ export const variableOf = (index: number): string => `field${index}`;
 
 /**
  * Writes a parsed expression out again as strict CEL. CEL keeps whole and fractional numbers apart, and fails on what
- * is missing; in the translation every number is fractional, and what is missing is null.
+ * is missing. In the translation the two mix, and what is missing is null.
  */
 export class Translation {
   readonly text: string;
   readonly fields: string[] = [];
+  /** Those of `fields` that it asks for with `has`, so their absence is no mistake. */
+  readonly optional = new Set<string>();
   readonly comparisons: Comparison[] = [];
   private readonly bound: string[] = [];
 
   constructor(
     root: ASTNode,
-    /** To have its types checked, it must read members as CEL does. */
+    /** To have its types checked, it must read members and use operators as CEL does, with every number a double. */
     private readonly purpose: 'run' | 'check',
+    /** Whether to take `a.b` as one field, and not as a member of `a`. */
+    private readonly isField: (path: string) => boolean = () => true,
   ) {
     this.text = this.write(root);
   }
@@ -44,7 +50,7 @@ export class Translation {
     }
     switch (node.op) {
       case 'value':
-        return literalOf(node);
+        return this.literal(node);
       case 'id':
         return `bound_${node.args}`;
       case '.':
@@ -73,9 +79,24 @@ export class Translation {
     }
   }
 
-  /** A bare name, or `field("any name")`. */
-  private fieldNamedBy(node: ASTNode): string | undefined {
+  private literal({ args: value, input, start, end }: ASTNode & { op: 'value' }): string {
+    // Only as `dyn` may it stand beside any type, as in `found ? name : null`.
+    if (value === null) return 'dyn(null)';
+    const plain: unknown = value.valueOf();
+    if (typeof plain !== 'bigint') return input.slice(start, end);
+    return this.purpose === 'run' && !Number.isSafeInteger(Number(plain)) ? `dyn(${plain})` : `${plain}.0`;
+  }
+
+  private pathOf(node: ASTNode): string | undefined {
     if (node.op === 'id') return this.bound.includes(node.args) ? undefined : node.args;
+    const start = node.op === '.' ? this.pathOf(node.args[0]) : undefined;
+    return start && `${start}.${(node as ASTNode & { op: '.' }).args[1]}`;
+  }
+
+  /** A bare name, a path such as `req.path`, or `field("any name")`. */
+  private fieldNamedBy(node: ASTNode): string | undefined {
+    const path = this.pathOf(node);
+    if (path !== undefined) return node.op === 'id' || this.isField(path) ? path : undefined;
     if (node.op !== 'call' || node.args[0] !== 'field') return undefined;
     const [name, surplus] = node.args[1].map(textOf);
     if (name === undefined || surplus !== undefined) throw new SyntaxError("field() takes a field's name in quotes");
@@ -95,6 +116,8 @@ export class Translation {
         return `(${this.write(left)} ${operator} ${/^(u?int|number)$/.test(right.args) ? 'double' : right.args})`;
       }
     }
+    const operation = this.purpose === 'run' ? OPERATIONS[operator] : undefined;
+    if (operation) return `${operation.name}${OWN}(${this.write(left)}, ${this.write(right)})`;
     // A long chain such as `a || b || …` must not become as many levels of brackets.
     const start = left.op === operator ? this.write(left).slice(1, -1) : this.write(left);
     return `(${start} ${operator} ${this.write(right)})`;
@@ -108,16 +131,23 @@ export class Translation {
   private call(name: string, receiver: ASTNode | undefined, args: ASTNode[]): string {
     if (!functionNames.includes(name)) throw new SyntaxError(unknownName('function', name, functionNames));
     const [first] = args;
-    if (name === 'has' && first && !receiver) return `(${this.write(first)} != dyn(null))`;
+    if (name === 'has' && first && !receiver) {
+      this.optional.add(this.fieldNamedBy(first) ?? '');
+      return `(${this.write(first)} != dyn(null))`;
+    }
+    if (name === 'hmac' && !receiver) return this.hmac(args);
+    if (name === 'type' && first && !receiver) return `type(rounded${OWN}(${this.write(first)}))`;
     if (BINDERS.has(name) && receiver && first?.op === 'id')
       return this.binder(name, receiver, first.args, args.slice(1));
     const literal = first && textOf(first);
-    if (name === 'matches' && literal !== undefined) patternOf(literal);
+    if ((name === 'matches' || name === 'capture') && literal !== undefined) patternOf(literal);
     // CEL's own has no unit for days.
     const milliseconds = name === 'duration' ? duration.safeParse(literal).data : undefined;
     if (milliseconds !== undefined) return `duration("${milliseconds}ms")`;
 
-    const overloads = functions.filter((one) => one.name === name && one.params.length === args.length);
+    const overloads = functions.filter(
+      (one) => one.name === name && one.params.length === args.length && !REPLACED.has(name),
+    );
     const written = args.map((argument, index) => {
       const takesWhole = overloads.length > 0 && overloads.every(({ params }) => params[index]?.type === 'int');
       if (!takesWhole) return this.write(argument);
@@ -128,7 +158,20 @@ export class Translation {
     const call = `${receiver ? `${this.write(receiver)}.` : ''}${name}${REPLACED.has(name) ? OWN : ''}(${written.join(', ')})`;
     // A wrong constant, such as timestamp("yesterday"), should fail now and not once for each event.
     if (!receiver && args.every(({ op }) => op === 'value')) language.evaluate(call);
-    return overloads.some(({ returnType }) => /^u?int$/.test(returnType)) ? `double(${call})` : call;
+    if (overloads.some(({ returnType }) => /^u?int$/.test(returnType))) {
+      return name === 'uint' && this.purpose === 'run' ? `dyn(int${OWN}(string(${call})))` : `double(${call})`;
+    }
+    // What these give as a double may be a long whole number, so its type is to be looked at.
+    return this.purpose === 'run' && MAY_GIVE_LONG.has(name) ? `dyn(${call})` : call;
+  }
+
+  private hmac([value, key, surplus]: ASTNode[]): string {
+    const [variable] = key?.op === 'call' && key.args[0] === 'env' ? key.args[1].map(textOf) : [];
+    if (!value || !variable || surplus) {
+      throw new SyntaxError('hmac() takes a value and the name of its key, as in hmac(user, env("HASH_KEY"))');
+    }
+    keyIn(variable);
+    return `hmac(${this.write(value)}, ${JSON.stringify(variable)})`;
   }
 
   private binder(name: string, receiver: ASTNode, variable: string, args: ASTNode[]): string {
@@ -144,12 +187,4 @@ export class Translation {
 
 function textOf(node: ASTNode): string | undefined {
   return node.op === 'value' && typeof node.args === 'string' ? node.args : undefined;
-}
-
-function literalOf({ args: value, input, start, end }: ASTNode & { op: 'value' }): string {
-  // Only as `dyn` may it stand beside any type, as in `found ? name : null`.
-  if (value === null) return 'dyn(null)';
-  const plain: unknown = value.valueOf();
-  if (typeof plain !== 'bigint') return input.slice(start, end);
-  return `${plain}.0`;
 }

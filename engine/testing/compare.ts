@@ -1,10 +1,11 @@
+import { stringifyJson } from '../../base/json.js';
 import type { Scalar, Value } from '../config/document.js';
 import { matchName, unknownName } from '../../base/names.js';
 import type { Place } from '../config/problems.js';
 import type { WeirEvent } from '../event.js';
 import { fieldsOf } from '../fields.js';
 import { toJson } from '../event-json.js';
-import { parseTime } from '../../base/time.js';
+import { readMoment } from '../../base/time.js';
 import type { Expectation, Pattern } from './expectation.js';
 
 export interface Arrival {
@@ -88,8 +89,9 @@ function differ(expected: Value, actual: unknown, path: string): Difference[] {
 /** Text is compared as it was written, since YAML reads a hash of digits as a number. */
 function equals({ value, text }: Scalar, actual: unknown, path: string): boolean {
   if (value === null) return actual === null || actual === undefined;
+  if (typeof actual === 'bigint') return text === String(actual);
   if (typeof actual !== 'string') return value === actual;
-  return text === actual || (path === 'time' && parseTime(text) === parseTime(actual));
+  return text === actual || (path === 'time' && (readMoment(text) ?? NaN) === readMoment(actual));
 }
 
 function asYaml(value: Value): string {
@@ -104,7 +106,7 @@ function shortened(all: Difference[]): Difference[] {
   return next ? [...all.slice(0, MAX_SHOWN), { at: next.at, message: `… and ${all.length - MAX_SHOWN} more` }] : all;
 }
 
-const show = (value: unknown): string => cut(JSON.stringify(value) ?? 'absent');
+const show = (value: unknown): string => cut(stringifyJson(value) ?? 'absent');
 const cut = (text: string): string =>
   text.length > MAX_SHOWN_CHARACTERS ? `${text.slice(0, MAX_SHOWN_CHARACTERS)}…` : text;
 const events = (count: number): string => `${count} event${count === 1 ? '' : 's'}`;

@@ -4,14 +4,20 @@ import { matchName, unknownName } from '../../base/names.js';
 import type { Problems } from '../config/problems.js';
 import { entriesOf, mapEntries, ValueReader } from '../config/values.js';
 import { definitionOf, eventTypes, type EventDefinition, type EventType, type WeirEvent } from '../event.js';
-import { parseTime } from '../../base/time.js';
+import { readTime } from '../../base/time.js';
 import { duration } from '../../base/quantities.js';
 
 type Fields = Record<string, unknown>;
 
 /** Where the virtual clock starts, in milliseconds, unless the events bring their own times. */
 export const START = Date.UTC(2026, 0, 1);
-const WHEN = { at: duration.optional(), time: z.iso.datetime({ offset: true }).transform(parseTime).optional() };
+const WHEN = {
+  at: duration.optional(),
+  time: z.iso
+    .datetime({ offset: true })
+    .transform((text) => readTime(text))
+    .optional(),
+};
 
 export interface GivenEvents {
   events: WeirEvent[];

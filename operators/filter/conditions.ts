@@ -4,21 +4,26 @@ import type { OptionProblem } from '../../engine/component.js';
 import { isTimeField } from '../../engine/fields.js';
 import { shapeOfField, unknownField, wrongValue, type Incoming } from '../../engine/known-fields.js';
 import { fieldOf, type WeirEvent } from '../../events/index.js';
-import { parseTime, readMoment } from '../../base/time.js';
+import { isNumeric, readNumber, type Numeric } from '../../base/numbers.js';
+import { readMoment } from '../../base/time.js';
 import { byteSize } from '../../base/quantities.js';
 import { compilePattern } from '../../base/pattern.js';
 import { normalise } from '../../store/search/text.js';
 
 const value = z.union([z.string(), z.number(), z.boolean()]);
-const isoTime = z.union([z.iso.date(), z.iso.datetime({ offset: true })]);
 
-const bound = z.union([z.string(), z.number()]).transform((given, context) => {
-  if (typeof given === 'number') return given;
-  if (isoTime.safeParse(given).success) return parseTime(given);
-  const amount = byteSize.safeParse(given).data;
-  if (amount === undefined)
-    context.addIssue(`expected a number, a size such as 1GB or a time such as 2026-01-31T12:00:00Z`);
-  return amount ?? z.NEVER;
+interface Bound {
+  amount: Numeric;
+  isTime: boolean;
+}
+
+const bound = z.union([z.string(), z.number()]).transform((given, context): Bound => {
+  const amount = typeof given === 'number' ? given : (readNumber(given) ?? byteSize.safeParse(given).data);
+  if (amount !== undefined) return { amount, isTime: false };
+  const time = readMoment(given);
+  if (time !== undefined) return { amount: time, isTime: true };
+  context.addIssue(`expected a number, a size such as 1GB or a time such as 2026-01-31T12:00:00Z`);
+  return z.NEVER;
 });
 
 const pattern = z.string().transform((source, context) => {
@@ -71,10 +76,11 @@ function valuesOf(event: WeirEvent, field: string): unknown[] {
   return [fieldOf(event, field) ?? (isTimeField(field) ? event.time : [])].flat();
 }
 
-/** Rows hold times as text, and a CSV file its numbers too. Anything else is within no bound. */
-function amountOf(value: unknown): number {
-  if (typeof value !== 'string') return typeof value === 'number' ? value : NaN;
-  return /^\d{4}-/.test(value) ? (readMoment(value) ?? NaN) : value.trim() === '' ? NaN : Number(value);
+/** A row may hold a number as text, and a time in any form. Anything else is within no bound. */
+function amountOf(value: unknown, { isTime }: Bound): Numeric {
+  // An event's own time may be too near to 1970 to be known for one.
+  if (isTime) return readMoment(value) ?? (isNumeric(value) ? value : NaN);
+  return isNumeric(value) ? value : typeof value === 'string' ? (readNumber(value) ?? NaN) : NaN;
 }
 
 function compileCondition(condition: Conditions[string]): (values: unknown[]) => boolean {
@@ -86,8 +92,8 @@ function compileCondition(condition: Conditions[string]): (values: unknown[]) =>
   const { min, max, contains, matches, exists } = condition;
   const part = contains === undefined ? undefined : normalise(contains);
   const holds = (one: unknown): boolean =>
-    (min === undefined || amountOf(one) >= min) &&
-    (max === undefined || amountOf(one) <= max) &&
+    (min === undefined || amountOf(one, min) >= min.amount) &&
+    (max === undefined || amountOf(one, max) <= max.amount) &&
     (part === undefined || normalise(String(one)).includes(part)) &&
     (matches === undefined || matches(String(one)));
   if (exists === false) return (values) => values.every((one) => one === '');

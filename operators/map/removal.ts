@@ -12,17 +12,19 @@ export function needsAny(type: EventType, fields: readonly string[]): boolean {
 
 export function fieldRemover(fields: readonly string[], keepAddresses: boolean): (event: WeirEvent) => WeirEvent {
   const becomesRow = new Map<EventType, boolean>();
+  const nested = fields.filter((field) => field.includes('.'));
   return (event) => {
     const { type, time } = event;
-    if (type === 'row') return { ...event, fields: without(event.fields, (name) => fields.includes(name)) };
+    if (type === 'row') return { ...event, fields: fields.reduce(withoutPath, event.fields) };
     if (!becomesRow.has(type)) becomesRow.set(type, needsAny(type, fields));
-    if (!becomesRow.get(type)) return without(event, (name) => isAmong(name, fields));
+    const pruned = nested.reduce(withoutPath, event);
+    if (!becomesRow.get(type)) return without(pruned, (name) => isAmong(name, fields));
     const gone = [...fields, ...leftOutOfRow(type, keepAddresses)];
     return {
       type: 'row',
       time,
       key: keyOf(event),
-      fields: without(toJson(event, true), (name) => isAmong(name, gone)),
+      fields: without(toJson(pruned, true), (name) => isAmong(name, gone)),
     };
   };
 }
@@ -52,6 +54,16 @@ function leftOutOfRow(type: EventType, keepAddresses: boolean): string[] {
 }
 
 const isAmong = (name: string, names: readonly string[]): boolean => names.some((other) => sameLetters(name, other));
+
+/** Without the field of this very name, and without the nested one that it spells. */
+function withoutPath<Whole>(whole: Whole, path: string): Whole {
+  if (typeof whole !== 'object' || whole === null) return whole;
+  const kept = Object.entries(whole).flatMap(([name, value]: [string, unknown]): [string, unknown][] => {
+    if (name === path) return [];
+    return [[name, path.startsWith(`${name}.`) ? withoutPath(value, path.slice(name.length + 1)) : value]];
+  });
+  return (Array.isArray(whole) ? kept.map(([, item]) => item) : Object.fromEntries(kept)) as Whole;
+}
 
 function without<Fields extends object>(fields: Fields, isGone: (name: string) => boolean): Fields {
   return Object.fromEntries(Object.entries(fields).filter(([name]) => !isGone(name))) as Fields;

@@ -1,3 +1,4 @@
+import { stringifyJson } from '../../base/json.js';
 import { unknownName } from '../../base/names.js';
 import type { WeirEvent } from '../../engine/event.js';
 import { expression, type Expression } from '../../engine/expression.js';
@@ -45,7 +46,7 @@ export class Placeholder {
 }
 
 export function asText(value: unknown): string {
-  return typeof value === 'string' ? value : value === null ? '' : JSON.stringify(value);
+  return typeof value === 'string' ? value : value === null ? '' : stringifyJson(value);
 }
 
 /** The literal text and the placeholders, in order and without empty text. */

@@ -1,4 +1,5 @@
 import { causeOf } from '../../base/errors.js';
+import { stringifyJson } from '../../base/json.js';
 import type { WeirEvent } from '../../engine/event.js';
 import type { Expression } from '../../engine/expression.js';
 import { asText, ESCAPES, partsOf, Placeholder, type Escape } from './placeholders.js';
@@ -12,7 +13,7 @@ const IS_FORM = /^application\/x-www-form-urlencoded\b/i;
 /** An object, or a list of objects or strings. "[new] {{ name }}" is neither. */
 const STARTS_AS_JSON = /^\s*(\[\s*)?\{(?!\{)|^\s*\[\s*"/;
 
-const inJsonString: Escape = (text) => JSON.stringify(text).slice(1, -1);
+const inJsonString: Escape = (text) => stringifyJson(text).slice(1, -1);
 
 /** A request's body, made from one event. Whatever a value holds, it can't change the body's structure. */
 export class BodyTemplate {
@@ -37,7 +38,7 @@ export class BodyTemplate {
 
   private structured(body: unknown): Render<string> {
     const render = this.value(body);
-    if (IS_JSON.test(this.contentType)) return (event) => JSON.stringify(render(event));
+    if (IS_JSON.test(this.contentType)) return (event) => stringifyJson(render(event));
     if (!IS_FORM.test(this.contentType) || Array.isArray(body)) {
       throw new Error(`a map is sent as JSON or as a form, and a list as JSON; for ${this.contentType}, write text`);
     }
@@ -70,7 +71,7 @@ export class BodyTemplate {
       if (typeof part !== 'string') {
         return isInString
           ? (event) => inJsonString(part.textFor(event))
-          : (event) => JSON.stringify(part.valueFor(event));
+          : (event) => stringifyJson(part.valueFor(event));
       }
       for (const [mark] of part.matchAll(/\\.|"/gs)) if (mark === '"') isInString = !isInString;
       return () => part;

@@ -30,9 +30,9 @@ it('reading names the field at fault', () => {
   expect(() => fromJson({ ...throughText(sighting(1)), v: 2 })).toThrow('v: written by a newer Weir');
 });
 
-it('reading takes a space for the T of a time, but no time without its zone', () => {
+it('reading takes a time in any form, but none that does not exist', () => {
   const read = (time) => fromJson({ ...throughText(sighting(1)), time });
   expect(read('2026-01-01 01:00:00.000001+01:00').time).toBe(sighting(1).time);
-  for (const time of ['2026-01-01 00:00:00', '2026-02-30T00:00:00.000000Z', '2026-01-01T00:00:00.00000xZ'])
-    expect(() => read(time)).toThrow('time: Invalid ISO datetime');
+  for (const time of ['soon', '2026-02-30T00:00:00.000000Z', '2026-01-01T00:00:00.00000xZ'])
+    expect(() => read(time)).toThrow(/^time: (expected a time|the zone)/);
 });

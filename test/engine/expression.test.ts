@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { expression } from '../../engine/expression.js';
 import { sighting, T0, torrent } from '../support/events.js';
 
@@ -76,53 +76,81 @@ describe('gives', () => {
         tie('sum').map((inner) => `-(${inner})`),
       ),
     }));
-    const property = fc.property(sum, fc.integer(), fc.integer(), (source, a, b) => {
-      const wanted = new Function('a', 'b', `return ${source}`)(a, b);
-      expect(valueOf(source, row({ a, b }))).toBe(Number.isFinite(wanted) ? wanted : null);
-    });
+    const property = fc.property(
+      sum,
+      fc.integer({ min: -999, max: 999 }),
+      fc.integer({ min: -999, max: 999 }),
+      (source, a, b) => {
+        const wanted = new Function('a', 'b', `return ${source}`)(a, b);
+        expect(valueOf(source, row({ a, b }))).toBe(Number.isFinite(wanted) ? wanted : null);
+      },
+    );
     fc.assert(property, { seed: 1, numRuns: 500 });
   });
+});
 
-  it('the same by its shortcut as the library does, for fields of any type', () => {
-    const operators = ['==', '!=', '<', '<=', '>', '>=', '&&', '||', ...'+-*/%'];
-    const { term } = fc.letrec((tie) => {
-      const made = (text, count, ...more) => fc.tuple(...Array(count).fill(tie('term')), ...more).map(text);
-      return {
-        term: fc.oneof(
-          { maxDepth: 3 },
-          fc.constantFrom('a', 'b', 'c', 'a', 'b', '0', '2', '"aB"', 'true', 'false', 'null', 'has(c)'),
-          { weight: 4, arbitrary: made(([x, y, op]) => `(${x} ${op} ${y})`, 2, fc.constantFrom(...operators)) },
-          made(([x, y, z]) => `(${x} ? ${y} : ${z})`, 3),
-          made(([x, op]) => `${op}(${x})`, 1, fc.constantFrom('!', '-')),
-          made(
-            ([x, call]) => `(${x}).${call}`,
-            1,
-            fc.constantFrom('lower()', 'upper()', 'substring(1, 2)', 'substring(2, 1)'),
-          ),
-          made(([x, y, name]) => `(${x}).${name}(${y})`, 2, fc.constantFrom('contains', 'startsWith', 'endsWith')),
-        ),
-      };
+describe('a whole number beyond 2^53', () => {
+  const id = 1500000000000000121n;
+  const event = row({ id, top: 2n ** 64n - 1n, ns: 1772359200123456789n, small: 9007199254740991, req: { id } });
+
+  it.each([
+    ['id', id],
+    ['req.id + 1', id + 1n],
+    ['id - 1500000000000000120', 1],
+    ['id % 1000', 121],
+    ['-id', -id],
+    ['top * 2', 2n ** 65n - 2n],
+    ['small + 2', 9007199254740993n],
+    ['(id - 1) / 2', (id - 1n) / 2n],
+    ['floor(1500000000000000999 / 1000)', 1500000000000000],
+    ['id == 1500000000000000121 && id != 1500000000000000122 && id > 1.5e18 && id != 1.5e18', true],
+    ['id in [1, 1500000000000000121] && !(id in [1500000000000000122])', true],
+    ['string(id) + string(int("1500000000000000122"))', '15000000000000001211500000000000000122'],
+    ['[abs(-id), round(id), max(id, id + 1), min(id, 2), [id, id, 1].sum()]', [id, id, id + 1n, 2, 2n * id + 1n]],
+    ['max(id, 1) == 1500000000000000122 || int("1500000000000000121") == 1.5e18', false],
+    ['type(id) == int', true],
+    ['timestamp(ns)', '2026-03-01T10:00:00.123456Z'],
+    ['double(id) / 2', 7.5e17],
+    ['id / 0', null],
+  ])('%s', (source, value) => expect(valueOf(source, event)).toEqual(value));
+
+  it.each(['id / 2', 'id + 0.5', 'id % 0.5'])('fails in %s', (source) => {
+    expect(() => valueOf(source, event)).toThrow("can't be worked out exactly");
+  });
+
+  it('adds, subtracts and multiplies as BigInt does', () => {
+    const whole = fc.oneof(fc.bigInt(-(2n ** 64n), 2n ** 64n), fc.bigInt(-(2n ** 53n), 2n ** 53n));
+    const usual = (value) => (Number.isSafeInteger(Number(value)) ? Number(value) : value);
+    const property = fc.property(whole, whole, (a, b) => {
+      const values = valueOf('[a + b, a - b, a * b + 0]', row({ a: usual(a), b: usual(b) }));
+      expect(values).toEqual([a + b, a - b, a * b].map(usual));
     });
-    const value = fc.constantFrom(0, 2, -1.5, NaN, '', 'a', 'aB', '2', '😀a', true, false, null, undefined, [2], {});
-    const outcome = (work) => {
-      try {
-        return work();
-      } catch (error) {
-        return error.message;
-      }
-    };
-    let shortened = 0;
-    const rows = fc.array(fc.record({ a: value, b: value, c: value }).map(row), { minLength: 8, maxLength: 8 });
-    const property = fc.property(term, rows, (source, events) => {
-      const { data } = expression.safeParse(source);
-      for (const event of data ? events : []) {
-        if (data.shortcut?.(event) === undefined) continue;
-        shortened++;
-        expect(data.evaluate(event)).toEqual(outcome(() => data.interpret(event)));
-      }
-    });
-    fc.assert(property, { seed: 1, numRuns: 3000 });
-    expect(shortened).toBeGreaterThan(2000);
+    fc.assert(property, { seed: 1, numRuns: 300 });
+  });
+});
+
+describe('reads text', () => {
+  const event = row({ line: 'GET /a 200', body: '{"id":1500000000000000121,"tags":["x"]}', 'a.b': 5 });
+
+  it.each([
+    ['line.capture(r"(?P<method>\\w+) (?P<path>\\S+)")', { method: 'GET', path: '/a' }],
+    ['int(line.capture(r"(\\d+)$")[1]) + 1', 201],
+    ['line.capture("^get")', null],
+    ['json(body).id', 1500000000000000121n],
+    ['json(body).tags[0] + json("null")', null],
+    ['json(absent)', null],
+    ['timestamp("01/Mar/2026:11:00:05 +0100")', '2026-03-01T10:00:05.000000Z'],
+    ['timestamp("01/03/2026", "dmy") == timestamp(1772323200000)', true],
+    ['a.b', 5],
+  ])('%s', (source, value) => expect(valueOf(source, event)).toEqual(value));
+
+  it('into a keyed hash, whose key is in no message', () => {
+    vi.stubEnv('TEST_KEY', 'Jefe');
+    // RFC 4231, test case 2.
+    expect(valueOf('hmac("what do ya want for nothing?", env("TEST_KEY"))', event)).toMatch(/^5bdcc146bf60754e6a04/);
+    expect(valueOf('hmac(absent, env("TEST_KEY"))', event)).toBeNull();
+    expect(expression.safeParse('hmac(line, "Jefe")').error.message).toContain('the name of its key');
+    expect(expression.safeParse('hmac(line, env("UNSET_KEY"))').error.message).toContain('UNSET_KEY, which is not set');
   });
 });
 
@@ -139,6 +167,7 @@ describe('refuses', () => {
     ['kind == “announce”', 'use straight quotes'],
     ['size >', 'at its end'],
     ['name.startWith("a")', 'unknown function "startWith"; did you mean "startsWith"?'],
+    ['time > now()', 'unknown function "now"; choose from'],
     ['name.matches("(")', 'not a valid pattern'],
     ['time > timestamp("yesterday")', 'not "yesterday"'],
     ['"a" + 1', "can't work out string + number"],

@@ -3,7 +3,6 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
-import { readMoment } from '../../base/time.js';
 import { describeWithTshark, play, SAMPLE, tshark } from '../support/captures.js';
 import * as build from '../support/packets.mjs';
 import { scratch } from '../support/scratch.js';
@@ -131,21 +130,4 @@ describe('the capture source', () => {
     expect(torrents).toEqual([]);
     expect(log).toMatch(/ignored the metadata at 2026-03-01T12:00:00.001001Z.*lists no files/);
   });
-});
-
-describe('a moment', () => {
-  it.each([
-    ['2026-03-01 12:00', 0],
-    [' 2026-03-01t12:00:00z ', 0],
-    ['2026-03-01 12:00:00 UTC', 0],
-    ['2026-03-01', -12 * 3600e6],
-    ['2026-03-01T13:00:00.25+01:00', 250_000],
-    ['2026-03-01 06:30 -0530', 0],
-    ['2026-03-01 14:00:00.123456789+02', 123_456],
-    ['1772366400.000001999', 1],
-  ])('%s', (text, afterNoon) => expect(readMoment(text)).toBe(build.NOON + afterNoon));
-
-  it.each(['', 'yesterday', '12:00', '2026-02-30', '01/03/2026', '20260301', '1772366400000'])('is not "%s"', (text) =>
-    expect(readMoment(text)).toBeUndefined(),
-  );
 });

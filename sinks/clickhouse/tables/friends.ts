@@ -1,4 +1,4 @@
-import { parseTime } from '../../../base/time.js';
+import { readTime } from '../../../base/time.js';
 import { nameKey } from '../../../protocols/web/names.js';
 import { insertRows, toDateTime, type Connection } from '../../../store/connection/connection.js';
 import { dropReplacedCrawls, storeProgress, type CrawlProgress } from '../../../store/graph/readings.js';
@@ -70,7 +70,7 @@ function storeChanges(connection: Connection, users: readonly User[]): Promise<v
         site,
         nameKey(name, case_sensitive),
         nameKey(friend, case_sensitive),
-        toDateTime(parseTime(time)),
+        toDateTime(readTime(time)),
         crawl,
         name,
         friend,

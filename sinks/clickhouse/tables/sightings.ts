@@ -1,4 +1,5 @@
 import { RejectedError } from '../../../base/errors.js';
+import { stringifyJson } from '../../../base/json.js';
 import type { Sighting } from '../../../events/index.js';
 import type { Connection } from '../../../store/connection/connection.js';
 import { Labels, microseconds, Numbers, TextMaps, Texts } from '../../../store/connection/native/columns.js';
@@ -85,8 +86,8 @@ function addedFieldsOf(event: Sighting): [string, string][] {
 function textOf(name: string, value: unknown): string {
   if (typeof value === 'string') return value;
   try {
-    // A function has no JSON, and a BigInt throws.
-    return JSON.stringify(value).toString();
+    // A function has no JSON.
+    return stringifyJson(value).toString();
   } catch {
     throw new RejectedError(`a sighting can't be stored: its field "${name}" has no JSON form`);
   }

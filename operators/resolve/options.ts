@@ -8,7 +8,7 @@ import type { Places } from './job-queue.js';
 
 const MOST_AT_ONCE = 10_000;
 /** Measured in the model of the public DHT: enough hashes to fill the flows, and few enough that none waits long. */
-const [FLOWS_PER_HASH, FLOWS_PER_WALK, FLOWS_PER_CONNECTION] = [12, 20, 8];
+const [FLOWS_PER_HASH, FLOWS_PER_WALK, FLOWS_PER_CONNECTION] = [10, 20, 8];
 
 const timeLimit = duration.refine((ms) => ms > 0, 'expected a time above zero');
 
@@ -43,7 +43,7 @@ export const resolveOptions = {
     .min(1)
     .max(MOST_AT_ONCE)
     .optional()
-    .describe('Hashes worked on at once. Default: a twelfth of `flows`, and fewer of those that need a lookup'),
+    .describe('Hashes worked on at once. Default: a tenth of `flows`, and fewer of those that need a lookup'),
   connections: z
     .int()
     .min(1)
@@ -68,7 +68,9 @@ export const resolveOptions = {
     .refine((bytes) => bytes > 0 && bytes <= MAX_METADATA_BYTES, 'expected a size above zero and up to 32MiB')
     .prefault('32MiB')
     .describe("The most to download for one torrent's metadata"),
-  bytes_in_flight: byteSize.prefault('128MiB').describe('Room for metadata over 128 KiB that peers are still sending'),
+  bytes_in_flight: byteSize
+    .prefault('128MiB')
+    .describe('Memory for metadata over 128 KiB that peers are still sending'),
   ...networkOptions,
   packets_per_address: nodeOptions.packets_per_address,
 };

@@ -2,9 +2,10 @@ import { isIP } from 'node:net';
 import type { Clock } from '../../base/clock.js';
 import { formatEndpoint, type Endpoint } from '../../protocols/endpoint.js';
 import { furthest, type PeerFailure } from '../../protocols/peer/failure.js';
-import type { MetadataFetcher } from '../../protocols/peer/fetcher.js';
+import type { FetchRequest, MetadataFetcher } from '../../protocols/peer/fetcher.js';
 import type { DhtAccess } from '../../services/dht.js';
 import type { Job } from './job.js';
+import type { SampleCredit } from './sample-credit.js';
 
 const PEERS_AT_ONCE = 4;
 /** While flows are short, a hash stops at the smaller number: a list of dead peers is likely to go on as it began. */
@@ -17,6 +18,7 @@ const OPEN_HEAD_START_MS = 8000;
 export interface SearchContext {
   dht: DhtAccess;
   fetcher: MetadataFetcher;
+  credit: SampleCredit;
   clock: Clock;
 }
 
@@ -92,7 +94,7 @@ export class PeerHunt {
   }
 
   private async ask(peer: Endpoint): Promise<void> {
-    const { fetcher, clock } = this.context;
+    const { clock } = this.context;
     const allowAnother = (): void => {
       this.cancelHeadStart?.();
       this.mayAskAnother = true;
@@ -115,7 +117,7 @@ export class PeerHunt {
     this.mayAskAnother = false;
     this.fetching++;
     const { infohash } = this.job;
-    const outcome = await fetcher.fetch(peer, {
+    const outcome = await this.fetch(peer, {
       infohash,
       signal: this.signal,
       patienceMs: this.patienceMs,
@@ -129,6 +131,14 @@ export class PeerHunt {
     // A peer that fails late has already had another asked in its place.
     if (this.latest === peer) allowAnother();
     else this.advance();
+  }
+
+  /** While flows are short there is no walk, so a peer that no event named is dialled on the sampled node's credit. */
+  private async fetch(peer: Endpoint, request: FetchRequest): Promise<Buffer | PeerFailure> {
+    const { fetcher, credit } = this.context;
+    const { sampler, peers } = this.job;
+    if (!sampler || peers.includes(peer) || this.isThorough()) return fetcher.fetch(peer, request);
+    return (await credit.spend(sampler, this.signal, () => fetcher.fetch(peer, request))) ?? 'poor sample';
   }
 
   private async findAnother(): Promise<void> {

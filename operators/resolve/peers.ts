@@ -8,16 +8,18 @@ import type { DhtAccess } from '../../services/dht.js';
 import { RANKS, type Found, type Job, type Missed, type Strategy } from './job.js';
 import { connectionsFor, type ResolveOptions } from './options.js';
 import { PeerHunt } from './peer-hunt.js';
+import { SampleCredit } from './sample-credit.js';
 import { StallWatch } from './stalls.js';
 
 /** A live hash will be seen again. One whose source waits won't, so it queues longer for a busy peer. */
 const HELD_PATIENCE = 8;
 
-/** A change of settings, and a restart, may cure these. */
-const OUR_FAULTS: PeerFailure[] = ['unreachable', 'peer busy', 'too large', 'out of sockets'];
+/** These say nothing about the torrent: other settings, or a sample from another node, may cure them. */
+const OUR_FAULTS: PeerFailure[] = ['poor sample', 'unreachable', 'peer busy', 'too large', 'out of sockets'];
 
 const EXPLANATIONS: Record<PeerFailure, string> = {
   'no peers': 'nobody is known to share it at an address that may be contacted',
+  'poor sample': 'the other peers that its sampled node named have delivered too little',
   unreachable: 'this machine has no route to its peers',
   'peer busy': 'other fetches kept its peers busy',
   'timed out': 'no peer answered in time',
@@ -34,6 +36,7 @@ const EXPLANATIONS: Record<PeerFailure, string> = {
 export class PeerStrategy implements Strategy {
   private fetcher: MetadataFetcher | undefined;
   private readonly stalls: StallWatch;
+  private readonly credit: SampleCredit;
 
   constructor(
     private readonly options: ResolveOptions,
@@ -41,6 +44,7 @@ export class PeerStrategy implements Strategy {
     private readonly dht: DhtAccess,
   ) {
     this.stalls = new StallWatch(stage);
+    this.credit = new SampleCredit(stage.run.clock);
     stage.gauges.set('connections', () => this.fetcher?.openConnections ?? 0);
     stage.gauges.set('over uTP', () => this.fetcher?.fetched.utp ?? 0);
     stage.gauges.set('encrypted', () => this.fetcher?.fetched.encrypted ?? 0);
@@ -56,9 +60,9 @@ export class PeerStrategy implements Strategy {
 
   async find(job: Job, signal: AbortSignal): Promise<Found | Missed | undefined> {
     const patienceMs = this.options.timeout * (job.held.sourceWaits ? HELD_PATIENCE : 1);
-    const { dht, stage } = this;
+    const { dht, stage, credit } = this;
     const fetcher = (this.fetcher ??= this.newFetcher());
-    const search = new PeerHunt(job, patienceMs, { dht, fetcher, clock: stage.run.clock }, signal);
+    const search = new PeerHunt(job, patienceMs, { dht, fetcher, credit, clock: stage.run.clock }, signal);
     const outcome = await search.run();
     if (signal.aborted) return undefined;
     if (typeof outcome !== 'string') {

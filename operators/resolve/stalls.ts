@@ -11,6 +11,7 @@ const FAKE = 'The hashes probably come from nodes that announce torrents they do
 const LIKELY_CAUSES: Record<PeerFailure, string> = {
   'no peers':
     'Lookups find nobody: check that UDP gets out and that the bootstrap nodes answer. On a private network, set allow_private.',
+  'poor sample': `The peers that sampled nodes name deliver nothing. ${FILTERED}`,
   unreachable: "There is no route to the peers: check the network, and that host is one of this machine's addresses.",
   'peer busy': 'Nearly all hashes lead to the same few addresses, which answer slowly.',
   'timed out': "A firewall may be dropping outgoing connections, or the router's table is full: lower flows.",

@@ -3,15 +3,11 @@ import { sleep } from '../../base/clock.js';
 import { formatEndpoint, type Endpoint } from '../endpoint.js';
 import { peersIn, readCompact, type Contact } from './contact.js';
 import type { Dht } from './dht.js';
-import { isRouted } from './flow-table.js';
-import { randomIdNear } from './node-id.js';
-import type { Answered, Outcome } from './rpc.js';
+import type { Answered } from './rpc.js';
 
 /** After new peers, a search sends nothing for this long. If they have the metadata, the rest of it is saved. */
 const PATIENCE_MS = 1000;
 const MAX_PEERS = 500;
-/** A made-up hash starts like a real one, so that the node can't tell it by its distance. */
-const MADE_UP_HASH_BITS = 24;
 
 export interface PeerQuery {
   signal: AbortSignal;
@@ -36,9 +32,10 @@ export async function* findPeers(dht: Dht, infohash: Buffer, query: PeerQuery): 
   };
   for (const peer of announcedTo(dht, infohash)) if (isNew(peer)) yield peer;
   // Thousands of searches pause here, so they keep no more of the reply than they need.
-  const { peers, seeds } = await (from ? askWarily(dht, from, infohash, signal) : Promise.resolve(undefined)).then(
-    (first) => ({ peers: first ? peersIn(first.reply) : [], seeds: first && mayWalk() ? first.contacts : [] }),
-  );
+  const { peers, seeds } = await askDirectly(dht, from, infohash, signal).then((first) => ({
+    peers: first ? peersIn(first.reply) : [],
+    seeds: first && mayWalk() ? first.contacts : [],
+  }));
   for (const peer of peers) if (isNew(peer)) yield peer;
   if (!signal.aborted && mayWalk()) yield* walkForPeers(dht, infohash, { signal, seeds, mayWalk, isNew });
 }
@@ -97,19 +94,12 @@ async function* walkForPeers(dht: Dht, target: Buffer, walk: PeerWalk): AsyncGen
   }
 }
 
-/** Some nodes name peers for any hash. One packet on a flow that is open anyway saves a dial to each of those. */
-async function askWarily(dht: Dht, node: Endpoint, target: Buffer, signal: AbortSignal): Promise<Answered | undefined> {
-  const { rpc } = dht;
-  const ask = (hash: Buffer, until: AbortSignal): Promise<Outcome> =>
-    rpc.ask(node, { method: 'get_peers', target: hash }, { purpose: 'direct', signal: until });
-  const knowsMadeUpHash = async (): Promise<boolean> => {
-    const outcome = await ask(randomIdNear(target, MADE_UP_HASH_BITS), dht.closed);
-    return typeof outcome !== 'string' && outcome.reply.values.length > 0;
-  };
-  // On a private network dials cost no flows.
-  const tested = isRouted(node) ? rpc.liars.test(node, knowsMadeUpHash) : undefined;
-  const outcome = await ask(target, signal);
-  if (typeof outcome === 'string') return undefined;
-  if (outcome.reply.values.length > 0) await tested;
-  return rpc.liars.has(node) ? undefined : outcome;
+async function askDirectly(
+  dht: Dht,
+  node: Endpoint | undefined,
+  target: Buffer,
+  signal: AbortSignal,
+): Promise<Answered | undefined> {
+  const outcome = node && (await dht.rpc.ask(node, { method: 'get_peers', target }, { purpose: 'direct', signal }));
+  return typeof outcome === 'string' ? undefined : outcome;
 }

@@ -1,6 +1,7 @@
 /** Why a peer gave no metadata, in the order of how far the exchange got. */
 export const PEER_FAILURES = [
   'no peers',
+  'poor sample',
   'unreachable',
   'peer busy',
   'timed out',

@@ -150,7 +150,9 @@ export class MetadataFetcher {
       if (failure === 'timed out' && reached !== 'handshake' && !known && (givesUp || ways.length === 0)) {
         this.peers.set(key, { until: clock.now() + SILENT_PEER_REST_MS, hadEveryWay: !givesUp });
       }
-      if (givesUp) break;
+      // A peer that has hung up on uTP, plain and encrypted, has most likely removed the torrent.
+      const hasDeclined = way.transport !== 'tcp' && reached !== 'nothing' && ways[0]?.transport === 'tcp';
+      if (givesUp || (hasDeclined && !triesEveryWay())) break;
     }
     return failure;
   }

@@ -188,6 +188,17 @@ describe('while flows are short', () => {
     expect(drops(run)).toEqual({ 'no peers': 1, 'no flows to spare': 1 });
   });
 
+  it("gives up on a sampled node whose peers deliver nothing, but not on another's or on an announcer", async () => {
+    dht.peers = [await deadPeer()];
+    const run = start({ connect_timeout: '100ms' }, { clock: systemClock });
+    run.emit(...Array.from({ length: 30 }, (_, n) => sample(n)));
+    await idle(run);
+    expect(drops(run)['poor sample']).toBe(7);
+    run.emit(sample(40), announce(hashOf(40), await deadPeer()), sample(41, { address: '127.9.0.2' }));
+    await idle(run);
+    expect(drops(run)['poor sample']).toBe(7);
+  });
+
   it.each([
     ['a sample one transport', () => sample(1), 1],
     ['a link both transports', () => link(hashOf(1)), 2],

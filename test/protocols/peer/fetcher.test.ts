@@ -6,6 +6,7 @@ import { describe, expect, it } from 'vitest';
 import { systemClock } from '../../../base/clock.js';
 import { parseEndpoint } from '../../../protocols/endpoint.js';
 import { MetadataFetcher } from '../../../protocols/peer/fetcher.js';
+import { encodeUtpPacket, readUtpPacket, RESET, STATE, SYN } from '../../../protocols/peer/utp-packet.js';
 import { encodeHandshake } from '../../../protocols/peer/wire.js';
 import { parseInfo } from '../../../protocols/torrent.js';
 import { VirtualClock } from '../../../base/virtual-clock.js';
@@ -93,6 +94,26 @@ describe('from a misbehaving peer', () => {
     const peer = await seeder([large], { answer: drip });
     expect(await newFetcher({ clock }).get(peer, large.infohash)).toBe('timed out');
     expect(clock.now()).toBeLessThan(8 * 9000);
+  });
+
+  it.each([
+    [true, 1],
+    [false, 0],
+  ])('after a peer has hung up on uTP, with every way %s, dials TCP %i times', async (everyWay, connections) => {
+    const peer = await seeder([small]);
+    const socket = createSocket('udp4').bind(peer.port, peer.address);
+    atEnd(() => socket.close());
+    socket.on('message', (bytes, from) => {
+      const { type, connection, sequence } = readUtpPacket(bytes);
+      if (type === RESET) return;
+      const fields = { connection, acknowledged: sequence, sentAt: 0, delay: 0, window: 9999, sequence: 1 };
+      const answer = encodeUtpPacket({ ...fields, type: type === SYN ? STATE : RESET, payload: Buffer.alloc(0) });
+      socket.send(answer, from.port, from.address);
+    });
+    const fetcher = newFetcher();
+    for (let n = 0; n < 5; n++) fetcher.odds.note('tcp', false);
+    await fetcher.get(peer, small.infohash, { triesEveryWay: () => everyWay });
+    expect([fetcher.counts.dials, peer.connections]).toEqual([2 + connections, connections]);
   });
 
   it('tries uTP once after a refusal', async () => {

@@ -9,7 +9,7 @@ import type { NetworkOptions, NodeOptions } from './dht-options.js';
 import { watchForStalls } from './dht-stalls.js';
 
 type Options = NetworkOptions & Omit<NodeOptions, 'packets_per_address'>;
-type Parts = Pick<DhtSettings, 'budget' | 'memory'> &
+type Parts = Pick<DhtSettings, 'budget' | 'memory' | 'embargoes'> &
   Partial<Pick<DhtSettings, 'wire'>> & { backlog(): Backlog | undefined };
 
 const BIND_ADVICE: Record<string, string> = {

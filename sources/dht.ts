@@ -11,11 +11,12 @@ import { recorder } from '../services/recorder.js';
 import { storeRoom } from '../services/store-room.js';
 import { MessageMaker, messagesOption } from '../events/message-maker.js';
 import { countLiveTraffic, trafficOption } from '../events/traffic-counter.js';
+import { IntervalsFile } from './dht/intervals-file.js';
 import { LiveWire } from './dht/live-wire.js';
 import { MemoryFile } from './dht/memory-file.js';
 import { showStatus } from './dht/status.js';
 
-const SAVE_EVERY_MS = 60_000;
+const [SAVE_TABLES_MS, SAVE_INTERVALS_MS] = [60_000, 5000];
 
 const source = defineSource({
   name: 'dht',
@@ -48,6 +49,7 @@ const source = defineSource({
       throw new UsageError(`${stage.id}: a pipeline has one dht source. Raise \`nodes\`, or take \`from\` its stream`);
     }
     const file = new MemoryFile(stage, options.bootstrap);
+    const intervals = new IntervalsFile(stage);
     const budget = shared.budgetFor(options);
     const room = await run.use(storeRoom);
     // While the store is full the nodes go on answering, but ask for no samples.
@@ -59,11 +61,15 @@ const source = defineSource({
         const messages = options.messages ? new MessageMaker(key) : undefined;
         const record = (await run.use(recorder))?.tap();
         const wire = new LiveWire({ outlet, stage, peerKey: key, traffic, messages, record });
-        return startNodes(stage, options, { budget, wire, memory: await file.load(), backlog });
+        const [memory, embargoes] = await Promise.all([file.load(), intervals.load()]);
+        return startNodes(stage, options, { budget, wire, memory, embargoes, backlog });
       });
       const close = (): void => nodes.close();
       const save = (): Promise<void> => file.save(nodes.nodes.memory(run.clock.now()));
-      const stopSaving = every(run.clock, SAVE_EVERY_MS, () => void save());
+      const timers = [
+        every(run.clock, SAVE_TABLES_MS, () => void save()),
+        every(run.clock, SAVE_INTERVALS_MS, () => void intervals.save()),
+      ];
       try {
         outlet.signal.addEventListener('abort', close);
         if (outlet.signal.aborted) return;
@@ -71,9 +77,9 @@ const source = defineSource({
         await Promise.all([save(), nodes.run()]);
       } finally {
         outlet.signal.removeEventListener('abort', close);
-        stopSaving();
+        for (const stop of timers) stop();
         close();
-        await save();
+        await Promise.all([save(), intervals.save()]);
       }
     } finally {
       traffic?.close();

@@ -6,6 +6,7 @@ import { parseMessage, type Query } from '../krpc.js';
 import { readUtpPacket } from '../peer/utp-packet.js';
 import { Announcers } from './announcers.js';
 import type { Budget } from './budget.js';
+import { Embargoes } from './embargoes.js';
 import { Health } from './health.js';
 import { LocalNodes, type IdStrategy, type LocalNode, type Memory } from './local-nodes.js';
 import { Navigator } from './navigator.js';
@@ -31,6 +32,8 @@ export interface DhtSettings {
   /** The most nodes to ask for samples. Without it, none is asked. */
   samplesPerSecond: (() => number) | undefined;
   memory?: Memory | undefined;
+  /** The sampling intervals that still hold from earlier runs. */
+  embargoes?: Embargoes | undefined;
   budget: Budget;
   wire: Wire;
   clock: Clock;
@@ -73,7 +76,8 @@ export class Dht {
     this.upkeep = new Upkeep({ nodes, navigator: this.navigator, rpc, budget, health, clock, readOnly });
     if (perSecond) {
       const backlog = (): number => settings.backlog();
-      this.sampler = new Sampler({ rpc, clock, perSecond, backlog, knownContacts: () => nodes.contacts() });
+      const { embargoes = new Embargoes() } = settings;
+      this.sampler = new Sampler({ rpc, clock, embargoes, perSecond, backlog, knownContacts: () => nodes.contacts() });
     }
     rpc.onAnswered = (answered) => this.learnFrom(answered);
     for (const node of nodes.all) node.socket.on('message', (datagram, from) => this.receive(node, datagram, from));

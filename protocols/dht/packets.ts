@@ -4,11 +4,11 @@ import { HASH_BYTES } from '../krpc.js';
 
 /** What our messages carry in `v`, followed by two bytes of version. */
 export const CLIENT = 'WE';
-export const VERSION = `${CLIENT}\x00\x01`;
-/** A query with a longer transaction id is ignored, since echoing it would leave no room for the answer. */
+const VERSION = `${CLIENT}\x00\x01`;
+/** A query with a longer transaction id is ignored, since echoing it would crowd the answer out of the packet. */
 export const MAX_TRANSACTION_BYTES = 64;
 /** BEP 32's limit. */
-export const MAX_PACKET_BYTES = 1024;
+const MAX_PACKET_BYTES = 1024;
 
 export interface Question {
   method: 'ping' | 'find_node' | 'get_peers' | 'sample_infohashes';
@@ -24,19 +24,19 @@ export interface Asker {
   wantsBoth: boolean;
 }
 
-/** Our ID, and the nodes that we know near a target. */
-export interface Neighbours {
+/** The body of a reply. Of `values` and `samples`, those that don't fit the packet are left out. */
+export interface Answer {
   id: Buffer;
-  nodes?: readonly { compact: Buffer }[] | undefined;
-  nodes6?: readonly { compact: Buffer }[] | undefined;
-}
-
-/** BEP 51. */
-export interface Sample {
-  /** In latin1. Those that don't fit the packet are left out. */
-  hashes: readonly string[];
-  stored: number;
-  intervalSeconds: number;
+  /** Compact contacts, end to end. */
+  nodes?: Buffer | undefined;
+  nodes6?: Buffer | undefined;
+  token?: Buffer;
+  /** Compact endpoints in latin1. */
+  values?: readonly string[];
+  /** BEP 51: hashes in latin1, how many are stored, and the seconds until another sample. */
+  samples?: readonly string[];
+  num?: number;
+  interval?: number;
 }
 
 export function encodeQuery(transaction: Buffer, { method, target, scrape }: Question, asker: Asker): Buffer {
@@ -49,18 +49,22 @@ export function encodeQuery(transaction: Buffer, { method, target, scrape }: Que
   return encode(transaction, { y: 'q', q: method, a, ro: asker.readOnly ? 1 : undefined });
 }
 
-export function encodeSample(transaction: Buffer, to: Endpoint, neighbours: Neighbours, sample: Sample): Buffer {
-  const { id } = neighbours;
-  const [nodes, nodes6] = [neighbours.nodes, neighbours.nodes6].map(
-    (list) => list && Buffer.concat(list.map(({ compact }) => compact)),
-  );
-  const withHashes = (count: number): Buffer => {
-    const samples = Buffer.from(sample.hashes.slice(0, count).join(''), 'latin1');
-    const r = { id, nodes, nodes6, samples, num: sample.stored, interval: sample.intervalSeconds };
+export function encodeAnswer(transaction: Buffer, to: Endpoint, answer: Answer): Buffer {
+  const { values = [], samples } = answer;
+  const withFirst = (count: number): Buffer => {
+    const r = {
+      ...answer,
+      values: values.length > 0 ? values.slice(0, count).map((value) => Buffer.from(value, 'latin1')) : undefined,
+      samples: samples && Buffer.from(samples.slice(0, count).join(''), 'latin1'),
+    };
     return encode(transaction, { y: 'r', r, ip: compactEndpoint(to) });
   };
-  // The length in front of the hashes grows by up to two digits.
-  return withHashes(Math.floor((MAX_PACKET_BYTES - withHashes(0).length - 2) / HASH_BYTES));
+  const count = samples?.length ?? values.length;
+  const whole = withFirst(count);
+  if (whole.length <= MAX_PACKET_BYTES) return whole;
+  // An answer's peers are of one family, so all take as many bytes as the first.
+  const bytesEach = samples ? HASH_BYTES : bencode.encode(Buffer.from(values[0] ?? '', 'latin1')).length;
+  return withFirst(count - Math.ceil((whole.length - MAX_PACKET_BYTES) / bytesEach));
 }
 
 export function encodeError(transaction: Buffer, code: number, message: string): Buffer {

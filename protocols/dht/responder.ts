@@ -1,10 +1,8 @@
 import type { Endpoint, Family } from '../endpoint.js';
 import type { Query } from '../krpc.js';
 import type { LocalNode, LocalNodes } from './local-nodes.js';
-import { encodeAnswer, type Answer } from './answer-packet.js';
-import { encodeError, encodeSample } from './packets.js';
+import { encodeAnswer, encodeError, type Answer } from './packets.js';
 import { PeerStore, SAMPLE_INTERVAL_MS } from './peer-store.js';
-import type { Entry } from './routing-table.js';
 import { Tokens } from './tokens.js';
 
 export interface Refusal {
@@ -56,13 +54,7 @@ export class Responder {
   /** For a query that `refusalOf` has passed. */
   answer(node: LocalNode, query: Query, from: Endpoint, now: number): Buffer {
     const { method, infohash, wants4, wants6 } = query;
-    const answer: Answer = {
-      id: this.nodes.idShownTo(node, query.id),
-      nodes: undefined,
-      nodes6: undefined,
-      token: undefined,
-      values: undefined,
-    };
+    const answer: Answer = { id: this.nodes.idShownTo(node, query.id) };
     const target = method === 'get_peers' ? infohash : query.target;
     if (method === 'announce_peer' && infohash) {
       this.peers.add(infohash, announcedBy(query, from), now);
@@ -73,15 +65,16 @@ export class Responder {
         answer.token = this.tokens.issue(from.address, now);
         answer.values = this.peers.peers(target, node.family, now);
       } else if (method === 'sample_infohashes') {
-        const hashes = this.peers.sample(now);
-        const sample = { hashes, stored: this.peers.size, intervalSeconds: SAMPLE_INTERVAL_MS / 1000 };
-        return encodeSample(query.transaction, from, answer, sample);
+        answer.samples = this.peers.sample(now);
+        answer.num = this.peers.size;
+        answer.interval = SAMPLE_INTERVAL_MS / 1000;
       }
     }
     return encodeAnswer(query.transaction, from, answer);
   }
 
-  private closest(node: LocalNode, family: Family, target: Buffer, now: number): Entry[] | undefined {
-    return this.nodes.of(family)[node.index]?.table.closest(target, now);
+  private closest(node: LocalNode, family: Family, target: Buffer, now: number): Buffer | undefined {
+    const entries = this.nodes.of(family)[node.index]?.table.closest(target, now);
+    return entries && Buffer.concat(entries.map(({ compact }) => compact));
   }
 }

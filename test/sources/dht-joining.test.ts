@@ -89,6 +89,20 @@ describe('between runs', () => {
     expect(statSync(join(data, 'dht/pipeline.json')).mode & 0o777).toBe(0o600);
   });
 
+  it('samples no node again before its time, nor one whose reply was still due at the stop', async () => {
+    const data = scratch();
+    const slow = await fakeNode({ respond: ({ method }) => method !== 'sample_infohashes' && {} });
+    const [quick, fresh] = [await willing({ samples: hash, interval: 600 }), await willing({ samples: hash })];
+    const samplesOf = ({ heard }) => heard.filter(({ method }) => method === 'sample_infohashes').length;
+    const options = { bootstrap: [slow.host, quick.host], samples_per_second: 1000 };
+    const first = await startSource(options, { data });
+    await expect.poll(() => [samplesOf(slow), first.gauge('nodes_sampled')]).toEqual([1, 1]);
+    await first.stop();
+    const second = await startSource({ ...options, bootstrap: [...options.bootstrap, fresh.host] }, { data });
+    await expect.poll(() => [second.gauge('table'), second.gauge('nodes_sampled')]).toEqual([3, 1]);
+    expect([slow, quick, fresh].map(samplesOf)).toEqual([1, 1, 1]);
+  });
+
   it('forgets public nodes when the routers have been replaced', async () => {
     const stage = testRun().addStage('dht', 'source');
     const contacts = ['84.124.73.14', '127.0.0.2'].map((address) => ({ id: idOf(address), address, port: 9 }));

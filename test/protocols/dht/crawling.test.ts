@@ -1,5 +1,7 @@
+import { once, setMaxListeners } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
+import { Embargoes } from '../../../protocols/dht/embargoes.js';
 import { lookUp, MAX_QUERIES } from '../../../protocols/dht/lookup.js';
 import { compareDistance } from '../../../protocols/dht/node-id.js';
 import { RoutingTable } from '../../../protocols/dht/routing-table.js';
@@ -103,22 +105,24 @@ describe('the sampler', () => {
     const { perSecond = 50, backlog = () => 0, isAlone = false, first = network[0] } = options;
     const clock = new VirtualClock(1e12);
     const asked = [];
-    const ask = async (to, { target }, { onSent }) => {
+    const ask = async (to, { target }, { onSent, signal }) => {
       asked.push({ ...to, second: (clock.now() - 1e12) / 1000 });
-      await options.budget;
+      await (options.isOverBudget && once(signal, 'abort'));
       onSent();
       if (!isAlone) for (const near of nodesNear(target, to)) sampler.offer(near);
       return typeof reply === 'string' ? reply : { reply };
     };
     const sampler = new Sampler({
       rpc: { ask },
+      embargoes: new Embargoes(),
       clock,
       perSecond: () => perSecond,
       backlog,
       knownContacts: () => [first],
     });
     const stop = new AbortController();
-    for (const node of isAlone ? [first] : network.slice(0, 30)) sampler.offer(node);
+    setMaxListeners(0, stop.signal);
+    for (const node of isAlone ? [first, ...(options.others ?? [])] : network.slice(0, 30)) sampler.offer(node);
     const running = sampler.run(stop.signal);
     for (let step = 0; step < seconds * 10; step++) await setImmediate(clock.advance(100));
     stop.abort();
@@ -150,8 +154,16 @@ describe('the sampler', () => {
     expect(await sampleFor(145, 'silent', { isAlone: true, first })).toHaveLength(3);
   });
 
+  it("leaves a node's neighbours alone once it has given a sample, since they hold the same torrents", async () => {
+    const near = (n) => ({ ...contact(n), id: Buffer.concat([network[0].id.subarray(0, 3), idOf(n).subarray(3)]) });
+    const options = { isAlone: true, perSecond: 1, others: [near(1), near(2), network[3]] };
+    const askedAfter = async (reply) => (await sampleFor(10, reply, options)).map(({ address }) => address).sort();
+    expect(await askedAfter({ samples })).toEqual([network[0].address, network[3].address]);
+    expect(await askedAfter({})).toHaveLength(4);
+  });
+
   it('lets only a few queries wait for the budget', async () => {
-    expect(await sampleFor(5, { samples }, { budget: new Promise(() => undefined) })).toHaveLength(10);
+    expect(await sampleFor(5, { samples }, { isOverBudget: true })).toHaveLength(10);
   });
 
   it.each([

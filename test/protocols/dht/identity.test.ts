@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { fingerprintOf, spreadIds } from '../../../protocols/dht/node-id.js';
 import { PublicAddress } from '../../../protocols/dht/public-address.js';
 import { isSecureId, secureIds } from '../../../protocols/dht/secure-id.js';
-import { halfSipHash, Tokens } from '../../../protocols/dht/tokens.js';
+import { Tokens } from '../../../protocols/dht/tokens.js';
 import { compact } from '../../support/krpc.js';
 
 it('spreads IDs evenly', () => {
@@ -48,20 +48,9 @@ describe('BEP 42', () => {
 });
 
 describe('tokens', () => {
-  it.each([
-    [0, 'a9359f5b'],
-    [4, '2a6e4689'],
-    [8, 'd0b8848f'],
-    [20, 'e34d1045'],
-  ])("match HalfSipHash's reference vector for %i bytes", (length, hex) => {
-    const counting = Buffer.from(Array.from({ length: 20 }, (_, n) => n));
-    expect(halfSipHash(counting, counting, length)).toBe(Buffer.from(hex, 'hex').readInt32LE());
-  });
-
   it('hold for one address, for 5 to 10 minutes', () => {
     const tokens = new Tokens();
-    const token = Buffer.alloc(4);
-    token.writeInt32BE(tokens.issue('11.0.0.1', 299_999));
+    const token = tokens.issue('11.0.0.1', 299_999);
     expect([299_999, 599_999, 600_000].map((now) => tokens.accepts(token, '11.0.0.1', now))).toEqual([
       true,
       true,

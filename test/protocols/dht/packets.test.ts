@@ -1,14 +1,13 @@
 import bencode from 'bencode';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { encodeAnswer } from '../../../protocols/dht/answer-packet.js';
 import { contactsIn, peersIn } from '../../../protocols/dht/contact.js';
-import { encodeError, encodeQuery, encodeSample } from '../../../protocols/dht/packets.js';
+import { encodeAnswer, encodeError, encodeQuery } from '../../../protocols/dht/packets.js';
 import { parseMessage } from '../../../protocols/krpc.js';
 
 const bytes = (minLength, maxLength = minLength) => fc.uint8Array({ minLength, maxLength }).map((b) => Buffer.from(b));
 const latin1 = (length) => bytes(length).map((buffer) => buffer.toString('latin1'));
-const contacts = (size) => fc.array(fc.record({ compact: bytes(size) }), { maxLength: 8, size: 'max' });
+const contacts = (size) => fc.array(bytes(size), { maxLength: 8, size: 'max' }).map((list) => Buffer.concat(list));
 /** The package sorts keys, so this holds only for canonical bencode. */
 const expectCanonical = (packet) => expect(Buffer.from(bencode.encode(bencode.decode(packet)))).toEqual(packet);
 
@@ -23,16 +22,13 @@ const answers = fc
   .tuple(
     fc.record({ id: bytes(20), nodes: contacts(26), nodes6: contacts(38) }),
     fc.oneof(
+      ...[6, 18].map((size) =>
+        fc.record({ token: bytes(4), values: fc.array(latin1(size), { maxLength: 100, size: 'max' }) }),
+      ),
       fc.record({
-        token: fc.integer(),
-        values: fc.array(fc.oneof(latin1(6), latin1(18)), { maxLength: 100, size: 'max' }),
-      }),
-      fc.record({
-        sample: fc.record({
-          hashes: fc.array(latin1(20), { maxLength: 20, size: 'max' }),
-          stored: fc.nat(100_000),
-          intervalSeconds: fc.nat(21_600),
-        }),
+        samples: fc.array(latin1(20), { maxLength: 20, size: 'max' }),
+        num: fc.nat(100_000),
+        interval: fc.nat(21_600),
       }),
     ),
   )
@@ -50,23 +46,19 @@ it('writes queries with sorted keys, and reads them back', () => {
   fc.assert(property, { seed: 1 });
 });
 
-it('writes answers with sorted keys within 1,024 bytes, and never overwrites an earlier one', () => {
-  const written = [];
+it('writes answers with sorted keys, and with as many peers or hashes as 1,024 bytes hold', () => {
   const property = fc.property(bytes(0, 64), fc.constantFrom('1.2.3.4', '2a01::1'), answers, (t, address, answer) => {
-    const to = { address, port: 258 };
-    const packet = answer.sample ? encodeSample(t, to, answer, answer.sample) : encodeAnswer(t, to, answer);
-    written.push([packet, packet.toString('hex')]);
+    const packet = encodeAnswer(t, { address, port: 258 }, answer);
     expectCanonical(packet);
     expect(packet.length).toBeLessThanOrEqual(1024);
     const reply = parseMessage(packet);
-    expect(reply.transaction).toEqual(t);
+    expect(reply).toMatchObject({ transaction: t, id: answer.id, nodes6: answer.nodes6, token: answer.token });
     expect(reply.seenAs.toString('hex')).toMatch(/^(01020304|2a010{27}1)0102$/);
-    expect(reply.nodes6).toEqual(Buffer.concat(answer.nodes6.map(({ compact }) => compact)));
-    expect(reply.values.length).toBeGreaterThanOrEqual(Math.min(answer.values?.length ?? 0, 10));
-    expect(answer.sample?.hashes.join('').startsWith(reply.samples.toString('latin1')) ?? true).toBe(true);
+    const [given, sent] = [(answer.samples ?? answer.values).join(''), reply.samples ?? Buffer.concat(reply.values)];
+    expect(given.startsWith(sent.toString('latin1'))).toBe(true);
+    if (sent.length < given.length) expect(packet.length).toBeGreaterThan(1000);
   });
   fc.assert(property, { seed: 1, numRuns: 150 });
-  expect(written.filter(([packet, hex]) => packet.toString('hex') !== hex)).toEqual([]);
 });
 
 it('writes errors as BEP 5 shows them', () => {

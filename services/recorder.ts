@@ -17,7 +17,7 @@ import {
   sectionBlock,
   udpPacket,
 } from '../protocols/capture/pcapng-writer.js';
-import type { AddressHashes } from '../events/message-maker.js';
+import type { AddressHashes } from './dht-events/message-maker.js';
 import type { Endpoint } from '../protocols/endpoint.js';
 
 export interface RecordedPacket {

@@ -10,9 +10,9 @@ import { FormatError } from '../../protocols/format-error.js';
 import type { Endpoint } from '../../protocols/endpoint.js';
 import type { Naming } from '../../protocols/krpc.js';
 import { parseInfo } from '../../protocols/torrent.js';
-import { MessageMaker } from '../../events/message-maker.js';
-import { sightingsOf } from '../../events/sightings-of.js';
-import { MINUTE_MICROSECONDS, TrafficCounter } from '../../events/traffic-counter.js';
+import { MessageMaker } from '../../services/dht-events/message-maker.js';
+import { sightingsOf } from '../../services/dht-events/sightings-of.js';
+import { MINUTE_MICROSECONDS, TrafficCounter } from '../../services/dht-events/traffic-counter.js';
 
 export type CaptureEvent = Sighting | Torrent | Traffic | DhtMessage;
 

@@ -8,9 +8,9 @@ import { familyOf, type Endpoint } from '../../protocols/endpoint.js';
 import { gistOf } from '../../protocols/krpc-gist.js';
 import type { Message } from '../../protocols/krpc.js';
 import type { RecordedPacket } from '../../services/recorder.js';
-import type { AddressHashes, MessageMaker, SeenMessage } from '../../events/message-maker.js';
-import { sightingsOf } from '../../events/sightings-of.js';
-import type { LiveTraffic } from '../../events/traffic-counter.js';
+import type { AddressHashes, MessageMaker, SeenMessage } from '../../services/dht-events/message-maker.js';
+import { sightingsOf } from '../../services/dht-events/sightings-of.js';
+import type { LiveTraffic } from '../../services/dht-events/traffic-counter.js';
 
 export interface LiveWireParts {
   outlet: Pick<Outlet<Sighting | DhtMessage>, 'emit' | 'signal'>;

@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { ipv4Text, ipv6Text } from '../../../protocols/capture/address-text.js';
 import { MessageReader, parseMessage } from '../../../protocols/krpc.js';
 import { gistOf } from '../../../protocols/krpc-gist.js';
-import { sightingsOf } from '../../../events/sightings-of.js';
+import { sightingsOf } from '../../../services/dht-events/sightings-of.js';
 import { encode, join, query, reply, u16 } from '../../support/packets.mjs';
 
 it('prints an IPv4 address with each possible byte in each place', () => {

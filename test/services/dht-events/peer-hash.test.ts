@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { SocketAddress } from 'node:net';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { peerOf, subnetOf } from '../../events/peer-hash.js';
+import { peerOf, subnetOf } from '../../../services/dht-events/peer-hash.js';
 
 const keyed = (key, text) => hash('sha256', key + text).slice(0, 16);
 const groups = fc.array(fc.constantFrom('0', '0', '0', '1', 'ab0'), { minLength: 8, maxLength: 8 });

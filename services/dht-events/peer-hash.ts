@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { mixedText } from '../base/mix.js';
+import { mixedText } from '../../base/mix.js';
 
 const SLOT_BITS = 10;
 const slots = (): string[] => new Array<string>(2 ** SLOT_BITS).fill('');

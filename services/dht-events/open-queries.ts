@@ -1,6 +1,6 @@
-import { mix, mixedText } from '../base/mix.js';
-import type { Endpoint } from '../protocols/endpoint.js';
-import type { Transaction } from '../protocols/krpc.js';
+import { mix, mixedText } from '../../base/mix.js';
+import type { Endpoint } from '../../protocols/endpoint.js';
+import type { Transaction } from '../../protocols/krpc.js';
 
 export interface OpenQuery {
   /** Microseconds since 1970. */

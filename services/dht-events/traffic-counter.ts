@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import type { Traffic } from './index.js';
-import type { Outlet } from '../engine/source.js';
-import { every, type Clock } from '../base/clock.js';
-import type { Message } from '../protocols/krpc.js';
+import type { Traffic } from '../../events/index.js';
+import type { Outlet } from '../../engine/source.js';
+import { every, type Clock } from '../../base/clock.js';
+import type { Message } from '../../protocols/krpc.js';
 
 export const trafficOption = z
   .boolean()

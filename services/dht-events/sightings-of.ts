@@ -1,6 +1,6 @@
-import type { Sighting } from './index.js';
-import type { Endpoint } from '../protocols/endpoint.js';
-import { HASH_BYTES, type Naming, type Transaction } from '../protocols/krpc.js';
+import type { Sighting } from '../../events/index.js';
+import type { Endpoint } from '../../protocols/endpoint.js';
+import { HASH_BYTES, type Naming, type Transaction } from '../../protocols/krpc.js';
 import { peerOf } from './peer-hash.js';
 
 const NONE: readonly Sighting[] = [];

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { OpenQueries } from '../../events/open-queries.js';
+import { OpenQueries } from '../../../services/dht-events/open-queries.js';
 
 const SECOND = 1e6;
 const own = { address: '192.0.2.1', port: 6881 };

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { familyOf, type Endpoint } from '../protocols/endpoint.js';
-import type { Gist } from '../protocols/krpc-gist.js';
-import type { DhtMessage } from './message.js';
+import { familyOf, type Endpoint } from '../../protocols/endpoint.js';
+import type { Gist } from '../../protocols/krpc-gist.js';
+import type { DhtMessage } from '../../events/message.js';
 import { OpenQueries, type OpenQuery } from './open-queries.js';
 import { peerOf, subnetOf } from './peer-hash.js';
 import { packetId } from './sightings-of.js';

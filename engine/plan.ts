@@ -8,6 +8,7 @@ export interface Step {
   options: object;
   /** Its stage's id, in a plan that was made of another's steps. Default: `stream/component`. */
   id?: string;
+  secretParams?: string[];
   /** The files that its options name as input, each with its place in the pipeline. */
   inputFiles?: { path: string; at: { line: number; column: number } }[];
 }
@@ -29,6 +30,8 @@ export interface Plan {
   streams: StreamPlan[];
   keepAddresses: boolean;
   restartsPerHour: number;
-  /** What the command loaded it from, so that a later one can load it again. */
-  loadedFrom?: { pipeline: string; params: Overrides };
+  /** The parameters that went into an option that may hold a secret. */
+  secretParams: string[];
+  /** What the command loaded it from, so that a later one can load it again. Of secrets it has only the names. */
+  loadedFrom?: { pipeline: string; params: Overrides; withheld: string[] };
 }

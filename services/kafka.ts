@@ -3,6 +3,7 @@ import { createSecureContext, type ConnectionOptions } from 'node:tls';
 import { z } from 'zod';
 import type { OptionProblem } from '../engine/component.js';
 import { causeOf, UnavailableError, WeirError } from '../base/errors.js';
+import { secret } from '../base/secret.js';
 import type { Stage } from '../engine/stage.js';
 import type { Cluster } from '../protocols/kafka/client.js';
 import { toFailure } from '../protocols/kafka/failure.js';
@@ -29,7 +30,7 @@ export const kafkaOptions = {
   tls_cert: file.describe("PEM file of Weir's own certificate, where the brokers ask for one"),
   tls_key: file.describe("PEM file of that certificate's key"),
   username: z.string().optional().describe('Log in by SASL as this user'),
-  password: z.string().optional().describe("The user's password. Take it from the environment: ${env.NAME}"),
+  password: secret(z.string()).optional().describe("The user's password. Take it from the environment: ${env.NAME}"),
   sasl: z.enum(['plain', 'scram-sha-256', 'scram-sha-512']).default('scram-sha-512').describe('How to log in'),
 };
 type KafkaOptions = z.output<z.ZodObject<typeof kafkaOptions>>;
@@ -41,7 +42,8 @@ const PAIRS = [
   ['tls_key', 'tls_cert'],
 ] as const;
 
-export function checkKafkaOptions(options: KafkaOptions): OptionProblem[] {
+export function checkKafkaOptions({ password, ...others }: KafkaOptions): OptionProblem[] {
+  const options = { ...others, password: password?.reveal() };
   return PAIRS.filter(([given, other]) => options[given] && !options[other]).map(([given, other]) => ({
     path: [given],
     message: `needs "${other}" as well`,
@@ -49,7 +51,8 @@ export function checkKafkaOptions(options: KafkaOptions): OptionProblem[] {
 }
 
 export async function clusterOf(options: KafkaOptions): Promise<Cluster> {
-  const { brokers, sasl, username, password = '' } = options;
+  const { brokers, sasl, username } = options;
+  const password = options.password?.reveal() ?? '';
   return { brokers, tls: await tlsOf(options), sasl: username ? { mechanism: sasl, username, password } : undefined };
 }
 

@@ -51,11 +51,11 @@ export async function fetchPageWith(
 ): Promise<Page | NoPage> {
   const url = URL.parse(String(address));
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
-    throw new Error(`"${String(address)}" is no http or https URL`);
+    throw new Error('fetchPage: expected a URL that starts with http:// or https://');
   const known = await stage.run.use(hosts);
   const host = known.get(url.origin) ?? openHost(url, parsed(options, stage), stage);
   known.set(url.origin, host);
-  return (await host).browser.open(url, (page) => ({ ...page, refresh: undefined }), headers);
+  return (await host).browser.open(url, (page) => ({ ...page, refresh: undefined }), { headers });
 }
 
 function parsed(options: PageOptions, stage: Stage): z.output<typeof pageOptions> {
@@ -69,16 +69,15 @@ async function openHost(first: URL, options: z.output<typeof pageOptions>, stage
   // Loaded here, since most commands fetch no page.
   const { Browser } = await import('../protocols/web/browser.js');
   const { PoliteClient } = await import('../protocols/web/polite-client.js');
+  const { isSameHost } = await import('../protocols/web/site.js');
   const { max_page_size: maxPageBytes, ...pace } = options;
   const { clock, stopped: signal } = stage.run;
   // The rest of a URL may hold a key.
   const onWait = (url: URL, reason: string, ms: number): void =>
     stage.info(`${url.origin}: ${reason}; trying again in ${Math.ceil(ms / 1000)} s`);
   const client = new PoliteClient({ ...pace, maxPageBytes, concurrency: 4, clock, signal, onWait });
-  // The user's headers may hold secrets, so they go to no other host and never down to plain HTTP.
-  const bare = ({ host }: URL): string => host.replace(/^www\./, '');
-  const contains = (url: URL): boolean =>
-    bare(url) === bare(first) && ['https:', first.protocol].includes(url.protocol);
+  // A request's own headers may hold secrets, so no redirect is followed to another host.
+  const contains = (url: URL): boolean => isSameHost(url, first);
   const limits = { maxRedirects: MAX_REDIRECTS, maxPageBytes, missingStatuses: [404, 410] };
   return { client, browser: new Browser({ contains }, client, limits) };
 }

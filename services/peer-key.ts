@@ -6,6 +6,7 @@ import { loadPeerKey, SHORTEST_KEY } from '../store/peer-key-file.js';
 export const peerKeyOption = z
   .string()
   .min(SHORTEST_KEY)
+  .meta({ writeOnly: true })
   .optional()
   .describe(
     'Secret for hashing addresses, shared by crawlers that feed one store. Default: one kept in the data folder',

@@ -23,6 +23,8 @@ const options = {
   format: z.enum(['json', 'jsonl']).optional().describe('A batch as a JSON array, the default, or as JSON Lines'),
   body: z
     .union([z.string(), z.record(z.string(), z.unknown()), z.array(z.unknown())], 'expected text, a map or a list')
+    // Some services want their token in the body.
+    .meta({ writeOnly: true })
     .optional()
     .describe('In place of batches, a request for each event: a map or text in which {{ expression }} is filled in'),
   timeout: duration.prefault('30s').describe('Time for one request'),
@@ -41,7 +43,7 @@ export const httpSink = defineSink({
     'An outage is waited out, and an event that the server refuses goes to the dead letters.',
   takes: eventKinds,
   options,
-  example: { url: 'https://example.com/hook', body: { text: 'New: {{ name }}' } },
+  example: { url: 'https://example.com/hook', body: { text: 'New: {{ name | slack }}' } },
   check(options, incoming) {
     const problems = checkWebOptions(options);
     return problems.length > 0 || options.body === undefined ? problems : checkBody(options, incoming);

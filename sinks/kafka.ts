@@ -27,7 +27,11 @@ export const kafkaSink = defineSink({
       .strictObject({
         partitions: z.int().min(1).max(10_000).describe('Also the most readers that one group can keep busy'),
         replicas: z.int().min(1).max(100).optional().describe("Copies of each partition. Default: the broker's"),
-        retention: duration.optional().describe("How long messages are kept. Default or 0: the broker's"),
+        retention: duration
+          .optional()
+          .describe(
+            "How long messages are kept. Default or 0: the broker's. A topic that keeps them longer gets no addresses",
+          ),
       })
       .optional()
       .describe("Create the topic if it is missing. Without this, the broker's auto.create.topics.enable decides"),
@@ -35,13 +39,20 @@ export const kafkaSink = defineSink({
   example: { brokers: ['localhost:9092'], topic: 'torrents', create: { partitions: 12 } },
   check: checkKafkaOptions,
   async open(options, stage) {
-    const { topic, create, compression, message_bytes, keep_addresses } = options;
+    const { topic, create, compression, message_bytes } = options;
     const fail = (error: unknown): never => {
       throw kafkaError(error, options, stage);
     };
     const settings = { topic, create, compress: compression === 'gzip', messageBytes: Math.floor(message_bytes) };
     const writer = await openWriter(await clusterOf(options), settings).catch(fail);
     noteReached(stage);
+    const keep_addresses = options.keep_addresses && writer.keepsLonger === undefined;
+    if (options.keep_addresses && !keep_addresses) {
+      stage.warn(
+        `no addresses are written, since the topic ${topic} may keep them for longer than asked: ${writer.keepsLonger}. ` +
+          'Shorten its retention.ms and segment.ms, or ask for a longer retention; 0 accepts any',
+      );
+    }
     return {
       async write(events) {
         const messages = events.map((event) => ({ key: keyOf(event), value: valueOf(event, keep_addresses) }));

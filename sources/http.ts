@@ -55,14 +55,14 @@ export const httpSource = defineSource({
   async run(options, outlet, stage) {
     const { Poller } = await import('./http/poller.js');
     const { url, items, key, every, stop_at_end } = options;
-    const given = await Given.open<Version>(stage, [url, items, key]);
+    const given = await Given.open<Version>(stage, [url.reveal(), items, key]);
     const poller = new Poller(options, given, outlet, stage);
     let problem: string | undefined;
     stage.alerts.set('poll', () => (problem ? { problem, remedy: 'It is asked again at the next poll.' } : undefined));
     for (let hasWorked = given.mark !== undefined; !outlet.signal.aborted; hasWorked = true) {
       const failure = await poller.poll();
       if (outlet.signal.aborted) break;
-      problem = failure && `can't read from ${new URL(url).origin}: ${failure}`;
+      problem = failure && `can't read from ${String(url)}: ${failure}`;
       // A URL that has never worked is most likely a mistake. Later it is a bad moment of the server's.
       if (problem && (!hasWorked || stop_at_end)) throw new WeirError(`${stage.id}: ${problem}`);
       if (problem) stage.warn(problem);

@@ -11,6 +11,8 @@ const schema = z.object({
     z.string(),
     z.union([z.string(), z.number(), z.boolean(), z.array(z.string()).readonly()]).optional(),
   ),
+  /** The parameters that were set too, but may be secret. */
+  withheld: z.array(z.string()).default([]),
   /** Where relative paths start. */
   folder: z.string(),
   offline: z.boolean(),

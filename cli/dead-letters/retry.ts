@@ -124,6 +124,13 @@ async function loadAsRun(name: string, args: RetryArguments): Promise<{ original
     throw new UsageError(`${name} ran in ${origin.folder}, which is gone; name the file of the pipeline`);
   }
   const changed = parseSettings(args.set);
+  const lacking = origin?.withheld.filter((param) => !matchName(param, Object.keys(changed))) ?? [];
+  if (lacking.length > 0) {
+    const flags = lacking.map((param) => `--set ${param}=…`).join(' ');
+    throw new UsageError(
+      `${name} ran with values that may be secret, so they were not saved. Give them again: ${flags}`,
+    );
+  }
   const unchanged = Object.entries(origin?.params ?? {}).filter(([param]) => !matchName(param, Object.keys(changed)));
   const original = await loadPipeline(pipeline, { ...Object.fromEntries(unchanged), ...changed }).catch(
     (error: unknown) => {

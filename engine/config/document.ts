@@ -15,6 +15,8 @@ export interface Scalar {
   text: string;
   /** The parameter that the value came from, if any. */
   parameter?: string;
+  /** Every parameter whose text is part of it. */
+  madeOf?: readonly string[];
   /** It stands for a reference whose mistake is already reported. */
   isBroken?: boolean;
 }

@@ -56,6 +56,9 @@ export async function loadPlan(
     streams,
     keepAddresses: deadLetters?.keep_addresses ?? false,
     restartsPerHour,
+    secretParams: streams
+      .flatMap(({ source, operators, sinks }) => [source, ...operators, ...sinks])
+      .flatMap((step) => step?.secretParams ?? []),
   };
 }
 

@@ -56,6 +56,7 @@ export class Parameters {
       return this.lookUp(first.reference, value.at, depth + 1);
     }
     let unset: Scalar | undefined;
+    const madeOf = new Set<string>();
     const texts = parts.map((part) => {
       if (typeof part === 'string') {
         if (/\$\{\s*env\./i.test(part)) unset = this.refuse(value.at, 'a "${" has no "}" to close it');
@@ -66,10 +67,11 @@ export class Parameters {
       if (found.kind !== 'scalar') {
         this.problems.add(value.at, `\${${part.reference}} is a ${found.kind}, so it can't stand in text`);
       } else if (isNothing(found)) unset = found;
+      else for (const name of found.madeOf ?? []) madeOf.add(name);
       return found.kind === 'scalar' ? found.text : '';
     });
     const text = texts.join('');
-    return unset ?? { ...value, value: text, text };
+    return unset ?? { ...value, value: text, text, madeOf: [...madeOf] };
   }
 
   private lookUp(reference: string, at: Place, depth: number): Value {
@@ -123,5 +125,5 @@ function fromEnvironment(variable: string, at: Place): Scalar | undefined {
 
 function moved(value: Value, at: Place, parameter: string): Value {
   if (value.kind === 'list') return { ...value, at, items: value.items.map((item) => moved(item, at, parameter)) };
-  return value.kind === 'scalar' ? { ...value, at, parameter } : value;
+  return value.kind === 'scalar' ? { ...value, at, parameter, madeOf: [...(value.madeOf ?? []), parameter] } : value;
 }

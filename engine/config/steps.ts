@@ -40,7 +40,7 @@ export async function readStep(
   }
   const mistakes = definition.check?.(options, incoming ?? []) ?? [];
   for (const { path, message } of mistakes) reader.report(path, message);
-  const step = { definition, options, inputFiles: reader.inputFiles };
+  const step = { definition, options, inputFiles: reader.inputFiles, secretParams: reader.secretParams };
   const kinds = definition.givesWith?.(options, incoming ?? []) ?? definition.gives ?? incoming;
   // What an operator makes of unknown events is unknown too.
   if (!kinds || (!incoming && (definition.adds ?? definition.fieldsWith) && role !== 'source'))

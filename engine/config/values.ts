@@ -38,6 +38,8 @@ export function mapEntries(value: Value | undefined, expected: string, problems:
  */
 export class ValueReader {
   readonly inputFiles: { path: string; at: Place }[] = [];
+  /** The parameters that went into a `writeOnly` option. */
+  readonly secretParams: string[] = [];
   private readonly seen = new Map<string, Value>();
 
   constructor(
@@ -75,6 +77,7 @@ export class ValueReader {
   private convert(value: Value, general: Shape, path: Path): unknown {
     this.seen.set(keyOf(path), value);
     if (isNothing(value)) return undefined;
+    if (general.writeOnly) this.secretParams.push(...parametersIn(value));
     const shape = branchFor(value, general);
     if (value.kind === 'list' || shape.type === 'array') {
       const { type } = asShape(shape.items);
@@ -126,6 +129,11 @@ const TRUTHS = new Map([
 ]);
 
 const keyOf = (path: Path): string => path.map(String).join('\0');
+
+function parametersIn(value: Value): readonly string[] {
+  if (value.kind === 'scalar') return value.madeOf ?? [];
+  return (value.kind === 'list' ? value.items : value.entries.map((entry) => entry.value)).flatMap(parametersIn);
+}
 
 function asShape(shape: unknown): Shape {
   return typeof shape === 'object' && shape !== null && !Array.isArray(shape) ? (shape as Shape) : {};

@@ -1,15 +1,9 @@
 import type { Message } from 'kafkajs';
-import { createClient, RETRY, type Client, type Cluster } from './client.js';
+import { createClient, RETRY, type Cluster } from './client.js';
+import { createTopic, type NewTopic } from './create-topic.js';
 import { KafkaFailure } from './failure.js';
 import { partitionOf } from './partitioner.js';
 import { cutIntoParts, PART_HEADER } from './parts.js';
-
-export interface NewTopic {
-  partitions: number;
-  replicas?: number | undefined;
-  /** Milliseconds. */
-  retention?: number | undefined;
-}
 
 export interface ProducerOptions {
   topic: string;
@@ -20,6 +14,8 @@ export interface ProducerOptions {
 }
 
 export interface TopicWriter {
+  /** Why a topic that was there already may keep messages for longer than `create.retention`. */
+  readonly keepsLonger: string | undefined;
   /** Resolves once every replica in sync has the messages. */
   write(messages: readonly { key: string; value: string }[]): Promise<void>;
   close(): Promise<void>;
@@ -32,13 +28,12 @@ const MESSAGES_PER_REQUEST = 2500;
 /** A key only chooses the partition, and a long one would leave its value no room. */
 const MAX_KEY_CHARACTERS = 1024;
 const ALL_REPLICAS = -1;
-const BROKERS_CHOICE = -1;
 
 export async function openWriter(cluster: Cluster, options: ProducerOptions): Promise<TopicWriter> {
   const { topic, create, compress, messageBytes } = options;
   const client = createClient(cluster);
   const { kafka, library } = client;
-  if (create) await createTopic(client, topic, create);
+  const keepsLonger = create && (await createTopic(client, topic, create));
   const partitions = new WeakMap<Message, number>();
   const producer = kafka.producer({
     idempotent: true,
@@ -68,6 +63,7 @@ export async function openWriter(cluster: Cluster, options: ProducerOptions): Pr
     if (unsent.length > 0) await send(unsent);
   }
   return {
+    keepsLonger,
     async write(all) {
       for (const messages of requestsOf(all, messageBytes)) await send(messages);
     },
@@ -100,22 +96,4 @@ function* requestsOf(all: readonly { key: string; value: string }[], limit: numb
     }
   }
   if (request.length > 0) yield request;
-}
-
-async function createTopic({ kafka }: Client, topic: string, wanted: NewTopic): Promise<void> {
-  const { partitions, replicas = BROKERS_CHOICE, retention } = wanted;
-  // Kafka deletes only closed segments, and by default keeps one open for a week.
-  const configEntries = retention
-    ? ['retention.ms', 'segment.ms'].map((name) => ({ name, value: String(Math.ceil(retention)) }))
-    : [];
-  const admin = kafka.admin();
-  try {
-    await admin.connect();
-    // Asked first, because a user may have the right to write to a topic but not to create it.
-    if ((await admin.listTopics()).includes(topic)) return;
-    const topics = [{ topic, numPartitions: partitions, replicationFactor: replicas, configEntries }];
-    await admin.createTopics({ topics, waitForLeaders: false });
-  } finally {
-    await admin.disconnect();
-  }
 }

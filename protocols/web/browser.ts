@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { contentOf, headerOf, isPassing, isRedirect, PageError, type Reply, type Transport } from './reply.js';
 import { Robots } from './robots.js';
-import { resolveUrl, type Site } from './site.js';
+import { isSameHost, resolveUrl, type Site } from './site.js';
 
 /** RFC 9309 sets both: how long robots.txt may be kept, and how many of its redirects must be followed. */
 const ROBOTS_LIFE_MS = 86_400_000;
@@ -53,12 +53,12 @@ export class Browser {
 
   /**
    * Gives what `read` makes of the page. A `refresh` in that is followed as a redirect is. Throws a `PageError` when
-   * the site gives no verdict on the page.
+   * the site gives no verdict on the page. The user's secrets go only to the host of `home`.
    */
   async open<Reading extends { refresh?: URL | undefined }>(
     first: URL,
     read: (page: Page) => Reading,
-    headers: Record<string, string> = {},
+    { headers = {}, home = first }: { headers?: Record<string, string>; home?: URL | undefined } = {},
   ): Promise<Reading | NoPage> {
     const isConditional = 'if-none-match' in headers || 'if-modified-since' in headers;
     const { maxRedirects, maxPageBytes, missingStatuses } = this.limits;
@@ -66,10 +66,10 @@ export class Browser {
     for (let url = first, redirects = 0; redirects <= maxRedirects; redirects++) {
       const led = { url: redirects > 0 ? url : undefined };
       if (!this.site.contains(url))
-        return { status: 'forbidden', reason: `it leads off the site, to ${url.href}`, ...led };
-      const robots = await this.robotsOf(url.origin);
+        return { status: 'forbidden', reason: `it leads off the site, to ${url.protocol}//${url.host}`, ...led };
+      const robots = await this.robotsOf(url.origin, home);
       if (!robots.allows(url)) return { ...DISALLOWED, ...led };
-      const reply = await this.transport.get(url, robots.crawlDelay, { headers });
+      const reply = await this.transport.get(url, robots.crawlDelay, { headers, isAnonymous: !isSameHost(url, home) });
       if (!reply) return { status: 'queued', reason: 'the archive lacks it' };
       const { status } = reply;
       const refusal = { reason: `status ${status}`, url };
@@ -85,14 +85,14 @@ export class Browser {
   }
 
   async allows(url: URL): Promise<boolean> {
-    return (await this.robotsOf(url.origin)).allows(url);
+    return (await this.robotsOf(url.origin, url)).allows(url);
   }
 
   /** While the rules can't be had, nothing on their host is requested. */
-  private robotsOf(origin: string): Promise<Robots> {
+  private robotsOf(origin: string, home: URL): Promise<Robots> {
     let robots = this.robots.get(origin);
     if (robots) return robots;
-    robots = this.fetchRobots(origin).catch((error: unknown) => {
+    robots = this.fetchRobots(origin, home).catch((error: unknown) => {
       this.robots.delete(origin);
       throw error instanceof PageError ? new PageError(`can't read ${origin}/robots.txt: ${error.message}`) : error;
     });
@@ -101,12 +101,13 @@ export class Browser {
   }
 
   /** The one request that may leave the site: the rules are wherever their redirects lead. */
-  private async fetchRobots(origin: string): Promise<Robots> {
+  private async fetchRobots(origin: string, home: URL): Promise<Robots> {
     const { maxRedirects, maxPageBytes } = this.limits;
     let url = new URL('/robots.txt', origin);
     for (let redirects = 0; redirects <= Math.max(maxRedirects, ROBOTS_REDIRECTS); redirects++) {
-      if (!/^https?:$/.test(url.protocol)) throw new PageError(`it leads to ${url.href}`);
-      const reply = await this.transport.get(url, 0, { isAnonymous: !this.site.contains(url) });
+      if (!/^https?:$/.test(url.protocol))
+        throw new PageError(`it leads to an address that starts with ${url.protocol}`);
+      const reply = await this.transport.get(url, 0, { isAnonymous: !isSameHost(url, home) });
       // Every refusal but a passing one means that there are no rules.
       if (!reply || (reply.status >= 400 && !isPassing(reply.status))) break;
       if (isSuccess(reply.status)) return new Robots(origin, contentOf(reply, maxPageBytes));

@@ -4,7 +4,7 @@ import { CookieJar } from 'tough-cookie';
 const MAX_COOKIES = 3000;
 const MAX_COOKIE_LENGTH = 4096;
 
-/** The user's cookies for a site, and those that the site sets. It is only ever asked about that site. */
+/** The user's cookies for a site, and those that the site sets. */
 export class Cookies {
   private readonly own: string[];
   private readonly jar = new CookieJar(undefined, { looseMode: true });
@@ -15,11 +15,13 @@ export class Cookies {
     this.own = own.split(';').flatMap((pair) => pair.trim() || []);
   }
 
-  headerFor(url: URL): string {
-    if (this.stored.size === 0) return this.own.join('; ');
+  /** The site's own go where it has said. */
+  headerFor(url: URL, withOwn: boolean): string {
+    const given = withOwn ? this.own : [];
+    if (this.stored.size === 0) return given.join('; ');
     const set = this.jar.getCookiesSync(forJar(url), { sort: true });
     // A site that renews the user's session expects the new value.
-    const own = this.own.filter((pair) => !set.some(({ key }) => pair.startsWith(`${key}=`)));
+    const own = given.filter((pair) => !set.some(({ key }) => pair.startsWith(`${key}=`)));
     return [...own, ...set.map((cookie) => cookie.cookieString())].join('; ');
   }
 

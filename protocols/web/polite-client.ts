@@ -4,6 +4,7 @@ import { Cookies } from './cookies.js';
 import { RequestSpacing } from './request-spacing.js';
 import { isPassing, PageError, SentAwayError, type Reply, type RequestOptions, type Transport } from './reply.js';
 import { ROBOT_NAME } from './robots.js';
+import { UrlKeys } from './url-keys.js';
 import { quotaWait, retryAfter } from './waits.js';
 
 /** All that a recording shows of a request: the user's own headers may hold secrets. */
@@ -27,8 +28,11 @@ export interface PoliteOptions extends ConnectionLimits {
   /** Milliseconds between requests. */
   delay: number;
   retries: number;
-  /** Names in lower case. */
+  /** The user's own, which may be secret. Names in lower case. */
   headers: Record<string, string>;
+  /** In place of HTML. */
+  accept?: string | undefined;
+  keys?: UrlKeys | undefined;
   recorder?: ExchangeLog | undefined;
   clock: Clock;
   signal: AbortSignal;
@@ -41,14 +45,16 @@ export class PoliteClient implements Transport {
   private readonly connections: Connections;
   private readonly spacing: RequestSpacing;
   private readonly cookies: Cookies;
-  private readonly headers: Record<string, string>;
+  private readonly ownHeaders: Record<string, string>;
+  private readonly keys: UrlKeys;
 
   constructor(private readonly options: PoliteOptions) {
     const { cookie = '', ...headers } = options.headers;
     this.connections = new Connections(options, options.clock);
     this.spacing = new RequestSpacing(options.clock, options.signal);
     this.cookies = new Cookies(cookie);
-    this.headers = { ...STANDARD_HEADERS, ...headers };
+    this.ownHeaders = headers;
+    this.keys = options.keys ?? new UrlKeys();
     options.signal.addEventListener('abort', () => this.connections.abortAll());
   }
 
@@ -100,18 +106,26 @@ export class PoliteClient implements Transport {
     gap: number,
     { isAnonymous, headers: own }: RequestOptions,
   ): Promise<Reply | PageError> {
-    const { signal, recorder } = this.options;
+    const { signal, recorder, maxPageBytes, accept = STANDARD_HEADERS.accept } = this.options;
     await this.spacing.turn(gap);
     signal.throwIfAborted();
-    const cookie = this.cookies.headerFor(url);
-    const headers = isAnonymous ? STANDARD_HEADERS : cookie ? { ...this.headers, cookie } : this.headers;
-    const result = await this.connections.get(url, { ...headers, ...own }).catch((error: PageError) => error);
+    const target = isAnonymous ? url : this.keys.reveal(url);
+    const cookie = this.cookies.headerFor(target, !isAnonymous);
+    const headers = {
+      ...STANDARD_HEADERS,
+      accept,
+      ...(!isAnonymous && this.ownHeaders),
+      ...(cookie && { cookie }),
+      ...own,
+    };
+    const result = await this.connections.get(target, headers).catch((error: PageError) => error);
     signal.throwIfAborted();
     this.spacing.noteActivity();
     if (result instanceof PageError) return result;
-    if (!isAnonymous) this.cookies.accept(url, result.headers['set-cookie']);
-    recorder?.exchange(url, STANDARD_HEADERS, result);
-    return result;
+    this.cookies.accept(target, result.headers['set-cookie']);
+    const reply = this.keys.hideIn(result, maxPageBytes);
+    recorder?.exchange(url, STANDARD_HEADERS, reply);
+    return reply;
   }
 }
 

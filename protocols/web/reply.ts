@@ -12,7 +12,7 @@ export interface Reply {
 }
 
 export interface RequestOptions {
-  /** Leaves out the user's headers and all cookies, as for a host that is not the site's. */
+  /** Leaves out the user's headers, cookies and keys, which are for one host alone. */
   isAnonymous?: boolean;
   /** For this request alone, by lower-case name. */
   headers?: Record<string, string>;

@@ -115,6 +115,12 @@ function linkFormOf(sample: URL): LinkForm {
   };
 }
 
+/** With or without `www.`, but never a step down from HTTPS, which would show a secret to the network. */
+export function isSameHost(url: URL, home: URL): boolean {
+  const bare = ({ host }: URL): string => host.replace(/^www\./, '');
+  return bare(url) === bare(home) && ['https:', home.protocol].includes(url.protocol);
+}
+
 /** A reference as a URL to request, so without its fragment. Undefined if it is malformed. */
 export function resolveUrl(reference: string, base?: URL): URL | undefined {
   const url = URL.parse(reference, base?.href) ?? undefined;

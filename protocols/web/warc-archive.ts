@@ -9,6 +9,7 @@ import { headerOf, isPassing, isRedirect, PageError, tooLarge } from './reply.js
 import type { Headers, Reply, Transport } from './reply.js';
 import { resolveUrl, type Site } from './site.js';
 import { Spool } from './spool.js';
+import type { UrlKeys } from './url-keys.js';
 import { FAILURE_FIELD, headOf, replyOf, warcRecords, type WarcRecord } from './warc-records.js';
 
 const MAX_URLS = 8_000_000;
@@ -36,6 +37,8 @@ export interface ArchiveOptions {
   maxPageBytes: number;
   /** If not, a page is found under any spelling of its user's name. */
   caseSensitive: boolean;
+  /** Other recorders keep these in their files. */
+  keys: UrlKeys;
 }
 
 /** Answers one site's requests from WARC files, in any order and without the network. */
@@ -80,7 +83,10 @@ export class WarcArchive implements Transport {
 
   get(url: URL): Promise<Reply | undefined> {
     const key = this.keyOf(url);
-    return new Promise((resolve) => resolve(this.revisited(key) ?? this.replyAt(this.offsetOf(key))));
+    return new Promise((resolve) => {
+      const reply = this.revisited(key) ?? this.replyAt(this.offsetOf(key));
+      resolve(reply && this.options.keys.hideIn(reply, this.options.maxPageBytes));
+    });
   }
 
   close(): Promise<void> {
@@ -175,7 +181,7 @@ export class WarcArchive implements Transport {
 
   /** Programs differ in what they percent-encode. */
   private keyOf(url: URL): string {
-    const text = url.href.replace(/(%[89a-f][\da-f])+|%[2-7][\da-f]/gi, (escaped) => {
+    const text = this.options.keys.hide(url.href).replace(/(%[89a-f][\da-f])+|%[2-7][\da-f]/gi, (escaped) => {
       const plain = unescape(escaped);
       return plain.includes('\ufffd') ? escaped.toUpperCase() : plain;
     });

@@ -26,7 +26,8 @@ export class WarcWriter implements ExchangeLog {
     path: string,
     private readonly clock: Clock,
   ) {
-    this.file = openSync(path, 'a+');
+    // The pages are as the user's account saw them.
+    this.file = openSync(path, 'a+', 0o600);
     try {
       const { size } = fstatSync(this.file);
       this.isNew = size === 0;

@@ -2,11 +2,12 @@ import { STATUS_CODES } from 'node:http';
 import type { Dispatcher } from 'undici';
 import { sleep } from '../../base/clock.js';
 import { causeOf, RejectedError, UnavailableError, WeirError } from '../../base/errors.js';
+import { looksRandom, withoutSecrets } from '../../base/secret.js';
 import type { Stage } from '../../engine/stage.js';
 import { openDispatcher } from '../../protocols/web/dispatcher.js';
 import { isPassing, type Reply } from '../../protocols/web/reply.js';
 import { quotaWait, retryAfter } from '../../protocols/web/waits.js';
-import type { Target } from '../../services/web-options.js';
+import { withoutTarget, type Target } from '../../services/web-options.js';
 
 /** These blame what was sent. Any other refusal would meet every event alike. */
 const BODY_AT_FAULT = [400, 409, 413, 422];
@@ -15,8 +16,6 @@ const SHORTEST_WAIT_MS = 250;
 const LONGEST_WAIT_MS = 86_400_000;
 const MAX_REPLY_BYTES = 64 * 1024;
 const QUOTED_CHARACTERS = 200;
-/** Shorter parts of a URL or header are words such as "api". */
-const SHORTEST_SECRET = 6;
 
 /** One URL that bodies are sent to, a request at a time. Messages name only its origin, since the rest may be secret. */
 export class Hook {
@@ -26,7 +25,7 @@ export class Hook {
 
   constructor(
     private readonly target: Target,
-    private readonly options: { method: string; timeout: number },
+    private readonly options: { method: string; timeout: number; body?: unknown },
     private readonly stage: Stage,
   ) {
     this.dispatcher = openDispatcher(options.timeout);
@@ -84,13 +83,12 @@ export class Hook {
     return `${this.target.url.origin} answered ${status} ${STATUS_CODES[status] ?? ''}`.trim();
   }
 
-  /** What the server gave as its reason, which may repeat parts of the request. */
+  /** What the server gave as its reason. */
   private quote({ body }: Reply): string {
-    const { url, headers } = this.target;
-    const values = Object.entries(headers).flatMap(([name, value]) => (name === 'content-type' ? [] : value));
-    const words = [url.pathname, url.search, ...values].flatMap((value) => value.split(/[\s/?&=;]/));
-    const secrets = [...values, ...words.filter((word) => word.length >= SHORTEST_SECRET)].filter(Boolean);
-    const text = secrets.reduce((rest, secret) => rest.replaceAll(secret, '***'), body.toString());
+    const tokensInBody = JSON.stringify(this.options.body ?? '')
+      .split(/[^\w:+-]/)
+      .filter(looksRandom);
+    const text = withoutSecrets(withoutTarget(body.toString(), this.target), tokensInBody);
     return text.trim() && `: ${text.replace(/\s+/g, ' ').trim().slice(0, QUOTED_CHARACTERS)}`;
   }
 }

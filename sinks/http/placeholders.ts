@@ -8,11 +8,17 @@ export type Escape = (text: string) => string;
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&#39;' };
 const entityOf = (character: string): string => ENTITIES[character] ?? character;
 
+/** Discord and Mattermost notify everyone for these even as plain text. An invisible joiner breaks the word. */
+const withoutCalls = (text: string): string => text.replace(/@(?=(?:everyone|here|channel|all)\b)/gi, '@\u2060');
+
 /** For text that the receiver reads as markup, in which a torrent's name could hold a link or call a whole channel. */
 export const ESCAPES = {
   html: (text) => text.replace(/[&<>"']/g, entityOf),
-  markdown: (text) => text.replace(/[!-/:-@[-`{-~]/g, '\\$&').replace(/[\r\n]+/g, ' '),
-  slack: (text) => text.replace(/[&<>]/g, entityOf),
+  markdown: (text) =>
+    withoutCalls(text)
+      .replace(/[!-/:-@[-`{-~]/g, '\\$&')
+      .replace(/[\r\n]+/g, ' '),
+  slack: (text) => withoutCalls(text).replace(/[&<>]/g, entityOf),
   url: (text) => encodeURIComponent(text.toWellFormed()),
 } satisfies Record<string, Escape>;
 

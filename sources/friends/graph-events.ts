@@ -2,6 +2,7 @@ import { increasingTime, type Clock } from '../../base/clock.js';
 import type { Friendship, User } from '../../events/friends.js';
 import type { Fields } from '../../protocols/web/friend-page.js';
 import { resolveUrl, type Site } from '../../protocols/web/site.js';
+import { UrlKeys } from '../../protocols/web/url-keys.js';
 import type { FriendsOptions } from './options.js';
 
 export type UserFacts = Pick<User, 'path' | 'status' | 'fields' | 'changes'>;
@@ -52,6 +53,14 @@ export class GraphEvents {
   /** A field named `url` is the site's own word on it. */
   private addressOf(name: string, fields: Fields | undefined): string {
     const stated = fields?.url === undefined ? undefined : resolveUrl(fields.url, this.site.urlOf(name));
-    return (stated?.protocol.startsWith('http') ? stated : this.site.profileOf(name))?.href ?? '';
+    const address = stated?.protocol.startsWith('http') ? stated : this.site.profileOf(name);
+    if (!address || !UrlKeys.isIn(address.href)) return address?.href ?? '';
+    // An address can do without a key in its query, but not without one in its path.
+    address.search = address.search
+      .slice(1)
+      .split('&')
+      .filter((pair) => !UrlKeys.isIn(pair))
+      .join('&');
+    return UrlKeys.isIn(address.href) ? '' : address.href;
   }
 }

@@ -2,12 +2,14 @@ import { z } from 'zod';
 import { inputFile } from '../../base/input-file.js';
 import type { OptionProblem } from '../../engine/component.js';
 import { byteSize, duration } from '../../base/quantities.js';
+import { secret } from '../../base/secret.js';
 import { isEncoding } from '../../protocols/web/charset.js';
 import type { PageLayout } from '../../protocols/web/friend-page.js';
 import { headersOption, namedLines, requestHeaders } from '../../protocols/web/headers.js';
 import { MAX_NAME_LENGTH, tidyName } from '../../protocols/web/names.js';
 import { compileCss, compileCssText, compileJsonPath } from '../../protocols/web/selectors.js';
 import { Site } from '../../protocols/web/site.js';
+import { UrlKeys } from '../../protocols/web/url-keys.js';
 
 const MAX_PAGE_BYTES = 64 * 2 ** 20;
 
@@ -17,9 +19,11 @@ const text = z.string().trim();
 const selectors = z.union([z.string(), z.record(z.string(), text)], 'expected names with their selectors').optional();
 
 export const friendsOptions = {
-  url: text.describe("The first page of a user's friend list, with {user} as a subdomain, in the path or in the query"),
+  url: secret(text).describe(
+    "The first page of a user's friend list, with {user} as a subdomain, in the path or in the query",
+  ),
   root: z.string().overwrite(tidyName).min(1, 'expected a name').max(MAX_NAME_LENGTH).describe('The user at level 0'),
-  lookup: text
+  lookup: secret(text)
     .optional()
     .describe(
       "For a JSON API that takes ids: a URL with {user} that gives the root's entry, so that root can be a name",
@@ -53,8 +57,8 @@ export const friendsOptions = {
     .prefault('4s')
     .describe('Quiet time between requests. A longer Crawl-delay in robots.txt overrides it'),
   concurrency: z.int().min(1).max(256).default(1).describe('Requests under way at once'),
-  headers: headersOption.describe('Request headers for this site alone: a map, or lines of "Name: value"'),
-  cookies: text.optional().describe('Cookies for this site alone, as in a Cookie header: "a=1; b=2"'),
+  headers: headersOption.describe('Request headers for this host alone: a map, or lines of "Name: value"'),
+  cookies: secret(text).optional().describe('Cookies for this host alone, as in a Cookie header: "a=1; b=2"'),
   timeout: duration.prefault('20s').describe('Time for one request, with all of its reply'),
   retries: z
     .int()
@@ -97,7 +101,8 @@ export function checkOptions(options: FriendsOptions): OptionProblem[] {
   const refuse = (option: keyof FriendsOptions, message: string): void =>
     void problems.push({ path: [option], message });
 
-  const { url, root, link, profile, encoding, format, name_from } = options;
+  const { root, link, profile, encoding, format, name_from } = options;
+  const url = keysOf(options).hide(options.url.reveal());
   if (encoding && !isEncoding(encoding)) {
     return [{ path: ['encoding'], message: `"${encoding}" is no charset; expected one such as windows-1251 or gbk` }];
   }
@@ -121,7 +126,7 @@ export function checkOptions(options: FriendsOptions): OptionProblem[] {
     else refuse('name_from', 'expected text, url, or an attribute such as @data-id');
   }
   if (encoding && format === 'json') check('encoding', () => new TextDecoder(encoding));
-  if (options.lookup && isSite) check('lookup', () => lookupOf(options));
+  if (options.lookup?.reveal() && isSite) check('lookup', () => lookupOf(options));
   if (options.cursor && !options.next) refuse('cursor', 'it needs "next", which selects its value');
   check('headers', () => requestHeaders({ headers: options.headers }));
   check('cookies', () => requestHeaders({ cookies: options.cookies }));
@@ -132,14 +137,22 @@ export function checkOptions(options: FriendsOptions): OptionProblem[] {
   return problems;
 }
 
-export function siteOf(options: FriendsOptions): Site {
-  return new Site(options.url, linksOf(options), { profile: options.profile, encoding: options.encoding || undefined });
+export function keysOf({ url, lookup, root }: FriendsOptions): UrlKeys {
+  return new UrlKeys([url.reveal(), lookup?.reveal() ?? ''], [root]);
+}
+
+/** Its URLs have placeholders for the keys, so they can be shown and stored. */
+export function siteOf(options: FriendsOptions, template = options.url): Site {
+  const keys = keysOf(options);
+  const links = linksOf(options).map((link) => keys.hide(link));
+  const details = { profile: options.profile && keys.hide(options.profile), encoding: options.encoding || undefined };
+  return new Site(keys.hide(template.reveal()), links, details);
 }
 
 /** The page that gives the root's entry, as a site of its own. The user's headers go there, so it must be this site. */
 export function lookupOf(options: FriendsOptions): Site {
   if (options.format !== 'json') throw new Error('it needs format: json');
-  const lookup = new Site(options.lookup ?? '', linksOf(options));
+  const lookup = siteOf({ ...options, encoding: undefined }, options.lookup);
   if (lookup.name !== siteOf(options).name) throw new Error('expected a URL on the same site as url');
   return lookup;
 }

@@ -6,7 +6,8 @@ import { NotJsonError } from '../../protocols/web/json-format.js';
 import { nameKey } from '../../protocols/web/names.js';
 import { PageError, type Transport } from '../../protocols/web/reply.js';
 import type { Site } from '../../protocols/web/site.js';
-import { layoutOf, type FriendsOptions } from './options.js';
+import type { UrlKeys } from '../../protocols/web/url-keys.js';
+import { keysOf, layoutOf, type FriendsOptions } from './options.js';
 import type { SavedPage } from './saved-pages.js';
 
 interface PageOutcome {
@@ -33,6 +34,7 @@ type Opened = FetchedPage['content'] & Pick<FriendPage, 'refresh'> & { at: URL; 
 export class PageFetcher {
   private readonly browser: Browser;
   private readonly reader: FriendPageReader;
+  private readonly keys: UrlKeys;
   private turn = 0;
 
   constructor(
@@ -43,6 +45,7 @@ export class PageFetcher {
   ) {
     const { max_redirects: maxRedirects, max_page_size: maxPageBytes, missing_statuses: missingStatuses } = options;
     this.browser = new Browser(site, transport, { maxRedirects, maxPageBytes, missingStatuses });
+    this.keys = keysOf(options);
     this.reader = new FriendPageReader(site, layoutOf(options));
   }
 
@@ -58,7 +61,7 @@ export class PageFetcher {
       content: { status, reason, friends: [] },
       isAnswer: false,
     });
-    const url = address === undefined ? this.site.urlOf(name) : new URL(address);
+    const url = address === undefined ? this.site.urlOf(name) : new URL(this.keys.hide(address));
     if (!url) return unasked('missing', 'no URL of the site can hold this name');
     try {
       // A page that shows a name in capitals is no way around a rule about that name.
@@ -73,7 +76,7 @@ export class PageFetcher {
   }
 
   private async open(name: string, url: URL, isFurtherPage: boolean): Promise<PageOutcome> {
-    const opened = await this.browser.open(url, (page) => this.read(page));
+    const opened = await this.browser.open(url, (page) => this.read(page), { home: this.site.urlOf(name) });
     const at = 'at' in opened ? opened.at : opened.url;
     const ledTo = at && withoutQuery(at) !== withoutQuery(url) && !isAbout(name, at) ? withoutQuery(at) : undefined;
     const { status, reason } = opened;

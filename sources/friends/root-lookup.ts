@@ -8,7 +8,7 @@ import { PageFetcher } from './page-fetcher.js';
 /** The root as a list would show them. The `lookup` page is read as a list of that one entry. */
 export async function lookUpRoot(options: FriendsOptions, transport: Transport, stage: Stage): Promise<Friend> {
   const { root, lookup } = options;
-  if (!lookup) return { name: root };
+  if (!lookup?.reveal()) return { name: root };
   const site = lookupOf(options);
   const oneEntry = { ...options, friend: '$', page: undefined, private: undefined, fields: undefined };
   const { content, whyEmpty } = await new PageFetcher(oneEntry, site, transport, stage).fetch(root);

@@ -53,7 +53,7 @@ function pathOf(options: FriendsOptions, site: Site, stage: Stage): string {
   const { url, page, friend, next, name_from, case_sensitive, format, cursor, encoding } = options;
   const fileFor = (values: unknown[]): string =>
     join(folderOf(stage), `${prefixOf(site)}${hash('sha256', JSON.stringify(values)).slice(0, 16)}.jsonl`);
-  const basics = [url, page || '', friend, next || '', name_from, linksOf(options).join('\n'), case_sensitive];
+  const basics = [url.reveal(), page || '', friend, next || '', name_from, linksOf(options).join('\n'), case_sensitive];
   const layout = layoutOf(options);
   const selectors = [layout.fields, layout.friendFields].map((fields = {}) => Object.entries(fields).sort().join());
   const further = [format === 'json', cursor, encoding, options.private, options.friend_private, ...selectors];

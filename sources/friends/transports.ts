@@ -10,7 +10,7 @@ import type { Site } from '../../protocols/web/site.js';
 import { WarcArchive } from '../../protocols/web/warc-archive.js';
 import { CutShortError } from '../../protocols/web/warc-records.js';
 import { WarcWriter } from '../../protocols/web/warc-writer.js';
-import type { FriendsOptions } from './options.js';
+import { keysOf, type FriendsOptions } from './options.js';
 
 /** Shorter waits are routine. A longer one would look like a hang. */
 const NOTABLE_WAIT_MS = 5000;
@@ -55,7 +55,9 @@ export async function connect(options: FriendsOptions, stage: Stage, signal: Abo
     timeout,
     concurrency,
     maxPageBytes,
-    headers: { ...(options.format === 'json' && { accept: 'application/json' }), ...requestHeaders(options) },
+    headers: requestHeaders(options),
+    accept: options.format === 'json' ? 'application/json' : undefined,
+    keys: keysOf(options),
     recorder: await run.use(warcRecorder),
     clock: run.clock,
     signal,
@@ -73,7 +75,11 @@ export async function openArchive(
 ): Promise<Transport> {
   if (stage.run.settings.record !== undefined)
     throw new UsageError('--record: a crawl of a WARC has no traffic to record');
-  const archive = new WarcArchive(site, { maxPageBytes: options.max_page_size, caseSensitive: options.case_sensitive });
+  const archive = new WarcArchive(site, {
+    maxPageBytes: options.max_page_size,
+    caseSensitive: options.case_sensitive,
+    keys: keysOf(options),
+  });
   try {
     for (const path of options.warc) {
       await archive.add(path, signal).catch((error: unknown) => {

@@ -10,7 +10,7 @@ import type { Page } from '../../protocols/web/browser.js';
 import { ROBOT_NAME } from '../../protocols/web/robots.js';
 import type { Given } from '../../services/given.js';
 import { fetchPageWith } from '../../services/pages.js';
-import { targetOf, type WebOptions } from '../../services/web-options.js';
+import { targetOf, withoutTarget, type WebOptions } from '../../services/web-options.js';
 import { listingOf, type Item } from './items.js';
 
 /** Items that have left the reply are remembered too, up to this many, since lists that rank let them come back. */
@@ -55,7 +55,7 @@ export class Poller {
       return undefined;
     } catch (error) {
       if (error instanceof WeirError) throw error;
-      return causeOf(error);
+      return withoutTarget(causeOf(error), targetOf(this.options));
     }
   }
 

@@ -41,8 +41,9 @@ it('lists letters by reason, feeds each back where it failed, and removes those 
 
   refused = [3];
   user.write('p.yaml', pipeline('double(text.substring(size(text) - 1))'));
-  // From another folder, and without the parameter.
-  const first = await weir('dead-letters', 'retry', ...data);
+  // From another folder. A hook's URL may be its password, so it was not saved.
+  const url = ['--set', `url=${hook.url}`];
+  const first = await weir('dead-letters', 'retry', ...url, ...data);
   expect(first).toMatchObject({
     code: 1,
     err: expect.stringContaining('3 of 4 letters fed back, 1 failed again, 2 left'),
@@ -58,7 +59,7 @@ it('lists letters by reason, feeds each back where it failed, and removes those 
   refused = [];
   const mended = read(user, LETTERS).map((each) => (each.input ? { ...each, input: '{"text":"5","passes":0}' } : each));
   user.write(LETTERS, `\ufeff${jsonLines(mended).replaceAll('\n', '\r\n\r\n')}`);
-  expect((await user.weir('dead-letters', 'retry', 'p')).code).toBe(0);
+  expect((await user.weir('dead-letters', 'retry', 'p', ...url)).code).toBe(0);
   expect(
     hook
       .accepted()

@@ -1,9 +1,10 @@
 import { beforeAll, expect, it } from 'vitest';
+import { sighting } from '../support/events.js';
 import { SELECTORS, serveGraph } from '../support/friend-site.js';
 import { scratch } from '../support/scratch.js';
-import { describeWithServers, startClickHouse, startKafka } from '../support/servers.js';
+import { describeWithServers, linesOf, pipelineOf, startClickHouse, startKafka } from '../support/servers.js';
 import { describeWithLibtorrent, startSwarm } from '../support/swarm.js';
-import { parseLines, rows, set, start } from '../support/weir.js';
+import { fileWith, parseLines, rows, set, start, weir } from '../support/weir.js';
 
 describeWithServers('the split pipelines', () => {
   let kafka, server;
@@ -21,6 +22,37 @@ describeWithServers('the split pipelines', () => {
     ]);
   const ask = (...args) => rows(...args, '--clickhouse', server.url);
   const consume = (topic) => parseLines(kafka.kcat(['-C', '-t', topic, '-e']));
+
+  it.each([
+    ['for-ever', { 'retention.ms': -1 }, false],
+    ['open-segment', { 'retention.ms': 60_000 }, false],
+    ['compacted', { 'retention.ms': 60_000, 'segment.ms': 60_000, 'cleanup.policy': 'compact' }, false],
+    ['brief', { 'retention.ms': 3_600_000, 'segment.ms': 3_600_000 }, true],
+  ])(
+    'write addresses to an existing topic only if it keeps them no longer than asked: %s',
+    async (topic, config, has) => {
+      await kafka.createTopic(
+        topic,
+        1,
+        Object.entries(config).map(([name, value]) => ({ name, value: String(value) })),
+      );
+      const source = {
+        jsonl: {
+          paths: [fileWith('in.jsonl', linesOf([sighting(1, { address: '192.0.2.7', port: 1 })]))],
+          types: ['sighting'],
+        },
+      };
+      const sink = {
+        brokers: [kafka.address],
+        topic,
+        keep_addresses: true,
+        create: { partitions: 1, retention: '1h' },
+      };
+      const { err } = await weir('run', pipelineOf({ all: { source, sinks: [{ kafka: sink }] } }), '--data', scratch());
+      expect(consume(topic).map(({ address }) => address === '192.0.2.7')).toEqual([has]);
+      expect(err.includes('no addresses are written')).toBe(!has);
+    },
+  );
 
   describeWithLibtorrent('on a swarm', () => {
     it('find every torrent once, though one of two resolvers is killed', { timeout: 400_000 }, async () => {

@@ -84,7 +84,7 @@ describe('a body', () => {
 
   it('escapes for the markup of its receiver', () => {
     expect(render('{{ name | slack }}', '<!channel> & co')).toBe('&lt;!channel&gt; &amp; co');
-    expect(render('{{ name | Markdown }}', '[a](b) @all')).toBe('\\[a\\]\\(b\\) \\@all');
+    expect(render('{{ name | Markdown }}', '[a](b) @all')).toBe('\\[a\\]\\(b\\) \\@\u2060all');
     expect(render('<b>{{ name }}</b>', '<i>"', 'text/html')).toBe('<b>&lt;i&gt;&quot;</b>');
     expect(render('[new] {{ size > 1 || false }}', '')).toBe('[new] true');
   });

@@ -31,7 +31,9 @@ export { httpSink } from './sinks/http.js';
 export { jsonlSink } from './sinks/jsonl.js';
 export { kafkaSink } from './sinks/kafka.js';
 
-export { fanOut } from './engine/fan-out.js';
+export { fanIn, fanOut } from './engine/branches.js';
+export { keepIf, transform } from './engine/transform.js';
+export { withHolds } from './engine/flow.js';
 export { mapAsync, type MapAsyncOptions } from './engine/map-async.js';
 export { runPipeline, type PipelineOptions, type StageCounts } from './run-pipeline.js';
 export { batch, type BatchingOptions } from './engine/batch.js';

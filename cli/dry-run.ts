@@ -1,5 +1,6 @@
 import { map } from 'rxjs';
 import type { Definition } from '../engine/component.js';
+import { withHolds } from '../engine/flow.js';
 import { keyOf, toJson, type Row } from '../events/index.js';
 import type { Plan, Step } from '../engine/plan.js';
 import { jsonlSink } from '../sinks/jsonl.js';
@@ -17,10 +18,12 @@ function printerFor({ definition, options }: Step): Step {
   const keepAddresses = 'keep_addresses' in options && options.keep_addresses === true;
   const attach: Definition['attach'] = (printerOptions, stage, input) => {
     const lines = input.pipe(
-      map((event): Row => {
-        const fields = { sink: stage.id, event: toJson(event, keepAddresses) };
-        return { type: 'row', time: event.time, key: keyOf(event), fields };
-      }),
+      withHolds(
+        map((event): Row => {
+          const fields = { sink: stage.id, event: toJson(event, keepAddresses) };
+          return { type: 'row', time: event.time, key: keyOf(event), fields };
+        }),
+      ),
     );
     return printer.attach(printerOptions, stage, lines);
   };

@@ -1,9 +1,10 @@
 import { EMPTY, type Observable, type OperatorFunction } from 'rxjs';
 import { z } from 'zod';
-import { joinRun } from './ambient.js';
 import { UsageError } from '../base/errors.js';
 import type { EventKind, EventOfKind, EventType, WeirEvent } from './event.js';
+import { joinRun } from './flow.js';
 import type { Incoming, KnownFields } from './known-fields.js';
+import { MissingFields } from './missing-fields.js';
 import { guardOperator } from './operator.js';
 import type { Run } from './run.js';
 import { batchOptions, sinkOperator, type BatchOptions, type Writer } from './sink.js';
@@ -39,6 +40,8 @@ interface Spec<Shape extends z.ZodRawShape> {
   example: Given<Shape>;
   /** Checks the options against each other and against the kinds of event that arrive. It touches no network. */
   check?(options: Parsed<Shape>, incoming: Incoming): OptionProblem[];
+  /** The fields that an operator or sink names. A run warns of one that none of its rows has had. */
+  reads?(options: Parsed<Shape>): readonly string[];
 }
 
 /** Tells a pipeline's check which fields the events have from here on. */
@@ -103,6 +106,7 @@ export interface Definition extends GivesFields<object> {
   takesWith?(options: object): readonly EventKind[];
   givesWith?(options: object, incoming: Incoming): readonly EventKind[];
   check?(options: object, incoming: Incoming): OptionProblem[];
+  reads?(options: object): readonly string[];
   condition?(options: object): (event: WeirEvent) => boolean;
   /** The component at work, from options that `schema` has parsed. A source ignores its input. */
   attach(options: object, stage: Stage<Run>, input: Observable<WeirEvent>): Observable<WeirEvent>;
@@ -182,7 +186,10 @@ function define(
     engine: THIS_ENGINE,
     role,
     schema: z.strictObject(options),
-    attach,
+    attach(parsed, stage, input) {
+      if (spec.reads) stage.missingFields = new MissingFields(spec.reads(parsed), (message) => stage.warn(message));
+      return attach(parsed, stage, input);
+    },
     get takes() {
       return list(spec.takes);
     },
@@ -203,5 +210,5 @@ function operatorOf(definition: Definition, options: object = {}): OperatorFunct
   if (!parsed.success || problems.length > 0) {
     throw new UsageError(problems.map(({ path, message }) => `${[name, ...path].join('.')}: ${message}`).join('\n'));
   }
-  return (input) => joinRun((run) => definition.attach(parsed.data, run.addStage(name, role), input));
+  return (input) => joinRun(({ run }) => definition.attach(parsed.data, run.addStage(name, role), input));
 }

@@ -1,5 +1,5 @@
-import { noteHold } from './flow/observed.js';
-import { currentTicket, JointTicket, sourceWaits, Ticket, under, type Grip } from './ticket.js';
+import type { Lanes } from './lanes.js';
+import { currentTicket, sourceWaits, under, type HoldKind } from './ticket.js';
 
 export interface Hold {
   /** Whether the event's source waits for it. If not, a full queue should shed it. */
@@ -11,38 +11,39 @@ export interface Hold {
 }
 
 /** Call this while an event is being delivered, to keep it past that call: in a queue, a fetch or a batch. */
-export const hold = (): Hold => holdWith('kept');
+export const hold = (): Hold => holdAs('kept');
 
 /** `hold` for a queue that empties by itself, as a limiter's does. Its source waits for as long as that takes. */
-export const holdInQueue = (): Hold => holdWith('queue');
+export const holdInQueue = (): Hold => holdAs('queue');
 
 /** `hold` for a stage that keeps only a figure of the event, as a count does. The source reads on, and commits later. */
-export const holdPosition = (): Hold => holdWith('position');
+export const holdPosition = (): Hold => holdAs('position');
 
-function holdWith(grip: Grip): Hold {
+function holdAs(kind: HoldKind): Hold {
   let ticket = currentTicket();
-  let noteRelease = noteHold();
-  ticket?.take(grip);
+  ticket?.take(kind);
   return {
     sourceWaits: sourceWaits(),
     emit: (deliver) => under(ticket, deliver),
     release() {
       const held = ticket;
-      noteRelease?.();
-      ticket = noteRelease = undefined;
-      if (!held?.isAbandoned) held?.release(grip);
+      ticket = undefined;
+      if (!held?.isAbandoned) held?.release(kind);
     },
   };
 }
 
 /**
- * Emits events that stem from no one event, as from a timer, so that no queue sheds them. Calls `onStored` once they are
- * stored, dropped on purpose or in the dead letters. During a delivery, that event's source waits for them too.
+ * For an operator that drops what it has seen. After a rewind, windows further on need those events again, so `forget`
+ * is called. The result tells whether the event being delivered should be remembered: not if it is still to come again.
  */
-export function emitTracked(deliver: () => void, onStored: () => void, abandoned: AbortSignal): void {
-  const own = new Ticket(onStored, { abandoned });
-  const outer = currentTicket();
-  own.take();
-  under(outer ? new JointTicket([outer, own]) : own, deliver);
-  if (!abandoned.aborted) own.release();
+export function followRecounts(forget: () => void): () => boolean {
+  const followed = new Set<Lanes>();
+  return () => {
+    const lane = currentTicket()?.options.lane;
+    if (!lane) return true;
+    if (!followed.has(lane.of)) lane.of.onRecount(forget);
+    followed.add(lane.of);
+    return lane.of.watchers.size === 0 || lane.of.current.includes(lane);
+  };
 }

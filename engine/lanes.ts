@@ -1,6 +1,3 @@
-import type { Stage } from './stage.js';
-import { currentTicket } from './ticket.js';
-
 /**
  * A part of a source's input whose events come roughly in order of time, such as one Kafka partition. Lanes are read
  * side by side at different speeds, so a window of time is whole only once each of them has passed its end.
@@ -13,6 +10,8 @@ export interface Lane {
   isFinite?(): boolean;
   /** Whether its events can't wait, and so can't be read again. Default: their ticket tells. */
   isLive?(): boolean;
+  /** Whether what it is delivering was read before, when `storedBefore` was last noted. */
+  isRepeating?(): boolean;
   /**
    * For a lane that a later run reads on from its last commit. By the id of a stage with windows: the time before
    * which those are stored whole. It is committed with the position, so that events read twice aren't counted twice.
@@ -54,41 +53,4 @@ export class Lanes {
   onRecount(forget: () => void): void {
     this.onRewind.add(() => this.watchers.size > 0 && forget());
   }
-}
-
-/**
- * For an operator that drops what it has seen. After a rewind, windows further on need those events again, so `forget`
- * is called. The result tells whether the event being delivered should be remembered: not if it is still to come again.
- */
-export function followRecounts(forget: () => void): () => boolean {
-  const followed = new Set<Lanes>();
-  return () => {
-    const lane = currentTicket()?.options.lane;
-    if (!lane) return true;
-    if (!followed.has(lane.of)) lane.of.onRecount(forget);
-    followed.add(lane.of);
-    return lane.of.watchers.size === 0 || lane.of.current.includes(lane);
-  };
-}
-
-/** A source that declares no lanes is one lane. */
-export function lanesOf(source: Stage): Lanes {
-  if (source.lanes) return source.lanes;
-  const lanes = (source.lanes = new Lanes());
-  const isCaughtUp = (): boolean => !source.isWaiting && (source.progress?.done ?? 0) >= (source.progress?.total ?? 0);
-  lanes.single({ isCaughtUp, isFinite: () => source.progress !== undefined });
-  return lanes;
-}
-
-/** The nearest stages before this one that have lanes or are sources, as far as a pipeline file tells. */
-export function originsOf(stage: Stage, all: readonly Stage[]): Stage[] {
-  const byId = new Map(all.map((one) => [one.id, one]));
-  const origins: Stage[] = [];
-  const ids = new Set(stage.inputs);
-  for (const id of ids) {
-    const input = byId.get(id);
-    if (input?.lanes ?? input?.role === 'source') origins.push(input);
-    else for (const next of input?.inputs ?? []) ids.add(next);
-  }
-  return origins;
 }

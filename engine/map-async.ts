@@ -1,15 +1,11 @@
 import Denque from 'denque';
-import type { Observable, OperatorFunction } from 'rxjs';
-import { joinRun } from './ambient.js';
-import { WeirError } from '../base/errors.js';
+import type { Observer, OperatorFunction } from 'rxjs';
 import { sizeOf, type WeirEvent } from './event.js';
-import { Inlet } from './flow/inlet.js';
-import { emitting } from './flow/outflow.js';
-import { scopeIn } from './flow/scope.js';
+import { flow, link } from './flow.js';
 import { holdInQueue, type Hold } from './hold.js';
-import type { Run } from './run.js';
 import type { Stage } from './stage.js';
 import { sourceWaits } from './ticket.js';
+import { eventsIn, failInput, type Input } from './transform.js';
 
 export interface MapAsyncOptions<In = never, Out = never> {
   /** Calls in flight at once. Results leave in the order that they finish. Default 1. */
@@ -30,15 +26,16 @@ export type AsyncWork<In, Out> = (event: In, signal: AbortSignal) => Promise<Out
  * `mergeMap` with Weir's guarantees: bounded, and the source commits only once the results are stored. `work` gives
  * one event, several or none. If it throws, its event goes to the dead letters, or after `batch` each of the batch's.
  */
-export function mapAsync<In extends WeirEvent | readonly WeirEvent[], Out extends WeirEvent>(
+export function mapAsync<In extends Input, Out extends WeirEvent>(
   work: AsyncWork<In, Out>,
   options: MapAsyncOptions<In, Out> = {},
 ): OperatorFunction<In, Out> {
   const { concurrency = 1, queue: capacity = 10_000, queueBytes = Infinity } = options;
   const bytesOf = (input: In): number =>
     queueBytes === Infinity ? 0 : eventsIn(input).reduce((sum, event) => sum + sizeOf(event), 0);
-  const operate = (input: Observable<In>, stage: Stage, run: Run): Observable<Out> =>
-    emitting((outflow) => {
+  return (input) =>
+    flow((output, scope) => {
+      const stage = options.stage ?? scope.run.addStage('map-async', 'operator');
       const waiting = new Denque<[In, Hold]>();
       const abandon = new AbortController();
       // Inside a component, the component's stage already counts what enters and leaves.
@@ -47,29 +44,25 @@ export function mapAsync<In extends WeirEvent | readonly WeirEvent[], Out extend
       let waitingBytes = 0;
       let hasEnded = false;
 
-      const fail = (event: In, error: unknown): void => {
-        if (error instanceof WeirError) outflow.error(error);
-        else for (const each of eventsIn(event)) stage.fail(each, error);
-      };
       const perform = async (event: In, held: Hold): Promise<void> => {
         try {
           const results = [(await work(event, abandon.signal)) ?? []].flat() as Out[];
-          if (outflow.closed) return;
+          if (output.closed) return;
           counts.out += results.length;
           if (results.length === 0) stage.drop('no result', eventsIn(event).length);
-          held.emit(() => results.forEach((result) => outflow.next(result)));
-          if (outflow.closed) return;
+          held.emit(() => results.forEach((result) => output.next(result)));
+          if (output.closed) return;
         } catch (error) {
-          if (outflow.closed) return;
-          fail(event, error);
-          if (outflow.closed) return;
+          if (output.closed) return;
+          failInput(event, error, stage, output);
+          if (output.closed) return;
         }
         held.release();
         running--;
         advance();
       };
       const advance = (): void => {
-        while (running < concurrency && !outflow.closed) {
+        while (running < concurrency && !output.closed) {
           const next = waiting.shift();
           if (!next) break;
           running++;
@@ -77,7 +70,7 @@ export function mapAsync<In extends WeirEvent | readonly WeirEvent[], Out extend
           queueMicrotask(() => void perform(...next));
         }
         stage.queued = waiting.length;
-        if (running === 0 && hasEnded) outflow.complete();
+        if (running === 0 && hasEnded) output.complete();
       };
 
       const tookShortcut = (event: In): boolean => {
@@ -85,14 +78,14 @@ export function mapAsync<In extends WeirEvent | readonly WeirEvent[], Out extend
           const result = options.shortcut?.(event);
           if (!result) return false;
           counts.out++;
-          outflow.next(result);
+          output.next(result);
         } catch (error) {
-          fail(event, error);
+          failInput(event, error, stage, output);
         }
         return true;
       };
 
-      const inlet = Inlet.open(scopeIn(run), stage.id, input, {
+      const receiver: Observer<In> = {
         next(event) {
           counts.in += eventsIn(event).length;
           if (running === 0 && tookShortcut(event)) return;
@@ -106,19 +99,17 @@ export function mapAsync<In extends WeirEvent | readonly WeirEvent[], Out extend
         // The held events are lost with the stream, so the run can't go on.
         error(error: unknown) {
           stage.run.fail(error);
-          outflow.error(error);
+          output.error(error);
         },
         complete() {
           hasEnded = true;
           advance();
         },
-      });
+      };
+      const linked = link(input, receiver, scope);
       return () => {
         abandon.abort();
-        inlet.unsubscribe();
+        linked.unsubscribe();
       };
     });
-  return (input) => joinRun((run) => operate(input, options.stage ?? run.addStage('map-async', 'operator'), run));
 }
-
-const eventsIn = (input: WeirEvent | readonly WeirEvent[]): readonly WeirEvent[] => ('type' in input ? [input] : input);

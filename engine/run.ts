@@ -1,67 +1,25 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { once, setMaxListeners } from 'node:events';
 import { join } from 'node:path';
-import { Subject, type Observable } from 'rxjs';
+import { Subject, type Observable, type Subscription } from 'rxjs';
 import { sleep, systemClock, type Clock } from '../base/clock.js';
 import { DeadLetterFile, type DeadLetter, type DeadLetters } from './dead-letters.js';
 import { causeOf, UsageError, WeirError } from '../base/errors.js';
 import { isDiskFull } from '../base/files.js';
 import { stderrLog, type Log } from '../base/log.js';
 import type { WeirEvent } from './event.js';
-import { Inlet } from './flow/inlet.js';
-import type { Outflow } from './flow/outflow.js';
-import { Scope } from './flow/scope.js';
+import type { RunContext, RunSettings, Service } from './context.js';
+import type { Output } from './output.js';
 import { Stage, type Role } from './stage.js';
+import type { Origin, Ticket } from './ticket.js';
 
-export interface RunSettings {
-  /** Names the run's lock, dead letters and saved state. */
-  name: string;
-  /** The folder of the embedded store and saved state. */
-  data: string;
-  /** A ClickHouse server's URL, in place of the embedded store. */
-  clickhouse?: string | undefined;
-  /** The file that sources record their traffic to. */
-  record?: string | undefined;
-  /** Nothing but sinks may open a network connection. */
-  offline: boolean;
-  /** The run leaves nothing behind: it neither reads nor writes the store or saved state. */
-  dry: boolean;
-  /** Whether dead letters keep peers' addresses. */
-  keepAddresses: boolean;
-  /** How often one source or sink may crash within an hour before the run ends. */
-  restartsPerHour: number;
-}
+export type { RunContext, RunSettings, Service };
 
 export interface RunOptions extends Partial<RunSettings> {
   log?: Log;
   clock?: Clock;
   deadLetters?: DeadLetters;
 }
-
-/** Something that several components share. It is opened on first use and closed when the run ends. */
-export interface Service<Value> {
-  /** What an offline run or a dry one must do without. `use` refuses the service there, under this name. */
-  needs?: { network?: string; savedState?: string };
-  open(run: RunContext): Value | Promise<Value>;
-  close?(value: Value): void | Promise<void>;
-}
-
-/** What components and services may do with their run. */
-export type RunContext = Pick<
-  Run,
-  | 'settings'
-  | 'log'
-  | 'clock'
-  | 'use'
-  | 'prepare'
-  | 'track'
-  | 'stop'
-  | 'fail'
-  | 'hasFailed'
-  | 'stopped'
-  | 'abandoned'
-  | 'setAside'
-  | 'withheldLetters'
->;
 
 /** Components can be subscribed to again and again, as under `mergeMap`, and each time is a stage. */
 const MAX_STAGES = 100_000;
@@ -72,21 +30,21 @@ const DRAIN_MS = 6000;
 const CLOSE_MS = 2500;
 
 /** One execution of a pipeline: what its stages share, and how they start and end together. */
-export class Run {
+export class Run implements RunContext {
   readonly settings: RunSettings;
   readonly log: Log;
   readonly clock: Clock;
   readonly deadLetters: DeadLetters;
-  /** A failure that one of these picks is only counted: it reaches neither the log nor the dead letters. */
   readonly withheldLetters = new Set<(letter: DeadLetter) => boolean>();
   readonly stages: Stage[] = [];
   /** The end of each stream of a pipeline file, by name. */
-  readonly streams = new Map<string, Outflow<WeirEvent>>();
-  readonly scope: Scope = new Scope(this);
-  /** A source that is about to wait asks the sinks to write what they have: all of it, or only what takes its room. */
-  readonly flushRequests = new Subject<'all' | 'room'>();
-  /** Set once a source that waits has emitted. From then on, a sink can tell that an event has lost its ticket. */
-  usesTickets = false;
+  readonly streams = new Map<string, Output<WeirEvent>>();
+  /** A source that is about to wait asks the sinks to write what they have: all of it, or only what blocks it. */
+  readonly flushRequests = new Subject<'all' | 'blocking'>();
+  /** The sources that can wait, from their first delivery on. */
+  readonly origins = new Set<Origin>();
+  /** Some stage was left before it had completed, so RxJS operators may have lost the events that they kept. */
+  isCutShort = false;
   /** The first error that ends the run. */
   failure: { error: unknown } | undefined;
 
@@ -99,6 +57,9 @@ export class Run {
   private readonly outlasting: Promise<unknown>[] = [];
   private readonly services = new Map<Service<unknown>, Promise<unknown>>();
   private readonly stagesByName = new Map<string, number>();
+  /** The source whose events last entered RxJS operators, and whether live events have too. */
+  private readonly inRxjs: { origin?: Origin; hasLiveEvents?: boolean } = {};
+  private lateFailure: Error | undefined;
   private readiness: Promise<void> | undefined;
   private cancelGivingUp: (() => void) | undefined;
 
@@ -113,18 +74,26 @@ export class Run {
     setMaxListeners(0, this.stopped, this.abandoned, this.gaveUp, this.drained);
   }
 
+  /** Under a bare `subscribe`, the outermost component starts a run with the default settings. */
+  static lasting(subscription: Subscription): Run {
+    const run = new Run();
+    subscription.add(() => {
+      run.stop();
+      void run.close();
+    });
+    return run;
+  }
+
   /** Resolves once every sink is open. Sources start after it, so every branch has subscribed by then. */
   get ready(): Promise<void> {
     // It is first asked for while subscribing, which is synchronous: a microtask later all preparations are known.
     return (this.readiness ??= Promise.resolve().then(async () => void (await Promise.all(this.preparations))));
   }
 
-  /** Sources end on this signal. What they emit from a listener to it still reaches the sinks. */
   get stopped(): AbortSignal {
     return this.stopping.signal;
   }
 
-  /** Follows `stopped` at once: operators are unsubscribed, and their queued work is left uncommitted. */
   get abandoned(): AbortSignal {
     return this.abandoning.signal;
   }
@@ -170,10 +139,9 @@ export class Run {
     return opened;
   }
 
-  /** Writes a dead letter. Gives false for a live event that there is no room for; any other fails the run uncommitted. */
   setAside(letter: DeadLetter): boolean {
     const isLive = (): boolean =>
-      !this.usesTickets && this.stages.some(({ role, out }) => role === 'source' && out > 0);
+      this.origins.size === 0 && this.stages.some(({ role, out }) => role === 'source' && out > 0);
     try {
       if (this.deadLetters.write(letter)) return true;
       if (isLive()) return false;
@@ -187,14 +155,12 @@ export class Run {
     }
   }
 
-  /** Holds the sources back until `work` is done. Call it while subscribing. */
   prepare(work: Promise<unknown>): void {
     const stopped = new Promise((resolve) => this.stopped.addEventListener('abort', resolve));
     const failed = (error: unknown): void => (this.gaveUp.aborted ? undefined : this.fail(error));
     this.preparations.push(Promise.race([work.catch(failed), stopped]));
   }
 
-  /** Keeps the services open until `work` is done. */
   track(work: Promise<unknown>): void {
     const task = work.catch((error: unknown) => this.fail(error)).finally(() => this.tasks.delete(task));
     this.tasks.add(task);
@@ -205,7 +171,6 @@ export class Run {
     this.outlasting.push(work);
   }
 
-  /** Ends the sources, abandons queued work and lets the sinks drain. */
   stop(): void {
     if (this.stopped.aborted) return;
     this.cancelGivingUp = this.clock.after(DRAIN_MS, () => this.givingUp.abort());
@@ -213,26 +178,53 @@ export class Run {
     this.abandoning.abort();
   }
 
-  /** Stops the run, which then ends with the first such error. */
   fail(error: unknown): void {
     this.failure ??= { error };
     // Not from inside a delivery: the other branches have yet to get the current event.
     queueMicrotask(() => this.stop());
   }
 
+  /** Like `fail`, but the rest of the input is handled first. */
+  failAtEnd(error: Error): void {
+    this.lateFailure ??= error;
+  }
+
+  /** Notes that the events of `ticket` enter RxJS operators that Weir did not make, perhaps inside `host`. */
+  deferCommits(ticket: Ticket | undefined, host: Stage | undefined): void {
+    if (!ticket?.isAwaited) this.inRxjs.hasLiveEvents = true;
+    for (const origin of ticket?.options.origins ?? []) {
+      origin.commits.defer(host ? `in ${host.id}` : 'on their way to a sink');
+      this.inRxjs.origin = origin;
+    }
+  }
+
+  /** Delivers an event that such operators give without a ticket. Unless it may be live, no queue must shed it. */
+  adopt(deliver: () => void): void {
+    const { origin, hasLiveEvents } = this.inRxjs;
+    if (!origin || (hasLiveEvents && origin.isFull)) deliver();
+    else origin.adopt(deliver);
+  }
+
   /** Subscribes to the pipeline's sinks, and resolves when they have ended and everything is closed. */
   async execute(sinks: Observable<unknown>): Promise<void> {
+    executing.add(this);
     await new Promise<void>((ended) => {
       const error = (cause: unknown): void => {
         this.fail(cause);
         ended();
       };
-      Inlet.openEnd(this.scope, sinks, { next: () => undefined, complete: ended, error });
+      withinRun(this, () => sinks.subscribe({ complete: ended, error }));
     });
+    executing.delete(this);
+    // What RxJS operators emit in a live event's delivery can be shed, though it may stem from a source that waits.
+    const hasShed = this.stages.some(({ drops }) => drops.has('queue full'));
+    const isComplete = !(this.isCutShort || this.stopped.aborted || hasShed);
+    await Promise.all([...this.origins].map(({ commits }) => commits.finish(isComplete)));
     this.draining.abort();
     if (!this.gaveUp.aborted) await Promise.race([Promise.all(this.outlasting), once(this.gaveUp, 'abort')]);
     await this.close();
     if (this.failure) throw this.failure.error;
+    if (this.lateFailure) throw this.lateFailure;
   }
 
   async close(): Promise<void> {
@@ -264,4 +256,39 @@ export class Run {
       }
     }
   }
+}
+
+/** What a component is being subscribed to for: a whole run, or the inside of one of its operators. */
+export interface Scope {
+  run: Run;
+  /** The operator that answers for errors in here. */
+  host?: Stage | undefined;
+  /** The subscription replaces one that an event's error has ended. */
+  isRecovery?: boolean;
+}
+
+let subscribing: Scope | undefined;
+const executing = new Set<Run>();
+/** Tells the runs of one process apart. Following a call through its promises slows each of them down. */
+export const runOfCaller = new AsyncLocalStorage<Run>();
+
+/** Subscribing is synchronous, so a variable carries its scope. */
+export function within<Result>(scope: Scope, subscribe: () => Result): Result {
+  const outer = subscribing;
+  subscribing = scope;
+  try {
+    return subscribe();
+  } finally {
+    subscribing = outer;
+  }
+}
+
+/** Components that are subscribed to during this call join `run`. */
+export const withinRun = <Result>(run: Run, subscribe: () => Result): Result => within({ run }, subscribe);
+
+/** Under `concat` or `mergeMap`, a component is subscribed to long after its pipeline was. */
+export function currentScope(): Scope | undefined {
+  if (subscribing) return subscribing;
+  const run = runOfCaller.getStore() ?? (executing.size === 1 ? [...executing][0] : undefined);
+  return run && executing.has(run) ? { run } : undefined;
 }

@@ -2,8 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import type { Observable } from 'rxjs';
 import { UsageError } from '../base/errors.js';
 import { lockPipeline } from '../base/lock.js';
-import { duringRun } from './ambient.js';
-import type { Run } from './run.js';
+import { runOfCaller, type Run } from './run.js';
 
 export interface RunnerOptions {
   /** Refuses to start while a run of the same name uses the data folder. */
@@ -40,7 +39,7 @@ export async function conduct(run: Run, sinks: Observable<unknown>, options: Run
       await run.close();
       throw error;
     });
-    await duringRun(run, ownsProcess, () => run.execute(sinks));
+    await (ownsProcess ? run.execute(sinks) : runOfCaller.run(run, () => run.execute(sinks)));
   } finally {
     signal?.removeEventListener('abort', stop);
     // The command keeps both until it exits: its last lines and a second signal may still come.

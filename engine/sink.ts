@@ -1,16 +1,15 @@
 import Denque from 'denque';
-import { Observable, type OperatorFunction } from 'rxjs';
+import type { Observer, OperatorFunction } from 'rxjs';
 import { z } from 'zod';
 import { causeOf, RejectedError } from '../base/errors.js';
-import { Batch, type Pack } from './batches.js';
+import { Batch, type BatchBuffer } from './batches.js';
 import type { WeirEvent } from './event.js';
 import { byteSize, duration } from '../base/quantities.js';
-import { Inlet, lostTicket } from './flow/inlet.js';
-import { scopeIn } from './flow/scope.js';
+import { flow, link } from './flow.js';
 import { Restarts } from './restarts.js';
 import type { Run } from './run.js';
 import type { Stage } from './stage.js';
-import { currentTicket, sourceWaits } from './ticket.js';
+import { canBeReadAgain, currentTicket, sourceWaits } from './ticket.js';
 
 /** Events of a batch that a writer left out on purpose. */
 export interface Skipped {
@@ -24,34 +23,27 @@ export interface Writer<Event extends WeirEvent> {
    * Resolves once the events are safe. It may be given the same events again after it threw. See `RejectedError`,
    * `UnavailableError` and `WeirError`; any other error counts as a crash.
    */
-  write(events: readonly Event[], pack?: Pack<Event>): Promise<Skipped | Skipped[] | void>;
+  write(events: readonly Event[], buffer?: BatchBuffer<Event>): Promise<Skipped | Skipped[] | void>;
   /**
-   * An empty pack for a new batch. `write` is then given that, and as events only those which it didn't take. `spent`
-   * is one that has been written, and may be used again.
+   * An empty buffer for a new batch. `write` then gets the buffer, and as `events` only those that it didn't take.
+   * `spent` is one that has been written, and may be used again.
    */
-  packForBatch?(spent: Pack<Event> | undefined): Pack<Event> | undefined;
-  /**
-   * For a writer whose writes cost little: this many events are written as soon as it is free, before their batch is
-   * full. Events that wait long outlive quick garbage collections, which makes them dear.
-   */
-  earlyRows?: number;
+  createBuffer?(spent: BatchBuffer<Event> | undefined): BatchBuffer<Event> | undefined;
   close?(): void | Promise<void>;
 }
 
-const USUAL_BATCH_ROWS = 20_000;
-
 /** The options that every sink has. */
 export const batchOptions = {
-  batch_rows: z.int().min(1).max(1_000_000).default(USUAL_BATCH_ROWS).describe('Write once this many events wait'),
+  batch_rows: z.int().min(1).max(1_000_000).default(20_000).describe('Write once this many events wait'),
   batch_bytes: byteSize.prefault('8MiB').describe('Write once this much waits'),
   batch_time: duration.prefault('1s').describe('Write once an event has waited this long'),
   queue_bytes: byteSize
     .prefault('64MiB')
-    .describe("Room for live events while a write is slow; past it they're shed and counted"),
+    .describe('How much may wait while a write is slow; past it live events are shed and counted'),
 };
 export type BatchOptions = z.output<z.ZodObject<typeof batchOptions>>;
 
-/** Up to this much waits in a sink without taking its sources' room. Or a sparse branch would be flushed at every stall. */
+/** This much in a sink doesn't count towards back-pressure. Otherwise each stall would flush a sparse branch. */
 const FEW_BYTES = 4 * 2 ** 20;
 
 /** Writes its input in batches, and completes when the last is written. */
@@ -61,25 +53,26 @@ export function sinkOperator<Event extends WeirEvent>(
   open: () => Writer<Event> | Promise<Writer<Event>>,
 ): OperatorFunction<Event, never> {
   return (input) =>
-    new Observable((subscriber) => {
+    flow((output, scope) => {
       const { run } = stage;
       const sink = new BatchingSink(stage, options, open);
-      const events = Inlet.open(scopeIn(run), stage.id, input, {
+      const receiver: Observer<Event> = {
         next: (event) => sink.accept(event),
         error(error: unknown) {
           run.fail(error);
           sink.end();
         },
         complete: () => sink.end(),
-      });
+      };
+      const events = link(input, receiver, scope);
       const leave = (): void => {
         events.unsubscribe();
         sink.end();
       };
       if (run.abandoned.aborted) leave();
       run.abandoned.addEventListener('abort', leave);
-      subscriber.add(run.flushRequests.subscribe((wanted) => (wanted === 'all' || sink.takesRoom) && sink.flush()));
-      run.track(sink.work().then(() => subscriber.complete()));
+      events.add(run.flushRequests.subscribe((wanted) => (wanted === 'all' || sink.isBlocking) && sink.flush()));
+      run.track(sink.work().then(() => output.complete()));
       return leave;
     });
 }
@@ -89,9 +82,9 @@ class BatchingSink<Event extends WeirEvent> {
   private readonly restarts: Restarts;
   private writer: Writer<Event> | undefined;
   private writing: Batch<Event> | undefined;
-  private spentPack: Pack<Event> | undefined;
+  private spentBuffer: BatchBuffer<Event> | undefined;
   private queuedBytes = 0;
-  /** The part of that which is in no pack. */
+  /** The part of that which is in no buffer. */
   private looseBytes = 0;
   private ended = false;
   private wake: (() => void) | undefined;
@@ -105,27 +98,32 @@ class BatchingSink<Event extends WeirEvent> {
     this.restarts = new Restarts(stage);
   }
 
-  /** Whether a source that is short of room may be waiting for the batch that is still open. */
-  get takesRoom(): boolean {
-    return this.batches.peekBack()?.takesRoom ?? false;
+  /** Whether a source may be waiting for the batch that is still open. */
+  get isBlocking(): boolean {
+    return this.batches.peekBack()?.isBlocking ?? false;
   }
 
   accept(event: Event): void {
     const { stage, options } = this;
     const ticket = currentTicket();
     stage.in++;
-    if (!ticket && stage.run.usesTickets) return stage.run.fail(lostTicket(stage.id));
+    stage.missingFields?.see(event);
     if (this.queuedBytes >= options.queue_bytes && !sourceWaits()) return stage.drop('queue full');
     const batch = this.openBatch();
     const bytesBefore = batch.bytes;
-    const isPacked = batch.add(event);
+    let isBuffered: boolean;
+    try {
+      isBuffered = batch.add(event, canBeReadAgain());
+    } catch (error) {
+      return stage.fail(event, error);
+    }
     this.queuedBytes += batch.bytes - bytesBefore;
-    if (!isPacked) this.looseBytes += batch.bytes - bytesBefore;
-    // The source reads on while one pack is written and the next is filled.
-    const isLight = isPacked ? this.batches.length <= 2 || this.queuedBytes < FEW_BYTES : this.looseBytes < FEW_BYTES;
+    if (!isBuffered) this.looseBytes += batch.bytes - bytesBefore;
+    // The buffer being written and the next one don't count towards back-pressure, so the source reads on.
+    const isLight = isBuffered ? this.batches.length <= 2 || this.queuedBytes < FEW_BYTES : this.looseBytes < FEW_BYTES;
     if (ticket) batch.hold(ticket, isLight ? 'batch' : 'queue');
     stage.queued++;
-    if (this.isFull(batch) || this.isWorthWritingEarly(batch)) this.flush();
+    if (this.isFull(batch)) this.flush();
   }
 
   /** Has what waits written as soon as the writer is free. Until then, the last batch can still grow. */
@@ -138,6 +136,7 @@ class BatchingSink<Event extends WeirEvent> {
 
   end(): void {
     this.ended = true;
+    this.stage.missingFields?.end();
     this.flush();
   }
 
@@ -178,7 +177,7 @@ class BatchingSink<Event extends WeirEvent> {
       this.queuedBytes -= batch.bytes;
       this.looseBytes -= batch.looseBytes;
       this.stage.queued -= batch.count;
-      this.spentPack = batch.pack;
+      this.spentBuffer = batch.buffer;
       batch.release();
     }
     // Closing may have work of its own, such as a last recount, which waits for a server as a write does.
@@ -189,7 +188,7 @@ class BatchingSink<Event extends WeirEvent> {
   private async write(loose: readonly Event[], batch?: Batch<Event>): Promise<void> {
     try {
       const skipped = await this.retrying((writer) =>
-        batch?.pack ? writer.write(loose, batch.pack) : writer.write(loose),
+        batch?.buffer ? writer.write(loose, batch.buffer) : writer.write(loose),
       );
       const drops = [skipped ?? []].flat().filter(({ count }) => count > 0);
       for (const { reason, count } of drops) this.stage.drop(reason, count);
@@ -227,30 +226,28 @@ class BatchingSink<Event extends WeirEvent> {
     await writer?.close?.();
   }
 
-  /** Live events exist nowhere else. Tickets stay held, so a source that keeps a position delivers its events again. */
+  /** Tickets stay held, so a later run reads those events again. Only what it could not becomes a dead letter. */
   private setAside(reason: string): void {
-    const events = this.batches.toArray().flatMap((batch) => batch.allEvents());
+    const { stage } = this;
+    const lost = this.batches.toArray().flatMap((batch) => batch.irreplaceableEvents());
+    const left = stage.queued - lost.length;
     this.batches.clear();
-    this.stage.queued = 0;
-    if (events.length === 0) return;
-    this.stage.failed += events.length;
-    this.stage.warn(`${events.length} events were not written`);
-    for (const event of events) this.stage.deadLetter(event, reason);
+    stage.queued = 0;
+    stage.failed += lost.length;
+    if (left > 0)
+      stage.warn(`${left} events were not written; they stay uncommitted, so the next run reads them again`);
+    if (lost.length > 0) stage.warn(`${lost.length} events were not written`);
+    for (const event of lost) stage.deadLetter(event, reason);
   }
 
   private openBatch(): Batch<Event> {
     const last = this.batches.peekBack();
     if (last && last !== this.writing && !this.isFull(last)) return last;
-    const batch = new Batch(this.writer?.packForBatch?.(this.spentPack));
-    this.spentPack = undefined;
+    const batch = new Batch(this.writer?.createBuffer?.(this.spentBuffer));
+    this.spentBuffer = undefined;
     this.batches.push(batch);
     this.cancelTimer = this.stage.run.clock.after(this.options.batch_time, () => this.flush());
     return batch;
-  }
-
-  /** Whoever has chosen a size for the batches gets that size. */
-  private isWorthWritingEarly({ count }: Batch<Event>): boolean {
-    return count === this.writer?.earlyRows && this.options.batch_rows === USUAL_BATCH_ROWS;
   }
 
   private isFull(batch: Batch<Event>): boolean {

@@ -2,13 +2,14 @@ import type { Observable } from 'rxjs';
 import { sleep } from '../base/clock.js';
 import { WeirError } from '../base/errors.js';
 import { sizeOf, type WeirEvent } from './event.js';
-import { emitting, type Outflow } from './flow/outflow.js';
+import { flow } from './flow.js';
 import type { Lane } from './lanes.js';
+import { Ledger } from './ledger.js';
+import type { Output } from './output.js';
 import { Restarts } from './restarts.js';
 import type { Run } from './run.js';
-import type { Stage } from './stage.js';
-import { Ticket, under } from './ticket.js';
-import { TicketWindow } from './window.js';
+import { lanesOf, type Stage } from './stage.js';
+import { Ticket, under, type InputKind } from './ticket.js';
 
 /** How a source hands its events to the pipeline. */
 export interface Outlet<Event extends WeirEvent> {
@@ -17,7 +18,7 @@ export interface Outlet<Event extends WeirEvent> {
   /** For input that can't wait, such as UDP. A full queue or sink further on sheds the event and counts it. */
   emit(event: Event): void;
   /**
-   * For input that can wait. Emits the events at once under one ticket, and resolves when there is room for more.
+   * For input that can wait. Emits the events at once under one ticket, and resolves when more may follow.
    * `commit` is called when they and all before them in their lane are stored, dropped on purpose or in the dead letters.
    */
   deliver(events: readonly Event[], commit?: () => void, lane?: Lane): Promise<void>;
@@ -30,7 +31,7 @@ export interface Outlet<Event extends WeirEvent> {
 
 const FIRST_FLUSH_REQUEST_MS = 20;
 const LAST_FLUSH_REQUEST_MS = 1000;
-/** A wait for room that has lasted this long may be for a few events after all. */
+/** After waiting this long, a source has every batch written, and not only those that count towards back-pressure. */
 const FLUSH_ALL_AFTER_MS = 500;
 
 /** Runs `produce` as an Observable, and again after a crash. */
@@ -38,9 +39,9 @@ export function sourceObservable<Event extends WeirEvent>(
   stage: Stage<Run>,
   produce: (outlet: Outlet<Event>) => Promise<void>,
 ): Observable<Event> {
-  return emitting((outflow) => {
+  return flow((output) => {
     const { run } = stage;
-    const outlet = new SourceOutlet(stage, outflow);
+    const outlet = new SourceOutlet(stage, output);
     const restarts = new Restarts(stage);
     const keepProducing = async (): Promise<void> => {
       await run.ready;
@@ -53,10 +54,10 @@ export function sourceObservable<Event extends WeirEvent>(
         }
       }
     };
-    const ended = (): void => outflow.complete();
+    const ended = (): void => output.complete();
     const failed = (error: unknown): void => {
       run.fail(error);
-      outflow.error(error);
+      output.error(error);
     };
     const work = keepProducing().then(ended, failed);
     run.track(work);
@@ -70,18 +71,21 @@ class SourceOutlet<Event extends WeirEvent> implements Outlet<Event> {
   readonly signal = this.ending.signal;
   hasCompleted = false;
   private readonly waiters = new Set<() => void>();
-  private readonly window: TicketWindow;
-  private readonly live: Ticket;
-  private isAtWidest = false;
+  private readonly ledger: Ledger;
+  private live: Ticket | undefined;
+  private hasCommitted = false;
+  private isAtHighestLimit = false;
 
   constructor(
     private readonly stage: Stage<Run>,
-    private readonly outflow: Outflow<Event>,
+    private readonly output: Output<Event>,
   ) {
-    this.window = new TicketWindow(stage, () => this.waiters.forEach((check) => check()));
-    this.live = new Ticket(undefined, { source: stage });
+    this.ledger = new Ledger(stage, () => this.waiters.forEach((check) => check()));
     if (stage.run.stopped.aborted) this.end();
-    stage.run.stopped.addEventListener('abort', () => this.end());
+    stage.run.stopped.addEventListener('abort', () => {
+      this.end();
+      this.waiters.forEach((check) => check());
+    });
   }
 
   end(): void {
@@ -91,75 +95,69 @@ class SourceOutlet<Event extends WeirEvent> implements Outlet<Event> {
   emit(event: Event): void {
     this.stage.in++;
     this.stage.out++;
-    under(this.live, () => this.outflow.next(event));
+    this.live ??= new Ticket(undefined, { input: 'live', lane: lanesOf(this.stage).current[0] });
+    under(this.live, () => this.output.next(event));
   }
 
-  async deliver(events: readonly Event[], commit?: () => void, lane?: Lane): Promise<void> {
-    const { stage, outflow } = this;
+  async deliver(events: readonly Event[], commit?: () => void, lane = lanesOf(this.stage).current[0]): Promise<void> {
+    const { stage, output, ledger } = this;
     if (this.hasCompleted && events.length > 0) throw deliveredLate(stage);
     // With nobody to hold the ticket it would settle at once, and commit what was never stored.
-    if (outflow.closed || stage.run.abandoned.aborted) return;
-    stage.run.usesTickets = true;
+    if (output.closed || stage.run.abandoned.aborted) return;
+    stage.run.origins.add(ledger);
+    this.hasCommitted ||= commit !== undefined;
     stage.in += events.length;
     stage.out += events.length;
     const bytes = events.reduce((sum, event) => sum + sizeOf(event), 0);
     const emitAll = (): boolean => {
-      for (const event of events) outflow.next(event);
+      for (const event of events) output.next(event);
       // After a stop or a `take` in mid-delivery, the later events reached no sink.
-      return !outflow.closed && !stage.run.abandoned.aborted;
+      return !output.closed && !stage.run.abandoned.aborted;
     };
-    // A closure would keep `events` in memory until the commit.
-    this.window.cover(bytes, emitAll, commit && this.commit.bind(this, commit), lane);
-    if (!this.window.isFull) return;
+    ledger.deliver({ bytes, commit, lane, input: this.inputKind, isRepeat: lane?.isRepeating?.() }, emitAll);
+    if (!this.ledger.isFull) return;
     stage.isWaiting = true;
     await this.waitUntil(
-      () => !this.window.isFull,
+      () => !this.ledger.isFull,
       this.signal,
-      () => this.makeRoom(),
+      () => this.raiseLimit(),
     );
     stage.isWaiting = false;
   }
 
   async settled(): Promise<void> {
-    const { window, stage } = this;
+    const { ledger, stage } = this;
     await this.waitUntil(
-      () => window.isEmpty || window.awaitsInput || this.hasCompleted,
+      () => ledger.isIdle || this.hasCompleted,
       stage.run.drained,
       () => {
-        if (window.isKept) this.complete();
+        if (ledger.isKept) this.complete();
       },
     );
-    if (!window.isEmpty) this.complete();
-    await this.waitUntil(() => window.isEmpty, stage.run.drained);
+    if (!ledger.isAllCommitted) this.complete();
+    await this.waitUntil(() => ledger.isAllCommitted, stage.run.drained);
+  }
+
+  private get inputKind(): InputKind {
+    if (this.stage.hasSavedPosition) return 'position';
+    return this.stage.progress ? 'file' : this.hasCommitted ? 'position' : 'pipe';
   }
 
   private complete(): void {
     if (this.signal.aborted) return;
     this.hasCompleted = true;
-    this.outflow.complete();
+    this.output.complete();
   }
 
   /** An operator that keeps events until later ones come would wait for a source that waits for it. */
-  private makeRoom(): void {
-    if (!this.window.isKept || this.isAtWidest) return;
-    const room = this.window.widen();
-    this.isAtWidest = room === undefined;
+  private raiseLimit(): void {
+    if (!this.ledger.isKept || this.isAtHighestLimit) return;
+    const limit = this.ledger.doubleLimit();
+    this.isAtHighestLimit = limit === undefined;
     const advice = 'An operator that keeps only figures can use holdPosition() in place of hold()';
-    if (room === undefined) this.stage.warn(`waits for an operator that holds the most that it may. ${advice}`);
-    else this.stage.warn(`an operator holds all that was delivered; up to ${room / 2 ** 20} MiB may now wait`);
+    if (limit === undefined) this.stage.warn(`waits for an operator that holds the most that it may. ${advice}`);
+    else this.stage.warn(`an operator holds all that was delivered; up to ${limit / 2 ** 20} MiB may now wait`);
     this.waiters.forEach((check) => check());
-  }
-
-  private commit(commit: () => void): void {
-    const { run } = this.stage;
-    try {
-      // After a failure, a settled ticket no longer proves that its events are safe.
-      if (run.hasFailed) return;
-      run.deadLetters.sync?.();
-      commit();
-    } catch (error) {
-      run.fail(error);
-    }
   }
 
   /**
@@ -177,10 +175,10 @@ class SourceOutlet<Event extends WeirEvent> implements Outlet<Event> {
     this.waiters.add(check);
     signal.addEventListener('abort', check);
     for (let ms = FIRST_FLUSH_REQUEST_MS; !done.signal.aborted; ms = Math.min(ms * 2, LAST_FLUSH_REQUEST_MS)) {
-      flushRequests.next(this.stage.isWaiting && ms < FLUSH_ALL_AFTER_MS ? 'room' : 'all');
-      const { releases } = this.window;
+      flushRequests.next(this.stage.isWaiting && ms < FLUSH_ALL_AFTER_MS ? 'blocking' : 'all');
+      const { releases } = this.ledger;
       await sleep(clock, ms, done.signal);
-      if (ms === LAST_FLUSH_REQUEST_MS && !done.signal.aborted && releases === this.window.releases) onStall?.();
+      if (ms === LAST_FLUSH_REQUEST_MS && !done.signal.aborted && releases === this.ledger.releases) onStall?.();
     }
     this.waiters.delete(check);
     signal.removeEventListener('abort', check);

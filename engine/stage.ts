@@ -1,8 +1,8 @@
 import { causeOf } from '../base/errors.js';
 import type { WeirEvent } from './event.js';
-import { noteAccounted } from './flow/observed.js';
-import type { Lanes } from './lanes.js';
-import type { RunContext } from './run.js';
+import { Lanes } from './lanes.js';
+import type { MissingFields } from './missing-fields.js';
+import type { RunContext } from './context.js';
 
 export type Role = 'source' | 'operator' | 'sink';
 
@@ -40,12 +40,16 @@ export class Stage<Context extends RunContext = RunContext> {
   queued = 0;
   /** `dropped` by reason. Reasons are fixed words, never input. */
   readonly drops = new Map<string, number>();
-  /** A source that waits for room, so its silence says nothing about its input. */
+  /** A source that is held up by back-pressure, so its silence says nothing about its input. */
   isWaiting = false;
-  /** Set by a source whose input has a size. */
+  /** Set by a source whose input has a size, and so can be read again from its start. */
   progress: Progress | undefined;
+  /** Set by `openPosition`. */
+  hasSavedPosition = false;
   /** Set by a stage whose output has several parts, each in its own order of time. */
   lanes: Lanes | undefined;
+  /** Sees the stage's input, if its definition says which fields it reads. */
+  missingFields: MissingFields | undefined;
   /** Further figures for the live display and the metrics, read when they are shown. */
   readonly gauges = new Map<string, () => number | string>();
   /** Checks by name, read when they are shown. Each gives nothing while all is well. */
@@ -64,7 +68,6 @@ export class Stage<Context extends RunContext = RunContext> {
   ) {}
 
   drop(reason: string, count = 1): void {
-    noteAccounted();
     this.dropped += count;
     this.drops.set(reason, (this.drops.get(reason) ?? 0) + count);
   }
@@ -73,7 +76,6 @@ export class Stage<Context extends RunContext = RunContext> {
   fail(subject: WeirEvent | string, error: unknown): void {
     const reason = causeOf(error);
     if (this.isWithheld(subject, reason)) return this.drop('blocked');
-    noteAccounted();
     this.failed++;
     const minute = Math.floor(this.run.clock.now() / 60_000);
     if (minute !== this.loggedFailures.minute) this.loggedFailures = { minute, count: 0 };
@@ -105,4 +107,26 @@ export class Stage<Context extends RunContext = RunContext> {
     const incident = { time: this.run.clock.now(), kind, text: text.slice(0, LONGEST_INCIDENT) };
     if (this.incidents.push(incident) > KEPT_INCIDENTS) this.incidents.shift();
   }
+}
+
+/** A source that declares no lanes is one lane. */
+export function lanesOf(source: Stage): Lanes {
+  if (source.lanes) return source.lanes;
+  const lanes = (source.lanes = new Lanes());
+  const isCaughtUp = (): boolean => !source.isWaiting && (source.progress?.done ?? 0) >= (source.progress?.total ?? 0);
+  lanes.single({ isCaughtUp, isFinite: () => source.progress !== undefined });
+  return lanes;
+}
+
+/** The nearest stages before this one that have lanes or are sources, as far as a pipeline file tells. */
+export function originsOf(stage: Stage, all: readonly Stage[]): Stage[] {
+  const byId = new Map(all.map((one) => [one.id, one]));
+  const origins: Stage[] = [];
+  const ids = new Set(stage.inputs);
+  for (const id of ids) {
+    const input = byId.get(id);
+    if (input?.lanes ?? input?.role === 'source') origins.push(input);
+    else for (const next of input?.inputs ?? []) ids.add(next);
+  }
+  return origins;
 }

@@ -1,12 +1,12 @@
-import { EMPTY, filter, ignoreElements, merge, Observable, Subscription } from 'rxjs';
-import { withinRun } from './ambient.js';
-import type { WeirEvent } from './event.js';
-import { Inlet } from './flow/inlet.js';
-import { emitting, Outflow } from './flow/outflow.js';
+import { EMPTY, ignoreElements, merge, Observable, type Observer, type Subscription } from 'rxjs';
+import { fanIn } from './branches.js';
+import type { EventType, WeirEvent } from './event.js';
+import { Flow, link } from './flow.js';
+import { Output } from './output.js';
 import type { Plan, Step } from './plan.js';
-import type { Run } from './run.js';
+import { withinRun, type Run } from './run.js';
 
-interface Output {
+interface Stream {
   events: Observable<WeirEvent>;
   /** The ids of the stages that the events come from. */
   stages: string[];
@@ -14,30 +14,25 @@ interface Output {
 
 /** Adds a plan's stages to `run`, and gives the Observable that `run.execute` takes. */
 export function wirePlan(plan: Plan, run: Run): Observable<never> {
-  const outputs = new Map<string, (only?: readonly string[]) => Output>();
-  const starts: (() => Inlet)[] = [];
+  const streams = new Map<string, Stream>();
+  const starts: (() => Subscription)[] = [];
   const ends: Observable<WeirEvent>[] = [];
 
   for (const { name, source, from, only, operators, sinks } of plan.streams) {
-    const attach = (input: Output, { definition, options, id }: Step): Output => {
+    const attach = (input: Stream, { definition, options, id }: Step): Stream => {
       const stage = run.addStage(id ?? `${name}/${definition.name}`, definition.role, input.stages);
       return { events: definition.attach(options, stage, input.events), stages: [stage.id] };
     };
-    const inputs = from.flatMap((input) => outputs.get(input)?.(only) ?? []);
-    let output = source ? attach({ events: EMPTY, stages: [] }, source) : joined(inputs, name, run);
-    // An input that is a stream gives no other types in the first place.
-    if (only && source) output = { ...output, events: output.events.pipe(filter(({ type }) => only.includes(type))) };
-    const { events, stages } = operators.reduce(attach, output);
+    const inputs = from.flatMap((input) => streams.get(input) ?? []);
+    const first = source ? attach({ events: EMPTY, stages: [] }, source) : joined(inputs);
+    const { events, stages } = operators.reduce(attach, only ? ofTypes(first, only) : first);
 
-    const readers = new Outflow<WeirEvent>();
-    const shared = (types?: readonly string[]): Output => ({
-      events: new Observable((reader) => readers.add(reader, types)),
-      stages,
-    });
-    starts.push(() => Inlet.open(run.scope, `the end of ${name}`, events, readers));
-    outputs.set(name, shared);
+    const readers = new Output<WeirEvent>(run);
+    const shared = { events: new Flow<WeirEvent>((reader) => readers.add(reader)), stages };
+    starts.push(() => link(events, readers, { run }));
+    streams.set(name, shared);
     run.streams.set(name, readers);
-    ends.push(...sinks.map((sink) => attach(shared(), sink).events));
+    ends.push(...sinks.map((sink) => attach(shared, sink).events));
   }
 
   return new Observable((subscriber) =>
@@ -48,28 +43,25 @@ export function wirePlan(plan: Plan, run: Run): Observable<never> {
           .subscribe(subscriber),
       );
       // Last stream first, so that every branch has subscribed before its input starts.
-      const inlets = starts.toReversed().map((start) => start());
-      const disconnect = (): void => inlets.forEach((inlet) => inlet.unsubscribe());
+      const links = starts.toReversed().map((start) => start());
+      const disconnect = (): void => links.forEach((linked) => linked.unsubscribe());
       run.abandoned.addEventListener('abort', disconnect);
       return disconnect;
     }),
   );
 }
 
-/** Like RxJS's `merge`, which the engine would have to watch: from outside, it looks as if it might keep events. */
-function joined(inputs: readonly Output[], name: string, run: Run): Output {
+function joined(inputs: readonly Stream[]): Stream {
   if (inputs.length === 1 && inputs[0]) return inputs[0];
-  const events = emitting<WeirEvent>((outflow) => {
-    const subscriptions = new Subscription();
-    let running = inputs.length;
-    const observer = {
-      next: (event: WeirEvent) => outflow.next(event),
-      error: (cause: unknown) => outflow.error(cause),
-      complete: () => (--running === 0 ? outflow.complete() : undefined),
-    };
-    for (const input of inputs) subscriptions.add(Inlet.open(run.scope, name, input.events, observer));
-    if (inputs.length === 0) outflow.complete();
-    return subscriptions;
+  return { events: fanIn(...inputs.map(({ events }) => events)), stages: inputs.flatMap(({ stages }) => stages) };
+}
+
+/** A stream's `only` is no stage, and counts nothing. */
+function ofTypes({ events, stages }: Stream, types: readonly EventType[]): Stream {
+  const filtered = (receiver: Observer<WeirEvent>): Observer<WeirEvent> => ({
+    next: (event) => (types.includes(event.type) ? receiver.next(event) : undefined),
+    error: (cause) => receiver.error(cause),
+    complete: () => receiver.complete(),
   });
-  return { events, stages: inputs.flatMap(({ stages }) => stages) };
+  return { events: new Flow((receiver, scope) => link(events, filtered(receiver), scope)), stages };
 }

@@ -1,9 +1,6 @@
 import { WeirError } from '../base/errors.js';
-import { joinRun } from '../engine/ambient.js';
 import { defineOperator } from '../engine/component.js';
-import { Inlet } from '../engine/flow/inlet.js';
-import { emitting } from '../engine/flow/outflow.js';
-import { scopeIn } from '../engine/flow/scope.js';
+import { flow, link } from '../engine/flow.js';
 import { Lanes } from '../engine/lanes.js';
 import { eventKinds, type Row } from '../events/index.js';
 import { Aggregator } from './aggregate/aggregator.js';
@@ -24,13 +21,15 @@ export const aggregate = defineOperator({
   create(options, stage) {
     const lanes = (stage.lanes = new Lanes());
     return (input) =>
-      joinRun((run) =>
-        emitting<Row>((outflow) => {
-          const aggregator = new Aggregator(options, stage, run, lanes, (row) => outflow.next(row));
-          // Completing tells a further `aggregate` to give its windows too.
-          const stop = (): void => (aggregator.giveLiveWindows() ? outflow.complete() : undefined);
-          let isListening = false;
-          const inlet = Inlet.open(scopeIn(run), stage.id, input, {
+      flow<Row>((outflow, scope) => {
+        const { run } = scope;
+        const aggregator = new Aggregator(options, stage, run, lanes, (row) => outflow.next(row));
+        // Completing tells a further `aggregate` to give its windows too.
+        const stop = (): void => (aggregator.giveLiveWindows() ? outflow.complete() : undefined);
+        let isListening = false;
+        const inlet = link(
+          input,
+          {
             next(event) {
               // Only now, so that the stages before this one hear of a stop first.
               if (!isListening) run.stopped.addEventListener('abort', stop);
@@ -48,13 +47,14 @@ export const aggregate = defineOperator({
               else aggregator.finish();
               outflow.complete();
             },
-          });
-          return () => {
-            aggregator.pause();
-            run.stopped.removeEventListener('abort', stop);
-            inlet.unsubscribe();
-          };
-        }),
-      );
+          },
+          scope,
+        );
+        return () => {
+          aggregator.pause();
+          run.stopped.removeEventListener('abort', stop);
+          inlet.unsubscribe();
+        };
+      });
   },
 });

@@ -1,9 +1,10 @@
-import { filter, identity } from 'rxjs';
+import { identity } from 'rxjs';
 import { z } from 'zod';
 import { defineOperator } from '../engine/component.js';
 import { causeOf } from '../base/errors.js';
 import type { RunContext } from '../engine/run.js';
 import type { Stage } from '../engine/stage.js';
+import { keepIf } from '../engine/transform.js';
 import { ABUSE_RULE, BlockList } from '../services/block-list.js';
 import { Blocker } from '../services/blocker.js';
 
@@ -37,11 +38,7 @@ export const block = defineOperator({
     const lists = options.abuse ? [ABUSE_RULE, ...options.lists] : options.lists;
     if (lists.length === 0) return identity;
     const blocker = blockerFor(lists, stage);
-    return filter((event) => {
-      if (!blocker.isBlocked(event)) return true;
-      stage.drop('blocked');
-      return false;
-    });
+    return keepIf((event) => !blocker.isBlocked(event), 'blocked');
   },
 });
 

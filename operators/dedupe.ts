@@ -1,7 +1,7 @@
-import { filter } from 'rxjs';
 import { z } from 'zod';
 import { defineOperator } from '../engine/component.js';
-import { followRecounts } from '../engine/lanes.js';
+import { followRecounts } from '../engine/hold.js';
+import { keepIf } from '../engine/transform.js';
 import { checkFields, keyBy } from '../events/index.js';
 import { duration } from '../base/quantities.js';
 import { RecentKeys } from '../base/recent-keys.js';
@@ -22,23 +22,21 @@ export const dedupe = defineOperator({
       .describe('Keys remembered. Past it the oldest is forgotten, so a repeat may pass; a new key always does'),
   },
   example: { by: ['infohash', 'kind'], window: '1m' },
+  reads: ({ by }) => by,
   check: ({ by }, incoming) => checkFields(by, incoming, (_, index) => ['by', index]),
   create({ by, window, capacity }, stage) {
     let passed = new RecentKeys<number>(capacity);
     const isToRemember = followRecounts(() => (passed = new RecentKeys(capacity)));
     const microseconds = window * 1000;
     stage.gauges.set('keys', () => passed.size);
-    return filter((event) => {
+    return keepIf((event) => {
       const key = keyBy(event, by);
       if (key === undefined || !isToRemember()) return true;
       const last = passed.get(key, event.time);
       // Either way round, since merged streams and captures given out of order go back in time.
-      if (last !== undefined && Math.abs(event.time - last) < microseconds) {
-        stage.drop('duplicate');
-        return false;
-      }
+      if (last !== undefined && Math.abs(event.time - last) < microseconds) return false;
       passed.set(key, event.time, event.time, event.time + microseconds);
       return true;
-    });
+    }, 'duplicate');
   },
 });

@@ -1,10 +1,10 @@
-import { filter as keepIf } from 'rxjs';
 import { z } from 'zod';
 import { RejectedError } from '../base/errors.js';
 import { excerptOf } from '../base/json.js';
 import { defineOperator, type OptionProblem } from '../engine/component.js';
 import { expression, type Expression } from '../engine/expression.js';
 import type { Incoming } from '../engine/known-fields.js';
+import { keepIf } from '../engine/transform.js';
 import type { WeirEvent } from '../events/index.js';
 import { checkConditions, compileConditions, conditions } from './filter/conditions.js';
 
@@ -34,14 +34,7 @@ export const filterEvents = defineOperator({
     return [...(where ? checkWhere(where, incoming) : []), ...sets];
   },
   condition,
-  create(options, stage) {
-    const passes = condition(options);
-    return keepIf((event) => {
-      if (passes(event)) return true;
-      stage.drop('filtered');
-      return false;
-    });
-  },
+  create: (options) => keepIf(condition(options)),
 });
 
 function condition({ where, ...sets }: Options): (event: WeirEvent) => boolean {

@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
-import { filter, map, pipe, tap } from 'rxjs';
+import { pipe, tap } from 'rxjs';
 import { z } from 'zod';
 import { causeOf, UsageError } from '../base/errors.js';
 import { inputFile } from '../base/input-file.js';
 import { defineOperator, type OptionProblem } from '../engine/component.js';
 import { fieldName } from '../engine/fields.js';
+import { withHolds } from '../engine/flow.js';
 import { typesIn, withAdded, type Incoming } from '../engine/known-fields.js';
+import { transform } from '../engine/transform.js';
 import { checkFields, fieldOf, type WeirEvent } from '../events/index.js';
 import { fieldSetter, isOwnField } from '../events/set-field.js';
 import { readCsvTable } from './lookup/csv.js';
@@ -82,14 +84,11 @@ export const lookup = defineOperator({
         );
       }
       if (++unmatched === TRIES_BEFORE_WARNING) warnIfInVain();
-      if (options.unmatched === 'keep') return event;
-      stage.drop('unmatched');
-      return undefined;
+      return options.unmatched === 'keep' ? event : undefined;
     };
     return pipe(
-      map(enrich),
-      filter((event) => event !== undefined),
-      tap({ complete: () => unmatched < TRIES_BEFORE_WARNING && warnIfInVain() }),
+      transform(enrich, 'unmatched'),
+      withHolds(tap({ complete: () => unmatched < TRIES_BEFORE_WARNING && warnIfInVain() })),
     );
   },
 });

@@ -1,10 +1,10 @@
-import { map } from 'rxjs';
 import { z } from 'zod';
 import { defineOperator, type OptionProblem } from '../engine/component.js';
 import { expression } from '../engine/expression.js';
 import { fieldName } from '../engine/fields.js';
 import { checkAddresses, fieldsIn, incomingOf, type Incoming } from '../engine/known-fields.js';
-import { checkFields, eventKinds, typeOfKind, type EventKind } from '../events/index.js';
+import { transform } from '../engine/transform.js';
+import { checkFields, eventKinds, typeOfKind, type EventKind, type WeirEvent } from '../events/index.js';
 import { checkSetting, fieldSetter, kindAfterSetting, withShape } from '../events/set-field.js';
 import { fieldRemover, fieldsAfterRemoval, needsAny } from './map/removal.js';
 
@@ -38,7 +38,7 @@ export const mapFields = defineOperator({
   create({ set, remove, keep_addresses }) {
     const settings = Object.entries(set).map(([name, value]) => ({ value, setField: fieldSetter(name) }));
     const removeFields = fieldRemover(remove, keep_addresses);
-    return map((event) => {
+    return transform((event: WeirEvent) => {
       const given = event;
       for (const { value, setField } of settings) event = setField(event, value.evaluate(event), event !== given);
       return remove.length > 0 ? removeFields(event) : event;

@@ -1,4 +1,4 @@
-import { filter, Observable, type OperatorFunction } from 'rxjs';
+import type { Observer, OperatorFunction } from 'rxjs';
 import TinyQueue from 'tinyqueue';
 import { z } from 'zod';
 import { defineOperator } from '../engine/component.js';
@@ -6,8 +6,10 @@ import { checkFields, keyBy, type WeirEvent } from '../events/index.js';
 import { rate } from '../base/quantities.js';
 import { TokenBuckets } from '../base/token-bucket.js';
 import type { Stage } from '../engine/stage.js';
+import { flow, link } from '../engine/flow.js';
 import { holdInQueue, type Hold } from '../engine/hold.js';
 import { sourceWaits } from '../engine/ticket.js';
+import { keepIf } from '../engine/transform.js';
 
 const options = {
   rate: rate.describe('Events that may pass in a period, such as 50/s or 10/m'),
@@ -39,8 +41,9 @@ export const rateLimit = defineOperator({
     "A waiting event holds its source's commit, and a stop leaves it uncommitted. Live events are lost on a stop, and counted when shed.",
   options,
   example: { rate: '50/s', queue: 10_000 },
+  reads: ({ by }) => by,
   check: ({ by }, incoming) => checkFields(by, incoming, (_, index) => ['by', index]),
-  create: (options, stage) => (options.mode === 'drop' ? dropExcess(options, stage) : paceExcess(options, stage)),
+  create: (options, stage) => (options.mode === 'drop' ? dropExcess(options) : paceExcess(options, stage)),
 });
 
 /** The buckets, and how far ahead of the rate the burst lets a key run. */
@@ -53,19 +56,16 @@ function bucketsFor({ rate, burst = Math.max(1, Math.floor(rate)), keys }: Optio
 /** An event this much older than the last on its key starts another stretch of time, as a second capture may. */
 const TIME_JUMP_MS = 60_000;
 
-function dropExcess(options: Options, stage: Stage): OperatorFunction<WeirEvent, WeirEvent> {
+function dropExcess(options: Options): OperatorFunction<WeirEvent, WeirEvent> {
   const [buckets, aheadMs] = bucketsFor(options);
-  return filter((event) => {
+  return keepIf((event) => {
     const [key, time] = [keyBy(event, options.by) ?? '', event.time / 1000];
     const delay = buckets.delay(time, aheadMs, key);
     if (delay > buckets.intervalMs + TIME_JUMP_MS) buckets.refill(time, key);
-    else if (delay > 0) {
-      stage.drop('over the rate');
-      return false;
-    }
+    else if (delay > 0) return false;
     buckets.take(time, key);
     return true;
-  });
+  }, 'over the rate');
 }
 
 interface Waiting {
@@ -80,7 +80,7 @@ function paceExcess(options: Options, stage: Stage): OperatorFunction<WeirEvent,
   const { by, queue: capacity, queue_per_key: capacityPerKey = capacity } = options;
   const { clock } = stage.run;
   return (input) =>
-    new Observable((subscriber) => {
+    flow((output, scope) => {
       const [buckets, aheadMs] = bucketsFor(options);
       const queue = new TinyQueue<Waiting>([], (a, b) => a.due - b.due || a.order - b.order);
       const waitingPerKey = new Map<string, number>();
@@ -90,23 +90,22 @@ function paceExcess(options: Options, stage: Stage): OperatorFunction<WeirEvent,
 
       const releaseDue = (): void => {
         cancelTimer?.();
-        for (let next = queue.peek(); next && next.due <= clock.now() && !subscriber.closed; next = queue.peek()) {
+        for (let next = queue.peek(); next && next.due <= clock.now() && !output.closed; next = queue.peek()) {
           const { event, held, key } = next;
           queue.pop();
           const left = (waitingPerKey.get(key) ?? 1) - 1;
           if (left > 0) waitingPerKey.set(key, left);
           else waitingPerKey.delete(key);
-          held.emit(() => subscriber.next(event));
+          held.emit(() => output.next(event));
           held.release();
         }
         stage.queued = queue.length;
         const next = queue.peek();
-        if (next && !subscriber.closed) cancelTimer = clock.after(Math.ceil(next.due - clock.now()), releaseDue);
-        else if (hasEnded) subscriber.complete();
+        if (next && !output.closed) cancelTimer = clock.after(Math.ceil(next.due - clock.now()), releaseDue);
+        else if (hasEnded) output.complete();
       };
 
-      subscriber.add(() => cancelTimer?.());
-      return input.subscribe({
+      const receiver: Observer<WeirEvent> = {
         next(event) {
           const [key, now] = [keyBy(event, by) ?? '', clock.now()];
           const [delay, waiting] = [buckets.delay(now, aheadMs, key), waitingPerKey.get(key) ?? 0];
@@ -114,18 +113,21 @@ function paceExcess(options: Options, stage: Stage): OperatorFunction<WeirEvent,
           const isFull = queue.length >= capacity || waiting >= capacityPerKey;
           if (mustWait && isFull && !sourceWaits()) return stage.drop('queue full');
           buckets.take(now, key);
-          if (!mustWait) return subscriber.next(event);
+          if (!mustWait) return output.next(event);
           const entry = { event, held: holdInQueue(), key, due: now + delay, order: arrivals++ };
           queue.push(entry);
           waitingPerKey.set(key, waiting + 1);
           stage.queued = queue.length;
           if (queue.peek() === entry) releaseDue();
         },
-        error: (error) => subscriber.error(error),
+        error: (error) => output.error(error),
         complete() {
           hasEnded = true;
           releaseDue();
         },
-      });
+      };
+      const linked = link(input, receiver, scope);
+      linked.add(() => cancelTimer?.());
+      return linked;
     });
 }

@@ -1,5 +1,6 @@
 import { Observable } from 'rxjs';
 import { defineOperator } from '../engine/component.js';
+import { withHolds } from '../engine/flow.js';
 import { checkResolveOptions, resolveOptions } from './resolve/options.js';
 import { Resolver } from './resolve/resolver.js';
 
@@ -13,14 +14,17 @@ export const resolve = defineOperator({
   options: resolveOptions,
   example: { via: ['peers'], connections: 100 },
   check: checkResolveOptions,
-  create: (options, stage) => (input) =>
-    new Observable((subscriber) => {
-      const resolver = new Resolver(options, stage, (torrent) => subscriber.next(torrent));
-      subscriber.add(() => resolver.close());
-      return input.subscribe({
-        next: (event) => resolver.accept(event),
-        error: (error) => subscriber.error(error),
-        complete: () => resolver.whenIdle(() => subscriber.complete()),
-      });
-    }),
+  create: (options, stage) =>
+    withHolds(
+      (input) =>
+        new Observable((subscriber) => {
+          const resolver = new Resolver(options, stage, (torrent) => subscriber.next(torrent));
+          subscriber.add(() => resolver.close());
+          return input.subscribe({
+            next: (event) => resolver.accept(event),
+            error: (error) => subscriber.error(error),
+            complete: () => resolver.whenIdle(() => subscriber.complete()),
+          });
+        }),
+    ),
 });

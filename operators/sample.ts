@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
-import { filter } from 'rxjs';
 import { z } from 'zod';
 import { stringifyJson } from '../base/json.js';
 import { defineOperator } from '../engine/component.js';
+import { keepIf } from '../engine/transform.js';
 import { checkFields, keyBy, toJson, type WeirEvent } from '../events/index.js';
 
 /** Twelve hex digits of a hash fit a double exactly. */
@@ -20,14 +20,13 @@ export const sample = defineOperator({
       .describe('Keep or drop together the events that agree on these fields. An event that has none of them passes'),
   },
   example: { fraction: 0.1, by: ['infohash'] },
+  reads: ({ by }) => by,
   check: ({ by }, incoming) => checkFields(by, incoming, (_, index) => ['by', index]),
-  create: ({ fraction, by }, stage) =>
-    filter((event) => {
+  create: ({ fraction, by }) =>
+    keepIf((event) => {
       const key = by.length > 0 ? keyBy(event, by) : identityOf(event);
-      if (key === undefined || parseInt(hash('sha1', key).slice(0, DIGITS), 16) < fraction * 16 ** DIGITS) return true;
-      stage.drop('not sampled');
-      return false;
-    }),
+      return key === undefined || parseInt(hash('sha1', key).slice(0, DIGITS), 16) < fraction * 16 ** DIGITS;
+    }, 'not sampled'),
 });
 
 /** Leaves out what depends on where the event came by: the order of fields, the data folder's key, `tokenize`. */

@@ -1,8 +1,8 @@
-import { Observable } from 'rxjs';
 import { z } from 'zod';
 import { defineOperator, type OptionProblem } from '../engine/component.js';
 import { checkAddresses, shapeOfField } from '../engine/known-fields.js';
-import { checkFields, eventKinds, fieldOf, keyOf, toJson, type WeirEvent } from '../events/index.js';
+import { transform } from '../engine/transform.js';
+import { checkFields, eventKinds, fieldOf, keyOf, toJson, type Row, type WeirEvent } from '../events/index.js';
 
 const options = {
   fields: z
@@ -39,22 +39,15 @@ export const select = defineOperator({
     ),
     isOpen: false,
   }),
-  create(options, stage) {
+  create(options) {
     const names = namesOf(options);
-    return (input) =>
-      new Observable((subscriber) =>
-        input.subscribe({
-          next(event) {
-            const json = toJson(event, options.keep_addresses);
-            const values = options.fields.map((field) => valueOf(event, json, field));
-            if (values.every((value) => value === undefined)) return stage.drop('none of the fields');
-            const fields = Object.fromEntries(names.map((name, index) => [name, values[index] ?? null]));
-            subscriber.next({ type: 'row', time: event.time, key: keyOf(event), fields });
-          },
-          error: (error) => subscriber.error(error),
-          complete: () => subscriber.complete(),
-        }),
-      );
+    return transform((event: WeirEvent): Row | undefined => {
+      const json = toJson(event, options.keep_addresses);
+      const values = options.fields.map((field) => valueOf(event, json, field));
+      if (values.every((value) => value === undefined)) return undefined;
+      const fields = Object.fromEntries(names.map((name, index) => [name, values[index] ?? null]));
+      return { type: 'row', time: event.time, key: keyOf(event), fields };
+    }, 'none of the fields');
   },
 });
 

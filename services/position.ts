@@ -18,6 +18,7 @@ export async function openPosition<Value>(stage: Stage, name = 'position'): Prom
   const { run } = stage;
   const { data, dry } = run.settings;
   const path = join(data, 'positions', `${[run.settings.name, stage.id, name].map(encodeURIComponent).join('@')}.json`);
+  stage.hasSavedPosition = true;
   let isWriting = false;
   let written = dry ? undefined : await read<Value>(path);
   let latest = written;

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
-import { filter, map, mergeMap, pipe } from 'rxjs';
+import { filter, map, pipe } from 'rxjs';
 import { describe, expect, it } from 'vitest';
 import { catalogue } from '../catalogue.js';
 import * as weir from '../index.js';
@@ -127,16 +127,6 @@ describe('runPipeline', () => {
     ).rejects.toThrow(SyntaxError);
     await expect(test.run()).rejects.toThrow('without reaching a sink');
     expect(test.committed).toEqual([]);
-  });
-
-  it('fails when an event loses its ticket', async () => {
-    const test = setUp(3);
-    await expect(
-      test.run(
-        mergeMap(async (event) => event),
-        test.sink('b'),
-      ),
-    ).rejects.toThrow('use mapAsync()');
   });
 
   it('writes what it has on SIGTERM', async () => {

@@ -1,7 +1,7 @@
-import { filter } from 'rxjs';
 import { defineOperator } from '../component.js';
 import type { WeirEvent } from '../event.js';
 import type { Step, StreamPlan } from '../plan.js';
+import { keepIf } from '../transform.js';
 
 type Test = (event: WeirEvent) => boolean;
 
@@ -22,12 +22,7 @@ export function otherwiseStep(siblings: readonly Test[][]): Step {
     summary: "Keeps the events that meet no sibling stream's conditions.",
     options: {},
     example: {},
-    create: (_, stage) =>
-      filter((event) => {
-        if (!siblings.some((tests) => takes(tests, event))) return true;
-        stage.drop('taken by a sibling');
-        return false;
-      }),
+    create: () => keepIf((event: WeirEvent) => !siblings.some((tests) => takes(tests, event)), 'taken by a sibling'),
   });
   return { definition, options: {} };
 }

@@ -1,10 +1,10 @@
-import { mergeMap } from 'rxjs';
 import { sleep } from '../../base/clock.js';
 import { defineOperator, defineSource } from '../component.js';
 import type { DeadLetter } from '../dead-letters.js';
 import { causeOf } from '../../base/errors.js';
 import { eventKinds, keyOf, type WeirEvent } from '../event.js';
 import type { Plan, Step } from '../plan.js';
+import { transform } from '../transform.js';
 import type { TestCase } from './cases.js';
 import { compare, type Difference } from './compare.js';
 import { START, type GivenEvents } from './given-events.js';
@@ -26,7 +26,8 @@ export async function runCase(testCase: TestCase): Promise<Difference[]> {
     const observed = await runVirtually(rewrite(testCase, inputs, tally), starts.length ? Math.min(...starts) : START);
 
     const problems = unexpectedFailures([...letters, ...observed.letters], failed);
-    if (tally.uncommitted > 0) problems.push('the input was never committed: an operator did not release a hold()');
+    if (tally.uncommitted > 0 && !observed.isCutShort)
+      problems.push('the input was never committed: an operator did not release a hold()');
     const differences = [...expectations].flatMap(([stream, expectation]) =>
       compare(expectation, observed.arrivals.get(stream) ?? []).map(({ at, message }) => ({
         at,
@@ -94,7 +95,7 @@ function mockOf({ definition: { name } }: Step, answers: readonly WeirEvent[]): 
     options: {},
     example: {},
     create: () =>
-      mergeMap((event: WeirEvent) =>
+      transform((event: WeirEvent) =>
         (byKey.get(keyOf(event)) ?? []).map((answer) => ({ ...answer, time: event.time })),
       ),
   });

@@ -5,6 +5,7 @@ import { defineSink } from '../component.js';
 import type { DeadLetter } from '../dead-letters.js';
 import { WeirError } from '../../base/errors.js';
 import { eventKinds, sizeOf, type WeirEvent } from '../event.js';
+import { withHolds } from '../flow.js';
 import type { Plan, Step } from '../plan.js';
 import { Run } from '../run.js';
 import { wirePlan } from '../wire.js';
@@ -18,6 +19,8 @@ export interface Observed {
   /** By stream. */
   arrivals: Map<string, Arrival[]>;
   letters: DeadLetter[];
+  /** RxJS operators ended early or threw, which is reason enough for input to stay uncommitted. */
+  isCutShort?: boolean;
 }
 
 const discard = defineSink({
@@ -52,14 +55,14 @@ export async function runVirtually(plan: Plan, start: number): Promise<Observed>
     return {
       definition: {
         ...discard,
-        attach: (options, stage, input) => discard.attach(options, stage, input.pipe(tap(record))),
+        attach: (options, stage, input) => discard.attach(options, stage, input.pipe(withHolds(tap(record)))),
       },
       options: discard.schema.parse({ queue_bytes: MAX_KEPT_BYTES }),
     };
   };
   const streams = plan.streams.map((stream) => ({ ...stream, sinks: [recorderFor(stream.name)] }));
   await driveClock(run, clock, run.execute(wirePlan({ ...plan, streams }, run)));
-  return observed;
+  return { ...observed, isCutShort: run.isCutShort };
 }
 
 async function driveClock(run: Run, clock: VirtualClock, work: Promise<void>): Promise<void> {

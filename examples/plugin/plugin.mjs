@@ -1,7 +1,6 @@
 // A plug-in exports events and components, made with the functions that Weir's own use. It needs nothing installed.
 import { extname } from 'node:path';
-import { map } from 'rxjs';
-import { defineEvent, defineOperator, z } from 'weir';
+import { defineEvent, defineOperator, transform, z } from 'weir';
 
 export const format = defineEvent({
   type: 'format',
@@ -25,9 +24,9 @@ export const mainFormat = defineOperator({
     min_share: z.number().min(0).max(1).default(0.5).describe('With a smaller share of the bytes, it is "mixed"'),
   },
   example: { min_share: 0.8 },
-  // For asynchronous work use Weir's mapAsync, and for groups of events its batch.
+  // Give an event, a list or nothing. For asynchronous work use mapAsync, and for groups of events batch.
   create: ({ min_share }) =>
-    map(({ time, infohash, name, size, files }) => {
+    transform(({ time, infohash, name, size, files }) => {
       const bytes = new Map();
       for (const file of files) {
         const extension = extname(file.path).slice(1).toLowerCase() || 'none';

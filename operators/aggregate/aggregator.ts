@@ -2,10 +2,9 @@ import { every } from '../../base/clock.js';
 import { RejectedError, WeirError } from '../../base/errors.js';
 import { formatTime } from '../../base/time.js';
 import { timeOf } from '../../engine/event-json.js';
-import { lostTicket } from '../../engine/flow/inlet.js';
-import { Lanes, lanesOf, originsOf, type Lane } from '../../engine/lanes.js';
+import { Lanes, type Lane } from '../../engine/lanes.js';
 import type { Run } from '../../engine/run.js';
-import type { Stage } from '../../engine/stage.js';
+import { lanesOf, originsOf, type Stage } from '../../engine/stage.js';
 import { currentTicket, type Ticket } from '../../engine/ticket.js';
 import type { Row, WeirEvent } from '../../events/index.js';
 import { Handover } from './handover.js';
@@ -59,7 +58,7 @@ export class Aggregator {
     this.tally = new Tally(options);
     this.windows = new OpenWindows(options.every * 1000);
     this.watermark = new Watermark(stage.id);
-    this.handover = new Handover(stage, emit);
+    this.handover = new Handover({ id: stage.id, run }, emit);
     this.lateness = options.lateness * 1000;
     ownLanes.rewind([(this.ownLane = this.newLane())]);
     stage.gauges.set('keys', () => this.tally.keys).set('windows', () => this.windows.size);
@@ -114,9 +113,7 @@ export class Aggregator {
 
   private findWay(ticket: Ticket | undefined): Way {
     const { stage, run, watermark } = this;
-    if (!ticket && run.usesTickets) throw lostTicket(stage.id);
-    const { source, lane: named } = ticket?.options ?? {};
-    const lane = named ?? (source && lanesOf(source).current[0]) ?? this.strayLane;
+    const lane = ticket?.options.lane ?? this.strayLane;
     if (!this.heard.has(lane.of)) {
       this.heard.add(lane.of);
       for (const lanes of [lane.of, ...originsOf(stage, run.stages).map(lanesOf)]) this.follow(lanes);

@@ -1,6 +1,7 @@
 import Denque from 'denque';
 import type { Hold } from '../../engine/hold.js';
 import type { Lane } from '../../engine/lanes.js';
+import type { Run } from '../../engine/run.js';
 import type { Stage } from '../../engine/stage.js';
 import { currentTicket, JointTicket, Ticket, under } from '../../engine/ticket.js';
 import type { Row } from '../../events/index.js';
@@ -18,7 +19,7 @@ export class Handover {
   private readonly unstored = new Denque<Debt & { isStored: boolean }>();
 
   constructor(
-    private readonly stage: Stage,
+    private readonly stage: Pick<Stage<Run>, 'id' | 'run'>,
     private readonly emit: (row: Row) => void,
   ) {}
 
@@ -36,7 +37,7 @@ export class Handover {
       entry.isStored = true;
       this.settle();
     };
-    const own = new Ticket(stored, { abandoned, lane });
+    const own = new Ticket(stored, { abandoned, lane, origins: [...this.stage.run.origins] });
     // The event that closed the window waits for the rows too, which slows its source to the pace of the sinks.
     const outer = currentTicket();
     own.take();

@@ -1,11 +1,11 @@
-import type { Pack } from '../../engine/batches.js';
+import type { BatchBuffer } from '../../engine/batches.js';
 import type { WeirEvent } from '../../events/index.js';
 import type { EventRows } from './tables/event-rows.js';
 import { MessageRows } from './tables/messages.js';
 import { SightingRows } from './tables/sightings.js';
 
 /** A batch's sightings and messages, as the columns of their tables. */
-export class ColumnPack implements Pack<WeirEvent> {
+export class ColumnPack implements BatchBuffer<WeirEvent> {
   readonly sightings: SightingRows;
   readonly messages: MessageRows;
 
@@ -25,7 +25,7 @@ export class ColumnPack implements Pack<WeirEvent> {
     return this;
   }
 
-  unpack(): WeirEvent[] {
+  toEvents(): WeirEvent[] {
     return [...this.sightings.events(), ...this.messages.events()];
   }
 }

@@ -38,7 +38,7 @@ export function toWeirsTables(
     const { sightings, messages } = pack;
     if (sightings.count + messages.count === 0) return [];
     sifts = await hasPurged(connection);
-    if (sifts || !maintenance.admitsAll(sightings.moments())) return pack.unpack();
+    if (sifts || !maintenance.admitsAll(sightings.moments())) return pack.toEvents();
     await sightings.insert(connection).catch(blameEvents);
     maintenance.noteWritten(sightings.moments());
     await messages.insert(connection).catch(blameEvents);
@@ -61,7 +61,7 @@ export function toWeirsTables(
   }
 
   return {
-    packForBatch: (spent) =>
+    createBuffer: (spent) =>
       sifts ? undefined : spent instanceof ColumnPack ? spent.emptied() : new ColumnPack(keepAddresses),
     async write(events, pack) {
       await maintenance.waitForRoom();

@@ -12,14 +12,11 @@ import { writeFailure } from './destination.js';
 /** The text of one or more events, each line with its newline. */
 export type TextOf = (events: readonly WeirEvent[]) => string;
 
-const EARLY_ROWS = 1000;
-
 export function toStandardOutput(textOf: TextOf, run: RunContext): Writer<WeirEvent> {
   // The write's callback gets the error as well.
   const ignore = (): void => undefined;
   process.stdout.on('error', ignore);
   return {
-    earlyRows: EARLY_ROWS,
     async write(events) {
       const error = await new Promise((written) => process.stdout.write(textOf(events), written));
       if (!error) return;
@@ -49,7 +46,6 @@ export async function toOpenFile(path: string, textOf: TextOf, coding: Coding): 
   if (isOnDisk) await syncFolder(dirname(path)).catch(() => undefined);
   let prefix = endsMidLine(path) ? '\n' : '';
   return {
-    earlyRows: EARLY_ROWS,
     async write(events) {
       const bytes = await coding.encode(prefix + textOf(events));
       prefix = '';

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { Observable } from 'rxjs';
 import { defineOperator } from '../../engine/component.js';
+import { withHolds } from '../../engine/flow.js';
 import { sizeOf, type Torrent, type WeirEvent } from '../../events/index.js';
 import type { Step } from '../../engine/plan.js';
 import { dhtHashes } from '../../protocols/torrent.js';
@@ -21,45 +22,49 @@ export function capturedTorrents(captured: Observable<Torrent>): Step {
     delivery: 'Past its bounds it forgets the oldest hash or waiting torrent, and counts it.',
     options: {},
     example: {},
-    create: (_, stage) => (input) =>
-      new Observable<WeirEvent>((subscriber) => {
-        let forgottenHashes = 0;
-        const wanted = new LRUCache<string, true>({
-          max: MAX_WANTED,
-          dispose(_value, _hash, reason) {
-            if (reason === 'evict' && forgottenHashes++ === 0)
-              stage.gauges.set('hashes forgotten', () => forgottenHashes);
-          },
-        });
-        const waiting = new LRUCache<string, Torrent>({
-          maxSize: MAX_WAITING_BYTES,
-          sizeCalculation: (torrent) => Math.min(sizeOf(torrent), MAX_WAITING_BYTES / 2),
-          dispose(torrent, hash, reason) {
-            // A hybrid waits under both of its hashes, and is lost with the second.
-            if (reason === 'evict' && hash === dhtHashes(torrent).at(-1)) stage.drop('no room to wait for its hash');
-          },
-        });
-        const offer = (torrent: Torrent): void => {
-          const hashes = dhtHashes(torrent);
-          if (hashes.some((hash) => wanted.has(hash))) subscriber.next(torrent);
-          else for (const hash of hashes) waiting.set(hash, torrent);
-        };
-        const next = (event: WeirEvent): void => {
-          subscriber.next(event);
-          if (event.type !== 'sighting') return;
-          wanted.set(event.infohash, true);
-          const torrent = waiting.get(event.infohash);
-          if (!torrent) return;
-          for (const hash of dhtHashes(torrent)) waiting.delete(hash);
-          subscriber.next(torrent);
-        };
-        subscriber.add(captured.subscribe(offer));
-        return input.subscribe({
-          next,
-          error: (error) => subscriber.error(error),
-          complete: () => subscriber.complete(),
-        });
-      }),
+    create: (_, stage) =>
+      withHolds(
+        (input) =>
+          new Observable<WeirEvent>((subscriber) => {
+            let forgottenHashes = 0;
+            const wanted = new LRUCache<string, true>({
+              max: MAX_WANTED,
+              dispose(_value, _hash, reason) {
+                if (reason === 'evict' && forgottenHashes++ === 0)
+                  stage.gauges.set('hashes forgotten', () => forgottenHashes);
+              },
+            });
+            const waiting = new LRUCache<string, Torrent>({
+              maxSize: MAX_WAITING_BYTES,
+              sizeCalculation: (torrent) => Math.min(sizeOf(torrent), MAX_WAITING_BYTES / 2),
+              dispose(torrent, hash, reason) {
+                // A hybrid waits under both of its hashes, and is lost with the second.
+                if (reason === 'evict' && hash === dhtHashes(torrent).at(-1))
+                  stage.drop('no room to wait for its hash');
+              },
+            });
+            const offer = (torrent: Torrent): void => {
+              const hashes = dhtHashes(torrent);
+              if (hashes.some((hash) => wanted.has(hash))) subscriber.next(torrent);
+              else for (const hash of hashes) waiting.set(hash, torrent);
+            };
+            const next = (event: WeirEvent): void => {
+              subscriber.next(event);
+              if (event.type !== 'sighting') return;
+              wanted.set(event.infohash, true);
+              const torrent = waiting.get(event.infohash);
+              if (!torrent) return;
+              for (const hash of dhtHashes(torrent)) waiting.delete(hash);
+              subscriber.next(torrent);
+            };
+            subscriber.add(captured.subscribe(offer));
+            return input.subscribe({
+              next,
+              error: (error) => subscriber.error(error),
+              complete: () => subscriber.complete(),
+            });
+          }),
+      ),
   });
   return { definition, options: {} };
 }

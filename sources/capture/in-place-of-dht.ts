@@ -1,5 +1,6 @@
-import { filter, Subject, tap } from 'rxjs';
+import { filter, Subject } from 'rxjs';
 import type { Definition } from '../../engine/component.js';
+import { withHolds } from '../../engine/flow.js';
 import { UsageError } from '../../base/errors.js';
 import type { Torrent } from '../../events/index.js';
 import type { Plan, Step } from '../../engine/plan.js';
@@ -28,8 +29,12 @@ export function withCaptures(plan: Plan, options: object, folder: string | undef
     ...capture.definition,
     attach: (...given) =>
       capture.definition.attach(...given).pipe(
-        tap((event) => event.type === 'torrent' && torrents.next(event)),
-        filter(({ type }) => type !== 'torrent'),
+        withHolds(
+          filter((event) => {
+            if (event.type === 'torrent') torrents.next(event);
+            return event.type !== 'torrent';
+          }),
+        ),
       ),
   };
   const { traffic, messages, peer_key } = live[0]?.source?.options as SharedOptions;

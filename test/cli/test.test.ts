@@ -99,14 +99,14 @@ it('refuses a source that needs the network', async () => {
 });
 
 it.each([
-  ['loses its ticket', 'mergeMap(async (event) => event)', 'use mapAsync() or hold()'],
+  ['loses its ticket', 'withHolds(mergeMap(async (event) => event))', 'not inside held.emit()'],
   ['keeps a hold', 'tap(() => hold())', 'did not release a hold()'],
   ['throws', "tap(() => { throw new Error('no luck'); })", 's/mine: no luck'],
 ])('fails an operator that %s', async (_, operator, message) => {
   const { code, out } = await test('tests: [{ input: { s: { type: sighting } }, expect: { s: { count: 1 } } }]', {
     'p.yaml': 'plugins: ./mine.mjs\nstreams: { s: { source: dht, operators: mine, sinks: jsonl } }',
     'mine.mjs': `import { mergeMap, tap } from 'rxjs';
-      import { defineOperator, hold } from 'weir';
+      import { defineOperator, hold, withHolds } from 'weir';
       export const mine = defineOperator({ name: 'mine', summary: '', options: {}, example: {}, create: () => ${operator} });`,
   });
   expect({ code, out }).toEqual({ code: 1, out: expect.stringContaining(message) });

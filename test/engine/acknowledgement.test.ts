@@ -3,10 +3,23 @@ import { join } from 'node:path';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import * as rx from 'rxjs';
 import { describe, expect, it } from 'vitest';
-import { batch, dedupe, defineOperator, defineSource, fanOut, hold, holdPosition } from '../../index.js';
-import { mapAsync, rateLimit, select, tokenize } from '../../index.js';
+import {
+  batch,
+  dedupe,
+  defineOperator,
+  defineSink,
+  defineSource,
+  fanIn,
+  fanOut,
+  hold,
+  holdPosition,
+  keepIf,
+} from '../../index.js';
+import { mapAsync, rateLimit, select, tokenize, transform, withHolds } from '../../index.js';
+import { testRun } from '../support/engine.js';
 import { torrent } from '../support/events.js';
 import { asPlugin, committedEarly, flow, numbered, spec } from '../support/flow.js';
+import { producing, runToEnd } from '../support/sinks.js';
 import { parseLines } from '../support/weir.js';
 
 const range = (count) => Array.from({ length: count }, (_, n) => n);
@@ -21,27 +34,83 @@ const stopOnceCommitted = (count) => async (state, stop) => {
   stop.abort();
 };
 
+const unbatch = transform((rows) => rows);
+const LATE_COMMIT = expect.stringMatching(/^numbers: commits only if the run reaches its end.*transform\(\)/);
+
 describe('a source that never ends', () => {
+  const ownQueue = rx.mergeMap((row) => {
+    const held = hold();
+    return new rx.Observable((out) => {
+      setTimeout(() => (held.emit(() => out.next(row)), held.release(), out.complete()));
+    });
+  });
   it.each([
-    ['filter', [rx.filter(() => false)], 60],
-    ['a mergeMap that drops', [rx.mergeMap((row) => (row.fields.n % 10 === 9 ? [row] : []))], 60],
-    ['bufferCount', [rx.bufferCount(25), rx.mergeAll()], 50],
-    ['batch', [batch({ size: 25, wait: '5ms' }), rx.mergeAll()], 60],
-    ['a shortcut', [mapAsync(async (row) => row, { shortcut: (row) => (row.fields.n === 7 ? undefined : row) })], 60],
+    ['keepIf', [keepIf(() => false)]],
+    ['transform', [transform((row) => (row.fields.n % 10 === 9 ? [row, row] : undefined))]],
+    ['an operator made of helpers', [asPlugin(rx.pipe(keepIf(Boolean), unbatch))]],
+    ['batch', [batch({ size: 25, wait: '5ms' }), unbatch]],
+    ['withHolds', [withHolds(rx.pipe(rx.distinct(), ownQueue))]],
+    ['fanIn', [(input) => fanIn(input, rx.EMPTY)]],
+    ['a shortcut', [mapAsync(async (row) => row, { shortcut: (row) => (row.fields.n === 7 ? undefined : row) })]],
     [
       'tokenize',
-      [rx.map(({ fields }) => ({ ...torrent(), fields })), tokenize(), rx.map((e) => numbered(e.fields.n))],
-      60,
+      [transform(({ fields }) => ({ ...torrent(), fields })), tokenize(), transform((e) => numbered(e.fields.n))],
     ],
-  ])('commits as it goes behind %s', async (_, steps, committed) => {
-    const run = await flow(through(...steps), { beforeEnd: stopOnceCommitted(committed) });
-    expect(run).toMatchObject({ committed, error: undefined });
+  ])('commits as it goes behind %s', async (_, steps) => {
+    const run = await flow(through(...steps), { beforeEnd: stopOnceCommitted(60) });
+    expect(run).toMatchObject({ committed: 60, error: undefined, logged: [] });
+    expect(committedEarly(run, run.stored)).toEqual([]);
   });
 
-  it('is told of a buffer, with the helper to use', async () => {
-    const { logged } = await flow(through(rx.bufferCount(25), rx.mergeAll()));
-    expect(logged).toEqual([expect.stringMatching(/before store keeps events.*batch\(\)/)]);
+  it('commits nothing behind other operators, and is told where they are and what to use', async () => {
+    const run = await flow(through(asPlugin(rx.map((row) => row))), { stopAfter: 40 });
+    expect([run.stored.length, run.committed]).toEqual([40, 0]);
+    expect(run.logged).toEqual([LATE_COMMIT, expect.stringContaining('in plug-in completed')]);
   });
+
+  it('is not held back by such operators behind another source', async () => {
+    const other = producing((outlet) => outlet.deliver([numbered(-1)])).pipe(rx.delay(1));
+    const build = (source, sink) => rx.merge(source().pipe(sink()), other.pipe(sink()));
+    expect(await flow(build, { beforeEnd: stopOnceCommitted(60) })).toMatchObject({ committed: 60, logged: [] });
+  });
+});
+
+it('fails an operator that withHolds vouches for wrongly', async () => {
+  const run = await flow(through(withHolds(rx.delay(1))));
+  expect(run.error.message).toContain('not inside held.emit()');
+});
+
+it('counts each drop of transform once, and refuses a promise', async () => {
+  const create = (_, stage) =>
+    transform((row) => (row.fields.n < 10 ? stage.drop('small') : row.fields.n < 30 ? [] : row));
+  const { stages } = await flow(through(defineOperator({ ...spec, name: 'picky', create })()));
+  expect(stages).toContainEqual({ id: 'picky', in: 60, out: 30, dropped: 30, failed: 0 });
+  expect((await flow(through(transform(async (row) => row)))).error.message).toContain('use mapAsync()');
+});
+
+it('makes a source wait for a stalled sink behind operators that emit later, and sheds nothing', async () => {
+  let [delivered, stored, resume] = [0, 0];
+  const stall = new Promise((done) => (resume = done));
+  const source = producing(async (outlet) => {
+    for (; delivered < 100_000; delivered += 1000) {
+      await outlet.deliver(range(1000).map((n) => numbered(n)));
+      await setImmediate();
+    }
+  });
+  const write = async (rows) => void (await stall, (stored += rows.length));
+  const sink = defineSink({ ...spec, name: 'slow', open: () => ({ write }) })({ queue_bytes: 1000 });
+  const run = testRun();
+  const ended = runToEnd(
+    source.pipe(
+      rx.mergeMap(async (row) => row),
+      sink,
+    ),
+    run,
+  );
+  await expect.poll(() => run.stages.some(({ isWaiting }) => isWaiting)).toBe(true);
+  expect(delivered).toBeLessThan(50_000);
+  resume();
+  expect([(await ended).error, stored]).toEqual([undefined, 100_000]);
 });
 
 describe('a buffer in one branch holds the commit back', () => {
@@ -60,11 +129,6 @@ describe('a buffer in one branch holds the commit back', () => {
   });
 });
 
-it('knows kept events by themselves where all have one time', async () => {
-  const run = await flow(through(rx.skipLast(7)), { timeOf: () => 1, stopAfter: 40 });
-  expect(committedEarly(run, range(53))).toEqual([]);
-});
-
 describe('batch', () => {
   it('gives groups to mapAsync, whose failure costs that group', async () => {
     const work = async (rows) => (rows[0].fields.n === 25 ? JSON.parse('') : sleep(2, rows));
@@ -74,12 +138,12 @@ describe('batch', () => {
   });
 
   it('lets a part-filled group be stored on a stop', async () => {
-    const run = await flow(through(batch({ size: 1000, wait: '1h' }), rx.mergeAll()), { stopAfter: 40 });
+    const run = await flow(through(batch({ size: 1000, wait: '1h' }), unbatch), { stopAfter: 40 });
     expect([run.stored.length, run.committed]).toEqual([40, 40]);
   });
 
-  it('leaves early when its source has no more room', async () => {
-    const run = await flow(through(batch({ size: 1e6, wait: '1h' }), rx.mergeAll()), { total: 1e5, slice: 1e4 });
+  it('leaves early when its source waits for it', async () => {
+    const run = await flow(through(batch({ size: 1e6, wait: '1h' }), unbatch), { total: 1e5, slice: 1e4 });
     expect([run.stored.length, run.committed]).toEqual([1e5, 1e5]);
   });
 });
@@ -122,7 +186,15 @@ describe('a throw inside an operator', () => {
     const run = await flow(through(asPlugin(create())), { pause: setImmediate });
     expect(run.stored).toEqual(range(60).filter((n) => n !== 30 && n !== 31));
     expect(lettersOf(run).map(({ event }) => event.n)).toEqual([30, 31]);
-    expect([committedEarly(run, run.stored), run.committed, run.error]).toEqual([[], 60, undefined]);
+    expect([committedEarly(run, run.stored), run.error]).toEqual([[], undefined]);
+  });
+
+  it.each([
+    ['commits the rest behind transform', transform((row) => (row.fields.n === 30 ? JSON.parse('') : row)), 60],
+    ['commits nothing behind RxJS operators, which it has ended', throwsAt(30), 0],
+  ])('%s', async (_, step, committed) => {
+    const run = await flow(through(asPlugin(step)));
+    expect([run.stored.length, lettersOf(run).length, run.committed]).toEqual([59, 1, committed]);
   });
 
   it.each([
@@ -135,10 +207,10 @@ describe('a throw inside an operator', () => {
     expect(run.stages.map(({ id }) => id).sort()).toEqual(['dedupe', 'numbers', 'plug-in', 'store']);
   });
 
-  it('ends the run where a buffer would be lost', async () => {
+  it('fails the run where a buffer was lost', async () => {
     const run = await flow(through(asPlugin(rx.pipe(throwsAt(30), rx.bufferCount(25), rx.mergeAll()))));
     expect(run.error.message).toMatch(/may have kept other events.*batch\(\)/);
-    expect(committedEarly(run, range(60))).toEqual([]);
+    expect(run.committed).toBe(0);
   });
 
   it('sends an event without a time to the dead letters', async () => {
@@ -149,21 +221,24 @@ describe('a throw inside an operator', () => {
   });
 });
 
-describe('an operator that keeps more than a source has room for', () => {
+describe('an operator that keeps more than a source may have in flight', () => {
   const counting = (take) =>
     defineOperator({
       ...spec,
       name: 'count',
-      create: () => (input) =>
-        new rx.Observable((out) => {
-          const holds = [];
-          const complete = () => {
-            holds[0].emit(() => out.next(numbered(holds.length)));
-            for (const held of holds) held.release();
-            out.complete();
-          };
-          return input.subscribe({ next: () => holds.push(take()), complete });
-        }),
+      create: () =>
+        withHolds(
+          (input) =>
+            new rx.Observable((out) => {
+              const holds = [];
+              const complete = () => {
+                holds[0].emit(() => out.next(numbered(holds.length)));
+                for (const held of holds) held.release();
+                out.complete();
+              };
+              return input.subscribe({ next: () => holds.push(take()), complete });
+            }),
+        ),
     })();
 
   it('delays only the commit with holdPosition', async () => {
@@ -172,7 +247,7 @@ describe('an operator that keeps more than a source has room for', () => {
     expect(run.commits[0].stored).toBe(1);
   });
 
-  it('is given more room with hold, and a warning', async () => {
+  it('raises that limit with hold, and warns', async () => {
     const run = await flow(through(counting(hold)), { total: 1e5, slice: 1e4 });
     expect(run).toMatchObject({ stored: [1e5], committed: 1e5, logged: [expect.stringContaining('32 MiB')] });
   });
@@ -185,7 +260,7 @@ it('fails a source that delivers after settled() has ended its stream', async ()
     gives: ['row'],
     async run(_, outlet) {
       for (let page = 0; page < 2 && !outlet.signal.aborted; page++) {
-        await outlet.deliver([numbered(page)]);
+        await outlet.deliver([numbered(page)], () => {});
         await outlet.settled();
         await sleep(20);
       }

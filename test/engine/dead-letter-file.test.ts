@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { withinRun } from '../../engine/ambient.js';
+import { withinRun } from '../../engine/run.js';
 import { defineSink, defineSource } from '../../engine/component.js';
 import { DeadLetterFile } from '../../engine/dead-letters.js';
 import { RejectedError } from '../../base/errors.js';

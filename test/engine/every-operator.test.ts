@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import * as rx from 'rxjs';
 import * as operators from 'rxjs/operators';
 import { describe, expect, it } from 'vitest';
+import { batch, fanOut, keepIf, mapAsync, rateLimit, transform } from '../../index.js';
 import { asPlugin, committedEarly, flow, numbered } from '../support/flow.js';
 
 const TOTAL = 60;
@@ -185,12 +186,87 @@ describe.each([
     for (const stopAfter of [Infinity, ...stops]) {
       const run = await flow((source, sink) => source().pipe(place(steps), sink()), { total: TOTAL, stopAfter });
       expect(committedEarly(run, [...wanted, ...run.stored.filter((n) => n >= 0)])).toEqual([]);
-      if (run.error) expect(run.error.message).toContain('mapAsync()');
-      else if (ENDING.includes(name)) expect(run.committed).toBeLessThanOrEqual(Math.max(0, ...run.stored) + 1);
-      else if (stopAfter === Infinity) {
-        expect(run.stored).toEqual(expect.arrayContaining(wanted));
-        expect(run.committed).toBe(TOTAL);
-      }
+      expect(run.error).toBeUndefined();
+      if (stopAfter === Infinity) expect(run.stored).toEqual(expect.arrayContaining(wanted));
+      expect(run.committed).toBe(stopAfter === Infinity && !ENDING.includes(name) ? TOTAL : 0);
     }
+  });
+});
+
+describe('random compositions', () => {
+  /** These rely on the number or the order of the rows, or give a row of their own. */
+  const UNCOMPOSABLE = /^(zip|takeLast|scan, as|defaultIfEmpty|throwIfEmpty|startWith|endWith)/;
+  const stock = Object.keys(LOSSLESS).filter((name) => !UNCOMPOSABLE.test(name));
+  const HELPERS = {
+    transform: () => transform((row) => ({ ...row })),
+    keepIf: () => keepIf(() => true),
+    mapAsync: () => mapAsync(later, { concurrency: 8 }),
+    batch: () =>
+      rx.pipe(
+        batch({ size: 7, wait: '2ms' }),
+        transform((rows) => rows),
+      ),
+    rateLimit: () => rateLimit({ rate: '5000/s', burst: 3 }),
+  };
+  const helpers = Object.keys(HELPERS);
+
+  function chainOf(names) {
+    const { chain } = fc.letrec((tie) => ({
+      chain: fc.array(tie('step'), { minLength: 1, maxLength: 3 }),
+      step: fc.oneof(
+        { maxDepth: 2 },
+        { weight: 4, arbitrary: fc.constantFrom(...names) },
+        { weight: 2, arbitrary: fc.constantFrom(...helpers) },
+        { weight: 1, arbitrary: fc.record({ inside: tie('chain') }) },
+        { weight: names === helpers ? 0 : 1, arbitrary: fc.record({ rare: tie('chain'), others: tie('chain') }) },
+      ),
+    }));
+    return chain;
+  }
+  const isRare = (row) => n(row) % 7 === 3;
+  const operatorOf = (chain) => rx.pipe(...chain.map(stepOf));
+  function stepOf(step) {
+    if (typeof step === 'string') return HELPERS[step]?.() ?? rx.pipe(...LOSSLESS[step]);
+    if (step.inside) return asPlugin(operatorOf(step.inside));
+    // `connect` itself gives a branch that subscribes late only the later rows.
+    if (JSON.stringify(step).includes('subscribeOn')) return operatorOf([...step.rare, ...step.others]);
+    return rx.connect((rows) =>
+      rx.merge(
+        rows.pipe(rx.filter(isRare), operatorOf(step.rare)),
+        rows.pipe(
+          rx.filter((row) => !isRare(row)),
+          operatorOf(step.others),
+        ),
+      ),
+    );
+  }
+
+  it.each([
+    ['of any operators', stock, 120],
+    ["of Weir's helpers", helpers, 40],
+  ])('%s, with branches and stops, commit nothing before it is stored', async (_, names, numRuns) => {
+    const [chain, stop] = [
+      chainOf(names),
+      fc.option(fc.integer({ min: 1, max: TOTAL - 5 }), { nil: Infinity, freq: 2 }),
+    ];
+    const property = fc.asyncProperty(chain, chain, chain, stop, async (trunk, left, right, stopAfter) => {
+      const build = (source, sink) =>
+        source().pipe(
+          operatorOf(trunk),
+          fanOut(
+            rx.pipe(keepIf(isRare), operatorOf(left), sink()),
+            rx.pipe(
+              keepIf((row) => !isRare(row)),
+              operatorOf(right),
+              sink(),
+            ),
+          ),
+        );
+      const run = await flow(build, { total: TOTAL, stopAfter });
+      expect([run.error, committedEarly(run, all)]).toEqual([undefined, []]);
+      if (stopAfter === Infinity) expect([new Set(run.stored).size, run.committed]).toEqual([TOTAL, TOTAL]);
+      if (names === helpers) expect(run.logged).toEqual([]);
+    });
+    await fc.assert(property, { seed: 26, numRuns });
   });
 });

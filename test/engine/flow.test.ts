@@ -1,11 +1,12 @@
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
-import { connect, filter, map, merge, mergeMap, pipe, share } from 'rxjs';
+import { connect, filter, map, merge, pipe, share } from 'rxjs';
 import { describe, expect, it } from 'vitest';
-import { withinRun } from '../../engine/ambient.js';
+import { withinRun } from '../../engine/run.js';
 import { defineOperator, defineSink, defineSource } from '../../engine/component.js';
 import { RejectedError, UnavailableError, WeirError } from '../../base/errors.js';
-import { fanOut } from '../../engine/fan-out.js';
+import { fanOut } from '../../engine/branches.js';
 import { mapAsync } from '../../engine/map-async.js';
+import { transform } from '../../engine/transform.js';
 import { rateLimit } from '../../operators/rate-limit.js';
 import { VirtualClock } from '../../base/virtual-clock.js';
 import { testRun } from '../support/engine.js';
@@ -124,13 +125,6 @@ describe('tickets', () => {
     await execute(testRun(), input.events.pipe(mapAsync(work, { concurrency: 20, queue: 1 }), output.sink));
     expect(output.ids.toSorted((a, b) => a - b)).toEqual(range(0, 500));
   });
-
-  it('fail the run when one is lost, naming the helper', async () => {
-    const events = file(100).events.pipe(mergeMap(async (event) => event));
-    await expect(execute(testRun(), events.pipe(collector().sink))).rejects.toThrow(
-      /sink without its ticket.*mapAsync/,
-    );
-  });
 });
 
 describe('live events', () => {
@@ -173,6 +167,23 @@ describe('a stop', () => {
     expect([stageOf(run, 'sink').out, input.committed]).toEqual([1, 0]);
   });
 
+  it.each([
+    ['a file', { progress: { done: 0, total: 1 } }, undefined, [2]],
+    ['a source with a position', {}, () => {}, [2]],
+    ['a pipe', {}, undefined, [1, 2, 3]],
+  ])('makes dead letters only of unwritten events that are gone otherwise: %s', async (_, about, commit, wanted) => {
+    const run = testRun({ clock: new VirtualClock() });
+    const events = source(async (outlet) => {
+      Object.assign(stageOf(run, 'source'), about);
+      await outlet.deliver([sighting(1)], commit);
+      outlet.emit(sighting(2));
+      await outlet.deliver([sighting(3)], commit);
+      run.stop();
+    });
+    await playOut(run, execute(run, events.pipe(sink(never))));
+    expect(run.letters.map(({ subject }) => subject.id)).toEqual(wanted);
+  });
+
   it('abandons queued work uncommitted', async () => {
     const [run, input, output] = [testRun(), file(300), collector()];
     const execution = execute(run, input.events.pipe(rateLimit({ rate: '1/h', burst: 150 }), output.sink));
@@ -200,7 +211,7 @@ describe('failures', () => {
       if (event.id % 40 === 7) throw new Error('unlucky');
       return event;
     };
-    const picky = defineOperator({ ...spec, name: 'picky', create: () => map(check) });
+    const picky = defineOperator({ ...spec, name: 'picky', create: () => transform(check) });
     const later = mapAsync(async (event) => check({ ...event, id: event.id + 1 }) && event);
     await execute(run, input.events.pipe(picky(), later, output.sink));
     expect(run.letters.map(({ stage, reason, subject }) => `${stage} ${reason} ${subject.id}`)).toEqual([

@@ -3,6 +3,7 @@ import { pipe } from 'rxjs';
 import { describe, expect, it } from 'vitest';
 import { VirtualClock } from '../../base/virtual-clock.js';
 import { Lanes } from '../../engine/lanes.js';
+import { lanesOf } from '../../engine/stage.js';
 import { Ticket, under } from '../../engine/ticket.js';
 import { aggregate, mapAsync } from '../../index.js';
 import { mistakes, through } from '../support/config.js';
@@ -115,7 +116,7 @@ describe('when all is quiet', () => {
     ['a file whose events wait in a queue leaves it open', { progress: { done: 2, total: 2 } }, []],
   ])('%s', async (_, source, wanted) => {
     const flow = counting();
-    under(new Ticket(() => {}, { source }), () => flow.input.next(at(30)));
+    under(new Ticket(() => {}, { lane: lanesOf(source).current[0] }), () => flow.input.next(at(30)));
     await flow.advance(600_000);
     expect(counts(flow)).toEqual(wanted);
   });

@@ -1,6 +1,6 @@
 import { identity } from 'rxjs';
 import { beforeAll, expect, it } from 'vitest';
-import { withinRun } from '../../engine/ambient.js';
+import { withinRun } from '../../engine/run.js';
 import { aggregate, dedupe, defineSink, kafkaSource } from '../../index.js';
 import { testRun } from '../support/engine.js';
 import { hashOf, sighting, T0 } from '../support/events.js';

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { withinRun } from '../../engine/ambient.js';
+import { withinRun } from '../../engine/run.js';
 import { defineSink, defineSource } from '../../engine/component.js';
 import { kafkaSink } from '../../sinks/kafka.js';
 import { kafkaSource } from '../../sources/kafka.js';

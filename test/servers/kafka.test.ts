@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import kafkajs from 'kafkajs';
 import { identity, pipe, tap } from 'rxjs';
 import { beforeAll, expect, it } from 'vitest';
-import { withinRun } from '../../engine/ambient.js';
+import { withinRun } from '../../engine/run.js';
 import { holdInQueue } from '../../engine/hold.js';
 import { dedupe } from '../../operators/dedupe.js';
 import { cutIntoParts } from '../../protocols/kafka/parts.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { tap } from 'rxjs';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { catalogue } from '../../catalogue.js';
-import { withinRun } from '../../engine/ambient.js';
+import { withinRun } from '../../engine/run.js';
 import { defineSource } from '../../engine/component.js';
 import { fromJson } from '../../engine/event-json.js';
 import { tokenize } from '../../operators/tokenize.js';

@@ -6,7 +6,7 @@ import { Session } from 'chdb';
 import fc from 'fast-check';
 import { tap } from 'rxjs';
 import { describe, expect, it } from 'vitest';
-import { withinRun } from '../../engine/ambient.js';
+import { withinRun } from '../../engine/run.js';
 import { collection } from '../../sources/collection.js';
 import { testRun } from '../support/engine.js';
 import { hashOf, torrentFile } from '../support/events.js';

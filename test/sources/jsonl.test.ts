@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { tap } from 'rxjs';
 import { expect, it } from 'vitest';
-import { withinRun } from '../../engine/ambient.js';
+import { withinRun } from '../../engine/run.js';
 import { jsonlSource } from '../../sources/jsonl.js';
 import { linesOf as splitLines } from '../../protocols/dumps/lines.js';
 import { testRun } from '../support/engine.js';

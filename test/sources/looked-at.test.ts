@@ -1,7 +1,7 @@
 import { tap } from 'rxjs';
 import { expect, it } from 'vitest';
 import { VirtualClock } from '../../base/virtual-clock.js';
-import { withinRun } from '../../engine/ambient.js';
+import { withinRun } from '../../engine/run.js';
 import { lookedAt } from '../../sources/looked-at.js';
 import { insertRows } from '../../store/connection/connection.js';
 import { testRun } from '../support/engine.js';

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, it } from 'vitest';
-import { withinRun } from '../../engine/ambient.js';
+import { withinRun } from '../../engine/run.js';
 import { defineSource } from '../../engine/component.js';
 import { clickhouse } from '../../sinks/clickhouse.js';
 import { selectRows } from '../../store/connection/connection.js';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { withinRun } from '../../engine/ambient.js';
+import { withinRun } from '../../engine/run.js';
 import { defineSource } from '../../engine/component.js';
 import { message } from '../../events/message.js';
 import { tokenize } from '../../operators/tokenize.js';

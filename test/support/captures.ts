@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { lastValueFrom, toArray } from 'rxjs';
-import { withinRun } from '../../engine/ambient.js';
+import { withinRun } from '../../engine/run.js';
 import { Dissector } from '../../protocols/capture/dissector.js';
 import { CaptureReader } from '../../protocols/capture/reader.js';
 import { capture } from '../../sources/capture.js';

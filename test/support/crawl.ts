@@ -1,5 +1,5 @@
 import { tap } from 'rxjs';
-import { withinRun } from '../../engine/ambient.js';
+import { withinRun } from '../../engine/run.js';
 import { friends } from '../../sources/friends.js';
 import { testRun } from './engine.js';
 import { summary } from './friend-site.js';

@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import { Subject } from 'rxjs';
-import { withinRun } from '../../engine/ambient.js';
+import { withinRun } from '../../engine/run.js';
 import { Run } from '../../engine/run.js';
-import { LIVE, Ticket, under } from '../../engine/ticket.js';
+import { Ticket, under } from '../../engine/ticket.js';
 import { VirtualClock } from '../../base/virtual-clock.js';
 import { atEnd, scratch } from './scratch.js';
 
@@ -34,7 +34,7 @@ export function drive(operator, options = {}) {
     subscription,
     stage: run.stages[0],
     /** As a source that can't wait. */
-    emit: (...events) => under(LIVE, () => events.forEach((event) => input.next(event))),
+    emit: (...events) => under(new Ticket(), () => events.forEach((event) => input.next(event))),
     /** Under a ticket. The result's `settled` turns true when nothing holds it. */
     deliver(...events) {
       const result = { settled: false };

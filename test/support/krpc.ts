@@ -3,7 +3,7 @@ import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import bencode from 'bencode';
 import { identity } from 'rxjs';
-import { withinRun } from '../../engine/ambient.js';
+import { withinRun } from '../../engine/run.js';
 import { sharedDht } from '../../services/dht.js';
 import { dht } from '../../sources/dht.js';
 import { testRun } from './engine.js';

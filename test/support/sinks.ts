@@ -1,4 +1,4 @@
-import { withinRun } from '../../engine/ambient.js';
+import { withinRun } from '../../engine/run.js';
 import { defineSource } from '../../engine/component.js';
 import { defer } from 'rxjs';
 import { testRun } from './engine.js';

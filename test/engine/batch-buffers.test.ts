@@ -10,7 +10,7 @@ const numbersOf = (events) => events.map(({ fields }) => fields.n);
 const evenNumbers = (numbers = []) => ({
   numbers,
   add: ({ fields }) => (fields.n % 2 === 0 ? (numbers.push(fields.n), 1) : 0),
-  unpack: () => rows(...numbers),
+  toEvents: () => rows(...numbers),
 });
 
 async function sinkWith(writer, options) {
@@ -19,11 +19,11 @@ async function sinkWith(writer, options) {
   return driven;
 }
 
-describe('a sink with packs', () => {
-  it('is given the pack and the rest, and only then lets the source commit', async () => {
+describe('a sink with buffers', () => {
+  it('is given the buffer and the rest, and only then lets the source commit', async () => {
     const writes = [];
-    const write = async (events, pack) => void writes.push([numbersOf(events), pack.numbers]);
-    const sink = await sinkWith({ packForBatch: () => evenNumbers(), write });
+    const write = async (events, buffer) => void writes.push([numbersOf(events), buffer.numbers]);
+    const sink = await sinkWith({ createBuffer: () => evenNumbers(), write });
     const delivery = sink.deliver(...rows(1, 2, 3, 4));
     expect([delivery.settled, sink.stage.queued]).toEqual([false, 4]);
     await sink.advance(1000);
@@ -36,23 +36,23 @@ describe('a sink with packs', () => {
     expect([delivery.settled, sink.stage.queued, sink.stage.out]).toEqual([true, 0, 4]);
   });
 
-  it('has the event at fault found among packed ones', async () => {
+  it('has the event at fault found among buffered ones', async () => {
     const written = [];
-    const write = async (events, pack) => {
-      const numbers = [...(pack?.numbers ?? []), ...numbersOf(events)];
+    const write = async (events, buffer) => {
+      const numbers = [...(buffer?.numbers ?? []), ...numbersOf(events)];
       if (numbers.includes(4)) throw new RejectedError('no fours');
       written.push(...numbers);
     };
-    const sink = await sinkWith({ packForBatch: () => evenNumbers(), write });
+    const sink = await sinkWith({ createBuffer: () => evenNumbers(), write });
     sink.deliver(...rows(1, 2, 3, 4, 6));
     await sink.advance(1000);
     expect(written.sort()).toEqual([1, 2, 3, 6]);
     expect(sink.run.letters).toMatchObject([{ reason: 'no fours', subject: numbered(4) }]);
   });
 
-  it('has packed events set aside when it fails for good', async () => {
+  it('has buffered events set aside when it fails for good', async () => {
     const sink = await sinkWith({
-      packForBatch: () => evenNumbers(),
+      createBuffer: () => evenNumbers(),
       write: () => Promise.reject(new WeirError('gone')),
     });
     const delivery = sink.deliver(...rows(1, 2));
@@ -62,11 +62,11 @@ describe('a sink with packs', () => {
     expect(delivery.settled).toBe(false);
   });
 
-  it('gets a pack back only once it is written', async () => {
+  it('gets a buffer back only once it is written', async () => {
     const [spent, finishers] = [[], []];
-    const packForBatch = (old) => (spent.push(old?.numbers), evenNumbers());
+    const createBuffer = (old) => (spent.push(old?.numbers), evenNumbers());
     const sink = await sinkWith(
-      { packForBatch, write: () => new Promise((done) => finishers.push(done)) },
+      { createBuffer, write: () => new Promise((done) => finishers.push(done)) },
       { batch_rows: 1 },
     );
     sink.deliver(...rows(2, 4));
@@ -77,28 +77,4 @@ describe('a sink with packs', () => {
     expect(spent).toEqual([undefined, undefined, [2], undefined]);
     await expect.poll(() => (finishers.at(-1)(), sink.stage.out), { interval: 1 }).toBe(4);
   });
-});
-
-it('writes early where writes are cheap, and lets the next batch grow meanwhile', async () => {
-  const [sizes, finishers] = [[], []];
-  const write = (events) => new Promise((done) => (sizes.push(events.length), finishers.push(done)));
-  const sink = await sinkWith({ earlyRows: 2, write });
-  sink.deliver(...rows(1, 2));
-  await setImmediate();
-  sink.deliver(...rows(3, 4, 5));
-  await expect.poll(() => (finishers.at(-1)(), sink.stage.out), { interval: 1 }).toBe(5);
-  expect(sizes).toEqual([2, 3]);
-});
-
-it('writes no earlier than a batch size that was asked for', async () => {
-  const sizes = [];
-  const sink = await sinkWith(
-    { earlyRows: 2, write: async ({ length }) => void sizes.push(length) },
-    { batch_rows: 3 },
-  );
-  for (const n of [1, 2, 3]) {
-    sink.deliver(numbered(n));
-    await setImmediate();
-  }
-  expect(sizes).toEqual([3]);
 });

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { OptionProblem } from '../../engine/component.js';
 import { byteSize, duration, rate } from '../../base/quantities.js';
+import { secret } from '../../base/secret.js';
 import { MAX_METADATA_BYTES } from '../../protocols/peer/metadata.js';
 import { templateProblem } from '../../protocols/torrent-cache.js';
 import { networkOptions, nodeOptions } from '../../services/dht-options.js';
@@ -25,7 +26,7 @@ export const resolveOptions = {
     .describe('Where to ask on the network, in order. Empty means nowhere'),
   folder: z.string().default('').describe('A folder of .torrent files, under any names, to look in before the network'),
   caches: z
-    .array(cacheTemplate)
+    .array(secret(cacheTemplate))
     .max(16)
     .default([])
     .describe(

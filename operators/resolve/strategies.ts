@@ -52,7 +52,7 @@ export class Strategies {
     if (signal.aborted) return;
     for (const place of this.via) {
       if (place === 'caches')
-        all.push(...options.caches.map((url) => new CacheStrategy(url, options, stage, () => access?.host)));
+        all.push(...options.caches.map((url) => new CacheStrategy(url.reveal(), options, stage, () => access?.host)));
       else if (dht) all.push((this.peers = new PeerStrategy(options, stage, dht)));
     }
     const withdrawBacklog = dht?.reportBacklog(backlog);

@@ -45,7 +45,7 @@ it('has marked every option whose name says that it may hold one', async () => {
       z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }).properties,
     )) {
       const isMarked = shape.writeOnly || shape.items?.writeOnly;
-      if (/^(url|lookup|headers|cookies|password|token|peer_key)$/.test(option) && !isMarked)
+      if (/^(url|lookup|headers|cookies|caches|password|token|peer_key)$/.test(option) && !isMarked)
         unmarked.push(`${name}.${option}`);
     }
   }

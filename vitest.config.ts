@@ -4,6 +4,7 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     setupFiles: ['test/support/setup.ts'],
+    globalSetup: ['test/support/servers/shared.mjs'],
     // Suites mostly wait for their peers, so no core is left spare.
     maxWorkers: '100%',
     // Suites start real peers and servers, which are slow on a busy machine. No test measures speed.

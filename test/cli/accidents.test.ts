@@ -2,9 +2,10 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, chownSync, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { expect, it } from 'vitest';
 import { MAX_DEAD_LETTER_BYTES } from '../../engine/dead-letters.js';
 import { hashOf, sighting, torrent } from '../support/events.js';
+import { describeWith } from '../support/needs.js';
 import { scratch } from '../support/scratch.js';
 import { linesOf, pipelineOf, range } from '../support/servers.js';
 import { testStore } from '../support/stored.js';
@@ -144,7 +145,7 @@ it('a full dead-letter file fails the run, and what it had no room for is not co
   expect(command).toMatchObject({ code: 1, err: expect.stringContaining(`the dead letters in ${letters} are full`) });
 });
 
-describe.runIf(process.getuid?.() === 0)("another user's store", () => {
+describeWith(process.getuid?.() === 0, 'root, to act as another user')("another user's store", () => {
   const OWNER = 54321;
 
   it('is left alone by root, who is told how to run the command', async () => {

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { articlesPlugin, withArticles } from '../support/articles.js';
 import { project } from '../support/project.js';
-import { describeWithServers, startClickHouse, startKafka } from '../support/servers.js';
+import { describeWithServers, sharedDatabase, sharedKafka } from '../support/servers.js';
 import { parseLines } from '../support/weir.js';
 
 function setUp() {
@@ -111,14 +111,14 @@ describe("a plug-in's own event", () => {
 
 describeWithServers("a plug-in's own event, with servers,", () => {
   it('passes through Kafka, as its rows do, and is copied with its table', async () => {
-    const [user, broker, server] = [setUp(), await startKafka(), await startClickHouse()];
+    const [user, broker, database] = [setUp(), await sharedKafka(), await sharedDatabase()];
     const topic = (name) => ({ brokers: [broker.address], topic: name });
     const reading = (name, type) => ({ kafka: { ...topic(name), group: name, types: [type], stop_at_end: true } });
     const writing = (name) => [{ kafka: { ...topic(name), create: { partitions: 1 } } }];
     await user.pipeline('send', { source: 'articles', sinks: writing('articles') });
     await user.pipeline('store', { source: reading('articles', 'article'), sinks: ['clickhouse'] });
-    expect(await user.weir('copy', '--clickhouse', server.url)).toMatchObject({ code: 0 });
-    expect(await user.sql('SELECT sum(wordCount) AS words FROM articles', '--clickhouse', server.url)).toEqual([
+    expect(await user.weir('copy', '--clickhouse', database)).toMatchObject({ code: 0 });
+    expect(await user.sql('SELECT sum(wordCount) AS words FROM articles', '--clickhouse', database)).toEqual([
       { words: 300 },
     ]);
 

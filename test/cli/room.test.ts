@@ -6,6 +6,7 @@ import { describe, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection/connection.js';
 import { storeUsage } from '../../store/upkeep/usage.js';
 import { hashOf, sighting, T0, torrent } from '../support/events.js';
+import { describeWith } from '../support/needs.js';
 import { atEnd, scratch } from '../support/scratch.js';
 import { largeTorrent, linesOf, pipelineOf, range } from '../support/servers.js';
 import { testStore } from '../support/stored.js';
@@ -66,7 +67,7 @@ describe('at max_size', async () => {
 
 const hasMounts = spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'disk', scratch()]).status === 0;
 
-describe.runIf(hasMounts)('on a full disk', () => {
+describeWith(hasMounts, 'Linux with user namespaces, for a small disk')('on a full disk', () => {
   it('a run waits for room, and sql answers in full or gives the cause', async () => {
     const folder = scratch();
     const keeper = spawn('unshare', ['-rm', 'sh', '-c', 'mount -t tmpfs -o size=24m disk "$0" && echo && cat', folder]);
@@ -96,23 +97,22 @@ describe.runIf(hasMounts)('on a full disk', () => {
   });
 });
 
-/** A memory cgroup inside this process's own, where the rights and version 1 of cgroups allow it. */
+/** A memory cgroup, where the rights allow it. In version 1 of cgroups it lies inside this process's own. */
 function limitedGroup(bytes) {
   const own = existsSync('/proc/self/cgroup') && /:memory:(.*)/.exec(readFileSync('/proc/self/cgroup', 'utf8'))?.[1];
-  if (!own) return undefined;
-  const group = join('/sys/fs/cgroup/memory', own, `weir-test-${process.pid}`);
+  const group = join('/sys/fs/cgroup', own ? `memory/${own}` : '', `weir-test-${process.pid}`);
   try {
     mkdirSync(group);
+    atEnd(() => rmdirSync(group));
+    writeFileSync(join(group, own ? 'memory.limit_in_bytes' : 'memory.max'), String(bytes), { flag: 'r+' });
+    return group;
   } catch {
     return undefined;
   }
-  atEnd(() => rmdirSync(group));
-  writeFileSync(join(group, 'memory.limit_in_bytes'), String(bytes));
-  return group;
 }
 const group = limitedGroup(2 ** 30);
 
-describe.runIf(group)('with 1 GB of memory', () => {
+describeWith(group, 'root on Linux, for a memory cgroup')('with 1 GB of memory', () => {
   it('a query that needs more is refused, and the run goes on', async () => {
     const data = scratch();
     const prefix = ['sh', '-c', 'echo $$ > "$0/cgroup.procs" && exec "$@"', group, process.execPath];

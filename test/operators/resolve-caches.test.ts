@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
 import { resolve } from '../../operators/resolve.js';
+import { itWith } from '../support/needs.js';
 import { drive } from '../support/engine.js';
 import { hashOf, sighting } from '../support/events.js';
 import { torrentOf } from '../support/peers.js';
@@ -40,14 +41,19 @@ it('tries caches in order, fills in the template, and takes gzip that is not dec
   ]);
 });
 
-it.runIf(process.platform === 'linux')('connects from the address that host names', async () => {
-  const senders = [];
-  const { url } = await cache((response) => (senders.push(response.socket.remoteAddress), response.end(wanted.bytes)));
-  const run = start([url], { host: '127.8.0.1' });
-  run.emit(seen);
-  await idle(run);
-  expect([run.out.length, senders]).toEqual([1, ['127.8.0.1']]);
-});
+itWith(process.platform === 'linux', 'Linux, for several loopback addresses')(
+  'connects from the address that host names',
+  async () => {
+    const senders = [];
+    const { url } = await cache(
+      (response) => (senders.push(response.socket.remoteAddress), response.end(wanted.bytes)),
+    );
+    const run = start([url], { host: '127.8.0.1' });
+    run.emit(seen);
+    await idle(run);
+    expect([run.out.length, senders]).toEqual([1, ['127.8.0.1']]);
+  },
+);
 
 it.each([
   ['another torrent', 'bad hash', (response) => response.end(torrentOf('other').bytes)],

@@ -6,7 +6,7 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { SELECTORS } from '../support/friend-site.js';
 import { project } from '../support/project.js';
 import { scratch } from '../support/scratch.js';
-import { describeWithClickHouse, startClickHouse } from '../support/servers.js';
+import { describeWithClickHouse, sharedDatabase } from '../support/servers.js';
 import { describeWithLibtorrent, startSwarm } from '../support/swarm.js';
 import { parseLines, root, set } from '../support/weir.js';
 
@@ -130,7 +130,7 @@ describeWithClickHouse('installed where chdb has no build', () => {
   it('says to use --clickhouse, which works', { timeout: 600_000 }, async () => {
     const user = await install('tarball', '--os=win32');
     expect(await user.weir('sample')).toMatchObject({ code: 1, err: expect.stringContaining('--clickhouse URL') });
-    const { url } = await startClickHouse();
+    const url = await sharedDatabase();
     expect(await user.weir('sample', '--clickhouse', url)).toMatchObject({
       ...SUCCESS,
       out: expect.stringContaining('Harbour'),

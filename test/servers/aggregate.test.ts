@@ -6,12 +6,12 @@ import { testRun } from '../support/engine.js';
 import { hashOf, sighting, T0 } from '../support/events.js';
 import { spec } from '../support/flow.js';
 import { atEnd, scratch } from '../support/scratch.js';
-import { describeWithServers, linesOf, pipelineOf, range, startKafka } from '../support/servers.js';
+import { describeWithServers, linesOf, pipelineOf, range, sharedKafka } from '../support/servers.js';
 import { parseLines, start } from '../support/weir.js';
 
 describeWithServers('aggregate, from Kafka', () => {
   let kafka;
-  beforeAll(async () => void (kafka = await startKafka()));
+  beforeAll(async () => void (kafka = await sharedKafka()));
 
   const WINDOWS = { every: '5s', lateness: '1s', by: ['infohash'], count: 'n' };
   const HASHES = 7;

@@ -21,14 +21,14 @@ import {
   linesOf,
   pipelineOf,
   range,
-  startKafka,
+  sharedKafka,
 } from '../support/servers.js';
+import { ACCOUNT as account } from '../support/servers/shared.mjs';
 import { fileWith, parseLines, start, weir } from '../support/weir.js';
 
 describeWithServers('Kafka', () => {
-  const account = { username: 'crawler', password: 'sesame-4711' };
   let kafka;
-  beforeAll(async () => void (kafka = await startKafka({ account })));
+  beforeAll(async () => void (kafka = await sharedKafka()));
 
   const execute = (run, pipeline) => withinRun(run, () => run.execute(pipeline));
   const write = (topic, events, options = {}) => {

@@ -16,7 +16,7 @@ import { testRun } from '../support/engine.js';
 import { sighting, torrent } from '../support/events.js';
 import { webServer } from '../support/hook.js';
 import { scratch } from '../support/scratch.js';
-import { describeWithServers, largeTorrent, range, startClickHouse, startKafka } from '../support/servers.js';
+import { describeWithServers, largeTorrent, range, sharedDatabase, sharedKafka } from '../support/servers.js';
 import { parseLines, rows } from '../support/weir.js';
 
 const execute = (run, pipeline) => withinRun(run, () => run.execute(pipeline));
@@ -41,9 +41,9 @@ const fromStore = async (...place) =>
   (await rows('sql', STORED, ...place)).map((row) => ({ ...row, files: row.paths.map((path) => ({ path })) }));
 
 describeWithServers('every sink', () => {
-  let kafka, server;
+  let kafka, database;
   let places = 0;
-  beforeAll(async () => void ([kafka, server] = await Promise.all([startKafka(), startClickHouse()])));
+  beforeAll(async () => void ([kafka, database] = await Promise.all([sharedKafka(), sharedDatabase()])));
 
   /** Each gives a fresh place to write to. */
   const targets = {
@@ -53,7 +53,7 @@ describeWithServers('every sink', () => {
       return { sink: (options) => jsonlSink({ path, ...options }), read };
     },
     kafka() {
-      const where = { brokers: [kafka.address], topic: `topic-${places++}` };
+      const where = { brokers: [kafka.address], topic: `sink-${places++}` };
       async function read() {
         const events = [];
         const source = kafkaSource({ ...where, group: `group-${places++}`, stop_at_end: true });
@@ -72,7 +72,7 @@ describeWithServers('every sink', () => {
       return { sink: clickhouse, settings: { data }, read: () => fromStore('--data', data) };
     },
     'clickhouse server'() {
-      const url = `${server.url}/place${places++}`;
+      const url = `${database}_${places++}`;
       return { sink: clickhouse, settings: { clickhouse: url }, read: () => fromStore('--clickhouse', url) };
     },
   };

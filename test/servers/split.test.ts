@@ -2,13 +2,13 @@ import { beforeAll, expect, it } from 'vitest';
 import { sighting } from '../support/events.js';
 import { SELECTORS, serveGraph } from '../support/friend-site.js';
 import { scratch } from '../support/scratch.js';
-import { describeWithServers, linesOf, pipelineOf, startClickHouse, startKafka } from '../support/servers.js';
+import { describeWithServers, linesOf, pipelineOf, sharedDatabase, sharedKafka } from '../support/servers.js';
 import { describeWithLibtorrent, startSwarm } from '../support/swarm.js';
 import { fileWith, parseLines, rows, set, start, weir } from '../support/weir.js';
 
 describeWithServers('the split pipelines', () => {
-  let kafka, server;
-  beforeAll(async () => void ([kafka, server] = await Promise.all([startKafka(), startClickHouse()])));
+  let kafka, database;
+  beforeAll(async () => void ([kafka, database] = await Promise.all([sharedKafka(), sharedDatabase()])));
 
   const run = (pipeline, params = {}) =>
     start([
@@ -17,10 +17,10 @@ describeWithServers('the split pipelines', () => {
       '--data',
       scratch(),
       '--clickhouse',
-      server.url,
+      database,
       ...set({ brokers: kafka.address, ...params }),
     ]);
-  const ask = (...args) => rows(...args, '--clickhouse', server.url);
+  const ask = (...args) => rows(...args, '--clickhouse', database);
   const consume = (topic) => parseLines(kafka.kcat(['-C', '-t', topic, '-e']));
 
   it.each([

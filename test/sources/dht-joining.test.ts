@@ -9,6 +9,7 @@ import { isSecureId } from '../../protocols/dht/secure-id.js';
 import { systemClock } from '../../base/clock.js';
 import { networkOptions, sharedDht, useDht } from '../../services/dht.js';
 import { MemoryFile } from '../../sources/dht/memory-file.js';
+import { itWith } from '../support/needs.js';
 import { testRun } from '../support/engine.js';
 import { compact, fakeNode, idOf, startSource, text } from '../support/krpc.js';
 import { atEnd, scratch } from '../support/scratch.js';
@@ -229,38 +230,44 @@ const hasIpv6 = Object.values(networkInterfaces()).some((addresses) =>
   addresses.some(({ address }) => address === '::1'),
 );
 
-it.runIf(hasIpv6)('finds the IPv6 network through an IPv4 router, and answers `want` from both tables', async () => {
-  const six = await fakeNode({ address: '::1', respond: () => ({}) });
-  const nodes6 = Buffer.concat([six.id, Buffer.alloc(15), Buffer.from([1, six.port >> 8, six.port & 255])]);
-  const router = await fakeNode({ respond: ({ a }) => (a.want?.map(text).includes('n6') ? { nodes6 } : {}) });
-  const weir = await startSource({ host: undefined, bootstrap: [router.host] });
-  await expect.poll(() => weir.gauge('table')).toBe(2);
-  const named = async (from, to, want) => {
-    const { r } = await from.ask(to, 'find_node', { target: hash, ...(want && { want }) });
-    return [r.nodes && text(r.nodes), r.nodes6 && text(r.nodes6)];
-  };
-  const [to4, to6] = weir.nodes.map(({ endpoint: { port }, family }) => ({
-    port,
-    address: family === 4 ? '127.0.0.1' : '::1',
-  }));
-  expect(await named(six, to6)).toEqual([undefined, text(nodes6)]);
-  expect(await named(router, to4)).toEqual([text(compact(router)), undefined]);
-  expect(await named(router, to4, ['n4', 'n6'])).toEqual([text(compact(router)), text(nodes6)]);
-});
+itWith(hasIpv6, 'IPv6 on the loopback interface')(
+  'finds the IPv6 network through an IPv4 router, and answers `want` from both tables',
+  async () => {
+    const six = await fakeNode({ address: '::1', respond: () => ({}) });
+    const nodes6 = Buffer.concat([six.id, Buffer.alloc(15), Buffer.from([1, six.port >> 8, six.port & 255])]);
+    const router = await fakeNode({ respond: ({ a }) => (a.want?.map(text).includes('n6') ? { nodes6 } : {}) });
+    const weir = await startSource({ host: undefined, bootstrap: [router.host] });
+    await expect.poll(() => weir.gauge('table')).toBe(2);
+    const named = async (from, to, want) => {
+      const { r } = await from.ask(to, 'find_node', { target: hash, ...(want && { want }) });
+      return [r.nodes && text(r.nodes), r.nodes6 && text(r.nodes6)];
+    };
+    const [to4, to6] = weir.nodes.map(({ endpoint: { port }, family }) => ({
+      port,
+      address: family === 4 ? '127.0.0.1' : '::1',
+    }));
+    expect(await named(six, to6)).toEqual([undefined, text(nodes6)]);
+    expect(await named(router, to4)).toEqual([text(compact(router)), undefined]);
+    expect(await named(router, to4, ['n4', 'n6'])).toEqual([text(compact(router)), text(nodes6)]);
+  },
+);
 
-it.runIf(hasIpv6)('goes on sampling in IPv4 when a firewall drops IPv6, and says so', async () => {
-  const { send } = Socket.prototype;
-  const firewall = vi.spyOn(Socket.prototype, 'send').mockImplementation(function (...args) {
-    if (this.type === 'udp4') return send.apply(this, args);
-    setImmediate(args.at(-1), Object.assign(new Error('send EPERM'), { code: 'EPERM' }));
-  });
-  atEnd(() => firewall.mockRestore());
-  const nodes6 = Buffer.concat([idOf('six'), Buffer.alloc(15), Buffer.from([1, 9, 9])]);
-  // Each node names only the next, so every sample needs a new flow.
-  let next;
-  for (let n = 0; n < 20; n++) next = await willing({ nodes: next && compact(next), nodes6, samples: idOf(n) });
-  const weir = await startSource({ host: undefined, bootstrap: [next.host], samples_per_second: 100 });
-  await expect.poll(() => weir.run.logged.join('\n')).toContain('a firewall on this machine drops IPv6');
-  await expect.poll(() => weir.gauge('nodes_sampled')).toBe(20);
-  expect(weir.run.logged.join('\n')).not.toContain('lower flows');
-});
+itWith(hasIpv6, 'IPv6 on the loopback interface')(
+  'goes on sampling in IPv4 when a firewall drops IPv6, and says so',
+  async () => {
+    const { send } = Socket.prototype;
+    const firewall = vi.spyOn(Socket.prototype, 'send').mockImplementation(function (...args) {
+      if (this.type === 'udp4') return send.apply(this, args);
+      setImmediate(args.at(-1), Object.assign(new Error('send EPERM'), { code: 'EPERM' }));
+    });
+    atEnd(() => firewall.mockRestore());
+    const nodes6 = Buffer.concat([idOf('six'), Buffer.alloc(15), Buffer.from([1, 9, 9])]);
+    // Each node names only the next, so every sample needs a new flow.
+    let next;
+    for (let n = 0; n < 20; n++) next = await willing({ nodes: next && compact(next), nodes6, samples: idOf(n) });
+    const weir = await startSource({ host: undefined, bootstrap: [next.host], samples_per_second: 100 });
+    await expect.poll(() => weir.run.logged.join('\n')).toContain('a firewall on this machine drops IPv6');
+    await expect.poll(() => weir.gauge('nodes_sampled')).toBe(20);
+    expect(weir.run.logged.join('\n')).not.toContain('lower flows');
+  },
+);

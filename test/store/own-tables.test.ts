@@ -7,7 +7,7 @@ import { openStore } from '../../store/open.js';
 import { testRun } from '../support/engine.js';
 import { hashOf, sighting, T0 } from '../support/events.js';
 import { atEnd, scratch } from '../support/scratch.js';
-import { describeWithClickHouse, startClickHouse } from '../support/servers.js';
+import { describeWithClickHouse, sharedDatabase } from '../support/servers.js';
 
 const row = (fields) => ({ type: 'row', time: T0 + 1_500_001, key: '', fields });
 
@@ -135,5 +135,5 @@ function suite(placeOfStore) {
 describe('a table of your own, embedded', () => suite(() => ({ data: scratch() })));
 
 describeWithClickHouse('a table of your own, on a server', () =>
-  suite(async () => ({ data: scratch(), clickhouse: (await startClickHouse()).url })),
+  suite(async () => ({ data: scratch(), clickhouse: await sharedDatabase() })),
 );

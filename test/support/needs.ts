@@ -1,5 +1,8 @@
 import { describe, it } from 'vitest';
 
+/** `it` for one test that needs such a thing. */
+export const itWith = (found, howToInstall) => (found ? it : describeWith(found, howToInstall));
+
 /** `describe` for a suite that needs something outside npm. Without it the suite skips, or with CI=true fails. */
 export function describeWith(found, howToInstall) {
   if (found) return describe;

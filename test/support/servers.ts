@@ -1,12 +1,14 @@
 import { spawnSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
+import { inject } from 'vitest';
 import { toJson } from '../../engine/event-json.js';
 import { hashOf, torrent } from './events.js';
 import { describeWith } from './needs.js';
 import { atEnd, scratch } from './scratch.js';
 import { clickHouseServer, hasClickHouse } from './servers/clickhouse.mjs';
-import { hasKafka, kafkaBroker } from './servers/kafka.mjs';
+import { adminOf, hasKafka, kafkaBroker } from './servers/kafka.mjs';
 import { fileWith } from './weir.js';
 
 export { freePorts } from './servers/process.mjs';
@@ -29,9 +31,25 @@ async function started(server) {
 export const startClickHouse = async (options = {}) =>
   started(await clickHouseServer({ folder: scratch(), ...options }));
 
-/** Like `startClickHouse`, with `kcat(args, input)`, `createTopic` and `lag` besides. */
-export async function startKafka(options = {}) {
-  const broker = await started(await kafkaBroker({ folder: scratch(), ...options }));
+export const startKafka = async (options = {}) =>
+  withKafkaTools(await started(await kafkaBroker({ folder: scratch(), ...options })));
+
+async function shared(name) {
+  const reply = await fetch(`${inject('sharedServers')}/${name}`);
+  if (!reply.ok) throw new Error(await reply.text());
+  return reply.json();
+}
+
+/** The URL of a new database on the server that all test files share. A test that kills a server starts its own. */
+export const sharedDatabase = async () => `${(await shared('clickhouse')).url}/test_${randomBytes(6).toString('hex')}`;
+
+/** The broker that all test files share, so no two of them may use the same topic or group. */
+export async function sharedKafka() {
+  const broker = await shared('kafka');
+  return withKafkaTools({ ...broker, admin: adminOf(broker.address) });
+}
+
+function withKafkaTools(broker) {
   return Object.assign(broker, {
     kcat(args, input) {
       const result = spawnSync('kcat', ['-q', '-b', broker.address, ...args], { input, maxBuffer: 2 ** 29 });

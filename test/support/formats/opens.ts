@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import kafkajs from 'kafkajs';
 import { describe, expect, it } from 'vitest';
 import { scratch } from '../scratch.js';
-import { describeWithServers, startKafka } from '../servers.js';
+import { describeWithServers, sharedKafka } from '../servers.js';
 import { rows, set, sql, start, weir } from '../weir.js';
 import { FRIEND_SITE, releasedViews, SEARCHES } from './views.mjs';
 
@@ -65,16 +65,18 @@ export function describeFormat({ format, archive, views, corrected = (answers) =
 
   describeWithServers(`what format ${format} sent to Kafka`, () => {
     it('is read by a pipeline file of that time, a torrent in parts included', async () => {
-      const [broker, data] = [await startKafka(), scratch()];
+      const [broker, data] = [await sharedKafka(), scratch()];
+      const topic = `format-${format}`;
+      writeFileSync(at('read.yaml'), readFileSync(at('read.yaml'), 'utf8').replace(/"(events|store)"/g, `"${topic}"`));
       const messages = JSON.parse(readFileSync(at('kafka.json'), 'utf8')).map(({ base64, ...message }) => ({
         ...message,
         value: Buffer.from(base64, 'base64'),
       }));
       expect(messages.some(({ headers }) => headers['weir-part'])).toBe(true);
-      await broker.createTopic('events');
+      await broker.createTopic(topic);
       const producer = new kafkajs.Kafka({ brokers: [broker.address], logLevel: kafkajs.logLevel.NOTHING }).producer();
       await producer.connect();
-      await producer.send({ topic: 'events', messages }).finally(() => producer.disconnect());
+      await producer.send({ topic, messages }).finally(() => producer.disconnect());
       const reader = start(['run', at('read.yaml'), '--data', data], { env: { BROKER: broker.address } });
       expect(await reader.ended).toMatchObject({ code: 0 });
       expect(await viewsOf(data)).toEqual(expected['from-kafka']);

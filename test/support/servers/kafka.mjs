@@ -72,8 +72,17 @@ export async function kafkaBroker({ folder, port, account, clusterId = newCluste
     const format = ['format', `--cluster-id=${clusterId}`, `--config=${properties}`];
     await run('java', [...JAVA, 'kafka.tools.StorageTool', ...format, ...scram]);
   }
+  const admin = adminOf(address);
+  // Groups are the last thing to work, since the broker sets them up when first asked.
+  const isReady = () => admin((session) => session.listTopics().then(() => session.describeGroups(['ready'])));
+  const broker = serverProcess('Kafka', ['java', ...JAVA, 'kafka.Kafka', properties], isReady);
+  return Object.assign(broker, { address, secureAddress, ca, logs, admin });
+}
+
+/** Gives `admin(use)`, which calls `use` with a session of its own. */
+export function adminOf(address) {
   const client = new kafkajs.Kafka({ brokers: [address], logLevel: kafkajs.logLevel.NOTHING, retry: { retries: 0 } });
-  const admin = async (use) => {
+  return async (use) => {
     const session = client.admin();
     try {
       await session.connect();
@@ -82,10 +91,6 @@ export async function kafkaBroker({ folder, port, account, clusterId = newCluste
       await session.disconnect();
     }
   };
-  // Groups are the last thing to work, since the broker sets them up when first asked.
-  const isReady = () => admin((session) => session.listTopics().then(() => session.describeGroups(['ready'])));
-  const broker = serverProcess('Kafka', ['java', ...JAVA, 'kafka.Kafka', properties], isReady);
-  return Object.assign(broker, { address, secureAddress, ca, logs, admin });
 }
 
 /** Three brokers that are also the controllers, so that any one may die. They must be started together. */

@@ -5,13 +5,16 @@ import './events/index.js';
 export const catalogue: Catalogue = [
   { role: 'source', name: 'capture', load: async () => (await import('./sources/capture.js')).capture },
   { role: 'source', name: 'collection', load: async () => (await import('./sources/collection.js')).collection },
+  { role: 'source', name: 'csv', load: async () => (await import('./sources/csv.js')).csvSource },
   { role: 'source', name: 'dht', load: async () => (await import('./sources/dht.js')).dht },
   { role: 'source', name: 'friends', load: async () => (await import('./sources/friends.js')).friends },
   { role: 'source', name: 'http', load: async () => (await import('./sources/http.js')).httpSource },
   { role: 'source', name: 'jsonl', load: async () => (await import('./sources/jsonl.js')).jsonlSource },
   { role: 'source', name: 'kafka', load: async () => (await import('./sources/kafka.js')).kafkaSource },
+  { role: 'source', name: 'lines', load: async () => (await import('./sources/lines.js')).linesSource },
   { role: 'source', name: 'looked-at', load: async () => (await import('./sources/looked-at.js')).lookedAt },
   { role: 'source', name: 'magnets', load: async () => (await import('./sources/magnets.js')).magnets },
+  { role: 'source', name: 'parquet', load: async () => (await import('./sources/parquet.js')).parquetSource },
   { role: 'source', name: 'search', load: async () => (await import('./sources/search.js')).searchSource },
   {
     role: 'source',

@@ -2,13 +2,16 @@
 
 export { capture } from './sources/capture.js';
 export { collection } from './sources/collection.js';
+export { csvSource } from './sources/csv.js';
 export { dht } from './sources/dht.js';
 export { friends } from './sources/friends.js';
 export { httpSource } from './sources/http.js';
 export { jsonlSource } from './sources/jsonl.js';
 export { kafkaSource } from './sources/kafka.js';
+export { linesSource } from './sources/lines.js';
 export { lookedAt } from './sources/looked-at.js';
 export { magnets } from './sources/magnets.js';
+export { parquetSource } from './sources/parquet.js';
 export { searchSource } from './sources/search.js';
 export { torrentFiles } from './sources/torrent-files.js';
 

@@ -45,7 +45,8 @@ const ZONES = new Map(
 );
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 
-const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ?/;
+/** Before a comma, it may be in any language. */
+const WEEKDAY = /^((mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ?|\p{L}+\.?, )/u;
 /** ISO 8601 without its hyphens and colons. */
 const COMPACT = /^((?:19|20)\d\d)(\d\d)(\d\d)(?:t?(\d\d)(\d\d)(\d\d)|t(\d\d)(\d\d))?(?!\d)/;
 /** What stands before the clock, its parts, and what follows. A web server's log has a colon before it. */

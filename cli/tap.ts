@@ -5,7 +5,7 @@ import { causeOf, UsageError, WeirError } from '../base/errors.js';
 import { printable } from '../base/log.js';
 import { matchName, unknownName } from '../base/names.js';
 import { rate } from '../base/quantities.js';
-import { linesOf } from '../protocols/dumps/lines.js';
+import { linesOf } from '../protocols/input/lines.js';
 import { ask, tapSockets, type TapSocket } from '../services/tap/sockets.js';
 import { parseTyped, wholeNumber } from '../store/search/filters.js';
 import { print } from './print-rows.js';

@@ -6,7 +6,7 @@ import { expression, type Expression } from '../engine/expression.js';
 import type { Incoming } from '../engine/known-fields.js';
 import { keepIf } from '../engine/transform.js';
 import type { WeirEvent } from '../events/index.js';
-import { checkConditions, compileConditions, conditions } from './filter/conditions.js';
+import { checkConditions, compileConditions, conditions, neededFields } from './filter/conditions.js';
 
 const options = {
   where: expression.optional().describe('An expression that must be true'),
@@ -33,6 +33,7 @@ export const filterEvents = defineOperator({
     );
     return [...(where ? checkWhere(where, incoming) : []), ...sets];
   },
+  reads: ({ where, keep, drop }) => [...(where?.neededFields ?? []), ...[...keep, ...drop].flatMap(neededFields)],
   condition,
   create: (options) => keepIf(condition(options)),
 });

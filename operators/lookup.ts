@@ -10,17 +10,21 @@ import { typesIn, withAdded, type Incoming } from '../engine/known-fields.js';
 import { transform } from '../engine/transform.js';
 import { checkFields, fieldOf, type WeirEvent } from '../events/index.js';
 import { fieldSetter, isOwnField } from '../events/set-field.js';
+import { encodingOption } from '../protocols/input/decode.js';
 import { readCsvTable } from './lookup/csv.js';
 import { readMmdbTable } from './lookup/mmdb.js';
 import type { Table } from './lookup/table.js';
 
 const options = {
-  file: inputFile.describe('A MaxMind DB named *.mmdb, or a CSV file in UTF-8 whose first line names its columns'),
+  file: inputFile.describe('A MaxMind DB named *.mmdb, or a CSV file with a header. Either may be gzip or zstd'),
+  encoding: encodingOption,
   by: z
     .array(z.string().min(1))
     .min(1)
     .default(['address'])
-    .describe("The event's fields to look up. They are compared as text, in any letter case"),
+    .describe(
+      "The event's fields to look up. They are compared as text: as they are spelt, or else in any letter case",
+    ),
   key: z
     .array(z.string().min(1))
     .optional()
@@ -65,6 +69,7 @@ export const lookup = defineOperator({
     const names = renamed(table?.fields ?? options.fields ?? [], options);
     return withAdded(fields, Object.fromEntries(names.map((name, index) => [name, table?.shapes[index] ?? {}])));
   },
+  reads: ({ by }) => by,
   create(options, stage) {
     const table = tableFor(options);
     const setters = renamed(table.fields, options).map(fieldSetter);
@@ -98,7 +103,8 @@ const tables = new WeakMap<Options, Table>();
 
 function tableFor(options: Options): Table {
   try {
-    const table = tables.get(options) ?? (/\.mmdb$/i.test(options.file) ? readMmdbTable : readCsvTable)(options);
+    const table =
+      tables.get(options) ?? (/\.mmdb(\.gz|\.zst)?$/i.test(options.file) ? readMmdbTable : readCsvTable)(options);
     tables.set(options, table);
     return table;
   } catch (error) {

@@ -35,6 +35,7 @@ export const mapFields = defineOperator({
   check: (options, incoming) => follow(options, incoming).problems,
   givesWith: (options, incoming) => follow(options, incoming).outgoing,
   fieldsWith: (options, _, incoming, type) => fieldsIn(follow(options, incoming).outgoing, type),
+  reads: fieldsRead,
   create({ set, remove, keep_addresses }) {
     const settings = Object.entries(set).map(([name, value]) => ({ value, setField: fieldSetter(name) }));
     const removeFields = fieldRemover(remove, keep_addresses);
@@ -45,6 +46,16 @@ export const mapFields = defineOperator({
     });
   },
 });
+
+/** Those that an event must bring: not those that an earlier setting gives it. */
+function fieldsRead({ set, remove }: Options): string[] {
+  const names = Object.keys(set);
+  const overlap = (a: string, b: string): boolean => `${a}.`.startsWith(`${b}.`) || `${b}.`.startsWith(`${a}.`);
+  const steps = [...Object.values(set).map(({ neededFields }) => neededFields), remove];
+  return steps.flatMap((fields, index) =>
+    fields.filter((field) => !names.slice(0, index).some((name) => overlap(name, field))),
+  );
+}
 
 /** Goes through the settings and removals as an event would. */
 function follow(options: Options, incoming: Incoming): { outgoing: Incoming; problems: OptionProblem[] } {

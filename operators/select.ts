@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import { formatTime } from '../base/time.js';
 import { defineOperator, type OptionProblem } from '../engine/component.js';
+import { isTimeField } from '../engine/fields.js';
 import { checkAddresses, shapeOfField } from '../engine/known-fields.js';
 import { transform } from '../engine/transform.js';
 import { checkFields, eventKinds, fieldOf, keyOf, toJson, type Row, type WeirEvent } from '../events/index.js';
@@ -39,6 +41,7 @@ export const select = defineOperator({
     ),
     isOpen: false,
   }),
+  reads: ({ fields }) => fields,
   create(options) {
     const names = namesOf(options);
     return transform((event: WeirEvent): Row | undefined => {
@@ -55,7 +58,8 @@ export const select = defineOperator({
 function valueOf(event: WeirEvent, json: Record<string, unknown>, field: string): unknown {
   const isNamed = (name: string): boolean => event.type !== 'row' && name.toLowerCase() === field.toLowerCase();
   const name = Object.hasOwn(json, field) ? field : Object.keys(json).find(isNamed);
-  return name === undefined ? fieldOf(event, field) : json[name];
+  if (name !== undefined) return json[name];
+  return isTimeField(field) ? formatTime(event.time) : fieldOf(event, field);
 }
 
 function namesOf({ fields, rename }: Options): string[] {

@@ -5,6 +5,7 @@ params:
   map: [] # field=column, where a column's name doesn't tell
   table: # the table of torrents, in a database with several
   dates: # dmy or mdy, for dates such as 01/02/2024
+  encoding: # such as windows-1252, for text that is not UTF-8
   blocklists: [] # files of hashes, words and patterns; a torrent that meets one isn't stored
   block_abuse: true # drop torrents whose names describe child abuse, by the list builtin:abuse
 
@@ -16,6 +17,7 @@ streams:
         map: ${map}
         table: ${table}
         dates: ${dates}
+        encoding: ${encoding}
     operators:
       - block:
           lists: ${blocklists}

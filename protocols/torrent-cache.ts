@@ -4,7 +4,7 @@ import { familyOf } from './endpoint.js';
 import { FormatError } from './format-error.js';
 import { Semaphore } from '../base/semaphore.js';
 import { localAddressOf } from './peer/tcp.js';
-import { unpackTorrentFile } from './torrent-files.js';
+import { readTorrentBytes } from './torrent-files.js';
 import { dhtHashes, type TorrentDetails } from './torrent.js';
 
 const PLACEHOLDERS = new Map<string, (infohash: string) => string>([
@@ -139,7 +139,7 @@ export class TorrentCache {
       if ((length += chunk.length) > maxBytes) return { reason: 'too large', cause: `more than ${maxBytes} bytes` };
       chunks.push(chunk);
     }
-    const details = await unpackTorrentFile(Buffer.concat(chunks), maxBytes);
+    const details = await readTorrentBytes([Buffer.concat(chunks)], maxBytes);
     return dhtHashes(details).includes(infohash)
       ? { details }
       : { reason: 'bad hash', cause: 'it sent another torrent' };

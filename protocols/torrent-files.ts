@@ -1,10 +1,10 @@
 import { createReadStream } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
 import { inSlices } from '../base/slices.js';
 import { FormatError } from './format-error.js';
+import type { Chunks } from './input/chunks.js';
+import { decompressed } from './input/decompress.js';
 import { torrentFileDetails, type TorrentDetails } from './torrent.js';
 
 /** Piece layers make a v2 file larger than the 30 MiB of metadata that libtorrent accepts. */
@@ -49,24 +49,15 @@ export function readTorrentFile(path: string): Promise<TorrentDetails> {
   return readTorrentBytes(createReadStream(path));
 }
 
-export async function readTorrentBytes(input: AsyncIterable<Buffer>): Promise<TorrentDetails> {
+/** Reads a .torrent file's bytes, compressed or not: caches send gzip without saying so. */
+export async function readTorrentBytes(input: Chunks, maxBytes = MAX_FILE_BYTES): Promise<TorrentDetails> {
   const chunks: Buffer[] = [];
   let bytes = 0;
-  for await (const chunk of input) {
+  // A torrent says itself where it ends, so what follows it doesn't matter.
+  for await (const chunk of decompressed(input, () => undefined)) {
+    if ((bytes += chunk.length) > maxBytes) throw new FormatError(`it is larger than ${maxBytes / 2 ** 20} MiB`);
     chunks.push(chunk);
-    if ((bytes += chunk.length) > MAX_FILE_BYTES) break;
   }
-  return unpackTorrentFile(Buffer.concat(chunks));
-}
-
-/** Reads a .torrent file's bytes, gzipped or not: caches send gzip without saying so. */
-export async function unpackTorrentFile(bytes: Buffer, maxBytes = MAX_FILE_BYTES): Promise<TorrentDetails> {
-  const tooLarge = (): FormatError => new FormatError(`it is larger than ${maxBytes / 2 ** 20} MiB`);
-  if (bytes.length > maxBytes) throw tooLarge();
-  if (bytes.length === 0) throw new FormatError('it is empty');
-  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return inSlices(torrentFileDetails(bytes));
-  const plain = await promisify(gunzip)(bytes, { maxOutputLength: maxBytes }).catch((error: Error) => {
-    throw error instanceof RangeError ? tooLarge() : new FormatError(`damaged gzip data: ${error.message}`);
-  });
-  return inSlices(torrentFileDetails(plain));
+  if (bytes === 0) throw new FormatError('it is empty');
+  return inSlices(torrentFileDetails(Buffer.concat(chunks)));
 }

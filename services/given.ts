@@ -44,6 +44,10 @@ export class Given<Mark> {
     return new Given(await openPosition<Saved<Mark>>(stage, `given-${digestOf(JSON.stringify(subject))}`));
   }
 
+  has(key: string): boolean {
+    return this.keys.has(digestOf(key));
+  }
+
   /** Whether the key is new. Either way it now counts as the one met last. */
   meet(key: string): boolean {
     const digest = digestOf(key);

@@ -14,6 +14,9 @@ const isBroker = (text: string): boolean => {
 };
 const file = z.string().min(1).optional();
 
+export const TOPIC_NAME = /^(?!\.\.?$)[\w.-]{1,249}$/;
+export const TOPIC_FORM = 'up to 249 letters, digits, dots, hyphens and underscores';
+
 /** What the Kafka source and sink share. */
 export const kafkaOptions = {
   brokers: z
@@ -21,10 +24,6 @@ export const kafkaOptions = {
     .min(1)
     .max(256)
     .describe('Some brokers of the cluster, as host:port'),
-  topic: z
-    .string()
-    .regex(/^[\w.-]{1,249}$/, 'expected up to 249 letters, digits, dots, hyphens and underscores')
-    .describe("The topic's name"),
   tls: z.boolean().default(false).describe('Connect with TLS. Any of the tls_ files implies it'),
   tls_ca: file.describe("PEM file of the authority that signed the brokers' certificates. Default: Node's list"),
   tls_cert: file.describe("PEM file of Weir's own certificate, where the brokers ask for one"),
@@ -83,7 +82,11 @@ export function noteReached(stage: Stage): void {
 }
 
 /** Either ends the run, or has the stage try again for as long as it takes. */
-export function kafkaError(error: unknown, { brokers, topic }: KafkaOptions, stage: Stage): Error {
+export function kafkaError(
+  error: unknown,
+  { brokers, topic }: { brokers: string[]; topic: string },
+  stage: Stage,
+): Error {
   if (error instanceof WeirError) return error;
   const { message, mayPass } = toFailure(error);
   const cluster = `Kafka at ${brokers.join(', ')}`;

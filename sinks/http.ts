@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { causeOf, RejectedError, WeirError } from '../base/errors.js';
+import { stringifyJson } from '../base/json.js';
 import { duration } from '../base/quantities.js';
 import { defineSink, type OptionProblem } from '../engine/component.js';
+import { checkExpressions } from '../engine/expression/text-template.js';
 import { keepAddresses } from '../engine/keep-addresses.js';
-import { checkAddresses, type Incoming } from '../engine/known-fields.js';
+import type { Incoming } from '../engine/known-fields.js';
 import type { Stage } from '../engine/stage.js';
 import { eventKinds, toBareJson, type WeirEvent } from '../events/index.js';
 import { headersOption } from '../protocols/web/headers.js';
@@ -48,6 +50,8 @@ export const httpSink = defineSink({
     const problems = checkWebOptions(options);
     return problems.length > 0 || options.body === undefined ? problems : checkBody(options, incoming);
   },
+  reads: (options) =>
+    options.body === undefined ? [] : templateOf(options).expressions.flatMap(({ neededFields }) => neededFields),
   writesSingly: ({ body }) => body !== undefined,
   async open(options, stage) {
     const { Hook } = await import('./http/hook.js');
@@ -82,10 +86,8 @@ function checkBody(options: Options, incoming: Incoming): OptionProblem[] {
   const path = ['body'];
   if (options.format) return [{ path: ['format'], message: 'it is for batches, and a "body" is sent for each event' }];
   try {
-    return templateOf(options).expressions.flatMap((expression) => [
-      ...expression.check(incoming).problems.map((message) => ({ path, message })),
-      ...(options.keep_addresses ? [] : checkAddresses('http', expression.fields, incoming, () => path)),
-    ]);
+    const { expressions } = templateOf(options);
+    return checkExpressions('http', expressions, { incoming, path, keepsAddresses: options.keep_addresses });
   } catch (error) {
     return [{ path, message: causeOf(error) }];
   }
@@ -96,7 +98,7 @@ function encodingOf(options: Options): { contentType: string; encode: (events: r
     const { contentType, render } = templateOf(options);
     return { contentType, encode: (events) => events.map(render).join('') };
   }
-  const jsonOf = (event: WeirEvent): string => JSON.stringify(toBareJson(event, options.keep_addresses));
+  const jsonOf = (event: WeirEvent): string => stringifyJson(toBareJson(event, options.keep_addresses));
   return options.format === 'jsonl'
     ? { contentType: 'application/x-ndjson', encode: (events) => `${events.map(jsonOf).join('\n')}\n` }
     : { contentType: JSON_TYPE, encode: (events) => `[${events.map(jsonOf).join(',')}]` };

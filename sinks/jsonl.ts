@@ -1,28 +1,43 @@
 import { access, constants, mkdir, stat } from 'node:fs/promises';
 import { z } from 'zod';
+import { isUrl } from '../base/input-file.js';
 import { stringifyJson } from '../base/json.js';
 import { printableJson } from '../base/log.js';
 import { byteSize, duration } from '../base/quantities.js';
 import { defineSink, type OptionProblem } from '../engine/component.js';
+import { checkExpressions, textTemplate, type TextTemplate } from '../engine/expression/text-template.js';
 import { keepAddresses } from '../engine/keep-addresses.js';
 import { fieldsIn, type Incoming } from '../engine/known-fields.js';
 import { eventDefinitions, eventKinds, toBareJson, toJson, type EventType, type WeirEvent } from '../events/index.js';
 import { gzipped, plainText } from './jsonl/codings.js';
 import { writeFailure } from './jsonl/destination.js';
 import { LineFiles } from './jsonl/line-files.js';
-import { FileNames, TIME_CODE } from './jsonl/names.js';
+import { NameParts } from './jsonl/name-parts.js';
+import { FileNames, TIME_CODE, VALUE } from './jsonl/names.js';
 import { toOpenFile, toStandardOutput, type TextOf } from './jsonl/one-output.js';
 import type { Declared } from './jsonl/parquet/columns.js';
 import { toFiles } from './jsonl/rotating.js';
 
 const OTHER_FORMATS = /\.(zst|zstd|bz2|xz|lz4|br|zip|tgz|csv|tsv|xlsx|arrow|avro|orc|parquet(?=\.gz))(\.gz)?$/i;
 
+const NO_FILE_NAME = /(^|[/\\])\.*$/;
+const MAX_PLACEHOLDERS = 5;
+
 const options = {
-  path: z
-    .string()
+  path: textTemplate
+    .refine(({ source }) => source !== '', 'expected a path')
+    .prefault('-')
+    .describe(
+      'The file, or - for standard output. One named *.gz is gzipped, and one named *.parquet is Parquet. With {{ expression }}, each value has its own',
+    ),
+  max_files: z
+    .int()
     .min(1)
-    .default('-')
-    .describe('The file, or - for standard output. One named *.gz is gzipped, and one named *.parquet is Parquet'),
+    .max(1_000_000)
+    .default(10_000)
+    .describe(
+      'The most paths that {{ }} may give in one run, rotation aside. An event for a further one goes to the dead letters',
+    ),
   rotate_every: duration
     .refine((ms) => ms % 1000 === 0, 'expected whole seconds')
     .optional()
@@ -51,36 +66,47 @@ export const jsonlSink = defineSink({
   example: { path: 'sightings.jsonl.gz', rotate_every: '1h' },
   check(options, incoming) {
     arriving.set(options, incoming);
-    return checkPath(options);
+    const { path, keep_addresses: keepsAddresses } = options;
+    return [
+      ...checkPath(options),
+      ...checkExpressions('jsonl', path.expressions, { incoming, path: ['path'], keepsAddresses }),
+    ];
   },
+  reads: ({ path }) => path.expressions.flatMap(({ neededFields }) => neededFields),
   async open(options, stage) {
-    const { path, keep_addresses, rotate_every, rotate_size } = options;
+    const { keep_addresses, rotate_every, rotate_size } = options;
+    const [path, pattern] = [options.path.source, patternOf(options.path)];
+    const rotation = { path, rotate_every, rotate_size };
     const textOf: TextOf = (events) => printableJson(jsonLines(events, (event) => toJson(event, keep_addresses)));
     if (path === '-') return toStandardOutput(textOf, stage.run);
     if (OTHER_FORMATS.test(path)) stage.warn(`${path} gets JSON Lines; the other formats are *.gz and *.parquet`);
-    if (!rotate_every && TIME_CODE.test(path)) stage.warn(`${path} is taken as it stands, without "rotate_every"`);
+    if (!rotate_every && TIME_CODE.test(pattern)) stage.warn(`${path} is taken as it stands, without "rotate_every"`);
     const isParquet = /\.parquet$/i.test(path);
-    const isOneFile = !rotate_every && !rotate_size && !isParquet;
+    const isOneFile = !rotate_every && !rotate_size && !isParquet && path === pattern;
     const coding = /\.gz$/i.test(path) ? gzipped : plainText;
     const isDevice = (await stat(path).catch(() => undefined))?.isFile() === false;
     if (isOneFile && (coding === plainText || isDevice)) return toOpenFile(path, textOf, coding);
 
-    const names = new FileNames(options);
+    const names = new FileNames(pattern, rotation);
+    const parts = new NameParts(
+      options.path.parts.filter((part) => typeof part !== 'string'),
+      options.max_files,
+    );
     // A run should not learn of a wrong folder from its first events, nor from its last.
     await mkdir(names.root, { recursive: true })
       .then(() => (isOneFile ? undefined : access(names.root, constants.W_OK)))
       .catch((error: unknown) => Promise.reject(writeFailure(path, error)));
     if (isParquet) {
       const { ParquetFiles } = await import('./jsonl/parquet.js');
-      const files = await ParquetFiles.open(names, options, declaredFields(options), stage);
-      return toFiles(options, names, files, (events) =>
+      const files = await ParquetFiles.open(names, rotation, declaredFields(options), stage);
+      return toFiles(rotation, names, parts, files, (events) =>
         jsonLines(events, (event) => toBareJson(event, keep_addresses)),
       );
     }
     const files = new LineFiles(names, coding, rotate_size || Infinity, stage);
     // A run without events leaves an empty file too.
     if (isOneFile) await files.append(names.seriesOf(0), []);
-    return toFiles(options, names, files, textOf);
+    return toFiles(rotation, names, parts, files, textOf);
   },
 });
 
@@ -90,13 +116,23 @@ function jsonLines(events: readonly WeirEvent[], formOf: (event: WeirEvent) => u
   return lines.join('\n');
 }
 
-function checkPath({ path, rotate_every, rotate_size }: Options): OptionProblem[] {
+function patternOf({ parts }: TextTemplate): string {
+  return parts.map((part) => (typeof part === 'string' ? part : VALUE)).join('');
+}
+
+function checkPath({ path: template, rotate_every, rotate_size }: Options): OptionProblem[] {
+  const path = patternOf(template);
+  const refused = (message: string): OptionProblem[] => [{ path: ['path'], message }];
+  if (isUrl(path))
+    return refused('this is a URL, and only local files are written; copy them there with a tool such as rclone');
+  if (template.expressions.length > MAX_PLACEHOLDERS) return refused(`expected up to ${MAX_PLACEHOLDERS} {{ }}`);
+  if (template.expressions.length > 0 && NO_FILE_NAME.test(path)) return refused('needs the name of a file');
   if (!rotate_every && !rotate_size) return [];
-  if (path === '-' || /(^|[/\\])\.*$/.test(path)) {
+  if (path === '-' || NO_FILE_NAME.test(path)) {
     return [{ path: [rotate_every ? 'rotate_every' : 'rotate_size'], message: 'needs the name of a file as "path"' }];
   }
   const stray = rotate_every && /%[^YmdHMS]/.exec(path)?.[0];
-  return stray ? [{ path: ['path'], message: `unknown code "${stray}"; choose from %Y, %m, %d, %H, %M and %S` }] : [];
+  return stray ? refused(`unknown code "${stray}"; choose from %Y, %m, %d, %H, %M and %S`) : [];
 }
 
 function declaredFields(options: Options): Declared {

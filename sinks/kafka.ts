@@ -1,22 +1,51 @@
 import { z } from 'zod';
-import { stringifyJson } from '../base/json.js';
-import { defineSink } from '../engine/component.js';
 import { RejectedError } from '../base/errors.js';
-import { definitionOf, eventKinds, keyOf, toJson, type WeirEvent } from '../events/index.js';
 import { byteSize, duration } from '../base/quantities.js';
+import { defineSink, type OptionProblem } from '../engine/component.js';
+import { checkExpressions, textTemplate, type TextTemplate } from '../engine/expression/text-template.js';
 import { keepAddresses } from '../engine/keep-addresses.js';
-import { MAX_VALUE_BYTES } from '../protocols/kafka/parts.js';
+import { eventKinds, type WeirEvent } from '../events/index.js';
+import { PART_HEADER } from '../protocols/kafka/parts.js';
 import { openWriter } from '../protocols/kafka/producer.js';
-import { checkKafkaOptions, clusterOf, kafkaError, kafkaOptions, noteReached } from '../services/kafka.js';
+import {
+  checkKafkaOptions,
+  clusterOf,
+  kafkaError,
+  kafkaOptions,
+  noteReached,
+  TOPIC_FORM,
+  TOPIC_NAME,
+} from '../services/kafka.js';
+import { messageOf, topicOf, type MessageTemplates } from './kafka/message.js';
+
+const MAX_HEADERS = 100;
 
 export const kafkaSink = defineSink({
   name: 'kafka',
-  summary: 'Writes events to a Kafka topic as JSON, keyed by info-hash or user.',
+  summary:
+    'Writes events to Kafka as JSON, keyed by info-hash or user. The topic, key, headers and value may come from fields.',
   delivery:
     'Every replica in sync holds an event before its source commits. After a crash or an outage, one may appear twice.',
   takes: eventKinds,
   options: {
     ...kafkaOptions,
+    topic: textTemplate.describe("The topic's name, which may hold {{ expression }}"),
+    key: textTemplate
+      .optional()
+      .describe('Such as {{ user }}. Default: the info-hash or user, or the key that a row came with'),
+    headers: z
+      .record(z.string().min(1), textTemplate)
+      .refine((headers) => Object.keys(headers).length <= MAX_HEADERS, `expected up to ${MAX_HEADERS}`)
+      .refine((headers) => !(PART_HEADER in headers), `${PART_HEADER} is Weir's own`)
+      .default({})
+      .describe('Text for each name, which may hold {{ expression }}. An empty one is left out'),
+    value: textTemplate.optional().describe("Plain text in place of the event's JSON, such as {{ line }}"),
+    max_topics: z
+      .int()
+      .min(1)
+      .max(100_000)
+      .default(100)
+      .describe('The most that {{ }} may name in one run. An event for a further one goes to the dead letters'),
     keep_addresses: keepAddresses,
     compression: z.enum(['gzip', 'none']).default('gzip').describe('How batches are compressed'),
     message_bytes: byteSize
@@ -37,40 +66,77 @@ export const kafkaSink = defineSink({
       .describe("Create the topic if it is missing. Without this, the broker's auto.create.topics.enable decides"),
   },
   example: { brokers: ['localhost:9092'], topic: 'torrents', create: { partitions: 12 } },
-  check: checkKafkaOptions,
+  check: (options, incoming) => [
+    ...checkKafkaOptions(options),
+    ...checkTopic(options.topic),
+    ...templatesOf(options).flatMap(([path, { expressions }]) =>
+      // A topic's name outlasts any retention.
+      checkExpressions('kafka', expressions, {
+        incoming,
+        path,
+        keepsAddresses: options.keep_addresses && path[0] !== 'topic',
+      }),
+    ),
+  ],
+  reads: (options) =>
+    templatesOf(options).flatMap(([, { expressions }]) => expressions.flatMap(({ neededFields }) => neededFields)),
   async open(options, stage) {
-    const { topic, create, compression, message_bytes } = options;
-    const fail = (error: unknown): never => {
-      throw kafkaError(error, options, stage);
-    };
-    const settings = { topic, create, compress: compression === 'gzip', messageBytes: Math.floor(message_bytes) };
-    const writer = await openWriter(await clusterOf(options), settings).catch(fail);
-    noteReached(stage);
-    const keep_addresses = options.keep_addresses && writer.keepsLonger === undefined;
-    if (options.keep_addresses && !keep_addresses) {
+    const { brokers, create, compression, message_bytes, max_topics } = options;
+    const failIn =
+      (topic: string) =>
+      (error: unknown): never => {
+        throw kafkaError(error, { brokers, topic }, stage);
+      };
+    const settings = { create, compress: compression === 'gzip', messageBytes: Math.floor(message_bytes) };
+    const writer = await openWriter(await clusterOf(options), settings).catch(failIn(options.topic.source));
+    /** The topics so far, and whether each may have addresses. */
+    const topics = new Map<string, boolean>();
+    const prepare = async (topic: string): Promise<void> => {
+      const keepsLonger = await writer.prepare(topic).catch(failIn(topic));
+      topics.set(topic, options.keep_addresses && keepsLonger === undefined);
+      if (!options.keep_addresses || keepsLonger === undefined) return;
       stage.warn(
-        `no addresses are written, since the topic ${topic} may keep them for longer than asked: ${writer.keepsLonger}. ` +
+        `no addresses are written, since the topic ${topic} may keep them for longer than asked: ${keepsLonger}. ` +
           'Shorten its retention.ms and segment.ms, or ask for a longer retention; 0 accepts any',
       );
+    };
+    if (options.topic.expressions.length === 0) {
+      await prepare(options.topic.source).catch(async (error: unknown) => {
+        await writer.close();
+        throw error;
+      });
     }
+    noteReached(stage);
     return {
       async write(events) {
-        const messages = events.map((event) => ({ key: keyOf(event), value: valueOf(event, keep_addresses) }));
-        await writer.write(messages).catch(fail);
+        const byTopic = new Map<string, WeirEvent[]>();
+        for (const event of events) {
+          const topic = topicOf(event, options);
+          if (!byTopic.get(topic)?.push(event)) byTopic.set(topic, [event]);
+        }
+        const fresh = [...byTopic.keys()].filter((topic) => !topics.has(topic));
+        if (topics.size + fresh.length > max_topics) {
+          throw new RejectedError(`its topic would be one more than max_topics (${max_topics})`);
+        }
+        for (const topic of fresh) await prepare(topic);
+        // All messages are made first, so that an event which is refused leaves nothing of its batch written.
+        const batches = [...byTopic].map(
+          ([topic, own]) => [topic, own.map((event) => messageOf(event, options, topics.get(topic) === true))] as const,
+        );
+        for (const [topic, messages] of batches) await writer.write(topic, messages).catch(failIn(topic));
       },
       close: () => writer.close(),
     };
   },
 });
 
-function valueOf(event: WeirEvent, keepsAddresses: boolean): string {
-  const json = toJson(event, keepsAddresses);
-  // A torrent's search text is several times its size, and a reader derives it again.
-  for (const field of definitionOf(event.type)?.derived ?? []) json[field] = undefined;
-  const value = stringifyJson(json);
-  // A character takes at most three bytes, and counting them exactly is slow.
-  if (value.length * 3 > MAX_VALUE_BYTES && Buffer.byteLength(value) > MAX_VALUE_BYTES) {
-    throw new RejectedError(`an event's JSON may take up to ${MAX_VALUE_BYTES / 2 ** 20} MiB`);
-  }
-  return value;
+function templatesOf({ topic, key, value, headers }: MessageTemplates): [OptionProblem['path'], TextTemplate][] {
+  const named = Object.entries({ topic, key, value }).flatMap(([name, one]) => (one ? { path: [name], one } : []));
+  const inHeaders = Object.entries(headers).map(([name, one]) => ({ path: ['headers', name], one }));
+  return [...named, ...inHeaders].map(({ path, one }) => [path, one]);
+}
+
+function checkTopic({ parts }: TextTemplate): OptionProblem[] {
+  const sample = parts.map((part) => (typeof part === 'string' ? part : 'x')).join('');
+  return TOPIC_NAME.test(sample) ? [] : [{ path: ['topic'], message: `expected ${TOPIC_FORM}` }];
 }

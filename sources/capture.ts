@@ -1,12 +1,11 @@
 import { z } from 'zod';
-import { inputFile } from '../base/input-file.js';
+import { globbed, STANDARD_INPUT } from '../base/input-file.js';
 import { defineSource, type Narrowed } from '../engine/component.js';
 import type { Sighting, Torrent } from '../events/index.js';
 import { messagesOption } from '../services/dht-events/message-maker.js';
 import { peerKey, peerKeyOption } from '../services/peer-key.js';
 import { trafficOption } from '../services/dht-events/traffic-counter.js';
 import { Player } from './capture/player.js';
-import { STANDARD_INPUT } from './capture/progress.js';
 import { moment } from '../base/time.js';
 
 const source = defineSource({
@@ -15,10 +14,9 @@ const source = defineSource({
   delivery:
     "Waits for room, and keeps no position: each run reads the files from their start. A packet always gives the same events, which the store keeps once. Packets that it can't read are counted.",
   options: {
-    paths: z
-      .array(inputFile)
+    paths: globbed()
       .min(1, 'name at least one capture')
-      .describe('Captures, plain, gzip or zstd, read in this order. `-` is standard input'),
+      .describe('Captures or globs, plain, gzip or zstd, read in this order. `-` is standard input'),
     from: moment.optional().describe('Leave out what was captured before this time. UTC, unless it has an offset'),
     to: moment.optional().describe('Leave out what was captured at this time or later'),
     speed: z.number().min(0).default(0).describe("A multiple of the capture's own pace. 0 is as fast as possible"),

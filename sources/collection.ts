@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { causeOf } from '../base/errors.js';
+import { globbed, STANDARD_INPUT } from '../base/input-file.js';
 import { defineSource } from '../engine/component.js';
+import { timeOptions } from '../events/read-back.js';
 import { Columns, FIELDS, parseMapping } from '../protocols/dumps/columns.js';
-import { DATE_ORDERS } from '../protocols/dumps/dates.js';
-import { STANDARD_INPUT } from '../protocols/dumps/open.js';
+import { encodingOption } from '../protocols/input/decode.js';
 import { findTorrentFiles } from '../protocols/torrent-files.js';
 import { Importer } from './collection/importer.js';
 
@@ -14,16 +15,16 @@ export const collection = defineSource({
   delivery: 'Keeps no position: a stopped import is started again. A bad row or file goes to the dead letters.',
   gives: ['torrent', 'swarm', 'activity'],
   options: {
-    paths: z
-      .array(z.string().min(1))
+    paths: globbed(z.string().min(1))
       .min(1)
-      .describe('Files, folders to search for *.torrent and *.torrent.gz, or - for standard input'),
+      .describe('Files, globs, folders to search for *.torrent and *.torrent.gz, or - for standard input'),
     map: z
       .array(z.string())
       .default([])
       .describe(`As field=column, where a column's name doesn't tell. The fields are ${FIELDS.join(', ')}`),
     table: z.string().optional().describe('The table of torrents, in a database with several'),
-    dates: z.enum(DATE_ORDERS).optional().describe('Whether 01/02/2024 starts with the day or the month'),
+    dates: timeOptions.dates,
+    encoding: encodingOption,
   },
   example: { paths: ['downloads', 'dump.csv'], map: ['added=uploaded'] },
   check({ map }) {
@@ -34,8 +35,8 @@ export const collection = defineSource({
       return [{ path: ['map'], message: causeOf(error) }];
     }
   },
-  async run({ paths, map, table, dates }, outlet, stage) {
-    const importer = new Importer({ columns: new Columns(parseMapping(map)), table, dates }, outlet, stage);
+  async run({ paths, map, table, dates, encoding }, outlet, stage) {
+    const importer = new Importer({ columns: new Columns(parseMapping(map)), table, dates, encoding }, outlet, stage);
     async function* files(unreadable: (path: string, error: unknown) => void): AsyncGenerator<string> {
       yield* findTorrentFiles(
         paths.filter((path) => path !== STANDARD_INPUT),

@@ -3,6 +3,7 @@ import { sleep } from '../base/clock.js';
 import { causeOf, WeirError } from '../base/errors.js';
 import { byteSize, duration } from '../base/quantities.js';
 import { defineSource } from '../engine/component.js';
+import { timeOptions } from '../events/read-back.js';
 import { headersOption } from '../protocols/web/headers.js';
 import { compileJsonPath } from '../protocols/web/selectors.js';
 import { Given, pollOptions } from '../services/given.js';
@@ -37,6 +38,7 @@ export const httpSource = defineSource({
       .min(1)
       .optional()
       .describe("The fields that make an item the same. Default: a feed entry's id, and all of a JSON item"),
+    ...timeOptions,
     timeout: duration.prefault('30s').describe('Time for one request, with all of its reply'),
     max_page_size: byteSize
       .refine((bytes) => bytes >= 1 && bytes <= MAX_PAGE_BYTES, 'expected 1B to 64MiB')

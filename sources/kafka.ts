@@ -3,18 +3,31 @@ import { z } from 'zod';
 import { increasingTime } from '../base/clock.js';
 import { defineSource } from '../engine/component.js';
 import { causeOf, UsageError } from '../base/errors.js';
-import { eventTypes, type EventType, type WeirEvent } from '../events/index.js';
+import { fieldName } from '../engine/fields.js';
+import { withAdded, type KnownFields } from '../engine/known-fields.js';
+import { MissingFields } from '../engine/missing-fields.js';
+import { eventTypes, type WeirEvent } from '../events/index.js';
 import { duration } from '../base/quantities.js';
 import { MOMENT_FORMS, readMoment } from '../base/time.js';
 import type { Outlet } from '../engine/source.js';
 import type { Stage } from '../engine/stage.js';
+import { encodingOption } from '../protocols/input/decode.js';
 import { GroupMember, type MemberOptions } from '../protocols/kafka/member.js';
 import type { Reader, Received } from '../protocols/kafka/reader.js';
 import { TopicHistory } from '../protocols/kafka/topic-history.js';
-import { readBack } from '../events/read-back.js';
+import { timeFields, timeOptions } from '../events/read-back.js';
 import { typesOption } from '../events/types-option.js';
 import { PartitionLanes } from '../services/kafka-lanes.js';
-import { checkKafkaOptions, clusterOf, kafkaError, kafkaOptions, noteReached } from '../services/kafka.js';
+import {
+  checkKafkaOptions,
+  clusterOf,
+  kafkaError,
+  kafkaOptions,
+  noteReached,
+  TOPIC_FORM,
+  TOPIC_NAME,
+} from '../services/kafka.js';
+import { BadRowError, MessageReader, typesGiven, type MessageOptions } from './kafka/message.js';
 
 const start = z.string().transform((text, context): MemberOptions['start'] => {
   const word = text.trim().toLowerCase();
@@ -25,21 +38,32 @@ const start = z.string().transform((text, context): MemberOptions['start'] => {
   return z.NEVER;
 });
 
+const LINE_FIELDS: KnownFields = { shapes: new Map([['line', { type: 'string' }]]), isOpen: false };
+
 /** A stage's `run` is called again after each failure. */
 const histories = new WeakMap<Stage, TopicHistory>();
 
 export const kafkaSource = defineSource({
   name: 'kafka',
-  summary: 'Reads events from a Kafka topic in a consumer group.',
+  summary: 'Reads events, JSON rows or text from a Kafka topic in a consumer group.',
   delivery:
     'At least once: an offset is committed when all before it is stored. A kill or a rebalance repeats what was ' +
     'uncommitted. Messages that Kafka deletes unread are lost, with a warning.',
   gives: eventTypes,
-  givesWith: ({ types }) => types,
+  givesWith: typesGiven,
+  fieldsWith: ({ format, meta }, fields) =>
+    withAdded(format === 'text' ? LINE_FIELDS : fields, meta ? { [meta]: { type: 'object' } } : {}),
   options: {
     ...kafkaOptions,
+    topic: z.string().regex(TOPIC_NAME, `expected ${TOPIC_FORM}`).describe("The topic's name"),
     group: z.string().min(1).max(249).describe("Processes with the same group share the topic's partitions"),
     types: typesOption,
+    format: z.enum(['json', 'text']).default('json').describe('With text, each message is a row with the field line'),
+    meta: fieldName
+      .optional()
+      .describe("A field for the record's key, headers, topic, partition, offset and timestamp"),
+    ...timeOptions,
+    encoding: encodingOption,
     start: start
       .prefault('beginning')
       .describe(
@@ -68,7 +92,8 @@ export const kafkaSource = defineSource({
       commits: !settings.dry,
       history,
     };
-    const reader = readerFor(options, outlet, stage);
+    const missing = new MissingFields(timeFields(options), (message) => stage.warn(`time: ${message}`));
+    const reader = readerFor(options, missing, outlet, stage);
     const cluster = await clusterOf(options);
     // After a restart, what the last member delivered may still fill the window.
     await outlet.deliver([]);
@@ -78,24 +103,27 @@ export const kafkaSource = defineSource({
     await member.read().catch((error: unknown) => {
       throw kafkaError(error, options, stage);
     });
+    missing.end();
   },
 });
 
 function readerFor(
-  { topic, group, types }: { topic: string; group: string; types: readonly EventType[] },
+  options: MessageOptions & { group: string },
+  missing: MissingFields,
   outlet: Outlet<WeirEvent>,
   stage: Stage,
 ): Reader {
-  const now = increasingTime(stage.run.clock);
-  const eventOf = (partition: number, { offset, key, value, damage }: Received): WeirEvent | undefined => {
-    const text = value?.toString().trim() ?? '';
+  const { topic, group } = options;
+  const [reader, types] = [new MessageReader(options, increasingTime(stage.run.clock)), typesGiven(options)];
+  const eventOf = (partition: number, message: Received): WeirEvent | undefined => {
     try {
-      if (damage) throw new Error(damage);
-      const event = text ? readBack(JSON.parse(text), types, now, key?.toString()) : undefined;
+      const event = reader.eventOf(partition, message);
+      if (event) missing.see(event);
       if (event && types.includes(event.type)) return event;
       stage.drop(event ? 'other type' : 'empty message');
     } catch (error) {
-      stage.fail(text, `${topic}, partition ${partition}, offset ${offset}: ${causeOf(error)}`);
+      const input = error instanceof BadRowError ? error.input : (message.value?.toString().trim() ?? '');
+      stage.fail(input, `${topic}, partition ${partition}, offset ${message.offset}: ${causeOf(error)}`);
     }
     stage.in++;
     return undefined;

@@ -1,6 +1,5 @@
-import { z } from 'zod';
 import { increasingTime } from '../base/clock.js';
-import { inputFile } from '../base/input-file.js';
+import { globbed } from '../base/input-file.js';
 import { defineSource } from '../engine/component.js';
 import { causeOf } from '../base/errors.js';
 import { FormatError } from '../protocols/format-error.js';
@@ -8,11 +7,11 @@ import { findTorrentFiles, readTorrentFile } from '../protocols/torrent-files.js
 
 export const torrentFiles = defineSource({
   name: 'torrent-files',
-  summary: 'Reads .torrent files, gzipped or not. One that is unreadable is named, and the others go on.',
+  summary: 'Reads .torrent files, compressed or not. One that is unreadable is named, and the others go on.',
   delivery: 'Keeps no position: a stopped run reads every file again.',
   gives: ['torrent'],
   options: {
-    paths: z.array(inputFile).min(1).describe('Files, and folders to search for *.torrent and *.torrent.gz'),
+    paths: globbed().min(1).describe('Files, globs, and folders to search for *.torrent and *.torrent.gz'),
   },
   example: { paths: ['downloads', 'one.torrent'] },
   async run({ paths }, outlet, stage) {

@@ -1,18 +1,19 @@
 import { causeOf } from '../../base/errors.js';
+import { isObject } from '../../base/json.js';
 import { inSlices } from '../../base/slices.js';
 import { defineSource } from '../../engine/component.js';
 import type { Step } from '../../engine/plan.js';
-import { eventTypes, type EventType, type WeirEvent } from '../../events/index.js';
-import { eventOfLetter, isObject } from '../../events/read-back.js';
-import { EventReader } from '../../sources/jsonl/records.js';
+import { eventTypes, type WeirEvent } from '../../events/index.js';
+import { eventOfLetter } from '../../events/read-back.js';
+import { EventReader, type ReadingOptions } from '../../sources/jsonl/records.js';
 import { searchTextOf } from '../../store/search/tokenize.js';
 import { lettersIn, type Letter } from './files.js';
 
 /** Where one stage's letters go back in. */
 export interface Entry {
   stage: string;
-  /** If that stage is a source of JSON, the types that it reads. */
-  types?: readonly EventType[] | undefined;
+  /** If that stage is a source of JSON, how it reads. */
+  reading?: ReadingOptions | undefined;
   /** As the pipeline's `tokenize` has it. */
   substrings: number;
 }
@@ -36,12 +37,12 @@ export function feeder(path: string, entry: Entry, outcomes: Outcomes): Step {
     example: {},
     async run(_, outlet, stage) {
       const now = (): number => stage.run.clock.now() * 1000;
-      const reader = entry.types && new EventReader(entry.types, now);
+      const reader = entry.reading && new EventReader(entry.reading, now);
       const eventOf = async ({ json }: Letter): Promise<WeirEvent> => {
         if ('cut_from' in json) throw new Error('it was too large to be kept whole');
         if (reader && typeof json.input === 'string' && json.input.startsWith('{')) return reader.eventOf(json);
         if (!isObject(json.event)) throw new Error(NO_EVENT);
-        const event = eventOfLetter(json, eventTypes(), now);
+        const event = eventOfLetter(json, eventTypes());
         // Made again, since the letter may be from a release whose tokens differ.
         const wasTokenized = event.type === 'torrent' && 'search' in json.event;
         return wasTokenized ? { ...event, search: await inSlices(searchTextOf(event, entry.substrings)) } : event;
@@ -52,7 +53,7 @@ export function feeder(path: string, entry: Entry, outcomes: Outcomes): Step {
         const event = await eventOf(letter).catch((error: unknown) => outcomes.kept(letter, causeOf(error)));
         if (!event) continue;
         const { number, stage: id } = letter;
-        if (entry.types && !entry.types.includes(event.type))
+        if (entry.reading && !entry.reading.types.includes(event.type))
           outcomes.kept(letter, `${id} does not read a ${event.type}`);
         else await outlet.deliver([event], () => outcomes.handled(number));
       }

@@ -5,8 +5,8 @@ import { appendAll, NEWLINE, openToAppend } from '../../base/appended-file.js';
 import { causeOf, WeirError } from '../../base/errors.js';
 import { endsMidLine, syncFolder } from '../../base/files.js';
 import { unknownName } from '../../base/names.js';
-import { linesOf } from '../../protocols/dumps/lines.js';
-import { parseObject } from '../../protocols/dumps/json-lines.js';
+import { linesOf } from '../../protocols/input/lines.js';
+import { parseObject } from '../../protocols/input/json-lines.js';
 import { readStatuses } from '../../services/status/files.js';
 import { runNameOf } from '../run-name.js';
 

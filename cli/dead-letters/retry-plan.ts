@@ -1,6 +1,7 @@
 import type { Plan, Step, StreamPlan } from '../../engine/plan.js';
 import type { EventType } from '../../events/index.js';
 import { networkOptions } from '../../services/dht-options.js';
+import type { ReadingOptions } from '../../sources/jsonl/records.js';
 import { NO_EVENT, type Entry } from './feeder.js';
 
 export interface RetryPlan {
@@ -10,7 +11,7 @@ export interface RetryPlan {
 }
 
 /** Sources whose letters hold a line or message of JSON, which can be read again. */
-const JSON_SOURCES = ['jsonl', 'kafka'];
+const JSON_SOURCES = ['csv', 'http', 'jsonl', 'kafka', 'parquet'];
 const WINDOW_IS_GONE =
   'it would reach "aggregate" alone, and its row would replace that of the whole window; run the pipeline on its input again';
 
@@ -36,8 +37,8 @@ export function retryPlan(original: Plan, failed: ReadonlySet<string>, feeder: (
   for (const { id, step, from, only } of nodes) {
     const isFed = failed.has(id) && !obstacles.has(id);
     if (step?.definition.role === 'source') {
-      const { types } = step.options as { types?: EventType[] };
-      if (isFed) add(id, { source: feeder({ stage: id, types, substrings }) });
+      const reading: ReadingOptions = { types: ['row'], time: 'time', ...step.options };
+      if (isFed) add(id, { source: feeder({ stage: id, reading, substrings }) });
       continue;
     }
     const letters = `letters of ${id}`;

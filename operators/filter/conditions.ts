@@ -61,6 +61,13 @@ export function checkConditions(all: Conditions, incoming: Incoming, path: Optio
   });
 }
 
+/** The fields whose absence is a surprise: not those that `exists` asks about, nor those with an empty condition. */
+export function neededFields(all: Conditions): string[] {
+  const isNeeded = (condition: Conditions[string]): boolean =>
+    typeof condition !== 'object' || (Object.keys(condition).length > 0 && !('exists' in condition));
+  return Object.entries(all).flatMap(([field, condition]) => (isNeeded(condition) ? field : []));
+}
+
 /** Conditions whose parameters were left unset are empty and don't count. With none left, it gives nothing. */
 export function compileConditions(all: Conditions): ((event: WeirEvent) => boolean) | undefined {
   const tests = Object.entries(all)

@@ -1,96 +1,99 @@
-import { isUtf8 } from 'node:buffer';
-import { parse } from 'csv-parse/sync';
 import { matchName, unknownName } from '../../base/names.js';
+import { asFieldName, readingsOf, type Reading } from '../../protocols/input/csv-header.js';
+import { csvReader } from '../../protocols/input/csv-records.js';
+import { decodeWhole } from '../../protocols/input/decode.js';
+import { checkIsText } from '../../protocols/input/only-text.js';
 import { readUpTo, type Table, type TableOptions } from './table.js';
 
 const MAX_MEBIBYTES = 256;
 const MAX_ROWS = 2_000_000;
-const DELIMITERS = [',', ';', '\t', '|'];
-/** Titles and notes that a spreadsheet may have above its header. */
-const MAX_LINES_ABOVE_HEADER = 10;
-const DIALECT = {
-  bom: true,
-  trim: true,
-  relax_quotes: true,
-  relax_column_count: true,
-  skip_records_with_empty_values: true,
-  record_delimiter: ['\r\n', '\n', '\r'],
-};
 
-export function readCsvTable({ file, by, key = by, fields }: TableOptions): Table {
+interface Entry {
+  line: number;
+  values: (string | undefined)[];
+}
+
+export function readCsvTable({ file, by, key = by, fields, encoding }: TableOptions): Table {
   if (key.length !== by.length) throw new Error('"key" needs one column for each field of "by"');
-  const bytes = readUpTo(file, MAX_MEBIBYTES);
-  if (!isUtf8(bytes) || bytes.includes(0))
-    throw new Error('it is not UTF-8 text; save it as "CSV UTF-8", or name it *.mmdb if it is one');
-  const { delimiter, columns, rowsAbove } = findHeader(bytes, key);
+  const text = decodeWhole(readUpTo(file, MAX_MEBIBYTES), encoding);
+  checkIsText(text);
+  const { delimiter, cells, line: headerLine } = findHeader(text, key);
+  const columns = cells.map(asFieldName);
   const keyColumns = key.map((name) => columnOf(name, columns));
-  const added = fields ?? columns.filter((name, index) => name !== '' && !keyColumns.includes(index));
+  const added = fields ?? columns.filter((name) => name !== '' && !keyColumns.includes(name));
   const addedColumns = added.map((name) => columnOf(name, columns));
 
-  const rows = new Map<string, { line: number; values: (string | undefined)[] }>();
-  const addRow = (cells: string[], { lines: line }: { lines: number }): null => {
-    if (cells.slice(columns.length).some(Boolean)) {
-      throw new Error(`line ${line} has more cells than the header; put text with "${delimiter}" in it in quotes`);
+  const entries = new Entries();
+  const read = csvReader({ delimiter, names: columns, headerLine, cellValue: (cell) => cell.trim() || undefined });
+  for (const chunk of [text, undefined]) {
+    for (const { number: line, values: row, problem } of read(chunk)) {
+      if (!row) throw new Error(`line ${line}: ${problem}`);
+      const rowKey = keyOf(keyColumns.map((column) => row[column]));
+      if (rowKey === undefined) continue;
+      const clash = entries.add(rowKey, {
+        line,
+        values: addedColumns.map((column) => row[column] as string | undefined),
+      });
+      if (clash)
+        throw new Error(`lines ${clash.line} and ${line} give different values for the same ${key.join(' and ')}`);
     }
-    const rowKey = keyOf(keyColumns.map((column) => cells[column]));
-    if (rowKey === undefined) return null;
-    const values = addedColumns.map((column) => cells[column]?.trim() || undefined);
-    const earlier = rows.get(rowKey);
-    if (earlier?.values.some((value, index) => value !== values[index])) {
-      throw new Error(`lines ${earlier.line} and ${line} give different values for the same ${key.join(' and ')}`);
-    }
-    if (!earlier && rows.set(rowKey, { line, values }).size > MAX_ROWS)
-      throw new Error(`it has more than ${MAX_ROWS} rows`);
-    return null;
-  };
-  parse(bytes, { ...DIALECT, delimiter, from: rowsAbove + 2, on_record: addRow });
+  }
   return {
     fields: added,
     shapes: added.map(() => ({ type: 'string' })),
-    find: (key) => rows.get(keyOf(key) ?? '')?.values,
+    find: (key) => entries.find(keyOf(key) ?? '')?.values,
   };
 }
 
-/** The header is the first line that names the key's columns, and its delimiter the one that makes it so. */
-function findHeader(
-  bytes: Buffer,
-  key: readonly string[],
-): { delimiter: string; columns: string[]; rowsAbove: number } {
-  const failures: unknown[] = [];
-  const candidates = DELIMITERS.flatMap((delimiter) => {
-    try {
-      const rows = parse(bytes, { ...DIALECT, delimiter, to: MAX_LINES_ABOVE_HEADER + 1 });
-      return rows.map((cells, rowsAbove) => ({ delimiter, columns: cells.map(asFieldName), rowsAbove }));
-    } catch (error) {
-      failures.push(error);
-      return [];
-    }
-  }).sort((a, b) => a.rowsAbove - b.rowsAbove || b.columns.length - a.columns.length);
-  const header = candidates.find(({ columns }) => key.every((name) => matchName(asFieldName(name), columns)));
-  if (header) return header;
-  if (failures.length > 0 && (candidates[0]?.columns.length ?? 0) < 2) throw failures[0];
-  const columns = candidates[0]?.columns ?? [];
-  const missing = key.find((name) => !matchName(asFieldName(name), columns)) ?? '';
-  throw new Error(`${unknownName('column', missing, columns)} ("by" names the event's field, and "key" its column)`);
+/** A key is found as it is spelt, or else in any letter case if that leaves no doubt: LT and lt are different clients. */
+class Entries {
+  private readonly exact = new Map<string, Entry>();
+  /** For the keys that are not in lower case. Null where two of them differ. */
+  private readonly folded = new Map<string, Entry | null>();
+
+  /** Gives an earlier entry that disagrees with this one. */
+  add(key: string, entry: Entry): Entry | undefined {
+    const earlier = this.exact.get(key);
+    if (earlier) return agree(earlier, entry) ? undefined : earlier;
+    if (this.exact.set(key, entry).size > MAX_ROWS) throw new Error(`it has more than ${MAX_ROWS} rows`);
+    const lower = key.toLowerCase();
+    const alike = this.folded.get(lower);
+    if (lower !== key) this.folded.set(lower, alike === undefined || (alike && agree(alike, entry)) ? entry : null);
+    return undefined;
+  }
+
+  find(key: string): Entry | undefined {
+    const exact = this.exact.get(key);
+    if (exact) return exact;
+    const lower = key.toLowerCase();
+    const [one, other] = [this.exact.get(lower), this.folded.get(lower)];
+    return other === null || (one && other && !agree(one, other)) ? undefined : (one ?? other);
+  }
 }
 
-/** "Client Name" becomes client_name, which an expression can use. */
-const asFieldName = (heading: string): string =>
-  (
-    heading
-      .normalize()
-      .toLowerCase()
-      .match(/[\p{L}\p{M}\p{N}]+/gu) ?? []
-  ).join('_');
+const agree = (a: Entry, b: Entry): boolean => a.values.every((value, index) => value === b.values[index]);
 
-function columnOf(name: string, columns: readonly string[]): number {
+/** The header is the first line that names the key's columns, and its delimiter the one that makes it so. */
+function findHeader(text: Buffer, key: readonly string[]): Reading {
+  const readings = readingsOf(text);
+  const lacked = (cells: string[] = []): string | undefined =>
+    key.find((name) => !matchName(asFieldName(name), cells.map(asFieldName)));
+  const header = readings.find(({ cells }) => lacked(cells) === undefined);
+  if (header?.problem) throw new Error(`line ${header.line}: ${header.problem}`);
+  if (header) return header;
+  const cells = readings[0]?.cells;
+  const unknown = unknownName('column', lacked(cells) ?? '', cells?.map(asFieldName) ?? []);
+  throw new Error(`${unknown} ("by" names the event's field, and "key" its column)`);
+}
+
+function columnOf(name: string, columns: readonly string[]): string {
   const column = matchName(asFieldName(name), columns);
   if (column === undefined) throw new Error(unknownName('column', name, columns));
   if (columns.indexOf(column) !== columns.lastIndexOf(column)) throw new Error(`two columns are named "${column}"`);
-  return columns.indexOf(column);
+  return column;
 }
 
 function keyOf(parts: readonly unknown[]): string | undefined {
   const texts = parts.map((part) => (part === undefined || typeof part === 'object' ? '' : `${part as string}`.trim()));
-  return texts.some(Boolean) ? texts.join('\0').normalize().toLowerCase() : undefined;
+  return texts.some(Boolean) ? texts.join('\0').normalize() : undefined;
 }

@@ -41,7 +41,7 @@ function open(bytes: Buffer): Reader<Response> {
   try {
     return new Reader(bytes, { cache: new LRUCache<string | number, object>({ max: CACHED_RECORDS }) });
   } catch (error) {
-    throw new Error('it is not a whole MaxMind DB; if it came as an archive, unpack it', { cause: error });
+    throw new Error('it is not a whole MaxMind DB; if it came as an archive, extract it', { cause: error });
   }
 }
 

@@ -1,11 +1,19 @@
 import { causeOf } from '../../base/errors.js';
+import { AmbiguousDateError, TimeError, type DateOrder } from '../../base/time.js';
 import { FormatError } from '../format-error.js';
 import { magnetName } from '../magnet.js';
 import type { TorrentDetails } from '../torrent.js';
 import type { Columns, Field } from './columns.js';
-import { readDate, type DateOrder } from './dates.js';
-import { AmbiguityError } from './record.js';
-import { readContent, readCount, readFiles, readHash, readName, readSize, type StatedContent } from './values.js';
+import {
+  readContent,
+  readCount,
+  readDate,
+  readFiles,
+  readHash,
+  readName,
+  readSize,
+  type StatedContent,
+} from './values.js';
 
 /** A torrent as another program's collection has it. A size that it doesn't give is 0. */
 export interface TorrentRow {
@@ -14,6 +22,11 @@ export interface TorrentRow {
   swarm: { seeders: number; leechers: number; scraped: number | undefined } | undefined;
   /** What `weir export` adds, unchecked. */
   activity: unknown;
+}
+
+/** A row can be read in two ways, and only the user knows which is right. */
+export class AmbiguityError extends Error {
+  override readonly name = 'AmbiguityError';
 }
 
 interface RowOptions {
@@ -53,8 +66,12 @@ export class RowReader {
         return read(values[column]);
       } catch (error) {
         if (isTolerated) return void this.remark('left out values that it could not read, in', column);
-        const Kind = error instanceof AmbiguityError ? AmbiguityError : FormatError;
-        throw new Kind(`${column}: ${causeOf(error)}${quoted(values[column])}`);
+        if (error instanceof AmbiguousDateError) {
+          throw new AmbiguityError(`${column}: ${error.message}; say which with --dates dmy or --dates mdy`);
+        }
+        throw new FormatError(
+          `${column}: ${causeOf(error)}${error instanceof TimeError ? '' : quoted(values[column])}`,
+        );
       }
     };
     const date = (value: unknown): number | undefined => readDate(value, this.options.dates);

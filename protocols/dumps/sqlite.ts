@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { unknownName } from '../../base/names.js';
 import { FormatError } from '../format-error.js';
+import { queryFile, selectFromFile, sqlText } from '../input/file-query.js';
 import type { Columns } from './columns.js';
-import { queryFile, selectFromFile, sqlText } from './file-query.js';
 import type { Table, TableOptions } from './table.js';
 
 interface Schema {

@@ -1,14 +1,14 @@
 import { FormatError } from '../format-error.js';
+import { queryFile, selectFromFile, sqlText, THE_FILE } from '../input/file-query.js';
+import type { Records } from '../input/record.js';
 import type { Columns } from './columns.js';
-import { queryFile, selectFromFile, sqlText, THE_FILE } from './file-query.js';
-import type { DumpRecord } from './record.js';
 
 /** Rows that ClickHouse reads from a file. */
 export interface Table {
   total: number;
   /** Columns that are not read at all. */
   unused: string[];
-  records: AsyncIterable<DumpRecord[]>;
+  records: Records;
 }
 
 export interface TableOptions {
@@ -40,12 +40,8 @@ export async function openParquet(path: string, { columns, signal }: TableOption
 }
 
 /** A JSON array, indented objects one after another, or the array under `key` in one object. */
-export async function openJson(
-  path: string,
-  { isGzipped, key }: { isGzipped: boolean; key: string | undefined },
-  signal: AbortSignal,
-): Promise<Table> {
-  const objects = `file(${THE_FILE}, JSONAsString, 'json String', '${isGzipped ? 'gzip' : 'none'}')`;
+export async function openJson(path: string, key: string | undefined, signal: AbortSignal): Promise<Table> {
+  const objects = `file(${THE_FILE}, JSONAsString, 'json String', 'none')`;
   // Without the check, a damaged object would pass for one that has no rows.
   const from = key
     ? `(SELECT arrayJoin(JSONExtractArrayRaw(json, ${sqlText(key)})) AS json

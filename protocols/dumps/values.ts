@@ -1,13 +1,15 @@
+import { isObject, parseJson } from '../../base/json.js';
 import { byteSize } from '../../base/quantities.js';
+import { readEventTime, type DateOrder } from '../../base/time.js';
 import { FormatError } from '../format-error.js';
 import { parseMagnetOrHash } from '../magnet.js';
 import { joinPath, MAX_PATH_CHARACTERS } from '../torrent-paths.js';
 import type { TorrentFile } from '../torrent.js';
-import { parseBounded } from './json-lines.js';
-import { isObject } from './record.js';
 
 /** As much as the search index takes. Refused here, a longer name is told with its line. */
 const MAX_NAME_CHARACTERS = 32_767;
+/** What programs write for a date that they don't know. */
+const NO_DATE = /^\s*(0|-1|0000-00-00.*|0001-01-01.*)\s*$/;
 
 /** A hash in hex, base32 or base64, as a database prints bytes, or in a magnet link. */
 export function readHash(value: unknown): string | undefined {
@@ -20,7 +22,8 @@ export function readHash(value: unknown): string | undefined {
 
 export function readName(value: unknown): string {
   // A spreadsheet takes a name such as 1984 for a number.
-  if (typeof value !== 'string' && !Number.isInteger(value)) throw new FormatError("expected the torrent's name");
+  if (typeof value !== 'string' && typeof value !== 'bigint' && !Number.isInteger(value))
+    throw new FormatError("expected the torrent's name");
   const name = String(value);
   if (name.length > MAX_NAME_CHARACTERS) {
     throw new FormatError(`expected up to ${MAX_NAME_CHARACTERS.toLocaleString('en')} characters`);
@@ -62,11 +65,18 @@ export function readCount(value: unknown): number | undefined {
   return count;
 }
 
+/** Microseconds, or nothing for a date that stands for "unknown". */
+export function readDate(value: unknown, order: DateOrder | undefined): number | undefined {
+  return (typeof value === 'string' || typeof value === 'number') && NO_DATE.test(String(value))
+    ? undefined
+    : readEventTime(value, order);
+}
+
 /** A list of files, which a table holds as JSON text. It stops at the first bad one, however long the list. */
 export function readFiles(value: unknown): TorrentFile[] {
   // Some indexes give only their number.
   if (wholeNumber(value) !== undefined) return [];
-  const list = typeof value === 'string' && value.startsWith('[') ? parseBounded(value) : value;
+  const list = typeof value === 'string' && value.startsWith('[') ? parseJson(value) : value;
   if (!Array.isArray(list)) throw new FormatError('expected a list of { path, size }');
   let characters = 0;
   return list.map((entry: unknown, index) => {

@@ -201,7 +201,7 @@ export class GroupMember {
     if (header === undefined || !value) return message;
     try {
       const whole = this.assembler.add({ value, header }, placeOf(partition, message));
-      return whole && { offset, key: message.key, value: whole };
+      return whole && { ...message, value: whole };
     } catch (error) {
       return { offset, value, damage: (error as Error).message };
     }

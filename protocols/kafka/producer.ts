@@ -6,34 +6,38 @@ import { partitionOf } from './partitioner.js';
 import { cutIntoParts, PART_HEADER } from './parts.js';
 
 export interface ProducerOptions {
-  topic: string;
   create?: NewTopic | undefined;
   compress: boolean;
   /** Bounds a message, and all the messages of one request together. */
   messageBytes: number;
 }
 
+export interface Outgoing {
+  key: string;
+  value: string;
+  headers?: Record<string, string> | undefined;
+}
+
 export interface TopicWriter {
-  /** Why a topic that was there already may keep messages for longer than `create.retention`. */
-  readonly keepsLonger: string | undefined;
+  /** Creates a topic, if `create` asks for that. Gives the reason why one that was there may keep messages for longer. */
+  prepare(topic: string): Promise<string | undefined>;
   /** Resolves once every replica in sync has the messages. */
-  write(messages: readonly { key: string; value: string }[]): Promise<void>;
+  write(topic: string, messages: readonly Outgoing[]): Promise<void>;
   close(): Promise<void>;
 }
 
-/** Room for a record's lengths, offsets and part header. */
-const RECORD_OVERHEAD_BYTES = 96;
+/** For a record's lengths, offsets and part header, and for the lengths of each other header. */
+const [RECORD_OVERHEAD_BYTES, HEADER_OVERHEAD_BYTES] = [96, 6];
 /** kafkajs groups a request's messages in quadratic time. */
 const MESSAGES_PER_REQUEST = 2500;
-/** A key only chooses the partition, and a long one would leave its value no room. */
-const MAX_KEY_CHARACTERS = 1024;
+/** A longer key would leave little of a message for its value. */
+export const MAX_KEY_CHARACTERS = 1024;
 const ALL_REPLICAS = -1;
 
 export async function openWriter(cluster: Cluster, options: ProducerOptions): Promise<TopicWriter> {
-  const { topic, create, compress, messageBytes } = options;
+  const { create, compress, messageBytes } = options;
   const client = createClient(cluster);
   const { kafka, library } = client;
-  const keepsLonger = create && (await createTopic(client, topic, create));
   const partitions = new WeakMap<Message, number>();
   const producer = kafka.producer({
     idempotent: true,
@@ -55,36 +59,38 @@ export async function openWriter(cluster: Cluster, options: ProducerOptions): Pr
    * When a leader dies, kafkajs tries again only with brokers that have not answered yet. If the partition has moved to
    * one that has, it reports success without sending those messages. So each partition needs its own confirmation.
    */
-  async function send(messages: Message[]): Promise<void> {
+  async function send(topic: string, messages: Message[]): Promise<void> {
     const confirmations = await producer.send({ topic, messages, compression, acks: ALL_REPLICAS });
     const confirmed = new Set<number | undefined>(confirmations.map(({ partition }) => partition));
     const unsent = messages.filter((message) => !confirmed.has(partitions.get(message)));
     if (unsent.length === messages.length) throw new KafkaFailure('no broker confirmed the messages', true);
-    if (unsent.length > 0) await send(unsent);
+    if (unsent.length > 0) await send(topic, unsent);
   }
   return {
-    keepsLonger,
-    async write(all) {
-      for (const messages of requestsOf(all, messageBytes)) await send(messages);
+    prepare: async (topic) => create && createTopic(client, topic, create),
+    async write(topic, all) {
+      for (const messages of requestsOf(all, messageBytes)) await send(topic, messages);
     },
     close: () => producer.disconnect(),
   };
 }
 
 /** kafkajs never splits a request, and a broker refuses one that is too large. */
-function* requestsOf(all: readonly { key: string; value: string }[], limit: number): Iterable<Message[]> {
+function* requestsOf(all: readonly Outgoing[], limit: number): Iterable<Message[]> {
   let request: Message[] = [];
   let bytes = 0;
   for (const message of all) {
     const [key, value] = [Buffer.from(message.key.slice(0, MAX_KEY_CHARACTERS)), Buffer.from(message.value)];
-    const overhead = key.length + RECORD_OVERHEAD_BYTES;
+    const { headers } = message;
+    let overhead = key.length + RECORD_OVERHEAD_BYTES;
+    for (const name in headers) overhead += Buffer.byteLength(name + headers[name]) + HEADER_OVERHEAD_BYTES;
     const pieces =
       overhead + value.length <= limit
-        ? [{ key, value }]
+        ? [{ key, value, headers }]
         : cutIntoParts(value, limit - overhead).map((part) => ({
             key,
             value: part.value,
-            headers: { [PART_HEADER]: part.header },
+            headers: { ...headers, [PART_HEADER]: part.header },
           }));
     for (const piece of pieces) {
       if (bytes + overhead + piece.value.length > limit || request.length === MESSAGES_PER_REQUEST) {

@@ -1,3 +1,4 @@
+import type { IHeaders } from 'kafkajs';
 import type { Place } from './parts.js';
 import type { Windows } from './windows.js';
 
@@ -5,6 +6,9 @@ export interface Received {
   offset: string;
   key?: Buffer | null;
   value: Buffer | null;
+  /** In milliseconds. */
+  timestamp?: string;
+  headers?: IHeaders;
   /** Why its parts could not be joined. */
   damage?: string;
 }

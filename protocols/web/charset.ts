@@ -1,11 +1,23 @@
+import { isUtf8 } from 'node:buffer';
 import type { Page } from './browser.js';
 import { encodingSniffer, iconv } from './libraries.js';
 
 /** The standard looks at the first of these, but browsers also heed a meta tag that comes later. */
 const [FIRST_BYTES, SEARCHED_BYTES] = [1024, 32 * 1024];
 
-/** The charset that a browser would read an HTML page in. */
-export function charsetOf({ content, contentType }: Page, defaultEncoding: string): string {
+type Body = Pick<Page, 'content' | 'contentType'>;
+
+/** The text of JSON or XML. Its byte-order mark says what it is in, or else its header, or else its first line. */
+export function documentText(body: Body, defaultEncoding = 'utf-8'): string {
+  const isJson = /^\s*[[{"]/.test(body.content.toString('latin1', 0, 100));
+  // Markup within JSON's strings declares nothing.
+  const charset = charsetOf(isJson ? { ...body, content: Buffer.alloc(0) } : body, defaultEncoding);
+  // Servers add their default, Latin-1, to the type of JSON that is UTF-8 as its standard demands.
+  return iconv().decode(body.content, isJson && charset === 'windows-1252' && isUtf8(body.content) ? 'utf-8' : charset);
+}
+
+/** The charset that a browser would read a page in. */
+export function charsetOf({ content, contentType }: Body, defaultEncoding: string): string {
   const { Sniffer, ResultType } = encodingSniffer();
   const transportLayerEncodingLabel = /charset\s*=\s*["']?([^\s"';,]+)/i.exec(contentType)?.[1];
   const sniffer = new Sniffer({ transportLayerEncodingLabel, defaultEncoding, maxBytes: SEARCHED_BYTES });

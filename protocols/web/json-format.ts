@@ -1,4 +1,6 @@
 import type { JSONValue } from 'json-p3';
+import { parseJson } from '../../base/json.js';
+import { documentText } from './charset.js';
 import type { PageFormat, Scope } from './page-format.js';
 import { PageError } from './reply.js';
 import { compileJsonPath } from './selectors.js';
@@ -18,10 +20,6 @@ class JsonScope implements Scope {
 
   text(): string | undefined {
     const { value } = this;
-    // It has been rounded already, and would pass for someone else's.
-    if (Number.isInteger(value) && !Number.isSafeInteger(value)) {
-      throw new PageError('it has a number that is too long to be read exactly; select its text form, such as id_str');
-    }
     return typeof value === 'string' ? value : value === null ? undefined : JSON.stringify(value);
   }
 
@@ -36,13 +34,15 @@ class JsonScope implements Scope {
 
 /** JSON with JSONPath (RFC 9535). */
 export function jsonFormat(encoding = 'utf-8'): PageFormat<JsonScope> {
-  const decoder = new TextDecoder(encoding);
   return {
     name: 'JSON',
     parse({ url, content, contentType }) {
       try {
         // A reply without content, such as a 204, lists nobody.
-        return new JsonScope(JSON.parse(decoder.decode(content) || 'null') as JSONValue, url);
+        return new JsonScope(
+          parseJson(documentText({ content, contentType }, encoding) || 'null', String) as JSONValue,
+          url,
+        );
       } catch {
         throw new NotJsonError(`the reply is not JSON (its type is ${contentType.split(';')[0] || 'not given'})`);
       }

@@ -1,5 +1,5 @@
-import { brotliDecompressSync, constants, inflateRawSync, unzipSync } from 'node:zlib';
-import { Decompress } from 'fzstd';
+import { brotliDecompressSync, constants, inflateRawSync, inflateSync } from 'node:zlib';
+import { decompressWhole, isCompressed } from '../input/decompress.js';
 
 /** Names are in lower case. Values hold one character for each byte. */
 export type Headers = Record<string, string | string[] | undefined>;
@@ -61,12 +61,17 @@ export function isPassing(status: number): boolean {
   return status === 408 || status === 429 || status >= 500;
 }
 
-/** Like a browser, these take a stream that lacks its last checksum. */
+/** Like a browser, these take data that lacks its last checksum, or has other bytes after it. */
+const finishFlush = constants.Z_SYNC_FLUSH;
 const DECODERS = new Map<string, (body: Buffer, maxOutputLength: number) => Buffer>([
-  ['gzip', (body, maxOutputLength) => unzipSync(body, { maxOutputLength, finishFlush: constants.Z_SYNC_FLUSH })],
-  ['deflate', inflate],
+  ['gzip', byContent],
+  [
+    'deflate',
+    (body, maxOutputLength) =>
+      isFramed(body) ? byContent(body, maxOutputLength) : inflateRawSync(body, { maxOutputLength, finishFlush }),
+  ],
+  ['zstd', byContent],
   ['br', (body, maxOutputLength) => brotliDecompressSync(body, { maxOutputLength })],
-  ['zstd', unzstd],
 ]);
 const MAX_ENCODINGS = 5;
 
@@ -83,18 +88,11 @@ export function contentOf({ headers, body }: Reply, maxBytes: number): Buffer {
   }, body);
 }
 
-/** Servers send this with and without the zlib header, which names its method, 8, in the first four bits. */
-function inflate(body: Buffer, maxOutputLength: number): Buffer {
-  const read = body.readUInt8() % 16 === 8 || body.readUInt8() === 0x1f ? unzipSync : inflateRawSync;
-  return read(body, { maxOutputLength, finishFlush: constants.Z_SYNC_FLUSH });
-}
+/** Servers send deflate with and without the zlib header, which names its method, 8, in the first four bits. */
+const isFramed = (body: Buffer): boolean => isCompressed(body) || body.readUInt8() % 16 === 8;
 
-function unzstd(body: Buffer, maxBytes: number): Buffer {
-  const parts: Uint8Array[] = [];
-  let length = 0;
-  new Decompress((part) => {
-    if ((length += part.length) > maxBytes) throw new RangeError();
-    parts.push(part);
-  }).push(body, true);
-  return Buffer.concat(parts);
+/** Servers mix up the names of gzip and zlib. */
+function byContent(body: Buffer, maxOutputLength: number): Buffer {
+  if (isCompressed(body)) return decompressWhole(body, maxOutputLength, { finishFlush, onRest: () => undefined });
+  return inflateSync(body, { maxOutputLength, finishFlush });
 }

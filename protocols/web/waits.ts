@@ -1,3 +1,4 @@
+import { readMoment } from '../../base/time.js';
 import { headerOf, type Reply } from './reply.js';
 
 /** No limit lasts 30 years, so a larger count of seconds is a time since 1970. */
@@ -21,15 +22,8 @@ function waitUntil(header: string | undefined, reply: Reply, now: number): numbe
   const value = header?.trim() ?? '';
   const seconds = NUMBER.test(value) ? Number(value) : undefined;
   if (seconds !== undefined && seconds < LONGEST_SPAN_SECONDS) return seconds * 1000;
-  // A thousand times as much again is a time in milliseconds.
-  const time = seconds === undefined ? parseDate(value) : seconds * (seconds < LONGEST_SPAN_SECONDS * 1000 ? 1000 : 1);
-  const wait = time - (parseDate(headerOf(reply, 'date') ?? '') || now);
+  const wait = millisecondsOf(value) - (millisecondsOf(headerOf(reply, 'date')) || now);
   return Number.isNaN(wait) ? undefined : Math.max(wait, 0);
 }
 
-/** A date without a zone is GMT, where `Date.parse` would take local time. */
-export function parseDate(text: string): number {
-  if (!/\d:\d\d/.test(text)) return NaN;
-  if (/\b(UTC?|GMT|[ECMP][SD]T)\b|:[\d.]+ ?(Z|[+-]\d\d:?\d\d)$/i.test(text)) return Date.parse(text);
-  return Date.parse(/^\d{4}-/.test(text) ? `${text}Z` : `${text} GMT`);
-}
+const millisecondsOf = (date: string | undefined): number => (readMoment(date) ?? NaN) / 1000;

@@ -1,10 +1,8 @@
 import { hash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { open } from 'node:fs/promises';
 import { unescape } from 'node:querystring';
-import { pipeline } from 'node:stream';
-import { constants, createGunzip } from 'node:zlib';
-import { FormatError } from '../format-error.js';
+import { FormatError, TruncatedError } from '../format-error.js';
+import { decompressed } from '../input/decompress.js';
 import { headerOf, isPassing, isRedirect, PageError, tooLarge } from './reply.js';
 import type { Headers, Reply, Transport } from './reply.js';
 import { resolveUrl, type Site } from './site.js';
@@ -64,20 +62,19 @@ export class WarcArchive implements Transport {
 
   /** Reads a WARC, compressed or not. Throws a `FormatError`, or a `CutShortError` after keeping what was whole. */
   async add(path: string, signal: AbortSignal): Promise<void> {
-    const isCompressed = await isGzip(path);
-    const file = createReadStream(path, { signal });
-    const chunks = isCompressed
-      ? pipeline(file, createGunzip({ finishFlush: constants.Z_SYNC_FLUSH }), () => undefined)
-      : file;
     let count = 0;
-    try {
-      for await (const record of warcRecords(chunks, this.options.maxPageBytes + FRAMING_BYTES)) {
-        this.keep(record);
-        count++;
+    async function* chunks(): AsyncGenerator<Buffer> {
+      try {
+        yield* decompressed(createReadStream(path, { signal }));
+      } catch (error) {
+        // The reader of records tells where that one breaks off.
+        if (error instanceof TruncatedError) return;
+        throw error instanceof FormatError ? new FormatError(`after record ${count}: ${error.message}`) : error;
       }
-    } catch (error) {
-      const isDamage = (error as NodeJS.ErrnoException).code?.startsWith('Z_');
-      throw isDamage ? new FormatError(`its gzip data is damaged after record ${count}`) : error;
+    }
+    for await (const record of warcRecords(chunks(), this.options.maxPageBytes + FRAMING_BYTES)) {
+      this.keep(record);
+      count++;
     }
   }
 
@@ -199,13 +196,4 @@ function uriOf(field: Headers[string]): URL | undefined {
 function worthOf(status: number): Worth {
   if (isPassing(status) || status === NOT_MODIFIED) return Worth.Trouble;
   return isRedirect(status) ? Worth.Redirect : Worth.Answer;
-}
-
-async function isGzip(path: string): Promise<boolean> {
-  const file = await open(path);
-  try {
-    return (await file.read(Buffer.alloc(2), 0, 2, 0)).buffer.readUInt16BE() === 0x1f8b;
-  } finally {
-    await file.close();
-  }
 }

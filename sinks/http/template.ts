@@ -2,7 +2,7 @@ import { causeOf } from '../../base/errors.js';
 import { stringifyJson } from '../../base/json.js';
 import type { WeirEvent } from '../../engine/event.js';
 import type { Expression } from '../../engine/expression.js';
-import { asText, ESCAPES, partsOf, Placeholder, type Escape } from './placeholders.js';
+import { asText, ESCAPES, partsOf, Placeholder, type Escape } from '../../engine/expression/placeholders.js';
 
 type Render<Result> = (event: WeirEvent) => Result;
 

@@ -25,7 +25,7 @@ export const plainText: Coding = {
 const compress = promisify(gzip);
 /**
  * A gzip file may be many members in a row, and readers stop at one that was cut short. This empty member follows each
- * whole write, so that the last one is found without unpacking the file.
+ * whole write, so that the last one is found without decompressing the file.
  */
 const SEAL = Buffer.from('1f8b080000000000000303000000000000000000', 'hex');
 
@@ -35,7 +35,7 @@ export const gzipped: Coding = {
     const { size } = await file.stat();
     const sealed = await endOfLast(file, SEAL);
     if (size > 0 && sealed === size) return undefined;
-    const last = sealed === size ? NEWLINE : await lastUnpacked(path, sealed);
+    const last = sealed === size ? NEWLINE : await lastDecompressed(path, sealed);
     if (last === undefined) {
       // Before its first seal a file is another program's, unless it is that seal which was cut short.
       const isForeign =
@@ -49,16 +49,16 @@ export const gzipped: Coding = {
 };
 
 /** The last byte of the text from `start` on. Undefined if that is no whole gzip. */
-async function lastUnpacked(path: string, start: number): Promise<Buffer | undefined> {
+async function lastDecompressed(path: string, start: number): Promise<Buffer | undefined> {
   let last: Buffer = NEWLINE;
-  const [input, unpacker] = [createReadStream(path, { start }), createGunzip()];
+  const [input, gunzip] = [createReadStream(path, { start }), createGunzip()];
   const keepLast = new Writable({ write: (chunk: Buffer, _, done) => ((last = chunk.subarray(-1)), done()) });
   try {
-    await pipeline(input, unpacker, keepLast);
+    await pipeline(input, gunzip, keepLast);
   } catch (error) {
     if (!(error as NodeJS.ErrnoException).code?.startsWith('Z_')) throw error;
     return undefined;
   }
   // zlib passes over zeros after a member, and would not read what is added behind them.
-  return unpacker.bytesWritten === input.bytesRead ? last : undefined;
+  return gunzip.bytesWritten === input.bytesRead ? last : undefined;
 }

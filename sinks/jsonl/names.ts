@@ -2,6 +2,9 @@ import { readdir } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
 import { LRUCache } from 'lru-cache';
 
+/** Stands in a path for each `{{ }}`. No name can hold it. */
+export const VALUE = '\0';
+
 export interface Rotation {
   path: string;
   /** Milliseconds. */
@@ -39,7 +42,7 @@ function split(path: string): [stem: string, extension: string] {
   return [path.slice(0, start), path.slice(start)];
 }
 
-/** The files of one sink. Each period of time has a series of them, which are numbered. */
+/** The files of one sink. Each period of time, and each value in the path, has a series of them, which are numbered. */
 export class FileNames {
   /** The folder that holds them all. */
   readonly root: string;
@@ -48,13 +51,18 @@ export class FileNames {
   /** By folder, the highest number in each series. */
   private readonly highest = new LRUCache<string, Map<string, number>>({ max: MOST_FOLDERS });
 
-  constructor(private readonly options: Rotation) {
-    const { path, rotate_every: every } = options;
+  constructor(
+    /** With `VALUE` for each `{{ }}`. */
+    path: string,
+    private readonly options: Rotation,
+  ) {
+    const { rotate_every: every } = options;
     const [stem, extension] = split(path);
     const stamp = every && !TIME_CODE.test(stem) ? STAMPS.find(([unit]) => every % unit === 0)?.[1] : undefined;
     this.stem = stamp ? `${stem}.${stamp}` : stem;
     this.extension = extension;
-    this.root = resolve(dirname(every ? this.stem.replace(new RegExp(`${TIME_CODE.source}.*`), '_') : path));
+    const [fixedStart] = this.stem.split(VALUE)[0]?.split(every ? TIME_CODE : VALUE) ?? [];
+    this.root = resolve(dirname(`${fixedStart}_`));
   }
 
   /** When the period of an event's time starts, in milliseconds. */
@@ -63,11 +71,13 @@ export class FileNames {
     return every ? Math.floor(microseconds / 1000 / every) * every : 0;
   }
 
-  /** A series' path, up to where its files' numbers stand. */
-  seriesOf(period: number): string {
-    if (!this.options.rotate_every) return this.stem;
-    const time = new Date(period).toISOString();
-    return this.stem.replace(EVERY_TIME_CODE, (_, code: string) => time.slice(...(CODES[code] ?? [])));
+  /** A series' path, up to where its files' numbers stand. `values` are as `NameParts` gives them. */
+  seriesOf(period: number, values = ''): string {
+    const [time, parts] = [new Date(period).toISOString(), values.split('/')];
+    const timed = this.options.rotate_every
+      ? this.stem.replace(EVERY_TIME_CODE, (_, code: string) => time.slice(...(CODES[code] ?? [])))
+      : this.stem;
+    return timed.replaceAll(VALUE, () => parts.shift() ?? '');
   }
 
   /** The first file has no number, unless others are sure to follow. */
@@ -90,13 +100,10 @@ export class FileNames {
 
   /** Whether a series, as an absolute path, is one of this sink's. */
   owns(series: string): boolean {
-    // At any two times, a name differs only in digits of the time. These two differ in all of them.
-    const [one, other] = [Date.UTC(1999, 0, 1), Date.UTC(2121, 11, 22, 11, 11, 11)].map((time) =>
-      resolve(this.seriesOf(time)),
-    );
-    const fits = (character: string, at: number): boolean =>
-      one?.[at] === other?.[at] ? character === one?.[at] : /\d/.test(character);
-    return series.length === one?.length && series.split('').every(fits);
+    const digitsOf = (_: string, code: string): string => `\\d{${code === 'Y' ? 4 : 2}}`;
+    const literal = resolve(this.stem).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+    const timed = this.options.rotate_every ? literal.replace(EVERY_TIME_CODE, digitsOf) : literal;
+    return new RegExp(`^${timed.replaceAll(VALUE, '[^/]+')}$`).test(series);
   }
 
   private async numbersBeside(series: string): Promise<Map<string, number>> {

@@ -40,7 +40,7 @@ export async function toOpenFile(path: string, textOf: TextOf, coding: Coding): 
   } catch (error) {
     throw new WeirError(`can't write to ${path}: ${causeOf(error)}`);
   }
-  // A pipe or a device can't be synced, and gets no room back.
+  // A pipe or a device can't be synced, and is never short of space.
   const isOnDisk = (await file.stat()).isFile();
   // A folder that can be written but not read can't be opened for this.
   if (isOnDisk) await syncFolder(dirname(path)).catch(() => undefined);

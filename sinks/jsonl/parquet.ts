@@ -8,7 +8,7 @@ import type { Declared } from './parquet/columns.js';
 import { withConverter } from './parquet/converter.js';
 import { PendingFile } from './parquet/pending-file.js';
 
-/** Each holds a file open. Past it, the period written longest ago is finished early, and may get a further file. */
+/** Each holds a file open. Past it, the series written longest ago is finished early, and may get a further file. */
 const MOST_OPEN = 200;
 /** Past it, writing waits for the conversions. */
 const MOST_FULL = 100;
@@ -155,12 +155,12 @@ export class ParquetFiles implements Destination {
     const problem = `can't make Parquet of ${full[0]?.path}: ${causeOf(error)}. Its rows stay there, as JSON Lines`;
     // ClickHouse may not name a full disk as the cause, so the disk is asked.
     const disk = await statfs(names.root).catch(() => undefined);
-    const lacksRoom = disk !== undefined && disk.bavail * disk.bsize < (full[0]?.size ?? 0) + SPARE_BYTES;
-    const failure = lacksRoom
+    const lacksSpace = disk !== undefined && disk.bavail * disk.bsize < (full[0]?.size ?? 0) + SPARE_BYTES;
+    const failure = lacksSpace
       ? new UnavailableError(`the disk is full: ${problem}`)
       : new WeirError(`${stage.id}: ${problem}`);
     this.failure = { error: failure, time: stage.run.clock.now() };
-    if (lacksRoom) stage.warn(failure.message);
+    if (lacksSpace) stage.warn(failure.message);
     else stage.run.fail(failure);
   }
 }

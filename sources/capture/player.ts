@@ -1,16 +1,17 @@
 import { createReadStream } from 'node:fs';
 import { addAbortSignal, type Readable } from 'node:stream';
 import { causeOf, WeirError } from '../../base/errors.js';
+import { STANDARD_INPUT } from '../../base/input-file.js';
 import { formatTime } from '../../base/time.js';
 import type { Outlet } from '../../engine/source.js';
 import type { Stage } from '../../engine/stage.js';
 import { Frame, type Attachment } from '../../protocols/capture/frame.js';
-import { decompressed, TruncatedError } from '../../protocols/capture/compression.js';
 import { isKnownLink, unknownLink } from '../../protocols/capture/link.js';
 import { CaptureReader } from '../../protocols/capture/reader.js';
 import { sleep } from '../../base/clock.js';
-import { FormatError } from '../../protocols/format-error.js';
-import { bytesIn, recordsIn, STANDARD_INPUT } from './progress.js';
+import { FormatError, TruncatedError } from '../../protocols/format-error.js';
+import { decompressed } from '../../protocols/input/decompress.js';
+import { bytesIn, recordsIn } from './progress.js';
 import { counted, figure, summarise } from './summary.js';
 import { Translator, type CaptureEvent, type TranslatorOptions } from './translator.js';
 

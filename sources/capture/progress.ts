@@ -1,9 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { decompressed } from '../../protocols/capture/compression.js';
+import { STANDARD_INPUT } from '../../base/input-file.js';
 import { CaptureReader } from '../../protocols/capture/reader.js';
-
-export const STANDARD_INPUT = '-';
+import { decompressed } from '../../protocols/input/decompress.js';
 
 /** The files' size, or nothing if one is a pipe. A missing file is reported when its turn comes. */
 export async function bytesIn(paths: readonly string[]): Promise<number | undefined> {

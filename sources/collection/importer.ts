@@ -1,19 +1,21 @@
 import { increasingTime } from '../../base/clock.js';
 import { causeOf } from '../../base/errors.js';
+import type { DateOrder } from '../../base/time.js';
 import type { Outlet } from '../../engine/source.js';
 import type { Stage } from '../../engine/stage.js';
 import type { Columns } from '../../protocols/dumps/columns.js';
-import type { DateOrder } from '../../protocols/dumps/dates.js';
-import { openByContent, STANDARD_INPUT, type Dump } from '../../protocols/dumps/open.js';
-import { AmbiguityError, type DumpRecord } from '../../protocols/dumps/record.js';
-import { RowReader } from '../../protocols/dumps/row-reader.js';
+import { openByContent, type Dump } from '../../protocols/dumps/open.js';
+import { AmbiguityError, RowReader } from '../../protocols/dumps/row-reader.js';
 import { FormatError } from '../../protocols/format-error.js';
+import { InputFile } from '../../protocols/input/input-file.js';
+import type { InputRecord } from '../../protocols/input/record.js';
 import { eventsOf, type CollectedEvent } from './events.js';
 
 interface ImportOptions {
   columns: Columns;
   table: string | undefined;
   dates: DateOrder | undefined;
+  encoding: string | undefined;
 }
 
 /** When this many rows fail before any is read, the fault is with the file or the mapping. */
@@ -33,12 +35,15 @@ export class Importer {
   }
 
   async read(path: string, onProgress: (fraction: number) => void): Promise<void> {
-    const name = path === STANDARD_INPUT ? 'standard input' : path;
+    const file = await InputFile.at(path);
+    const { name } = file;
     const { signal } = this.outlet;
     try {
-      const opened = await openByContent(path, { ...this.options, signal });
-      if ('records' in opened) await this.readDump(name, opened, onProgress);
-      else await this.outlet.deliver([{ type: 'torrent', time: this.nextTime(), ...opened }]);
+      const opened = await openByContent(file, { ...this.options, signal });
+      if ('records' in opened) {
+        await this.readDump(name, opened, onProgress);
+        file.checkEnd();
+      } else await this.outlet.deliver([{ type: 'torrent', time: this.nextTime(), ...opened }]);
     } catch (error) {
       if (!signal.aborted) this.fail(path, `${name}: ${causeOf(error)}`);
     }
@@ -82,7 +87,7 @@ export class Importer {
     for (const remark of reader.remarks()) this.stage.info(`${name}: ${remark}`);
   }
 
-  private eventsIn({ values, problem }: DumpRecord, reader: RowReader): CollectedEvent[] {
+  private eventsIn({ values, problem }: InputRecord, reader: RowReader): CollectedEvent[] {
     if (!values) throw new FormatError(problem);
     if ('v' in values && 'time' in values && typeof values.type === 'string' && values.type !== 'torrent') {
       throw new FormatError(`this is a ${values.type} event, which "weir run jsonl" stores`);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { inputFile } from '../../base/input-file.js';
+import { globbed } from '../../base/input-file.js';
 import type { OptionProblem } from '../../engine/component.js';
 import { byteSize, duration } from '../../base/quantities.js';
 import { secret } from '../../base/secret.js';
@@ -82,7 +82,7 @@ export const friendsOptions = {
     .default(['failed'])
     .describe('Users that an earlier run left with these statuses are fetched again'),
   max_age: duration.optional().describe('Pages that were read longer ago than this are fetched again. Default: never'),
-  warc: z.array(inputFile).default([]).describe('WARC files to crawl in place of the site, without the network'),
+  warc: globbed().default([]).describe('WARC files to crawl in place of the site, without the network'),
 };
 
 export type FriendsOptions = z.output<z.ZodObject<typeof friendsOptions>>;
@@ -125,7 +125,6 @@ export function checkOptions(options: FriendsOptions): OptionProblem[] {
     if (format === 'json' || name_from.includes('@')) check('name_from', () => compileText(name_from));
     else refuse('name_from', 'expected text, url, or an attribute such as @data-id');
   }
-  if (encoding && format === 'json') check('encoding', () => new TextDecoder(encoding));
   if (options.lookup?.reveal() && isSite) check('lookup', () => lookupOf(options));
   if (options.cursor && !options.next) refuse('cursor', 'it needs "next", which selects its value');
   check('headers', () => requestHeaders({ headers: options.headers }));

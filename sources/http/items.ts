@@ -1,9 +1,8 @@
-import { decodeBuffer } from 'encoding-sniffer';
 import { compile, type JSONValue } from 'json-p3';
 import { causeOf } from '../../base/errors.js';
-import { parseBounded } from '../../protocols/dumps/json-lines.js';
-import { isObject } from '../../protocols/dumps/record.js';
+import { isObject, parseJson } from '../../base/json.js';
 import type { Page } from '../../protocols/web/browser.js';
+import { documentText } from '../../protocols/web/charset.js';
 import { mostPartsIn, withinTimeLimit } from '../../protocols/web/time-limit.js';
 import { feedItems } from './feed.js';
 
@@ -14,15 +13,13 @@ export interface Listing {
   isFeed: boolean;
 }
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\d[\d.e+-]*/gi;
-
 /** The items in a reply, which is a feed or JSON. `selector` is a JSONPath. Throws with the cause in words. */
 export function listingOf(
   { url, content, contentType }: Pick<Page, 'url' | 'content' | 'contentType'>,
   selector?: string,
 ): Listing {
   if (content.length === 0) return { items: [], isFeed: false };
-  const text = textOf(content, contentType).trim();
+  const text = documentText({ content, contentType }).trim();
   const read = <Result>(expected: string, parse: () => Result): Result => {
     try {
       return withinTimeLimit(content.length, mostPartsIn(content), parse);
@@ -35,24 +32,11 @@ export function listingOf(
     isFeed: true,
   });
   if (text.startsWith('<') && !selector) return asFeed(text);
-  const json = read('JSON', () => parseBounded(withLongNumbersAsText(text)));
+  // APIs write an id now as a number and now as text, and as text it is the same key either way.
+  const json = read('JSON', () => parseJson(text, String));
   if (!selector && isObject(json) && String(json.version).includes('jsonfeed.org')) return asFeed(json);
   const items = select(json as JSONValue, selector ?? '$').map((item) => (isObject(item) ? item : { value: item }));
   return { items, isFeed: false };
-}
-
-/** JSON is always UTF-8. XML names its encoding, in the header or in its first line. */
-function textOf(content: Buffer, contentType: string): string {
-  if (/^\s*[[{]/.test(content.toString('utf8', 0, 100))) return content.toString();
-  const transportLayerEncodingLabel = /charset\s*=\s*["']?([^\s"';,]+)/i.exec(contentType)?.[1];
-  return decodeBuffer(content, { transportLayerEncodingLabel, defaultEncoding: 'utf-8' });
-}
-
-/** JavaScript would round an ID of 19 digits into another item's. */
-function withLongNumbersAsText(text: string): string {
-  if (!/\d{16}/.test(text)) return text;
-  const isTooLong = (token: string): boolean => /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token));
-  return text.replace(STRING_OR_NUMBER, (token) => (isTooLong(token) ? `"${token}"` : token));
 }
 
 /** A path to a list stands for its items. The list may be empty, but if it is missing, the path is wrong. */

@@ -1,20 +1,19 @@
-import { createHash } from 'node:crypto';
 import { increasingTime } from '../../base/clock.js';
 import { causeOf, WeirError } from '../../base/errors.js';
 import { formatTime } from '../../base/time.js';
+import { MissingFields } from '../../engine/missing-fields.js';
 import type { Outlet } from '../../engine/source.js';
 import type { Stage } from '../../engine/stage.js';
 import type { Row } from '../../events/index.js';
-import { rowOf } from '../../events/read-back.js';
+import { rowMaker, timeFields, type RowMaker, type TimeOptions } from '../../events/read-back.js';
 import type { Page } from '../../protocols/web/browser.js';
 import { ROBOT_NAME } from '../../protocols/web/robots.js';
 import type { Given } from '../../services/given.js';
 import { fetchPageWith } from '../../services/pages.js';
 import { targetOf, withoutTarget, type WebOptions } from '../../services/web-options.js';
-import { listingOf, type Item } from './items.js';
+import { listingOf } from './items.js';
+import { newItems, type NewItem } from './new-items.js';
 
-/** Items that have left the reply are remembered too, up to this many, since lists that rank let them come back. */
-const MOST_REMEMBERED_BEYOND = 100_000;
 const MAX_ITEMS = 500_000;
 const ROWS_PER_DELIVERY = 100;
 const HEADERS = {
@@ -24,7 +23,7 @@ const HEADERS = {
 
 export type Version = Pick<Page, 'etag' | 'lastModified'>;
 
-interface PollOptions extends WebOptions {
+interface PollOptions extends WebOptions, TimeOptions {
   items?: string | undefined;
   key?: string[] | undefined;
   max_page_size: number;
@@ -35,6 +34,7 @@ export class Poller {
   /** Of the last reply that was delivered. The saved one lags until that is committed. */
   private version: Version | undefined;
   private readonly now: () => number;
+  private readonly makeRow: RowMaker;
 
   constructor(
     private readonly options: PollOptions,
@@ -44,14 +44,14 @@ export class Poller {
   ) {
     this.version = given.mark;
     this.now = increasingTime(stage.run.clock);
+    this.makeRow = rowMaker(options);
   }
 
   /** Gives the reason if the reply could not be had or read. */
   async poll(): Promise<string | undefined> {
     try {
       const page = await this.fetch();
-      if (!page.isUnchanged)
-        await this.deliver(this.rowsOf(page), { etag: page.etag, lastModified: page.lastModified });
+      if (!page.isUnchanged) await this.deliver(page);
       return undefined;
     } catch (error) {
       if (error instanceof WeirError) throw error;
@@ -73,40 +73,37 @@ export class Poller {
     return page;
   }
 
-  private rowsOf(page: Page): Row[] {
-    const { items, isFeed } = listingOf(page, this.options.items);
-    if (items.length > MAX_ITEMS) throw new Error(`the reply has more than ${MAX_ITEMS.toLocaleString('en')} items`);
-    const fields = this.options.key ?? (isFeed ? ['id'] : []);
-    const absent = fields.find((field) => items.length > 0 && !items.some((item) => Object.hasOwn(item, field)));
-    if (absent)
-      throw new Error(`key: no item has "${absent}"; the first has ${Object.keys(items[0] ?? {}).join(', ')}`);
-    return items.map((item) => {
-      const row = rowOf(item, this.now, keyOf(item, fields));
-      if (isFeed) item.time ??= formatTime(row.time);
-      return row;
-    });
-  }
-
-  private async deliver(rows: readonly Row[], version: Version): Promise<void> {
-    const { given, outlet } = this;
-    const fresh = rows.filter(({ key }) => given.meet(key));
-    given.keepLast(rows.length + MOST_REMEMBERED_BEYOND);
+  private async deliver(page: Page): Promise<void> {
+    const { given, outlet, stage, options } = this;
+    const listing = listingOf(page, options.items);
+    if (listing.items.length > MAX_ITEMS)
+      throw new Error(`the reply has more than ${MAX_ITEMS.toLocaleString('en')} items`);
+    const fresh = newItems(listing, options.key, given);
+    const missing = new MissingFields(timeFields(options), (message) => stage.warn(`time: ${message}`));
     for (let start = 0; start < fresh.length && !outlet.signal.aborted; start += ROWS_PER_DELIVERY) {
       const part = fresh.slice(start, start + ROWS_PER_DELIVERY);
-      await outlet.deliver(part, () => given.commit(part.map(({ key }) => key)));
+      const rows = part.flatMap((item) => this.rowOf(item, listing.isFeed) ?? []);
+      for (const row of rows) missing.see(row);
+      await outlet.deliver(rows, () => given.commit(part.flatMap(({ keys }) => keys)));
     }
+    missing.end();
     if (outlet.signal.aborted) return;
+    const version = { etag: page.etag, lastModified: page.lastModified };
     // Saved last: with this version, the server would not send the items again.
     await outlet.deliver([], () => given.commit([], version));
     this.version = version;
   }
-}
 
-/** An item without the key's fields is known by all of its content. */
-function keyOf(item: Item, fields: readonly string[]): string {
-  const values = fields.map((field) => item[field] ?? null);
-  if (values.every((value) => value === null)) return createHash('sha1').update(JSON.stringify(item)).digest('hex');
-  return values.length === 1 && typeof values[0] === 'string'
-    ? values[0]
-    : JSON.stringify(values.length === 1 ? values[0] : values);
+  /** An item whose time can't be read goes to the dead letters, and so counts as given. */
+  private rowOf({ item, key }: NewItem, isFeed: boolean): Row | undefined {
+    try {
+      const row = this.makeRow(item, this.now, key);
+      if (isFeed) item.time ??= formatTime(row.time);
+      return row;
+    } catch (error) {
+      this.stage.in++;
+      this.stage.fail(JSON.stringify(item), `an item of ${String(this.options.url)}: ${causeOf(error)}`);
+      return undefined;
+    }
+  }
 }

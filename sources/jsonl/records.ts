@@ -1,44 +1,61 @@
 import { inspect } from 'node:util';
 import { HIDDEN_ADDRESS } from '../../base/addresses.js';
 import { RejectedError } from '../../base/errors.js';
-import { definitionOf, type EventType, type WeirEvent } from '../../events/index.js';
-import { eventOfLetter, isEventJson, readBack } from '../../events/read-back.js';
+import { isObject } from '../../base/json.js';
+import { definitionOf, type EventType, type Row, type WeirEvent } from '../../events/index.js';
+import {
+  eventOfLetter,
+  isEventJson,
+  readBack,
+  rowMaker,
+  timeFields,
+  type TimeOptions,
+} from '../../events/read-back.js';
 import { Columns, FIELDS } from '../../protocols/dumps/columns.js';
-import { parseObject } from '../../protocols/dumps/json-lines.js';
-import { isObject } from '../../protocols/dumps/record.js';
 import { RowReader } from '../../protocols/dumps/row-reader.js';
 import { readFiles } from '../../protocols/dumps/values.js';
+import { parseObject } from '../../protocols/input/json-lines.js';
 
 /** A bad value in one of these fails its row. Other columns are taken on a guess, so they may be passed over. */
 const ESSENTIAL_COLUMNS = /^(infohash(v2)?|hash|magnet|name|title|(total)?size|length|sizebytes|files|added|time)$/i;
 /** These would be events of their own, and a line gives one event. */
 const OTHER_EVENTS = /seeders|leechers|scraped|activity/;
 
+export type ReadingOptions = TimeOptions & { types: readonly EventType[] };
+
 /** Reads the lines of one file: Weir's own form, dead letters, and other programs' torrent rows. */
 export class EventReader {
-  readonly rows = new RowReader(
-    new Columns(
-      {},
-      FIELDS.filter((field) => !OTHER_EVENTS.test(field)),
-    ),
-    { tolerates: (column) => !ESSENTIAL_COLUMNS.test(column.replace(/[-_ ]/g, '')) },
-  );
+  readonly rows: RowReader;
+  private readonly rowOf: (fields: Record<string, unknown>) => Row;
 
   constructor(
-    private readonly types: readonly EventType[],
+    private readonly options: ReadingOptions,
     /** Dates a row that has no date. */
     private readonly now: () => number,
-  ) {}
+  ) {
+    const { time, dates } = options;
+    const makeRow = rowMaker(options);
+    this.rowOf = (fields) => makeRow(fields, now);
+    const mapping = time === 'time' ? {} : { added: timeFields(options)[0] ?? '' };
+    const columns = new Columns(
+      mapping,
+      FIELDS.filter((field) => !OTHER_EVENTS.test(field)),
+    );
+    const tolerates = (column: string): boolean =>
+      column !== time && !ESSENTIAL_COLUMNS.test(column.replace(/[-_ ]/g, ''));
+    this.rows = new RowReader(columns, { dates, tolerates });
+  }
 
   eventOf(json: Record<string, unknown>): WeirEvent {
-    const { types, now } = this;
+    const { options, now, rowOf } = this;
+    const { types } = options;
     refuseBadFiles(json.event ?? json);
-    if ('failed_at' in json && 'event' in json) return eventOfLetter(json, types, now);
+    if ('failed_at' in json && 'event' in json) return eventOfLetter(json, types);
     if ('failed_at' in json && typeof json.input === 'string') {
       if (json.input.startsWith('{')) return this.eventOf(inputOf(json.input));
       throw new RejectedError(`this dead letter holds no event: ${String(json.reason)}`);
     }
-    if (types.includes('row') || 'v' in json || isEventJson(json)) return readBack(json, types, now);
+    if (types.includes('row') || 'v' in json || isEventJson(json)) return readBack(json, types, rowOf);
     const { details, added = now() } = this.rows.read(json);
     return { type: 'torrent', time: added, ...details };
   }

@@ -1,42 +1,36 @@
-import { pipeline, type Readable } from 'node:stream';
-import { DecodeStream } from 'encoding-sniffer';
 import { formatEndpoint } from '../../protocols/endpoint.js';
 import { FormatError } from '../../protocols/format-error.js';
+import { NOT_UTF8 } from '../../protocols/input/decode.js';
+import { textLines } from '../../protocols/input/text-lines.js';
 import { magnetPeers, parseMagnetOrHash } from '../../protocols/magnet.js';
 
 /** A link with hundreds of trackers stays far below this. */
-const MAX_LINE_CHARACTERS = 1_000_000;
+const MAX_LINE_BYTES = 2 ** 20;
 const MAX_PEERS = 16;
 const QUOTED_CHARACTERS = 80;
 
 export type ListEntry = { line: number } & ({ infohash: string; peers: string[] } | { text: string; problem: string });
 
 /** The links and hashes in a text, and what is wrong with each line that has none. Throws if it is no text. */
-export async function* readLinkList(input: Readable): AsyncGenerator<ListEntry> {
-  // Errors reach the loop through the decoder. Three bytes are enough to show a byte-order mark.
-  const text = pipeline(input, new DecodeStream({ defaultEncoding: 'utf-8', maxBytes: 3 }), () => undefined);
-  let line = 0;
-  let rest = '';
-  let endedInReturn = false;
-  for await (const chunk of text as AsyncIterable<string>) {
-    const lines = (endedInReturn ? chunk.replace(/^\n/, '') : chunk).split(/\r\n?|\n/);
-    endedInReturn = chunk.endsWith('\r');
-    lines[0] = rest + lines[0];
-    rest = lines.pop() ?? '';
-    for (const whole of lines) yield* entriesOf(whole, ++line);
-    if (rest.length > MAX_LINE_CHARACTERS) {
-      throw new FormatError(`line ${line + 1} is longer than ${MAX_LINE_CHARACTERS} characters`);
+export async function* readLinkList(input: AsyncIterable<Buffer>): AsyncGenerator<ListEntry> {
+  for await (const lines of textLines(input, MAX_LINE_BYTES)) {
+    for (const { number: line, text, problem } of lines) {
+      // Hashes and addresses are ASCII, so a title beside them may be in any encoding.
+      if (problem && problem !== NOT_UTF8) yield { line, text, problem };
+      else yield* entriesOf(text, line);
     }
   }
-  yield* entriesOf(rest, ++line);
 }
+
+/** A name that was not encoded may hold spaces and a #. The link's other parameters follow it. */
+const RAW_NAME = /(?<=[?&;]dn=)(?:(?!magnet:)[^\t]){1,500}?(?=&(?:amp;)?(?:xt(?:\.\d+)?|x\.pe|tr|xl)=)/gi;
 
 /** Words around a link or hash, such as a title or a spreadsheet's other columns, are ignored. */
 function entriesOf(text: string, line: number): ListEntry[] {
   if (text.includes('\0') || (line === 1 && /^d\d+:(announce|comment|creat|encoding|info)/.test(text))) {
     throw new FormatError(`line ${line} is not text. For .torrent files, use "weir import"`);
   }
-  const content = text.replace(/(^"?|\s)(#|\/\/).*/s, '');
+  const content = text.replace(RAW_NAME, '').replace(/(^"?|\s)(#|\/\/).*/s, '');
   const words = content
     .split(/[\s"<>]+|(?=magnet(?::\?|:?%(?:25)*3[af]))/i)
     .flatMap((word) => (parseMagnetOrHash(word) ? word : word.split(/[,;'|()[\]]/)))

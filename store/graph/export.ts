@@ -1,5 +1,5 @@
 import { WeirError } from '../../base/errors.js';
-import { linesOf } from '../../protocols/dumps/lines.js';
+import { linesOf } from '../../protocols/input/lines.js';
 import { GRAPH_WRITERS, type GraphFormat, type Values } from '../../protocols/graph-files.js';
 import { selectRows, type Connection } from '../connection/connection.js';
 import { IN_SHOWN_CRAWL } from './readings.js';

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { lookup } from '../../operators/lookup.js';
@@ -6,6 +7,7 @@ import { mistakes, through } from '../support/config.js';
 import { drive } from '../support/engine.js';
 import { sighting, torrent } from '../support/events.js';
 import { scratch } from '../support/scratch.js';
+import { row } from '../support/sinks.js';
 import { fileWith, sql, weir } from '../support/weir.js';
 
 const MMDB = 'sample/networks.mmdb';
@@ -27,6 +29,7 @@ describe('a CSV file', () => {
     ['as written', clean],
     ['from Excel', `\ufeff${clean.replaceAll('\n', '\r\n')},,\r\n`],
     ['with semicolons', 'sep=;\nclient;vendor;home_page\nLT;Rasterbar, é;a\nTR;Transmission;'],
+    ['gzipped, in UTF-16', gzipSync(Buffer.from(`\ufeff${clean}`, 'utf16le'))],
     ['with tabs', 'client\tvendor\thome_page\nLT\tRasterbar, é\ta\nTR\tTransmission'],
     [
       'as typed',
@@ -38,6 +41,23 @@ describe('a CSV file', () => {
       { vendor: 'Transmission' },
       {},
       {},
+    ]);
+  });
+
+  it('by the key as it is spelt, and in another case only if that leaves no doubt', () => {
+    const file = fileWith('t.csv', 'client,x\nLT,libtorrent\nlt,rTorrent\nTR,Transmission');
+    expect(added({ file, by: ['client'] }, ...ofClients('LT', 'lt', 'Lt', 'tr')).map(({ x }) => x)).toEqual([
+      'libtorrent',
+      'rTorrent',
+      undefined,
+      'Transmission',
+    ]);
+  });
+
+  it('by a nested field that is a long id', () => {
+    const file = fileWith('t.csv', 'id,x\n1500000000000000121,a\n1500000000000000122,b');
+    expect(added({ file, by: ['peer.id'], key: ['id'] }, row({ peer: { id: 1500000000000000122n } }))).toEqual([
+      { x: 'b' },
     ]);
   });
 
@@ -58,13 +78,13 @@ describe('a CSV file', () => {
 
   it.each([
     ['clients,vendor\nLT,a', 'unknown column "client"; did you mean "clients"?'],
-    ['client,vendor\nLT,a\n\nlt,b', 'lines 2 and 4 give different values for the same client'],
-    ['client,vendor\nLT,a,b', 'line 2 has more cells than the header'],
-    ['client,vendor\nLT,"a', 'Quote Not Closed'],
+    ['client,vendor\nLT,a\n\nLT,b', 'lines 2 and 4 give different values for the same client'],
+    ['client,vendor\nLT,a,b', 'line 2: 3 cells under 2 columns'],
+    ['client,vendor\nLT,"a', 'line 2: a quote is never closed'],
     ['client,a,A\nLT,1,2', 'two columns are named "a"'],
     ['client,kind\nLT,a', 'sighting events already have a "kind"'],
     ['', 'unknown column "client"'],
-    [Buffer.from('client,vendor\nLT,é', 'latin1'), 'save it as "CSV UTF-8"'],
+    [Buffer.from('client,vendor\nLT,é', 'latin1'), 'line 2: not UTF-8'],
   ])('%j is a mistake', async (text, message) => {
     const pipeline = through('sighting', [`lookup: { file: ${fileWith('t.csv', text)}, by: client }`]);
     expect(await mistakes(pipeline)).toEqual([expect.stringContaining(message)]);

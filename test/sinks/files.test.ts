@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { merge } from 'rxjs';
 import { describe, expect, it, vi } from 'vitest';
-import { selectFromFile, THE_FILE } from '../../protocols/dumps/file-query.js';
+import { selectFromFile, THE_FILE } from '../../protocols/input/file-query.js';
 import { jsonlSink } from '../../sinks/jsonl.js';
 import { mistakes, through } from '../support/config.js';
 import { hashOf, sighting, T0, torrent } from '../support/events.js';

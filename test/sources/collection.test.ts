@@ -36,6 +36,8 @@ const csv = `infohash,name,size_bytes,created_unix\n${HASH},${QUOTED},${heron.si
 it.each([
   ['CSV', csv],
   ['typed CSV', `hash, "name", size, added\n${HASH}, ${QUOTED}, ${heron.size}, 2018-05-10 12:00`],
+  ['CSV in UTF-16', Buffer.from(`\ufeff${csv}`, 'utf16le')],
+  ['CSV whose quotes are not doubled', csv.replace(QUOTED, `"${NAME}"`).replaceAll(/,(?! )/g, ';')],
   ['gzipped CSV', gzipSync(csv)],
   ['CSV with old Mac line ends', csv.replaceAll('\n', '\r')],
   [
@@ -52,6 +54,7 @@ it.each([
     `magnet,size,date\nmagnet:?xt=urn:btih:${HASH}&dn=${encodeURIComponent(NAME)},${heron.size},${SECONDS}000`,
   ],
   ['JSON Lines', `\ufeff${JSON.stringify(row)}\r\n\r\n`],
+  ['JSON Lines from Python', JSON.stringify(row).replace('}', ', "seeders": NaN}')],
   ['a JSON array', `\ufeff${JSON.stringify([row], null, 2)}`],
   ['a gzipped answer of an API', gzipSync(JSON.stringify({ total: 1, results: [row] }))],
 ])('reads %s', async (_, content) => {
@@ -85,7 +88,7 @@ it.each([
     /"date" and "uploaded".*--map added=/,
     { map: ['added=Uploaded'] },
   ],
-  [`hash,name,date\n${HASH},a,5/10/18 12:00 PM`, /line 2: date: .*--dates dmy.*"5\/10\/18/, { dates: 'mdy' }],
+  [`hash,name,date\n${HASH},a,5/10/18 12:00 PM`, /line 2: date: .*5\/10\/18.*--dates dmy/, { dates: 'mdy' }],
   [`h,name,added\n${HASH},a,${SECONDS}`, /--map hash=COLUMN. Its columns are h, name, added/, { map: ['hash=h'] }],
   [`${HASH}|a|${SECONDS}`, /Its columns are 1, 2, 3/, { map: ['infohash=1', 'name=2', 'added=3'] }],
 ])('asks rather than guess at %j', async (content, question, answer) => {
@@ -113,24 +116,22 @@ it('names the line and cause of each bad row, and reads the rest', async () => {
     expect.stringMatching(/^dump:6: not UTF-8/),
     expect.stringMatching(/^dump:7: size: .*"1.234"/),
     expect.stringMatching(/^dump:8: a quote that is not closed/),
-    'dump: nothing was read from line 11 on: a quote is never closed',
+    'dump:11: a quote is never closed',
   ]);
 });
 
 it.each([
   ['it is empty', ''],
   ['it has no rows', 'hash,name\n'],
-  ['UTF-16', Buffer.from(`\ufeff${csv}`, 'utf16le')],
   ['save the sheet as', 'PK\x03\x04'],
   ['weir run magnets', `${HASH}\n`],
   ['no .torrent file, nor', '<html>404'],
   ['unexpected end of file', gzipSync(csv).subarray(0, 30)],
   ['not a database', 'SQLite format 3\0 and no more'.padEnd(200)],
-  ['line 2 on: a row has over 2,000,000 delimiters', gzipSync(`hash,name\n${HASH},a${','.repeat(3e6)}`)],
+  ['line 2 on: a row has over 2,000,000 cells', gzipSync(`hash,name\n${HASH},a${','.repeat(3e6)}`)],
   ["can't be read as JSON", `[${JSON.stringify(row)},\n]`],
   ["can't be read as JSON: its object does not parse", `{"results":[${JSON.stringify(row)},]}`],
   ['dump:2: name: expected up to 32,767 characters', `hash,name\n${HASH},${'a'.repeat(32_768)}`],
-  ['carriage return alone', `${JSON.stringify(row)}\r`.repeat(2)],
   ["spreadsheet's day number", `hash,name,date\n${HASH},a,43230`],
   ['thousands or a fraction', `hash;name;seeders\n${HASH};a;1.200`],
   ['it has no column "when"', csv, { map: ['added=when'] }],

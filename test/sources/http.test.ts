@@ -41,6 +41,26 @@ describe.concurrent('polling', () => {
     expect(site.requests.map(({ status }) => status)).toEqual([200, 304, 200]);
   });
 
+  it('gives each of the entries that share a guid once, also when only one is left', async () => {
+    let titles;
+    const site = await webServer(() => [200, {}, rss(...titles).replace(/<guid>\w+/g, '<guid>same')]);
+    const [data, given] = [scratch(), []];
+    for (titles of [['a'], ['b', 'a'], ['d', 'c', 'b'], ['e'], ['e']]) {
+      given.push((await poll({ url: site.url }, data)).rows.map(({ title }) => title).join(''));
+    }
+    expect(given).toEqual(['a', 'b', 'cd', 'e', '']);
+  });
+
+  it("sets an entry aside once if its date can't be read", async () => {
+    const site = await webServer(() => [200, {}, rss('b', 'a').replace('</item>', '<pubDate>soon</pubDate></item>')]);
+    const data = scratch();
+    expect(await poll({ url: site.url }, data)).toMatchObject({
+      rows: [{ title: 'a' }],
+      letters: [{ reason: expect.stringContaining('not "soon"') }],
+    });
+    expect(await poll({ url: site.url }, data)).toMatchObject({ rows: [], letters: [] });
+  });
+
   it('gives again what was not stored', async () => {
     const site = await webServer(({ headers }) => (headers['if-none-match'] ? 304 : [200, { etag: '"1"' }, rss('a')]));
     const data = scratch();
@@ -102,11 +122,33 @@ describe('a reply', () => {
        <title><![CDATA[Мир & co]]></title><updated>2026-03-01T11:00:00Z</updated></entry></feed>`,
     ],
     [
+      'RSS with the fields of Atom and Dublin Core',
+      `<rss xmlns:a10="http://www.w3.org/2005/Atom" xmlns:dc="http://purl.org/dc/elements/1.1/"><channel><title>T</title><item>
+       <a10:id>x</a10:id><a10:link href="/x"/><dc:title>Мир &amp; co</dc:title><a10:updated>1 Mar 2026 12:00 CET</a10:updated></item></channel></rss>`,
+    ],
+    [
       'JSON Feed',
       `\ufeff{"version":"https://jsonfeed.org/version/1.1","title":"T",
         "items":[{"id":"x","title":"Мир & co","url":"/x","date_published":"2026-03-01T12:00:00+01:00"}]}`,
     ],
   ])('in %s', (_, content) => expect(itemsOf(content)).toMatchObject([{ ...entry, feed: 'T' }]));
+
+  it('has links that start at each xml:base around them, or that are a guid', () => {
+    const atom = `<feed xmlns="http://www.w3.org/2005/Atom" xml:base="/a/"><id>f</id>
+      <entry xml:base="b/"><id>x</id><link hreflang="en" xml:base="c/" href="d"/></entry></feed>`;
+    const linksOf = (content) => itemsOf(content).map(({ link }) => link);
+    expect(linksOf(atom)).toEqual(['http://127.0.0.1/a/b/c/d']);
+    expect(linksOf(asRss.replace('<channel>', '<channel xml:base="http://pond.example/">'))).toEqual([
+      'http://pond.example/x',
+    ]);
+    expect(linksOf(rss('http://pond.example/x', 'no-address'))).toEqual(['', 'http://pond.example/x']);
+  });
+
+  it('is JSON in the charset of its type, unless it is UTF-8 under a Latin-1 default', () => {
+    const type = 'application/json; charset=ISO-8859-1';
+    for (const encoding of ['cp1252', 'utf8'])
+      expect(itemsOf(iconv.encode('[{"a":"Zoé €"}]', encoding), '$', type)).toEqual([{ a: 'Zoé €' }]);
+  });
 
   it('may be a feed without entries, but not one that was cut short', () => {
     expect(itemsOf(rss())).toEqual([]);

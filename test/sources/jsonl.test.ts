@@ -6,7 +6,7 @@ import { tap } from 'rxjs';
 import { expect, it } from 'vitest';
 import { withinRun } from '../../engine/run.js';
 import { jsonlSource } from '../../sources/jsonl.js';
-import { linesOf as splitLines } from '../../protocols/dumps/lines.js';
+import { linesOf as splitLines } from '../../protocols/input/lines.js';
 import { testRun } from '../support/engine.js';
 import { hashOf, sighting, T0, torrent } from '../support/events.js';
 import { scratch } from '../support/scratch.js';
@@ -28,9 +28,10 @@ it.each([
   ['as written', clean],
   ['with a byte order mark, CRLF and empty lines', `\ufeff\r\n${clean.replaceAll('\n', '\r\n  \r\n')}`],
   ['without a last newline', clean.trimEnd()],
-  ['gzipped', gzipSync(clean), 'in.JSONL.GZ'],
-])('reads events %s', async (_, content, name = undefined) => {
-  expect(await read(content, { name })).toMatchObject({ events, reasons: [] });
+  ['gzipped', gzipSync(clean)],
+  ['in UTF-16', Buffer.from(`\ufeff${clean}`, 'utf16le')],
+])('reads events %s', async (_, content) => {
+  expect(await read(content)).toMatchObject({ events, reasons: [] });
 });
 
 it('reads torrent rows as other crawlers name and type their fields', async () => {
@@ -69,18 +70,17 @@ it('names the line and cause of each bad one, and reads the rest', async () => {
   expect(result.reasons).toEqual([
     'in.jsonl:1: hash: expected an info-hash in hex or base32, or a magnet link (it is "xyz")',
     'in.jsonl:2: size: expected a whole number of bytes (it is "large")',
-    expect.stringMatching(/^in.jsonl:3: added: expected a date/),
+    expect.stringMatching(/^in.jsonl:3: added: expected a time/),
     'in.jsonl:4: v: written by a newer Weir',
     expect.stringMatching(/^in.jsonl:5: .*JSON/),
-    'in.jsonl:6: not UTF-8: save the file in that encoding',
+    expect.stringContaining('in.jsonl:6: not UTF-8'),
   ]);
 });
 
 it.each([
   ['one JSON array', '[{"a":1},\n{"a":2}]'],
   ['indented JSON', JSON.stringify({ a: 1 }, null, 2)],
-  ['UTF-16', Buffer.from(`\ufeff${clean}`, 'utf16le')],
-  ['compressed but not named', gzipSync(clean)],
+  ['UTF-16 without a byte-order mark', Buffer.from(clean, 'utf16le')],
   ['unexpected end of file', gzipSync(clean).subarray(0, 20), 'in.gz'],
 ])('refuses a file once: %s', async (cause, content, name = undefined) => {
   expect(await read(content, { name })).toMatchObject({ events: [], reasons: [expect.stringContaining(cause)] });

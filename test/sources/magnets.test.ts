@@ -1,6 +1,6 @@
-import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { decoded } from '../../protocols/input/decode.js';
 import { readLinkList } from '../../sources/magnets/link-list.js';
 import { hashOf } from '../support/events.js';
 import { seeder, torrentOf } from '../support/peers.js';
@@ -13,7 +13,7 @@ const [A, B] = [hashOf(1), hashOf(2)];
 
 async function entriesOf(...chunks) {
   const entries = [];
-  for await (const entry of readLinkList(Readable.from(chunks.map((chunk) => Buffer.from(chunk))))) entries.push(entry);
+  for await (const entry of readLinkList(decoded(chunks.map((chunk) => Buffer.from(chunk))))) entries.push(entry);
   return entries;
 }
 const hashesOf = async (...chunks) => (await entriesOf(...chunks)).map(({ line, infohash }) => [line, infohash]);
@@ -44,6 +44,11 @@ describe('a list of links', () => {
     await fc.assert(property, { seed: 1, numRuns: 300 });
   });
 
+  it('reads on after a name with spaces, # and &', async () => {
+    const lines = [`magnet:?dn=Pond Life #3 & 4&xt=urn:btih:${A} # a note`, `${link(B)}&dn=Pond Life&x.pe=127.0.0.1:1`];
+    expect(await entriesOf(lines.join('\n'))).toMatchObject([{ infohash: A }, { infohash: B, peers: ['127.0.0.1:1'] }]);
+  });
+
   it('loses no link that shares a line', async () => {
     expect(await entriesOf(`${link(A)}&dn=a,${link(B)} ${link('abc')}`)).toMatchObject([
       { infohash: A },
@@ -61,7 +66,9 @@ describe('a list of links', () => {
 
   it('refuses what is no list', async () => {
     await expect(entriesOf(Buffer.alloc(100))).rejects.toThrow('line 1 is not text');
-    await expect(entriesOf('\n', 'x'.repeat(1_000_001))).rejects.toThrow('line 2 is longer');
+    expect(await entriesOf('\n', 'x'.repeat(2 ** 20 + 1))).toMatchObject([
+      { line: 2, problem: 'a line may take up to 1 MiB' },
+    ]);
   });
 });
 

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { tokenize } from '../../operators/tokenize.js';
-import { unpackTorrentFile } from '../../protocols/torrent-files.js';
+import { readTorrentBytes } from '../../protocols/torrent-files.js';
 import { parseInfo } from '../../protocols/torrent.js';
 import { selectRows } from '../../store/connection/connection.js';
 import { drive } from '../support/engine.js';
@@ -26,7 +26,7 @@ it('lets timers run while it reads a large torrent', async () => {
   const { bytes } = largeTorrents.real();
   let turns = 0;
   const timer = setInterval(() => turns++, 1);
-  await unpackTorrentFile(bytes).finally(() => clearInterval(timer));
+  await readTorrentBytes([bytes]).finally(() => clearInterval(timer));
   expect(turns).toBeGreaterThan(0);
 });
 

@@ -1,3 +1,5 @@
+import { isNumeric, type Numeric } from '../../../base/numbers.js';
+import { readMoment } from '../../../base/time.js';
 import type { FieldShape } from '../../../engine/known-fields.js';
 
 /** For each type of event, the fields that the pipeline's check knows it to have. */
@@ -5,10 +7,37 @@ export type Declared = Record<string, Record<string, FieldShape>>;
 
 type Scalar = keyof typeof SCALARS;
 /** The narrowest type that holds all values so far. Undefined while they were all null. */
-type Type = Scalar | { items: Type } | Struct | undefined;
+type Type = Scalar | Numbers | { items: Type } | Struct | undefined;
 type Struct = Map<string, Type>;
 
-const SCALARS = { truth: 'Bool', whole: 'Int64', number: 'Float64', time: "DateTime64(6, 'UTC')", text: 'String' };
+/** What the numbers of a column were like so far. */
+class Numbers {
+  private least: Numeric = 0;
+  private most: Numeric = 0;
+  private hasFraction = false;
+  private hasLong = false;
+
+  constructor(private readonly isDeclaredWhole: boolean) {}
+
+  add(value: Numeric): this {
+    if (typeof value === 'bigint') this.hasLong = true;
+    else this.hasFraction ||= !Number.isSafeInteger(value);
+    if (value < this.least) this.least = value;
+    if (value > this.most) this.most = value;
+    return this;
+  }
+
+  /** A whole number that no type holds beside the others is kept as text, and never rounded. */
+  get sql(): string {
+    const { least, most, hasFraction, hasLong } = this;
+    if (!hasLong) return this.isDeclaredWhole && !hasFraction ? 'Int64' : 'Float64';
+    if (hasFraction) return 'String';
+    if (least >= -(2n ** 63n) && most < 2n ** 63n) return 'Int64';
+    return least >= 0 && most < 2n ** 64n ? 'UInt64' : 'String';
+  }
+}
+
+const SCALARS = { truth: 'Bool', time: "DateTime64(6, 'UTC')", text: 'String' };
 const MAX_COLUMNS = 2000;
 /** An object with more names than this is a map, and is kept as JSON text. So is what lies deeper. */
 const [MAX_MEMBERS, MAX_DEPTH] = [100, 8];
@@ -57,7 +86,8 @@ function typeOf({ type, format, items, properties }: FieldShape): Type {
       properties && new Map(Object.entries(properties).map(([name, shape]) => [name, typeOf(shape as FieldShape)]))
     );
   }
-  return type === 'integer' ? 'whole' : type === 'number' ? 'number' : type === 'boolean' ? 'truth' : undefined;
+  if (type === 'integer' || type === 'number') return new Numbers(type === 'integer');
+  return type === 'boolean' ? 'truth' : undefined;
 }
 
 /** Values that have no type in common are kept as text. */
@@ -65,11 +95,11 @@ function widened(type: Type, value: unknown, depth: number): Type {
   if (value === null || type === 'text') return type;
   if (typeof value === 'string') return type === 'time' && isTime(value) ? type : 'text';
   if (typeof value === 'boolean') return (type ?? 'truth') === 'truth' ? 'truth' : 'text';
-  if (typeof value === 'number') {
-    if (type === 'whole' && Number.isSafeInteger(value)) return type;
-    return type === undefined || type === 'whole' || type === 'number' ? 'number' : 'text';
+  if (isNumeric(value)) {
+    const numbers = type ?? new Numbers(false);
+    return numbers instanceof Numbers ? numbers.add(value) : 'text';
   }
-  if (depth === MAX_DEPTH || typeof type === 'string') return 'text';
+  if (depth === MAX_DEPTH || typeof type === 'string' || type instanceof Numbers) return 'text';
   if (Array.isArray(value)) {
     if (type instanceof Map) return 'text';
     return { items: value.reduce((items: Type, item) => widened(items, item, depth + 1), type?.items) };
@@ -83,14 +113,11 @@ function widened(type: Type, value: unknown, depth: number): Type {
   return members;
 }
 
-/** `Date` would read 30 February as a day in March. */
-function isTime(text: string): boolean {
-  const time = ISO_TIME.test(text) ? Date.parse(text) : NaN;
-  return !Number.isNaN(time) && (text.slice(8, 10) < '29' || new Date(text.slice(0, 10)).getUTCDate() > 3);
-}
+const isTime = (text: string): boolean => ISO_TIME.test(text) && readMoment(text) !== undefined;
 
 function sqlOf(type: Type = 'text'): string {
   if (typeof type === 'string') return `Nullable(${SCALARS[type]})`;
+  if (type instanceof Numbers) return `Nullable(${type.sql})`;
   if (type instanceof Map) return type.size > 0 ? `Tuple(${membersOf(type)})` : sqlOf('text');
   return `Array(${sqlOf(type.items)})`;
 }

@@ -3,8 +3,9 @@ import { createReadStream, rmSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import type { Session } from 'chdb';
 import { causeOf } from '../../../base/errors.js';
-import { sqlText } from '../../../protocols/dumps/file-query.js';
-import { linesOf } from '../../../protocols/dumps/lines.js';
+import { parseJson } from '../../../base/json.js';
+import { sqlText } from '../../../protocols/input/file-query.js';
+import { linesOf } from '../../../protocols/input/lines.js';
 import { Columns, type Declared } from './columns.js';
 
 export interface Job {
@@ -51,7 +52,7 @@ async function convert({ from, to, declared }: Job, session: Session): Promise<v
 
 function rowOf(line: string, number: number): Record<string, unknown> {
   try {
-    return JSON.parse(line) as Record<string, unknown>;
+    return parseJson(line) as Record<string, unknown>;
   } catch {
     throw new Error(`line ${number} is not JSON`);
   }

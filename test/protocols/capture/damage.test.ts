@@ -1,8 +1,5 @@
-import { constants, gunzipSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { decompressed, TruncatedError } from '../../../protocols/capture/compression.js';
-import { FormatError } from '../../../protocols/format-error.js';
 import { dissect } from '../../support/captures.js';
 import * as build from '../../support/packets.mjs';
 
@@ -65,45 +62,5 @@ describe.each(Object.keys(WRITERS))('a damaged %s file', (format) => {
     const { error, packets } = dissect(damaged);
     expect(packets).toBe(1);
     expect(error.message).toMatch(`byte ${boundaries[2]}: a ${format === 'pcap' ? 'packet' : 'block'} claims to be`);
-  });
-});
-
-describe('gzip', () => {
-  const plain = Buffer.from(Array.from({ length: 120_000 }, (_, index) => index).join());
-  const zipped = gzipSync(plain);
-
-  async function unzip(bytes, size) {
-    const chunks = [];
-    const input = (async function* () {
-      for (const part of build.cut(bytes, size)) yield part.bytes;
-    })();
-    try {
-      for await (const chunk of decompressed(input)) chunks.push(chunk);
-      return { bytes: Buffer.concat(chunks) };
-    } catch (error) {
-      return { bytes: Buffer.concat(chunks), error };
-    }
-  }
-
-  it('cut anywhere, gives all that the data holds and says that it was cut', async () => {
-    const sizes = fc.constantFrom(4096, 65536, 2 ** 20);
-    await fc.assert(
-      fc.asyncProperty(fc.integer({ min: 2, max: zipped.length - 1 }), sizes, async (length, size) => {
-        const part = zipped.subarray(0, length);
-        const { bytes, error } = await unzip(part, size);
-        expect(error).toBeInstanceOf(TruncatedError);
-        expect(bytes.equals(gunzipSync(part, { finishFlush: constants.Z_SYNC_FLUSH }))).toBe(true);
-      }),
-      { seed: 4, numRuns: 40 },
-    );
-  });
-
-  it('reads several members, a byte at a time', async () => {
-    expect(await unzip(build.join(gzipSync('one '), gzipSync('two')), 1)).toEqual({ bytes: Buffer.from('one two') });
-  });
-
-  it('reports a wrong checksum', async () => {
-    const { error } = await unzip(Buffer.from(zipped).fill(0, zipped.length - 8, zipped.length - 4), 65536);
-    expect(error).toEqual(new FormatError('damaged gzip data: incorrect data check'));
   });
 });

@@ -1,6 +1,5 @@
 import { expect, it } from 'vitest';
-import { readDate } from '../../../protocols/dumps/dates.js';
-import { readContent, readFiles, readSize } from '../../../protocols/dumps/values.js';
+import { readContent, readDate, readFiles, readSize } from '../../../protocols/dumps/values.js';
 
 it.each([0, '0001-01-01T00:00:00Z', '0000-00-00 00:00:00'])('takes %j for no date', (value) => {
   expect(readDate(value, undefined)).toBeUndefined();

@@ -1,4 +1,4 @@
-// The process that `queryFile` starts. It prints the one text column of a query's result, a line for each row.
+// The process that `queryFile` starts. It prints a query's result, a line for each row.
 import { pipeline } from 'node:stream/promises';
 import { causeOf } from '../../base/errors.js';
 
@@ -14,7 +14,7 @@ const SETTINGS = {
   output_format_json_quote_64bit_integers: 0,
 };
 
-async function main(folder: string, sql: string): Promise<void> {
+async function main(folder: string, sql: string, format: string): Promise<void> {
   const { Session } = await import('chdb').catch(() => {
     throw new Error('this format is read by chdb, which has no build for this system; CSV and JSON Lines need none');
   });
@@ -23,13 +23,13 @@ async function main(folder: string, sql: string): Promise<void> {
   async function* output(): AsyncIterable<Uint8Array> {
     // ClickHouse streams only a SELECT.
     if (!sql.startsWith('SELECT')) yield (await session.queryAsync(sql, { format: 'JSONEachRow' })).bytes();
-    else for await (const chunk of session.queryStream(sql, { format: 'TSVRaw' })) yield chunk.raw();
+    else for await (const chunk of session.queryStream(sql, { format })) yield chunk.raw();
   }
   await pipeline(output, process.stdout).finally(() => session.close());
 }
 
-const [folder = '', sql = ''] = process.argv.slice(2);
-await main(folder, sql).catch((error: unknown) => {
+const [folder = '', sql = '', format = ''] = process.argv.slice(2);
+await main(folder, sql, format).catch((error: unknown) => {
   const [cause = ''] = causeOf(error).split(/\n|: \(in file|: While executing|\. \([A-Z_]+\)/);
   const isReadOnly = cause.includes('attempt to write a readonly database');
   const advice = 'SQLite needs to write beside this database: copy it, with any -wal file, to a folder of your own';

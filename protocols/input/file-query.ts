@@ -5,26 +5,34 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { FormatError } from '../format-error.js';
-import { parseObject } from './json-lines.js';
-import { linesOf } from './lines.js';
-import type { DumpRecord } from './record.js';
-import { causeOf } from '../../base/errors.js';
 import { shipped } from '../../package-root.js';
+import { NOT_UTF8 } from './decode.js';
+import { jsonRecord } from './json-lines.js';
+import type { InputRecord, Records } from './record.js';
+import { textLines } from './text-lines.js';
 
 /** How a query names the file. Given its path, ClickHouse would take a * or { in it for a pattern. */
 export const THE_FILE = "'/dev/fd/3'";
 
 export const sqlText = (value: string): string => `'${value.replace(/[\\']/g, '\\$&')}'`;
 
+/** With `TSVRaw`, the query's one column holds a row's JSON. With `JSONEachRow`, its columns are the row. */
+type QueryFormat = 'TSVRaw' | 'JSONEachRow';
+
 /**
- * Lets ClickHouse read a file, for a query that gives one JSON object a row. It runs in a process of its own: a process
+ * Lets ClickHouse read a file. It runs in a process of its own: a process
  * can embed only one ClickHouse, and the store may be another's or on a server.
  */
-export async function* queryFile(path: string, sql: string, signal: AbortSignal): AsyncIterable<DumpRecord[]> {
+export async function* queryFile(
+  path: string,
+  sql: string,
+  signal: AbortSignal,
+  format: QueryFormat = 'TSVRaw',
+): Records {
   const file = await open(path);
   const folder = await mkdtemp(join(tmpdir(), 'weir-import-'));
   // Detached, so that Ctrl-C reaches only the run, which then ends it.
-  const child = spawn(process.execPath, [shipped('dist/protocols/dumps/file-query-process.js'), folder, sql], {
+  const child = spawn(process.execPath, [shipped('dist/protocols/input/file-query-process.js'), folder, sql, format], {
     stdio: ['ignore', 'pipe', 'pipe', file.fd],
     detached: true,
   });
@@ -32,8 +40,7 @@ export async function* queryFile(path: string, sql: string, signal: AbortSignal)
   signal.addEventListener('abort', kill);
   const ended = Promise.all([text(child.stderr!), once(child, 'close')]);
   try {
-    let number = 0;
-    for await (const lines of linesOf(child.stdout!)) yield lines.map((line) => recordOf(String(line ?? ''), ++number));
+    for await (const lines of textLines(child.stdout!)) yield lines.map((line) => recordOf(line, format));
     const [complaint] = await ended;
     if (child.exitCode !== 0) throw new FormatError(complaint.trim() || `its reader ended with ${child.signalCode}`);
   } finally {
@@ -51,10 +58,10 @@ export async function selectFromFile<Row>(path: string, sql: string, signal: Abo
   return rows;
 }
 
-function recordOf(text: string, number: number): DumpRecord {
-  try {
-    return { number, text, values: parseObject(text) };
-  } catch (error) {
-    return { number, text, problem: causeOf(error) };
-  }
+function recordOf(line: InputRecord, format: QueryFormat): InputRecord {
+  if (line.problem !== NOT_UTF8) return line.problem ? line : jsonRecord(line.text, line.number);
+  // Old torrents have names in unknown encodings, and a dump of them is taken as .torrent files are.
+  return format === 'TSVRaw'
+    ? jsonRecord(line.text, line.number)
+    : { ...line, problem: 'a column holds bytes that are not text' };
 }

@@ -1,7 +1,7 @@
 import { stringifyJson } from '../../base/json.js';
 import { unknownName } from '../../base/names.js';
-import type { WeirEvent } from '../../engine/event.js';
-import { expression, type Expression } from '../../engine/expression.js';
+import type { WeirEvent } from '../event.js';
+import { expression, type Expression } from '../expression.js';
 
 export type Escape = (text: string) => string;
 

@@ -52,7 +52,14 @@ function unmarked(json: unknown, onLong: (digits: string) => unknown): unknown {
 /** `JSON.stringify` that writes a `bigint` as its digits. Use it for anything that may hold a row's values. */
 export function stringifyJson(value: unknown): string {
   if (!holdsBigint(value)) return JSON.stringify(value);
-  const text = JSON.stringify(value, (_, part: unknown) => (typeof part === 'bigint' ? `${MARK}${part}` : part));
+  return stringifyReplacing(value, (part) => part);
+}
+
+/** `stringifyJson` that writes what `replace` gives for each part. */
+export function stringifyReplacing(value: unknown, replace: (part: unknown) => unknown): string {
+  const text = JSON.stringify(value, (_, part: unknown) =>
+    typeof part === 'bigint' ? `${MARK}${part}` : replace(part),
+  );
   return text.replace(MARKED, '$1');
 }
 

@@ -4,6 +4,7 @@ import { inspect } from 'node:util';
 import { withoutAddresses } from '../base/addresses.js';
 import { causeOf, WeirError } from '../base/errors.js';
 import { endsMidLine } from '../base/files.js';
+import { stringifyJson } from '../base/json.js';
 import { formatTime } from '../base/time.js';
 import { timeOf, toJson } from './event-json.js';
 import { definitionOf, keyOf, type WeirEvent } from './event.js';
@@ -90,11 +91,11 @@ function lineOf(head: { reason: string }, subject: WeirEvent | string, keepAddre
     return JSON.stringify({ ...head, reason, input: withoutAddresses(input), ...cut });
   }
   try {
-    const line = JSON.stringify({ ...head, ...contentOf(subject, keepAddresses) });
+    const line = stringifyJson({ ...head, ...contentOf(subject, keepAddresses) });
     if (line.length <= MAX_EVENT_LENGTH) return line;
     return JSON.stringify({ ...head, input: `the ${subject.type} ${keyOf(subject)}`, cut_from: line.length });
   } catch {
-    // It has no JSON form, which may be why it failed: no time, say, or a BigInt.
+    // It has no JSON form, which may be why it failed: no time, say.
     const hidden = keepAddresses ? [] : (definitionOf(subject?.type)?.addresses ?? []);
     const shown = Object.fromEntries(Object.entries(subject ?? {}).filter(([name]) => !hidden.includes(name)));
     return lineOf(head, `an event without a JSON form: ${inspect(shown, { breakLength: Infinity })}`, keepAddresses);

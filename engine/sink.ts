@@ -6,6 +6,7 @@ import { Batch, type BatchBuffer } from './batches.js';
 import type { WeirEvent } from './event.js';
 import { byteSize, duration } from '../base/quantities.js';
 import { flow, link } from './flow.js';
+import { RejectedEvents } from './rejected-events.js';
 import { Restarts } from './restarts.js';
 import type { Run } from './run.js';
 import type { Stage } from './stage.js';
@@ -196,6 +197,12 @@ class BatchingSink<Event extends WeirEvent> {
     } catch (error) {
       if (!(error instanceof RejectedError)) throw error;
       const events = batch?.allEvents() ?? loose;
+      const causes = error instanceof RejectedEvents ? error.causes : undefined;
+      if (causes && events.some((event) => causes.has(event))) {
+        for (const event of events) if (causes.has(event)) this.stage.fail(event, causes.get(event));
+        const others = events.filter((event) => !causes.has(event));
+        return others.length > 0 ? this.write(others) : undefined;
+      }
       if (events.length === 1 && events[0]) return this.stage.fail(events[0], error);
       await this.write(events.slice(0, events.length >> 1));
       await this.write(events.slice(events.length >> 1));

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { causeOf, RejectedError } from '../base/errors.js';
 import { isObject } from '../base/json.js';
-import { AmbiguousDateError, DATE_ORDERS, readEventTime, type DateOrder } from '../base/time.js';
+import { AmbiguousDateError, DATE_ORDERS, formatTime, readEventTime, type DateOrder } from '../base/time.js';
 import { pathOf, valueAt } from '../engine/fields.js';
 import { definitionOf, fromJson, type EventType, type Row, type WeirEvent } from './index.js';
+import { withField } from './set-field.js';
 
 type Json = Record<string, unknown>;
 
@@ -36,7 +37,10 @@ export function rowMaker({ time: field, dates }: TimeOptions): RowMaker {
   return (fields, otherwise, key = '') => {
     const value = field === NO_TIME_FIELD ? undefined : (valueAt(fields, path) ?? undefined);
     try {
-      return { type: 'row', time: value === undefined ? otherwise() : readEventTime(value, dates), key, fields };
+      const time = value === undefined ? otherwise() : readEventTime(value, dates);
+      // Later stages don't know the order, and so could not read the field.
+      const isRewritten = dates !== undefined && typeof value === 'string';
+      return { type: 'row', time, key, fields: isRewritten ? withField(fields, field, formatTime(time)) : fields };
     } catch (error) {
       const advice =
         error instanceof AmbiguousDateError

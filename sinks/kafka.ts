@@ -4,9 +4,10 @@ import { byteSize, duration } from '../base/quantities.js';
 import { defineSink, type OptionProblem } from '../engine/component.js';
 import { checkExpressions, textTemplate, type TextTemplate } from '../engine/expression/text-template.js';
 import { keepAddresses } from '../engine/keep-addresses.js';
+import { mapOrReject } from '../engine/rejected-events.js';
 import { eventKinds, type WeirEvent } from '../events/index.js';
 import { PART_HEADER } from '../protocols/kafka/parts.js';
-import { openWriter } from '../protocols/kafka/producer.js';
+import { openWriter, type Outgoing } from '../protocols/kafka/producer.js';
 import {
   checkKafkaOptions,
   clusterOf,
@@ -89,7 +90,7 @@ export const kafkaSink = defineSink({
       };
     const settings = { create, compress: compression === 'gzip', messageBytes: Math.floor(message_bytes) };
     const writer = await openWriter(await clusterOf(options), settings).catch(failIn(options.topic.source));
-    /** The topics so far, and whether each may have addresses. */
+    /** For each topic that is prepared, whether it may have addresses. */
     const topics = new Map<string, boolean>();
     const prepare = async (topic: string): Promise<void> => {
       const keepsLonger = await writer.prepare(topic).catch(failIn(topic));
@@ -107,22 +108,25 @@ export const kafkaSink = defineSink({
       });
     }
     noteReached(stage);
+    const named = new Set<string>();
+    const admittedTopic = (event: WeirEvent): string => {
+      const topic = topicOf(event, options);
+      if (!named.has(topic) && named.size === max_topics)
+        throw new RejectedError(`its topic would be one more than max_topics (${max_topics})`);
+      named.add(topic);
+      return topic;
+    };
     return {
       async write(events) {
-        const byTopic = new Map<string, WeirEvent[]>();
-        for (const event of events) {
-          const topic = topicOf(event, options);
-          if (!byTopic.get(topic)?.push(event)) byTopic.set(topic, [event]);
-        }
-        const fresh = [...byTopic.keys()].filter((topic) => !topics.has(topic));
-        if (topics.size + fresh.length > max_topics) {
-          throw new RejectedError(`its topic would be one more than max_topics (${max_topics})`);
-        }
-        for (const topic of fresh) await prepare(topic);
+        const places = mapOrReject(events, admittedTopic);
+        for (const topic of new Set(places)) if (!topics.has(topic)) await prepare(topic);
         // All messages are made first, so that an event which is refused leaves nothing of its batch written.
-        const batches = [...byTopic].map(
-          ([topic, own]) => [topic, own.map((event) => messageOf(event, options, topics.get(topic) === true))] as const,
-        );
+        const batches = new Map<string, Outgoing[]>();
+        mapOrReject(events, (event, index) => {
+          const topic = places[index] as string;
+          const message = messageOf(event, options, topics.get(topic) === true);
+          if (!batches.get(topic)?.push(message)) batches.set(topic, [message]);
+        });
         for (const [topic, messages] of batches) await writer.write(topic, messages).catch(failIn(topic));
       },
       close: () => writer.close(),

@@ -1,4 +1,5 @@
 import { withoutAddresses } from '../../base/addresses.js';
+import { stringifyReplacing } from '../../base/json.js';
 import { sameLetters } from '../../engine/fields.js';
 import { definitionOf, eventDefinitions, toBareJson, type WeirEvent } from '../../events/index.js';
 
@@ -12,7 +13,7 @@ export function shownJson(event: WeirEvent): string {
     const hidden = eventDefinitions().flatMap(({ addresses = [] }) => addresses);
     for (const name in json) if (hidden.some((address) => sameLetters(address, name))) json[name] = undefined;
   }
-  return JSON.stringify(json, (_, value: unknown) => {
+  return stringifyReplacing(json, (value) => {
     if (typeof value === 'string')
       return withoutAddresses(value.slice(0, LONGEST_TEXT)) + (value.length > LONGEST_TEXT ? '…' : '');
     if (!Array.isArray(value) || value.length <= MOST_ITEMS) return value;

@@ -1,3 +1,4 @@
+import { mapOrReject } from '../../engine/rejected-events.js';
 import type { Writer } from '../../engine/sink.js';
 import { timeOf, type WeirEvent } from '../../events/index.js';
 import type { Destination } from './destination.js';
@@ -19,8 +20,12 @@ export function toFiles(
   return {
     async write(events) {
       const groups = new Map<string, { period: number; values: string; own: WeirEvent[] }>();
-      for (const event of events) {
-        const [period, values] = [rotate_every ? names.periodOf(timeOf(event)) : 0, parts.of(event)];
+      const placed = mapOrReject(events, (event) => ({
+        event,
+        period: rotate_every ? names.periodOf(timeOf(event)) : 0,
+        values: parts.of(event),
+      }));
+      for (const { event, period, values } of placed) {
         const key = `${period} ${values}`;
         if (!groups.get(key)?.own.push(event)) groups.set(key, { period, values, own: [event] });
       }

@@ -1,78 +1,78 @@
-import { formatTime, MOMENT_FORMS, readMoment } from '../../base/time.js';
+// ClickHouse would store 300 in a UInt8 as 44, 1.239 in a Decimal(9, 2) as 1.23, and a missing Enum as a value that no
+// query can read, all without a word. So each value is checked against its column's type before it is sent.
+import { isObject } from '../../base/json.js';
+import { refuse, scalarWriter, type CellWriter } from './scalar-cells.js';
 
-/** Gives a value as a column reads it from JSON, or throws if the column can't hold it. */
-export type CellWriter = (value: unknown) => unknown;
+export type { CellWriter };
 
-/** The first and last day of each type. */
-const DAYS: Record<string, [string, string]> = {
-  Date: ['1970-01-01', '2149-06-06'],
-  Date32: ['1900-01-01', '2299-12-31'],
-  DateTime: ['1970-01-01', '2106-02-06'],
-  DateTime64: ['1900-01-01', '2261-12-31'],
-};
-const ISO_IN_UTC = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z$/;
+/** A quoted text or name, or any one character. */
+const TOKEN = /'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`|[^]/g;
+const NAMED_MEMBER = /^(?:`((?:[^`\\]|\\.)*)`|(\w+)) (.+)$/s;
+/** What a column holds for a missing value, by the start of its type. ClickHouse supplies that of the others. */
+const DEFAULTS: [RegExp, unknown][] = [
+  [/^(String|FixedString)/, ''],
+  [/^(U?Int|Float|BFloat|Decimal)/, 0],
+  [/^Bool/, false],
+];
 
-/** ClickHouse would store 300 in a `UInt8` as 44, and a time out of range as another, without a word. */
+/** For a column of `type`, as ClickHouse spells it. Without a value, one that is not `Nullable` holds its default. */
 export function cellWriter(type: string): CellWriter {
-  const [, wrapper, inner = ''] = /^(Nullable|LowCardinality|Array)\((.*)\)$/.exec(type) ?? [];
-  if (wrapper && wrapper !== 'Array') return cellWriter(inner);
-  const write = wrapper ? listWriter(cellWriter(inner)) : plainWriter(type);
-  return (value) => (value === undefined || value === null ? null : write(value));
+  const { name, parameters } = partsOf(type);
+  if (name === 'LowCardinality') return cellWriter(parameters[0] ?? '');
+  const write = valueWriter(type);
+  // The default of an Enum would be a guess, or no value of it at all.
+  if (/^(Nullable|Enum)/.test(name) || (name === 'Tuple' && type.includes('Enum'))) return write;
+  const missing = DEFAULTS.find(([start]) => start.test(name))?.[1] ?? null;
+  return (value) => (value === undefined || value === null ? missing : write(value));
 }
 
-function listWriter(writeItem: CellWriter): CellWriter {
-  return (value) => (Array.isArray(value) ? value.map(writeItem) : refuse(value, 'a list'));
+function valueWriter(type: string): CellWriter {
+  const { name, parameters } = partsOf(type);
+  const [first = '', second = ''] = parameters;
+  if (name === 'LowCardinality') return valueWriter(first);
+  if (name === 'SimpleAggregateFunction') return valueWriter(second);
+  if (name === 'Tuple') return tupleWriter(parameters);
+  if (name === 'Map') return mapWriter(valueWriter(first), valueWriter(second));
+  if (name !== 'Nullable' && name !== 'Array') return scalarWriter(name, parameters);
+  const write = valueWriter(first);
+  if (name === 'Nullable') return (value) => (value === undefined || value === null ? null : write(value));
+  return (value) => (Array.isArray(value) ? value.map((item) => write(item)) : refuse(value, 'a list'));
 }
 
-function plainWriter(type: string): CellWriter {
-  const [, unsigned, bits] = /^(U?)Int(\d+)$/.exec(type) ?? [];
-  if (bits) return integerWriter(unsigned === 'U', Number(bits));
-  const name = type.replace(/\(.*/, '');
-  const days = DAYS[name];
-  if (days) return rememberingLast(timeWriter(name, ...days));
-  // Half a surrogate pair has no UTF-8.
-  if (name === 'String') return (value) => (typeof value === 'string' ? value.toWellFormed() : JSON.stringify(value));
-  return (value) => value;
-}
-
-function integerWriter(isUnsigned: boolean, bits: number): CellWriter {
-  const end = 2n ** BigInt(isUnsigned ? bits : bits - 1);
-  const least = isUnsigned ? 0n : -end;
-  const [low, high] = [
-    Math.max(Number(least), Number.MIN_SAFE_INTEGER),
-    Math.min(Number(end - 1n), Number.MAX_SAFE_INTEGER),
-  ];
+function mapWriter(writeKey: CellWriter, writeValue: CellWriter): CellWriter {
   return (value) => {
-    if (typeof value === 'number' && Number.isInteger(value) && value >= low && value <= high) return value;
-    if (typeof value === 'boolean') return Number(value);
-    const whole = typeof value === 'string' && /^\s*[-+]?\d{1,80}\s*$/.test(value) ? BigInt(value) : undefined;
-    if (whole !== undefined && whole >= least && whole < end) return String(whole);
-    return refuse(value, `a whole number from ${low} to ${high}`);
+    if (!isObject(value)) return refuse(value, 'an object');
+    const entries = Object.entries(value).map(([key, item]) => [String(writeKey(key)), writeValue(item)] as const);
+    const map = Object.fromEntries(entries);
+    return Object.keys(map).length === entries.length ? map : refuse(value, 'keys that stay apart in this type');
   };
 }
 
-/** ClickHouse reads only as much of a time as the column has room for. */
-function timeWriter(type: string, firstDay: string, lastDay: string): CellWriter {
+function tupleWriter(parameters: readonly string[]): CellWriter {
+  const members = parameters.map((parameter) => {
+    const [, quoted, bare, type = parameter] = NAMED_MEMBER.exec(parameter) ?? [];
+    return { name: bare ?? quoted?.replace(/\\(.)/gs, '$1'), write: cellWriter(type) };
+  });
+  const names = members.flatMap(({ name }) => name ?? []);
+  const expected = `a list of ${members.length}${names.length > 0 ? `, or an object with no more than ${names.join(', ')}` : ''}`;
   return (value) => {
-    const iso = typeof value === 'string' && ISO_IN_UTC.test(value) ? value : isoOf(value);
-    const day = iso.slice(0, 10);
-    if (day < firstDay || day > lastDay) refuse(value, `a time from ${firstDay} to ${lastDay}`);
-    if (type === 'DateTime64') return iso;
-    return type === 'DateTime' ? `${iso.slice(0, 19)}Z` : day;
+    if (Array.isArray(value) && value.length === members.length)
+      return members.map(({ write }, index) => write(value[index]));
+    if (!isObject(value) || names.length === 0 || Object.keys(value).some((key) => !names.includes(key)))
+      return refuse(value, expected);
+    return members.map(({ name = '', write }) => write(Object.hasOwn(value, name) ? value[name] : undefined));
   };
 }
 
-/** The rows of one window all have the same time. */
-function rememberingLast(write: CellWriter): CellWriter {
-  let last: { value: unknown; cell: unknown } | undefined;
-  return (value) => (last && last.value === value ? last : (last = { value, cell: write(value) })).cell;
-}
-
-function isoOf(value: unknown): string {
-  const time = typeof value === 'string' || typeof value === 'number' ? readMoment(String(value)) : undefined;
-  return time === undefined ? refuse(value, MOMENT_FORMS) : formatTime(time);
-}
-
-function refuse(value: unknown, expected: string): never {
-  throw new RangeError(`expected ${expected}, not ${JSON.stringify(value).slice(0, 100)}`);
+/** `Map(String, Array(UInt8))` has the name Map and two parameters. */
+function partsOf(type: string): { name: string; parameters: string[] } {
+  const [, name = type, inner] = /^(\w+)\((.*)\)$/s.exec(type) ?? [];
+  const parameters = inner === undefined ? [] : [''];
+  let depth = 0;
+  for (const [token] of inner?.matchAll(TOKEN) ?? []) {
+    depth += token === '(' ? 1 : token === ')' ? -1 : 0;
+    if (token === ',' && depth === 0) parameters.push('');
+    else parameters[parameters.length - 1] += token;
+  }
+  return { name, parameters: parameters.map((parameter) => parameter.trim()) };
 }

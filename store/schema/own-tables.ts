@@ -25,7 +25,8 @@ interface StoredTable {
 
 const PREFIX = '_own_';
 const NAME = /^[a-z][a-z0-9_]{0,99}$/i;
-const COLUMN = /^[\p{L}_][\p{L}\p{N}_]{0,99}$/u;
+/** With dots, it is filled from a nested field. */
+const COLUMN = /^(?=.{1,100}$)[\p{L}_][\p{L}\p{N}_]*(\.[\p{L}\p{N}_]+)*$/u;
 const MAX_COLUMNS = 1000;
 
 export const storedName = (name: string): string => PREFIX + name;
@@ -34,12 +35,19 @@ export const quoted = (column: string): string => `\`${column}\``;
 /** The mistakes that show without a store, each with the part of the definition that has it. */
 export function checkOwnTable({ name, key, columns }: OwnTable): { path: (string | number)[]; message: string }[] {
   const names = Object.keys(columns);
+  const lists = names.filter((column) => column.includes('.') && /^\s*Array/i.test(columns[column] ?? ''));
   const form = 'takes up to 100 letters, digits and underscores, and starts with a letter';
   return [
     NAME.test(name) ? [] : { path: ['table'], message: `a table's name ${form}` },
     names.length <= MAX_COLUMNS ? [] : { path: ['columns'], message: `a table has up to ${MAX_COLUMNS} columns` },
     names.flatMap((column) =>
       COLUMN.test(column) ? [] : { path: ['columns', column], message: `a column's name ${form}` },
+    ),
+    // ClickHouse takes such lists for one nested table, and refuses a row in which their lengths differ.
+    lists.flatMap((column, index) =>
+      lists.slice(0, index).some((other) => other.split('.')[0] === column.split('.')[0])
+        ? { path: ['columns', column], message: 'only one Array column may start so; rename its field with "map"' }
+        : [],
     ),
     key.flatMap((column, index) =>
       names.includes(column) ? [] : { path: ['key', index], message: `"${column}" is not among the columns` },
@@ -87,7 +95,8 @@ async function spelledOut(connection: Connection, columns: Record<string, string
         ? new UsageError(`the column "${name}": ClickHouse has no type ${type}`)
         : error;
     });
-    spelled[name] = row?.type ?? type;
+    // A tuple with names comes on several lines here, and on one in a table's description.
+    spelled[name] = row?.type.replace(/\(\n */g, '(').replace(/\n */g, ' ') ?? type;
   }
   return spelled;
 }

@@ -24,6 +24,7 @@ import {
   sharedKafka,
 } from '../support/servers.js';
 import { ACCOUNT as account } from '../support/servers/shared.mjs';
+import { row, writeAll } from '../support/sinks.js';
 import { fileWith, parseLines, start, weir } from '../support/weir.js';
 
 describeWithServers('Kafka', () => {
@@ -140,6 +141,47 @@ describeWithServers('Kafka', () => {
     ]);
     expect(run.stages[0]).toMatchObject({ in: 4, out: 1, dropped: 1, failed: 2 });
     expect(await kafka.lag('mixed', 'mixed')).toBe(0);
+  });
+
+  it("reads another program's text and JSON, with each record's key, headers and time", async () => {
+    const before = Date.now() * 1000;
+    produce('foreign', 'ann:{"id":1500000000000000121}\nbob:{"id":2,"time":1772359200}\n', '-K:', '-H', 'from=shop');
+    const rows = await read('foreign', { types: ['row'], meta: 'kafka' });
+    const record = { key: 'ann', headers: { from: 'shop' }, topic: 'foreign', partition: 0, offset: 0 };
+    expect(rows).toMatchObject([{ fields: { id: 1500000000000000121n, kafka: record } }, { time: 1772359200e6 }]);
+    const [{ ts }] = consume('foreign');
+    expect([rows[0].time, Date.parse(rows[0].fields.kafka.timestamp), ts * 1000 >= before]).toEqual([
+      ts * 1000,
+      ts,
+      true,
+    ]);
+    const lines = await read('foreign', { format: 'text', group: 'foreign-text' });
+    expect(lines.map(({ fields }) => fields)).toEqual([
+      { line: '{"id":1500000000000000121}' },
+      { line: '{"id":2,"time":1772359200}' },
+    ]);
+  });
+
+  it('takes the topic, key and headers from fields, up to its bound', async () => {
+    const events = ['a', 'b', 'no topic', 'c', 'a'].map((to, n) =>
+      row({ to, user: { id: 1500000000000000120n + BigInt(n) } }),
+    );
+    const options = {
+      topic: 'routed-{{ to }}',
+      key: '{{ user.id }}',
+      headers: { to: 'x{{ to }}' },
+      max_topics: 2,
+      create: { partitions: 1 },
+    };
+    const { letters } = await writeAll(kafkaSink({ brokers: [kafka.address], ...options }), events);
+    expect(letters.map(({ reason }) => reason)).toEqual([
+      expect.stringContaining('not "routed-no topic"'),
+      expect.stringContaining('max_topics (2)'),
+    ]);
+    expect(consume('routed-a').map(({ key }) => key)).toEqual(['1500000000000000120', '1500000000000000124']);
+    expect(consume('routed-b')).toMatchObject([
+      { headers: ['to', 'xb'], payload: '{"to":"b","user":{"id":1500000000000000121}}' },
+    ]);
   });
 
   it('starts a new group at the beginning, a time or the end, and a known one where it was', async () => {

@@ -180,7 +180,7 @@ describe("a row's time", () => {
     expect((await weir('run', pipeline, '--data', data)).code).toBe(1);
     writeFileSync(pipeline, text(', dates: dmy'));
     const { out } = await weir('dead-letters', 'retry', '--data', data);
-    expect(out).toContain('{"time":"01/03/2026","id":1500000000000000121,"next":1500000000000000122}');
+    expect(out).toContain('{"time":"2026-03-01T00:00:00.000000Z","id":1500000000000000121,"next":1500000000000000122}');
     expect(parseLines(out)).toHaveLength(1);
   });
 });

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { withinRun } from '../../engine/run.js';
 import { defineSource } from '../../engine/component.js';
@@ -64,12 +65,14 @@ function suite(placeOfStore) {
     ['UInt8', [255, '7', true], ['255', '7', '1'], [256, -1, 1.5, '1x', '', [1]]],
     [
       'Int64',
-      [-(2 ** 53 - 1), '9223372036854775807'],
-      ['-9007199254740991', '9223372036854775807'],
+      [-(2 ** 53 - 1), '9223372036854775807', 1500000000000000121n],
+      ['-9007199254740991', '9223372036854775807', '1500000000000000121'],
       [1e19, '9223372036854775808'],
     ],
-    ['Float64', [1e-7, '2.5'], ['1e-7', '2.5'], ['many', {}]],
-    ['Decimal(5, 2)', [1.25], ['1.25'], [12345]],
+    ['Float64', [1e-7, '2.5'], ['1e-7', '2.5'], ['many', {}, 1500000000000000121n]],
+    ['Float32', [0.5, 2 ** 30], ['0.5', '1073741800'], [1e39, 2 ** 24 + 1]],
+    ['UInt128', [2n ** 100n + 1n], [String(2n ** 100n + 1n)], [-1]],
+    ['Decimal(5, 2)', [1.25, 0.1 + 0.2, '-5e-2', 100], ['1.25', '0.3', '-0.05', '100'], [12345, 1.239]],
     ['Bool', [true, 0], ['true', 'false'], ['perhaps']],
     [
       'LowCardinality(String)',
@@ -77,7 +80,10 @@ function suite(placeOfStore) {
       ["'); DROP --\n", '1.5', '{"a":[1]}', '\ufffd'],
       [],
     ],
-    ["Enum8('a' = 1)", ['a'], ['a'], ['b']],
+    ["Enum('a', 'it\\'s, (x', '200')", ['a', "it's, (x", 200, 1], ['a', "it's, (x", '200', 'a'], ['b', 0, undefined]],
+    ["Nullable(Enum('a'))", [undefined], [null], ['b']],
+    ['FixedString(2)', ['é'], ['é'], ['éa']],
+    ['UUID', ['0123456789ABCDEF0123456789abcdef'], ['01234567-89ab-cdef-0123-456789abcdef'], ['z'.repeat(32)]],
     ['IPv4', ['10.0.0.1'], ['10.0.0.1'], ['::1']],
     ['Date', ['2026-03-01T23:30:00-02:00', '2026-03-01'], ['2026-03-02', '2026-03-01'], ['1969-12-31', '01/02/2026']],
     [
@@ -86,8 +92,26 @@ function suite(placeOfStore) {
       ['2026-03-01 09:00:00', '2026-03-01 09:00:01'],
       ['2200-01-01', 5, '2026-02-30T00:00:00Z'],
     ],
-    ['DateTime64(3)', ['2026-03-01 10:00:00.123456'], ['2026-03-01 10:00:00.123'], ['soon']],
-    ['Array(UInt8)', [[1, 2]], ['[1,2]'], [[300], 1]],
+    [
+      'DateTime64(3)',
+      ['2026-03-01 10:00:00.123456', 1772359200147, '1969-12-31 23:59:59.5'],
+      ['2026-03-01 10:00:00.123', '2026-03-01 10:00:00.147', '1969-12-31 23:59:59.500'],
+      ['soon'],
+    ],
+    [
+      'DateTime64(9)',
+      [1772359200123456789n, '2026-03-01T10:00:00.1234567Z'],
+      ['2026-03-01 10:00:00.123456789', '2026-03-01 10:00:00.123456700'],
+      [],
+    ],
+    ['Array(UInt8)', [[1, 2]], ['[1,2]'], [[300], [null], 1]],
+    ['Map(UInt8, Array(UInt8))', [{ 1: [2] }], ['{1:[2]}'], [{ 1: [300] }, { 300: [] }, { 1: [], '01': [] }]],
+    [
+      'Tuple(a UInt8, `b c` Nullable(String))',
+      [{ a: 1 }, [2, 'x']],
+      ['(1,NULL)', "(2,'x')"],
+      [{ a: 300 }, { a: 1, other: 2 }, [1]],
+    ],
     ['Map(String, String)', [{ a: 'b' }], ["{'a':'b'}"], ['a']],
   ])('a column of %s holds what fits, and the rest goes to the dead letters', async (type, good, stored, bad) => {
     const table = `typed_${tables++}`;
@@ -96,6 +120,46 @@ function suite(placeOfStore) {
     const sql = `SELECT toString(value) AS text FROM ${table} ORDER BY n SETTINGS date_time_output_format = 'simple'`;
     expect((await select(sql)).map(({ text }) => text)).toEqual(stored);
     expect(letters).toEqual(bad.map(() => expect.stringMatching(/\bvalue\b/)));
+  });
+
+  it('keeps every digit of a double', async () => {
+    const values = fc
+      .sample(fc.double({ noNaN: true, min: -1e15, max: 1e15 }), { seed: 1, numRuns: 500 })
+      .map((value, n) => value + n / 7);
+    await write(
+      { table: 'doubles', key: ['n'], columns: { n: 'UInt16', value: 'Float64' } },
+      values.map((value, n) => row({ n, value })),
+    );
+    expect((await select('SELECT value FROM doubles ORDER BY n')).map(({ value }) => value)).toEqual(values);
+  });
+
+  it('refuses a key that would replace the row of another, and takes the same key again', async () => {
+    const keys = [undefined, null, '', 200, '200', '404', 200];
+    const options = { table: 'keyed', key: ['req.k'], columns: { 'req.k': 'String', n: 'UInt8' } };
+    expect(
+      await write(
+        options,
+        keys.map((k, n) => row({ req: { k }, n })),
+      ),
+    ).toEqual([
+      expect.stringContaining('its key [""] would replace the row of another'),
+      expect.stringContaining('its key ["200"] would replace the row of another'),
+    ]);
+    expect(await select('SELECT * FROM keyed ORDER BY n')).toEqual([
+      { 'req.k': '', n: 1 },
+      { 'req.k': '404', n: 5 },
+      { 'req.k': '200', n: 6 },
+    ]);
+  });
+
+  it('sets bad rows aside and inserts the others once', async () => {
+    const events = Array.from({ length: 1000 }, (_, id) => row({ id, n: id % 100 === 50 ? 'n/a' : id }));
+    expect(await write({ table: 'once', key: ['id'], columns: { id: 'UInt32', n: 'UInt32' } }, events)).toHaveLength(
+      10,
+    );
+    expect(await select('SELECT count() AS count, groupUniqArray(_part) AS parts FROM _own_once')).toEqual([
+      { count: 990, parts: [expect.stringMatching(/^all_1_1_/)] },
+    ]);
   });
 
   it('adds a new column, keeps one that is left out, and refuses any other change by name', async () => {

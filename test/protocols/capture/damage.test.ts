@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { FormatError } from '../../../protocols/format-error.js';
 import { dissect } from '../../support/captures.js';
 import * as build from '../../support/packets.mjs';
 

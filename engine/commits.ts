@@ -13,8 +13,9 @@ type Action = () => void;
 export class Commits {
   /** Set by a stage that saves a figure of the events. A commit then waits until that is on the disk. */
   saveFirst: (() => Promise<void>) | undefined;
+  isDeferred = false;
   /** Where the RxJS operators are, in words for the log. */
-  private deferredAt: string | undefined;
+  private place: string | undefined;
   private readonly deferred = new Map<object, Action>();
   /** The `atCommit` actions of deliveries without a commit. The next commit covers those deliveries too. */
   private carried: Action[] = [];
@@ -26,17 +27,15 @@ export class Commits {
     private readonly onCommitted: () => void,
   ) {}
 
-  get isDeferred(): boolean {
-    return this.deferredAt !== undefined;
-  }
-
   /** After a stop, the deferred ones never will be. */
   get areDone(): boolean {
     return this.awaitingSave === 0 && (this.deferred.size === 0 || this.source.run.stopped.aborted);
   }
 
-  defer(place: string): void {
-    this.deferredAt ??= place;
+  /** Without a `place`, it is for a stage of Weir's own, and nothing is logged. */
+  defer(place?: string): void {
+    this.isDeferred = true;
+    this.place ??= place;
   }
 
   /** For a delivery that is settled, as are all before it. */
@@ -48,11 +47,10 @@ export class Commits {
 
   /** Of the deferred commits with one `key`, only the latest is made. */
   make(commit: Action, key: object = {}): void {
-    if (this.deferredAt) return this.keepForEnd(commit, key, this.deferredAt);
-    if (!this.saveFirst) return this.commit(commit);
+    if (!this.saveFirst) return this.commitOrKeep(commit, key);
     this.awaitingSave++;
     this.saving = Promise.all([this.saving, this.saveFirst()]).then(() => {
-      this.commit(commit);
+      this.commitOrKeep(commit, key);
       this.awaitingSave--;
       this.onCommitted();
     });
@@ -60,35 +58,36 @@ export class Commits {
 
   /** At the end of the run. It `isComplete` if every operator has completed, and no event was abandoned. */
   async finish(isComplete: boolean): Promise<void> {
-    if (isComplete) {
-      this.deferredAt = undefined;
-      for (const commit of this.deferred.values()) this.make(commit);
-      this.deferred.clear();
-    } else if (this.deferred.size > 0) {
-      this.source.warn(`not all RxJS operators ${this.deferredAt} completed, so the next run reads these events again`);
-    }
+    const { deferred, place } = this;
     await this.saving;
+    if (isComplete) {
+      this.isDeferred = false;
+      for (const commit of deferred.values()) this.make(commit);
+      deferred.clear();
+      await this.saving;
+    } else if (place && deferred.size > 0) {
+      this.source.warn(`not all RxJS operators ${place} completed, so the next run reads these events again`);
+    }
   }
 
-  private keepForEnd(commit: Action, key: object, place: string): void {
-    const { deferred, source } = this;
-    const cause = `its events pass RxJS operators ${place}`;
-    const remedy = 'In their place, transform(), keepIf(), mapAsync() and batch() commit events as they are stored';
-    if (deferred.size === 0) source.warn(`commits only if the run reaches its end, since ${cause}. ${remedy}`);
+  private commitOrKeep(commit: Action, key: object): void {
+    const { deferred, source, place } = this;
+    if (!this.isDeferred) {
+      return this.guard(() => {
+        source.run.deadLetters.sync?.();
+        commit();
+      });
+    }
+    const why = place
+      ? `, since its events pass RxJS operators ${place}. In their place, transform(), keepIf(), mapAsync() and ` +
+        'batch() commit events as they are stored'
+      : '';
+    if (place && deferred.size === 0) source.warn(`commits only if the run reaches its end${why}`);
     deferred.delete(key);
     deferred.set(key, commit);
     if (deferred.size < MAX_UNCOMMITTED) return;
     const count = MAX_UNCOMMITTED.toLocaleString('en');
-    source.run.fail(
-      new WeirError(`${source.id}: ${count} deliveries wait for their commit, since ${cause}. ${remedy}`),
-    );
-  }
-
-  private commit(commit: Action): void {
-    this.guard(() => {
-      this.source.run.deadLetters.sync?.();
-      commit();
-    });
+    source.run.fail(new WeirError(`${source.id}: ${count} commits wait for the end of the run${why}`));
   }
 
   private guard(action: Action): void {

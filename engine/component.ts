@@ -6,6 +6,7 @@ import { joinRun } from './flow.js';
 import type { Incoming, KnownFields } from './known-fields.js';
 import { MissingFields } from './missing-fields.js';
 import { guardOperator } from './operator.js';
+import type { OptionProblem } from './option-problem.js';
 import type { Run } from './run.js';
 import { batchOptions, sinkOperator, type BatchOptions, type Writer } from './sink.js';
 import { sourceObservable, type Outlet } from './source.js';
@@ -14,11 +15,7 @@ import type { Role, Stage } from './stage.js';
 /** Tells this copy of Weir from one that a plug-in brought along. */
 export const THIS_ENGINE = import.meta.url;
 
-/** A mistake that the option schema can't see, placed at the option that `path` leads to. */
-export interface OptionProblem {
-  path: (string | number)[];
-  message: string;
-}
+export type { OptionProblem };
 
 type Parsed<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
 type Given<Shape extends z.ZodRawShape> = z.input<z.ZodObject<Shape>>;

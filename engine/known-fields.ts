@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { isObject } from '../base/json.js';
 import { unknownName } from '../base/names.js';
-import type { OptionProblem } from './component.js';
+import type { OptionProblem } from './option-problem.js';
 import { definitionOf, eventTypes, typeOfKind, type EventKind, type EventType } from './event.js';
 import { pathOf, sameLetters, type FieldPath } from './fields.js';
 

@@ -8,8 +8,6 @@ export interface Lane {
   isCaughtUp(): boolean;
   /** Whether its input has a known end, as a file has. Then it is never quiet, however slowly it is read. */
   isFinite?(): boolean;
-  /** Whether its events can't wait, and so can't be read again. Default: their ticket tells. */
-  isLive?(): boolean;
   /** Whether what it is delivering was read before, when `storedBefore` was last noted. */
   isRepeating?(): boolean;
   /**

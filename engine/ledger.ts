@@ -48,6 +48,7 @@ export class Ledger implements Origin {
   private limit = USUAL_LIMIT_BYTES;
   private latest: Entry | undefined;
   private adopted = 0;
+  private isCommitting = false;
   private readonly batched = { count: 0 };
 
   constructor(
@@ -138,9 +139,22 @@ export class Ledger implements Origin {
   }
 
   private readonly advance = (): void => {
-    const { inFlight, readings } = this;
+    const { inFlight } = this;
     this.releases++;
     while (inFlight.peekFront()?.ticket.isInFlight === false) this.bytes -= inFlight.shift()?.bytes ?? 0;
+    // A commit may release further tickets, whose commits must not overtake it.
+    if (this.isCommitting) return;
+    this.isCommitting = true;
+    for (let seen = -1; seen !== this.releases;) {
+      seen = this.releases;
+      this.commitSettled();
+    }
+    this.isCommitting = false;
+    this.onChange();
+  };
+
+  private commitSettled(): void {
+    const { readings } = this;
     for (let reading = readings.peekFront(); reading; reading = readings.peekFront()) {
       for (const [lane, entries] of reading.uncommitted) {
         while (entries.peekFront()?.isSettled) {
@@ -152,9 +166,7 @@ export class Ledger implements Origin {
         if (entries.isEmpty()) reading.uncommitted.delete(lane);
       }
       if (reading.uncommitted.size > 0) break;
-      // A commit may have settled more, and so removed this reading already.
-      if (readings.peekFront() === reading) readings.shift();
+      readings.shift();
     }
-    this.onChange();
-  };
+  }
 }

@@ -9,6 +9,8 @@ export type Role = 'source' | 'operator' | 'sink';
 export interface Progress {
   done: number;
   total: number;
+  /** The events come at the pace of their own time, as in a replay with a `speed`. */
+  isPaced?: boolean;
 }
 
 /** Something that is wrong right now, for the web page and the metrics. */
@@ -114,7 +116,7 @@ export function lanesOf(source: Stage): Lanes {
   if (source.lanes) return source.lanes;
   const lanes = (source.lanes = new Lanes());
   const isCaughtUp = (): boolean => !source.isWaiting && (source.progress?.done ?? 0) >= (source.progress?.total ?? 0);
-  lanes.single({ isCaughtUp, isFinite: () => source.progress !== undefined });
+  lanes.single({ isCaughtUp, isFinite: () => source.progress !== undefined && !source.progress.isPaced });
   return lanes;
 }
 

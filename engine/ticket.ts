@@ -33,6 +33,8 @@ export interface TicketOptions {
   lane?: Lane | undefined;
   /** An earlier run, or another member of the group, has read these events before. */
   isRepeat?: boolean | undefined;
+  /** These are rows of open windows, which a later run gives again with all their events. */
+  isPartial?: boolean | undefined;
   /** Once this aborts the sinks take no more, so only they may release the ticket. */
   abandoned?: AbortSignal | undefined;
   onRelease?: (() => void) | undefined;

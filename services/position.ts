@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { causeOf, WeirError } from '../base/errors.js';
 import { writeWhole } from '../base/files.js';
 import type { Stage } from '../engine/stage.js';
+import { Checkpoint } from './checkpoint.js';
 
 const MAX_POSITION_BYTES = 64 * 2 ** 20;
 
@@ -17,20 +18,27 @@ export interface Position<Value> {
 export async function openPosition<Value>(stage: Stage, name = 'position'): Promise<Position<Value>> {
   const { run } = stage;
   const { data, dry } = run.settings;
-  const path = join(data, 'positions', `${[run.settings.name, stage.id, name].map(encodeURIComponent).join('@')}.json`);
+  const key = [run.settings.name, stage.id, name].map(encodeURIComponent).join('@');
+  const path = join(data, 'positions', `${key}.json`);
+  // Once its events have been counted in windows, the position is kept with those.
+  const checkpoint = Checkpoint.of(run);
+  const withWindows = checkpoint.get(key) as string | undefined;
   stage.hasSavedPosition = true;
   let isWriting = false;
-  let written = dry ? undefined : await read<Value>(path);
+  let written = withWindows ? { value: JSON.parse(withWindows) as Value } : dry ? undefined : await read<Value>(path);
   let latest = written;
 
+  const textOf = (value: Value | undefined): string => {
+    const text = JSON.stringify(value ?? null);
+    if (text.length > MAX_POSITION_BYTES) throw new WeirError(`${stage.id}: a position may take up to 64 MiB`);
+    return text;
+  };
   const writeLatest = async (): Promise<void> => {
     isWriting = true;
     // Saves that come during a write are taken together.
-    while (written !== latest) {
+    while (written !== latest && !checkpoint.get(key)) {
       written = latest;
-      const text = JSON.stringify(written?.value ?? null);
-      if (text.length > MAX_POSITION_BYTES) throw new WeirError(`${stage.id}: a position may take up to 64 MiB`);
-      await writeWhole(path, text).catch((error: unknown) => {
+      await writeWhole(path, textOf(written?.value)).catch((error: unknown) => {
         throw new WeirError(`can't save the position in ${path}: ${causeOf(error)}`);
       });
     }
@@ -42,7 +50,10 @@ export async function openPosition<Value>(stage: Stage, name = 'position'): Prom
     },
     save(value) {
       latest = { value };
-      if (!dry && !isWriting) run.track(writeLatest());
+      if (checkpoint.includes(stage, key)) {
+        checkpoint.set(key, () => textOf(value));
+        void checkpoint.save();
+      } else if (!dry && !isWriting) run.track(writeLatest());
     },
   };
 }

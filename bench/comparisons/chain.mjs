@@ -1,37 +1,25 @@
-// Five operators between a source and a sink, as a loaded pipeline and as bare RxJS. The light chain does next to
-// nothing, so it shows the engine's whole cost; the shipped one does a real pipeline's work.
+// Five operators that do next to nothing, so that the engine's whole cost shows: as a loaded pipeline and as bare RxJS.
 import assert from 'node:assert/strict';
 import { bufferCount, filter, map, Subject } from 'rxjs';
 import { defineOperator, defineSink, defineSource } from '../../dist/engine/component.js';
 import { Run } from '../../dist/engine/run.js';
+import { keepIf, transform } from '../../dist/engine/transform.js';
 import { wirePlan } from '../../dist/engine/wire.js';
-import { dedupe } from '../../dist/operators/dedupe.js';
-import { filterEvents } from '../../dist/operators/filter.js';
-import { rateLimit } from '../../dist/operators/rate-limit.js';
 import { sideBySide } from '../support.mjs';
 
 const SLICE = 1000;
 const BATCH = 20_000;
 const spec = { summary: '', options: {}, example: {} };
-const step = ({ definition }, options = {}) => ({ definition, options: definition.schema.parse(options) });
-const light = (create) => step(defineOperator({ ...spec, name: 'light', create }));
+const step = ({ definition }) => ({ definition, options: definition.schema.parse({}) });
 
-const CHAINS = {
-  light: [
-    light(() => filter((event) => event.id % 100 !== 0)),
-    light(() => map((event) => ({ ...event, client: 'XX' }))),
-    light(() => filter((event) => event.kind !== 'sample')),
-    light(() => map((event) => ({ ...event, port: event.port + 1 }))),
-    light(() => filter((event) => event.infohash.length === 40)),
-  ],
-  shipped: [
-    step(filterEvents, { drop: [{ kind: 'sample' }] }),
-    step(dedupe, { by: ['infohash', 'kind'], window: '1s' }),
-    step(rateLimit, { rate: '5000/s', by: ['client'], mode: 'drop' }),
-    step(filterEvents, { keep: [{ port: { min: 1024 } }] }),
-    step(dedupe, { by: ['peer'], window: '1ms' }),
-  ],
-};
+/** Each with Weir's helper and RxJS's operator for it. */
+const CHAIN = [
+  [keepIf, filter, (event) => event.id % 100 !== 0],
+  [transform, map, (event) => ({ ...event, client: 'XX' })],
+  [keepIf, filter, (event) => event.kind !== 'sample'],
+  [transform, map, (event) => ({ ...event, port: event.port + 1 })],
+  [keepIf, filter, (event) => event.infohash.length === 40],
+];
 
 const hashes = Array.from({ length: 50_000 }, (_, n) => n.toString(16).padStart(40, '0'));
 
@@ -54,7 +42,10 @@ function* slices(count) {
   }
 }
 
-async function inEngine(operators, count, write) {
+async function inEngine(count, write) {
+  const operators = CHAIN.map(([helper, , work]) =>
+    step(defineOperator({ ...spec, name: 'light', create: () => helper(work) })),
+  );
   const run = async (_, outlet) => {
     for (const events of slices(count)) await outlet.deliver(events, () => {});
   };
@@ -64,33 +55,25 @@ async function inEngine(operators, count, write) {
   await engine.execute(wirePlan({ streams: [{ name: 'chain', source, from: [], operators, sinks: [sink] }] }, engine));
 }
 
-function inRxjs(operators, count, write) {
-  const stage = { drop() {}, gauges: new Map() };
+function inRxjs(count, write) {
   const input = new Subject();
-  const chain = operators.map(({ definition, options }) => definition.create(options, stage));
+  const chain = CHAIN.map(([, operator, work]) => operator(work));
   input.pipe(...chain, bufferCount(BATCH)).subscribe(write);
   for (const events of slices(count)) for (const event of events) input.next(event);
   input.complete();
 }
 
 export default async function ({ full }) {
-  const rows = [];
-  for (const [name, operators] of Object.entries(CHAINS)) {
-    const count = (full ? 5_000_000 : 1_000_000) / (name === 'light' ? 1 : 5);
-    const sums = new Set();
-    const millionsPerSecond = (side) => async () => {
-      let sum = 0;
-      const began = performance.now();
-      await side(operators, count, (events) => events.forEach(({ id }) => (sum += id)));
-      sums.add(sum);
-      return count / (performance.now() - began) / 1000;
-    };
-    const { weir, other } = await sideBySide(5, {
-      weir: millionsPerSecond(inEngine),
-      other: millionsPerSecond(inRxjs),
-    });
-    assert.equal(sums.size, 1);
-    rows.push({ what: `million events a second, ${name} operators`, weir, beside: 'bare RxJS', other, atLeast: 0.5 });
-  }
-  return rows;
+  const count = full ? 5_000_000 : 1_000_000;
+  const sums = new Set();
+  const millionsPerSecond = (side) => async () => {
+    let sum = 0;
+    const began = performance.now();
+    await side(count, (events) => events.forEach(({ id }) => (sum += id)));
+    sums.add(sum);
+    return count / (performance.now() - began) / 1000;
+  };
+  const { weir, other } = await sideBySide(5, { weir: millionsPerSecond(inEngine), other: millionsPerSecond(inRxjs) });
+  assert.equal(sums.size, 1);
+  return [{ what: 'million events a second, light operators', weir, beside: 'bare RxJS', other, atLeast: 0.5 }];
 }

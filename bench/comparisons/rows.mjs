@@ -38,7 +38,7 @@ function sightings(count) {
 
 function sourceOf(events) {
   const run = async (_, outlet) => {
-    for (let at = 0; at < events.length; at += SLICE) await outlet.deliver(events.slice(at, at + SLICE), () => {});
+    for (let at = 0; at < events.length; at += SLICE) await outlet.deliver(events.slice(at, at + SLICE));
   };
   return weir.defineSource({ ...spec, name: 'memory', gives: ['sighting', 'row'], run })();
 }
@@ -86,7 +86,6 @@ async function fromFileToFile(job, input, count, rounds) {
   });
 }
 
-/** The engine would watch a `new Observable` for events that it keeps, which only the aggregate does. */
 function byHand(job) {
   const minuteOf = ({ time }) => Math.floor(time / 60e6);
   if (job === 'aggregate') {
@@ -102,7 +101,7 @@ function byHand(job) {
 }
 
 function alone(job, events, rounds) {
-  const create = () => byHand(job);
+  const create = () => weir.withHolds(byHand(job));
   const side = (operator) => async () => {
     let answer = 0;
     const write = async (batch) => batch.forEach((one) => (answer += one.fields?.peers ?? one.weight ?? one.id));

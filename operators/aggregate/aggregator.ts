@@ -1,126 +1,173 @@
 import { every } from '../../base/clock.js';
-import { RejectedError, WeirError } from '../../base/errors.js';
-import { formatTime } from '../../base/time.js';
-import { timeOf } from '../../engine/event-json.js';
+import { causeOf, WeirError } from '../../base/errors.js';
 import { Lanes, type Lane } from '../../engine/lanes.js';
-import type { Run } from '../../engine/run.js';
-import { lanesOf, originsOf, type Stage } from '../../engine/stage.js';
-import { currentTicket, type Ticket } from '../../engine/ticket.js';
+import { lanesOf, type Stage } from '../../engine/stage.js';
+import { currentTicket, type InputKind, type Origin, type Ticket, type TicketOptions } from '../../engine/ticket.js';
 import type { Row, WeirEvent } from '../../events/index.js';
+import { Counter, type Route } from './counter.js';
 import { Handover } from './handover.js';
 import type { Options } from './options.js';
-import { Tally } from './tally.js';
-import { Watermark, type Progress } from './watermark.js';
+import { SavedWindows, type WindowState } from './saved-windows.js';
+import { noGroups, Tally } from './tally.js';
+import { Uncommitted } from './uncommitted.js';
+import { TICK_MS, Watermark } from './watermark.js';
 import { OpenWindows, type Window } from './windows.js';
 
-const TICK_MS = 1000;
-const MAX_WINDOWS = 100_000;
-/** An event that is further ahead of the clock has a wrong time, which must not make all others late. */
-const MAX_AHEAD_MS = 3_600_000;
-
-/** The way by which the events of one ticket come. */
-interface Way {
-  ticket: Ticket | undefined;
-  lane: Lane;
-  progress: Progress;
-  /** Its lane has been rewound since, so the events come again. */
-  isStale: boolean;
-}
-
-/** Sorts events into windows, and closes each when no more can come for it. Times are in microseconds. */
+/**
+ * Sorts events into windows, and closes each when no more can come for it. An open window outlives the run in the way
+ * that suits its input:
+ *
+ * - A `file` is read again from its start, and a `topic` from a commit that its open windows hold back.
+ * - A source with a `position` may not have the events again. They are counted as it commits them, and the windows are
+ *   saved together with the position.
+ * - Windows of `live` events are saved by a stop. Those of a `pipe` are only given, since it may well start over.
+ */
 export class Aggregator {
   private readonly tally: Tally;
   private readonly windows: OpenWindows;
+  private readonly counter: Counter;
   private readonly watermark: Watermark;
   private readonly handover: Handover;
+  private readonly saved: SavedWindows;
+  private readonly uncommitted: Uncommitted;
   private readonly lateness: number;
-  /** The sources that events have come from. */
-  private readonly heard = new Set<Lanes>();
+  /** What events have come from. */
+  private readonly heard = { lanes: new Set<Lanes>(), origins: new Set<Origin>(), inputs: new Set<Route['input']>() };
   /** For events that come from no source, but from a program's own Observable. */
   private readonly strayLane = new Lanes().single({ isCaughtUp: () => true });
-  private readonly warned = new Set<string>();
-  private way: Way | undefined;
+  private last: { ticket: Ticket | undefined; route: Route; isStale: boolean } | undefined;
+  /** A time that the watermark has reached. It holds once the events that were then on their way have arrived. */
+  private due: { time: number; barriers: (() => boolean)[] } | undefined;
   private ownLane: Lane;
-  private closedBefore = -Infinity;
-  private plausibleUntil = -Infinity;
-  private isSilent = true;
-  private hasFinished = false;
+  private hasPartialInput = false;
+  private ending: 'stop' | 'end of input' | undefined;
   private stopTicks: (() => void) | undefined;
 
   constructor(
-    private readonly options: Options,
+    options: Options,
     private readonly stage: Stage,
-    private readonly run: Run,
+    /** The nearest stages before it that have lanes, as far as they are known before any event has come. */
+    private readonly sources: readonly Stage[],
     /** Those by which its rows leave, for a further `aggregate`. */
     private readonly ownLanes: Lanes,
     emit: (row: Row) => void,
   ) {
-    this.tally = new Tally(options);
-    this.windows = new OpenWindows(options.every * 1000);
-    this.watermark = new Watermark(stage.id);
-    this.handover = new Handover({ id: stage.id, run }, emit);
     this.lateness = options.lateness * 1000;
+    this.saved = new SavedWindows(options, stage, sources);
+    this.tally = new Tally(options, this.saved.salt);
+    this.windows = new OpenWindows(options.every * 1000);
+    this.counter = new Counter(options, stage, this.windows, this.tally, (time, lane) => this.closeOldest(time, lane));
+    this.watermark = new Watermark(stage.id, this.lateness);
+    this.handover = new Handover(stage, emit, () => this.saveWithPosition());
+    this.uncommitted = new Uncommitted(stage);
     ownLanes.rewind([(this.ownLane = this.newLane())]);
     stage.gauges.set('keys', () => this.tally.keys).set('windows', () => this.windows.size);
+    const state = this.saved.takeOver(() => this.state());
+    if (state) this.restore(state);
+  }
+
+  /** The lanes that events have come by, or are known to. */
+  get feeders(): (Lanes | undefined)[] {
+    return [...this.heard.lanes, ...this.sources.map(({ lanes }) => lanes)];
   }
 
   add(event: WeirEvent): void {
-    const { windows } = this;
     const ticket = currentTicket();
-    const { lane, progress, isStale } = this.way && this.way.ticket === ticket ? this.way : this.findWay(ticket);
-    const time = timeOf(event);
-    if (isStale || time < progress.storedBefore) return this.stage.drop('read twice');
-    const window = windows.at(time);
-    // Judged by its own lane, so that the result doesn't depend on which lane happened to be read first.
-    if (window.end + this.lateness <= progress.newest || window.end <= this.closedBefore) return this.dropLate(time);
-    if (time > progress.newest && this.isPlausible(time, lane)) {
-      progress.newest = time;
-      if (time - this.lateness >= (windows.oldest?.end ?? Infinity))
-        this.closeUntil(Math.min(time, this.watermark.time));
+    if (this.ending) return;
+    if (ticket?.options.isPartial) {
+      this.hasPartialInput = true;
+      return this.counter.countForNow(event);
     }
-    const isSurplus = windows.size >= MAX_WINDOWS && window.groups.keys === 0;
-    const bound = isSurplus ? 'windows' : this.tally.add(window.groups, event);
-    if (bound) return this.overflow(bound, progress.isLive);
-    windows.keep(window);
-    window.holdEvent(progress.isLive);
-    this.isSilent = false;
-    this.stopTicks ??= every(this.run.clock, TICK_MS, () => this.tick());
+    const { route, isStale } = this.last && this.last.ticket === ticket ? this.last : this.beginDelivery(ticket);
+    if (isStale) return this.stage.drop('read twice');
+    this.stopTicks ??= every(this.stage.run.clock, TICK_MS, () => this.guard(() => this.tick()));
+    if (!ticket || route.input !== 'position') return this.counter.count(event, route);
+    this.uncommitted.add(event, ticket, (events) =>
+      this.guard(() => {
+        for (const each of events) this.counter.count(each, route);
+        this.saveWithPosition();
+      }),
+    );
   }
 
-  /** At the end of the input. A source that a later run resumes stays uncommitted, so that run makes the last windows whole. */
-  finish(): void {
-    if (!this.watermark.resumes) return this.closeUntil(Infinity);
-    this.closeUntil(this.watermark.timeAtEnd);
-    this.hasFinished = true;
-    // By a lane of their own, these rows don't tell a further `aggregate` that its windows are whole.
-    const lane = this.newLane();
-    this.ownLanes.current = [this.ownLane, lane];
-    for (const window of this.windows.takeUntil(Infinity)) this.give(window, lane, false);
-  }
-
-  /** On a stop. Other windows are read again, and a part of one must not replace the whole that an earlier run stored. */
-  giveLiveWindows(): boolean {
-    const live = [...this.windows.takeUntil(Infinity)].filter(({ hasLiveEvents }) => hasLiveEvents);
-    for (const window of live) this.give(window, this.ownLane, false);
-    return live.length > 0;
-  }
-
-  pause(): void {
-    this.stopTicks?.();
-    this.stopTicks = undefined;
-    this.watermark.forgetSilence();
-  }
-
-  private findWay(ticket: Ticket | undefined): Way {
-    const { stage, run, watermark } = this;
-    const lane = ticket?.options.lane ?? this.strayLane;
-    if (!this.heard.has(lane.of)) {
-      this.heard.add(lane.of);
-      for (const lanes of [lane.of, ...originsOf(stage, run.stages).map(lanesOf)]) this.follow(lanes);
+  /** Gives the open windows, and whether there were any to give. */
+  end(ending: 'stop' | 'end of input'): boolean {
+    if (this.ending) return false;
+    const { windows, watermark, handover, tally } = this;
+    this.ending = ending;
+    this.pause();
+    const goesOn = this.isToBeSaved || watermark.rereads;
+    if (ending === 'end of input' && this.uncommitted.isEmpty) this.closeUntil(goesOn ? watermark.timeAtEnd : Infinity);
+    for (const event of this.uncommitted.events()) this.counter.countForNow(event);
+    // After a stop, a part of a window that is read again must not replace the whole that an earlier run stored.
+    const toGive = windows.all().filter((one) => ending !== 'stop' || one.own.keys > 0 || one.hasPartialInput);
+    for (const window of toGive) {
+      if (!goesOn) this.give(window);
+      else if (window.end > watermark.storedBefore) handover.givePartly(tally.rowsOf(window), this.aboutRows(window));
+      tally.forget(window.reread);
+      window.reread = noGroups();
     }
-    const progress = watermark.progressOf(lane);
-    progress.isLive = lane.isLive?.() ?? !ticket?.isAwaited;
-    return (this.way = { ticket, lane, progress, isStale: !lane.of.current.includes(lane) });
+    if (this.isToBeSaved) void this.saved.checkpoint.save();
+    return toGive.length > 0;
+  }
+
+  /** For when the stage is left. If that is before its end, it can give nothing more. */
+  close(): void {
+    this.pause();
+    if (this.ending) return;
+    this.ending = 'stop';
+    if (this.isToBeSaved) void this.saved.checkpoint.save();
+  }
+
+  private get isToBeSaved(): boolean {
+    const { inputs } = this.heard;
+    return inputs.has('position') || this.hasPartialInput || (inputs.has('live') && this.ending === 'stop');
+  }
+
+  private state(): WindowState | undefined {
+    if (!this.isToBeSaved) return undefined;
+    const hasPosition = this.heard.inputs.has('position');
+    // Unstored rows of live events become dead letters, and those of others are given again.
+    const unstored = hasPosition ? this.handover.unstored : [];
+    const windows = [...unstored, ...this.windows.all()].filter(({ own }) => own.keys > 0);
+    if (windows.length === 0 && !hasPosition) return undefined;
+    const closedBefore = hasPosition ? (unstored[0]?.start ?? this.windows.closedBefore) : -Infinity;
+    return { windows: windows.map(({ start, own }) => ({ start, groups: own })), closedBefore, hasPosition };
+  }
+
+  private restore({ windows, closedBefore, hasPosition }: WindowState): void {
+    this.heard.inputs.add(hasPosition ? 'position' : 'live');
+    this.windows.closedBefore = closedBefore;
+    for (const { start, groups } of windows) {
+      this.windows.keep(Object.assign(this.windows.at(start), { own: groups }));
+      this.tally.remember(groups);
+    }
+  }
+
+  private saveWithPosition(): void {
+    if (this.heard.inputs.has('position')) void this.saved.checkpoint.save();
+  }
+
+  /** Windows close between deliveries, since the events of one, such as a feed's page, may be in any order. */
+  private beginDelivery(ticket: Ticket | undefined): { route: Route; isStale: boolean } {
+    const { heard, watermark } = this;
+    const { lane = this.strayLane, origins = [], input: kind = 'live', isRepeat = false } = ticket?.options ?? {};
+    const input = lane.storedBefore ? 'topic' : kind;
+    if (!heard.lanes.has(lane.of)) for (const lanes of [lane.of, ...this.sources.map(lanesOf)]) this.follow(lanes);
+    heard.lanes.add(lane.of);
+    heard.inputs.add(input);
+    for (const origin of origins) {
+      heard.origins.add(origin);
+      if (origin.commits.source.lanes !== lane.of) continue;
+      if (input === 'position') this.saved.checkpoint.include(origin.commits);
+      if (input === 'file') origin.commits.defer();
+    }
+    const route: Route = { input, lane, time: watermark.of(lane), isRepeat };
+    route.time.isLive = input === 'live';
+    this.last = { ticket, route, isStale: !lane.of.current.includes(lane) };
+    if (input === 'position') watermark.forgetSilence();
+    this.closeDue();
+    return this.last;
   }
 
   private follow(lanes: Lanes): void {
@@ -128,95 +175,106 @@ export class Aggregator {
     if (watermark.origins.has(lanes)) return;
     watermark.origins.add(lanes);
     lanes.watch(
-      (lane) => tally.isCrowded && watermark.timeOf(lane) - this.lateness >= (windows.oldest?.end ?? Infinity),
-      () => this.heard.has(lanes) && this.startOver(),
+      (lane) =>
+        tally.isCrowded &&
+        watermark.timeOf(lane) - this.lateness >= (windows.oldest?.end ?? Infinity) &&
+        watermark.timeOf(lane) > watermark.time(),
+      () => this.heard.lanes.has(lanes) && this.startOver(),
     );
   }
 
   /** The events of the open windows come again, or go to another process. */
   private startOver(): void {
-    if (this.heard.size > 1) {
+    const { stage, windows } = this;
+    if (this.heard.lanes.size > 1) {
       const problem = 'one of its sources went back to its last commit, and the others must too. Run it again';
-      return this.run.fail(new WeirError(`${this.stage.id}: ${problem}`));
+      return stage.run.fail(new WeirError(`${stage.id}: ${problem}`));
     }
-    for (const window of this.windows.takeUntil(Infinity)) this.discard(window);
+    for (const window of windows.closeUntil(Infinity)) this.discard(window);
     this.pause();
-    this.way = undefined;
-    this.closedBefore = -Infinity;
+    this.last = this.due = undefined;
+    windows.closedBefore = -Infinity;
     this.ownLanes.rewind([(this.ownLane = this.newLane())]);
   }
 
   private tick(): void {
-    this.watermark.tick(TICK_MS * 1000, this.isSilent);
-    this.isSilent = true;
-    this.closeUntil(this.watermark.time);
+    if (!this.uncommitted.isEmpty) return;
+    this.watermark.tick(this.stage.run.clock.now() * 1000);
+    this.closeDue();
     if (this.windows.size === 0) this.pause();
   }
 
+  private pause(): void {
+    this.stopTicks?.();
+    this.stopTicks = undefined;
+    this.watermark.forgetSilence();
+  }
+
+  /** Files may be in any order and overlap, so their windows stay open until the end, or until a bound is reached. */
+  private closeDue(): void {
+    if (this.watermark.isFinite) return;
+    const time = this.watermark.time();
+    if (time - this.lateness < (this.windows.oldest?.end ?? Infinity)) return;
+    this.due ??= { time, barriers: [...this.heard.origins].map((origin) => origin.barrier()) };
+    if (!this.due.barriers.every((isPassed) => isPassed())) return;
+    const until = Math.min(this.due.time, time);
+    this.due = undefined;
+    this.closeUntil(until);
+  }
+
+  private closeOldest(time: number, lane: Lane): boolean {
+    const until = (this.windows.oldest?.end ?? Infinity) + this.lateness;
+    if (this.ending || until > Math.min(time, this.watermark.time(lane))) return false;
+    this.closeUntil(until);
+    return true;
+  }
+
   private closeUntil(time: number): void {
-    for (const window of this.windows.takeUntil(time - this.lateness)) {
-      this.closedBefore = window.end;
-      this.give(window, this.ownLane, true);
-    }
+    for (const window of this.windows.closeUntil(time - this.lateness)) this.give(window);
   }
 
-  /** Only a window that `isWhole` lets its sources commit. */
-  private give(window: Window, lane: Lane, isWhole: boolean): void {
-    const { start, end, groups, holds } = window;
-    if (end <= this.watermark.storedBefore) return this.discard(window);
-    const debt = isWhole ? { end, holds, lanes: this.watermark.lanes } : { end, holds: [], lanes: [] };
-    this.handover.give(this.tally.rowsOf(groups, start), debt, lane);
-    this.tally.forget(groups);
+  private give(window: Window): void {
+    const { watermark, tally } = this;
+    if (window.end <= watermark.storedBefore) return this.discard(window);
+    tally.forget(window.own);
+    tally.forget(window.reread);
+    this.handover.give(tally.rowsOf(window), window, watermark.lanes, this.aboutRows(window));
+    window.reread = noGroups();
+    if (!this.heard.inputs.has('position')) window.own = noGroups();
   }
 
-  private discard({ groups, holds }: Window): void {
-    this.tally.forget(groups);
+  private discard({ own, reread, holds }: Window): void {
+    this.tally.forget(own);
+    this.tally.forget(reread);
     for (const hold of holds) hold.release();
+  }
+
+  /** A later run can give a row again only if it can all of its events. */
+  private aboutRows({ own }: Window): TicketOptions {
+    const { inputs, origins } = this.heard;
+    const ownKind = (['position', 'pipe'] as const).find((kind) => inputs.has(kind)) ?? 'live';
+    const input: InputKind = own.keys > 0 ? ownKind : inputs.has('topic') ? 'position' : 'file';
+    return { input, origins: [...origins], lane: this.ownLane };
   }
 
   private newLane(): Lane {
     const { watermark } = this;
     return {
       of: this.ownLanes,
-      isCaughtUp: () => !this.hasFinished && watermark.lanes.every((lane) => lane.isCaughtUp()),
-      isFinite: () => watermark.lanes.every((lane) => lane.isFinite?.()),
-      isLive: () => watermark.lanes.every((lane) => watermark.progressOf(lane).isLive),
+      isCaughtUp: () => !this.ending && watermark.lanes.every((lane) => lane.isCaughtUp()),
+      isFinite: () => watermark.isFinite,
       get storedBefore() {
-        return watermark.resumes ? {} : undefined;
+        return watermark.rereads ? {} : undefined;
       },
     };
   }
 
-  private isPlausible(time: number, lane: Lane): boolean {
-    if (time > this.plausibleUntil) this.plausibleUntil = (this.run.clock.now() + MAX_AHEAD_MS) * 1000;
-    if (time <= this.plausibleUntil) return true;
-    const problem = `an event's time, ${formatTime(time)}, is more than an hour ahead of the clock`;
-    // Its window would keep the source from committing until then.
-    if (lane.storedBefore) throw new RejectedError(problem);
-    this.warnOnce('ahead', `${problem}. Such events are counted, but close no window`);
-    return false;
-  }
-
-  private dropLate(time: number): void {
-    this.stage.drop('late');
-    if (this.warned.has('late')) return;
-    const advice = 'Such events are dropped and counted; raise "lateness", or sort the input by time';
-    this.warnOnce('late', `an event of ${formatTime(time)} came after its window had closed. ${advice}`);
-  }
-
-  private overflow(bound: 'max_keys' | 'max_distinct' | 'windows', isLive: boolean): void {
-    if (isLive) this.stage.drop(bound === 'windows' ? 'too many windows' : bound);
-    if (isLive && this.warned.has(bound)) return;
-    const problem =
-      bound === 'windows'
-        ? `${MAX_WINDOWS} windows are open; lengthen "every" or shorten "lateness"`
-        : `the open windows have reached ${bound} (${this.options[bound]}); raise it, or shorten "every" or "lateness"`;
-    if (!isLive) throw new WeirError(`${this.stage.id}: ${problem}`);
-    this.warnOnce(bound, `${problem}. Events that would add more are dropped and counted`);
-  }
-
-  private warnOnce(topic: string, message: string): void {
-    if (!this.warned.has(topic)) this.stage.warn(message);
-    this.warned.add(topic);
+  /** For work outside a delivery, where no caller would catch an error. */
+  private guard(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.stage.run.fail(error instanceof WeirError ? error : new WeirError(`${this.stage.id}: ${causeOf(error)}`));
+    }
   }
 }

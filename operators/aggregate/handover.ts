@@ -1,59 +1,85 @@
 import Denque from 'denque';
-import type { Hold } from '../../engine/hold.js';
 import type { Lane } from '../../engine/lanes.js';
-import type { Run } from '../../engine/run.js';
 import type { Stage } from '../../engine/stage.js';
-import { currentTicket, JointTicket, Ticket, under } from '../../engine/ticket.js';
+import { currentTicket, JointTicket, Ticket, under, type TicketOptions } from '../../engine/ticket.js';
 import type { Row } from '../../events/index.js';
+import type { Window } from './windows.js';
 
-/** What a window's sources wait for. */
-export interface Debt {
-  end: number;
-  holds: readonly Hold[];
+interface Given {
+  window: Window;
   /** The lanes that note its end once it is stored. */
   lanes: readonly Lane[];
+  ticket: Ticket;
+  isStored: boolean;
 }
 
-/** Emits the rows of closed windows, and lets the sources commit past a window once it and all before it are stored. */
+/** Emits the rows of windows, and lets the sources commit past a window once it and all before it are stored. */
 export class Handover {
-  private readonly unstored = new Denque<Debt & { isStored: boolean }>();
+  private readonly queue = new Denque<Given>();
 
   constructor(
-    private readonly stage: Pick<Stage<Run>, 'id' | 'run'>,
+    private readonly stage: Stage,
     private readonly emit: (row: Row) => void,
+    private readonly onStored: () => void,
   ) {}
 
-  /** `lane` is the one that the rows leave by. */
-  give(rows: Iterable<Row>, debt: Debt, lane: Lane): void {
-    const { abandoned } = this.stage.run;
-    const emitAll = (): void => {
-      for (const row of rows) this.emit(row);
-    };
+  /** Closed windows whose rows may yet be lost, oldest first. */
+  get unstored(): Window[] {
+    return this.queue.toArray().map(({ window }) => window);
+  }
+
+  /** For a window that is whole. */
+  give(rows: Iterable<Row>, window: Window, lanes: readonly Lane[], options: TicketOptions): void {
     // One window of live events may exceed a sink's queue. More would grow without bound while the sink is down.
-    if (lane.isLive?.() && !this.unstored.isEmpty()) return under(new Ticket(undefined, { lane }), emitAll);
-    const entry = { ...debt, isStored: false };
-    this.unstored.push(entry);
+    const mayBeShed = options.input === 'live' && !this.queue.isEmpty() && !this.stage.run.stopped.aborted;
+    if (mayBeShed) return this.emitUnder(new Ticket(undefined, options), rows);
     const stored = (): void => {
-      entry.isStored = true;
+      given.isStored = true;
       this.settle();
     };
-    const own = new Ticket(stored, { abandoned, lane, origins: [...this.stage.run.origins] });
-    // The event that closed the window waits for the rows too, which slows its source to the pace of the sinks.
+    const given: Given = { window, lanes, ticket: this.ticketFor(stored, options), isStored: false };
+    this.queue.push(given);
+    this.emitUnder(given.ticket, rows);
+  }
+
+  /** For a window that a later run completes. Nothing is committed by storing these rows. */
+  givePartly(rows: Iterable<Row>, options: TicketOptions): void {
+    this.emitUnder(
+      this.ticketFor(() => undefined, { ...options, input: 'position', isPartial: true }),
+      rows,
+    );
+  }
+
+  private ticketFor(onStored: () => void, options: TicketOptions): Ticket {
+    return new Ticket(onStored, { ...options, abandoned: this.stage.run.abandoned });
+  }
+
+  private emitUnder(own: Ticket, rows: Iterable<Row>): void {
+    // The delivery that closed the window waits for the rows too, which slows its source to the pace of the sinks.
     const outer = currentTicket();
     own.take();
-    under(outer ? new JointTicket([own, outer]) : own, emitAll);
-    if (!abandoned.aborted) own.release();
+    under(outer && own.isAwaited ? new JointTicket([own, outer]) : own, () => {
+      for (const row of rows) this.emit(row);
+    });
+    if (!own.isAbandoned) own.release();
   }
 
   private settle(): void {
-    const { unstored, stage } = this;
-    for (let debt = unstored.peekFront(); debt?.isStored && !stage.run.hasFailed; debt = unstored.peekFront()) {
-      unstored.shift();
+    const { queue, stage } = this;
+    for (let given = queue.peekFront(); given?.isStored && !stage.run.hasFailed; given = queue.peekFront()) {
+      const { window, lanes, ticket } = given;
+      queue.shift();
+      for (const action of ticket.atCommit) action();
       // The note comes first: a commit without it would have a later run count the rest of this window as all of it.
-      for (const { storedBefore } of debt.lanes) {
-        if (storedBefore) storedBefore[stage.id] = Math.max(storedBefore[stage.id] ?? 0, debt.end);
+      for (const { of, storedBefore } of lanes) {
+        if (!storedBefore) continue;
+        const note = (): void => void (storedBefore[stage.id] = Math.max(storedBefore[stage.id] ?? 0, window.end));
+        const commits = ticket.options.origins?.find(({ commits }) => commits.source.lanes === of)?.commits;
+        if (commits) commits.make(note);
+        else note();
       }
-      for (const hold of debt.holds) hold.release();
+      for (const hold of window.holds) hold.release();
+      this.onStored();
     }
   }
 }

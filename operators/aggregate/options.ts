@@ -15,6 +15,7 @@ export const options = {
   by: z.array(fieldName).default([]).describe('A row is given for each set of values that these fields take'),
   count: fieldName.optional().describe('A name for the number of events'),
   sum: fieldsByName.describe('Totals, each as name: field'),
+  avg: fieldsByName.describe('Means, each as name: field'),
   min: fieldsByName.describe('Least numbers or times, each as name: field'),
   max: fieldsByName.describe('Greatest numbers or times, each as name: field'),
   uniq: fieldsByName.describe('Exact numbers of distinct values, each as name: field'),
@@ -26,13 +27,13 @@ export const options = {
 export type Options = z.output<z.ZodObject<typeof options>>;
 
 export interface Figure {
-  kind: 'sum' | 'min' | 'max' | 'uniq';
+  kind: 'sum' | 'avg' | 'min' | 'max' | 'uniq';
   name: string;
   field: string;
 }
 
 export function figuresOf(options: Options): Figure[] {
-  return (['sum', 'min', 'max', 'uniq'] as const).flatMap((kind) =>
+  return (['sum', 'avg', 'min', 'max', 'uniq'] as const).flatMap((kind) =>
     Object.entries(options[kind]).map(([name, field]) => ({ kind, name, field })),
   );
 }
@@ -45,7 +46,7 @@ export function checkOptions(options: Options, incoming: Incoming): OptionProble
     ...(count === undefined ? [] : [{ name: count, path: ['count'] }]),
     ...figures.map(({ kind, name }) => ({ name, path: [kind, name] })),
   ];
-  if (results.length === 0) return [{ path: [], message: 'needs "by", "count", "sum", "min", "max" or "uniq"' }];
+  if (results.length === 0) return [{ path: [], message: 'needs "by", "count", "sum", "avg", "min", "max" or "uniq"' }];
   if (results.length > MAX_FIELDS) return [{ path: [], message: `a row may have up to ${MAX_FIELDS} fields` }];
   const clashes = results.flatMap(({ name, path }, index) => {
     if (isTimeField(name)) return { path, message: 'every row has its window\'s start as "time"' };
@@ -62,7 +63,7 @@ export function checkOptions(options: Options, incoming: Incoming): OptionProble
 
 function checkFigure({ kind, name, field }: Figure, keepAddresses: boolean, incoming: Incoming): OptionProblem[] {
   const path = [kind, name];
-  if (isTimeField(field)) return kind === 'sum' ? [{ path, message: "times can't be added up" }] : [];
+  if (isTimeField(field)) return kind === 'sum' || kind === 'avg' ? [{ path, message: "times can't be added up" }] : [];
   const unknown = checkFields([field], incoming, () => path);
   if (unknown.length > 0 || kind === 'uniq') return unknown;
   const { type = 'number' } = shapeOfField(field, incoming) ?? {};

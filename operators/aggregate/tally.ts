@@ -1,42 +1,45 @@
-import { hash } from 'node:crypto';
-import { RejectedError } from '../../base/errors.js';
+import { stringifyJson } from '../../base/json.js';
 import { formatTime } from '../../base/time.js';
-import { fieldReader, isTimeField } from '../../engine/fields.js';
+import { fieldReader } from '../../engine/fields.js';
 import type { Row, WeirEvent } from '../../events/index.js';
+import { combine, comparable, distinctIn, hasDistinct, resultOf, stateReader, withDistinct } from './figures.js';
 import { figuresOf, type Figure, type Options } from './options.js';
 
-/** A longer key counts as several towards the bound, and a longer distinct value is kept as its hash. */
+/** A longer key counts as several towards the bound. */
 const CHARACTERS_PER_KEY = 256;
-const LONGEST_VALUE = 64;
-const NUMBER = /^\s*[-+]?\d+(\.\d+)?(e[-+]?\d+)?\s*$/i;
 
-/** One key's figures in one window. `uniq` keeps its first value bare, since most keys never get a second. */
-interface Group {
-  by: unknown[];
-  count: number;
-  figures: unknown[];
-}
+/** One key's figures in one window: the count, the values of `by`, and then the state of each figure. */
+type Group = [count: number, ...rest: unknown[]];
 
 /** One window's groups, and what they count towards the bounds. */
-export class Groups {
-  readonly byKey = new Map<unknown, Group>();
-  keys = 0;
-  distinct = 0;
+export interface Groups {
+  readonly byKey: Map<unknown, Group>;
+  keys: number;
+  distinct: number;
 }
+
+export const noGroups = (): Groups => ({ byKey: new Map(), keys: 0, distinct: 0 });
 
 /** Adds events to the groups of their windows, and turns those into rows. */
 export class Tally {
   keys = 0;
-  distinct = 0;
+  private distinct = 0;
   private readonly figures: Figure[];
   private readonly byReaders: ((event: WeirEvent) => unknown)[];
-  private readonly valueReaders: ((event: WeirEvent) => unknown)[];
-  private readonly values: unknown[] = [];
+  private readonly stateReaders: ((event: WeirEvent) => unknown)[];
+  /** Where in a group the states begin. */
+  private readonly first: number;
+  /** What the event at hand makes of each figure, or for `uniq` its value if that is new. */
+  private readonly changes: unknown[] = [];
 
-  constructor(private readonly options: Options) {
+  constructor(
+    private readonly options: Options,
+    salt: string,
+  ) {
     this.figures = figuresOf(options);
     this.byReaders = options.by.map(fieldReader);
-    this.valueReaders = this.figures.map(valueReader);
+    this.stateReaders = this.figures.map((figure) => stateReader(figure, salt));
+    this.first = 1 + options.by.length;
   }
 
   /** Half of a bound is taken. */
@@ -45,105 +48,88 @@ export class Tally {
   }
 
   /** Gives the bound that the event would pass, if any. Then, and when it throws, nothing has changed. */
-  add(groups: Groups, event: WeirEvent): 'max_keys' | 'max_distinct' | undefined {
-    const { values, figures, options } = this;
-    for (let index = 0; index < figures.length; index++) values[index] = this.valueReaders[index]?.(event);
+  add(groups: Groups, event: WeirEvent, isBounded = true): 'max_keys' | 'max_distinct' | undefined {
+    const { changes, figures, options, first } = this;
     const key = this.keyOf(event);
     let group = groups.byKey.get(key);
-    const spare = options.max_distinct - this.distinct;
-    if (spare < figures.length && this.newValuesFor(group) > spare) return 'max_distinct';
-    if (!group) {
-      const weight = typeof key === 'string' ? Math.ceil(key.length / CHARACTERS_PER_KEY) || 1 : 1;
-      if (this.keys + weight > options.max_keys) return 'max_keys';
-      this.keys += weight;
-      groups.keys += weight;
-      group = { by: this.byOf(event), count: 0, figures: figures.map(() => undefined) };
-      groups.byKey.set(key, group);
-    }
-    group.count++;
+    let distinct = 0;
     for (let index = 0; index < figures.length; index++) {
-      if (values[index] !== undefined) this.include(groups, group.figures, index, values[index]);
+      const figure = figures[index] as Figure;
+      const state = group?.[first + index];
+      const value = this.stateReaders[index]?.(event);
+      if (figure.kind !== 'uniq') changes[index] = combine(figure, state, value);
+      else if (value === undefined || hasDistinct(state, value)) changes[index] = undefined;
+      else [changes[index], distinct] = [value, distinct + 1];
     }
+    const keys = group ? 0 : typeof key === 'string' ? Math.ceil(key.length / CHARACTERS_PER_KEY) || 1 : 1;
+    if (isBounded && distinct > 0 && this.distinct + distinct > options.max_distinct) return 'max_distinct';
+    if (isBounded && keys > 0 && this.keys + keys > options.max_keys) return 'max_keys';
+    if (!group) groups.byKey.set(key, (group = this.groupFor(event)));
+    group[0]++;
+    for (let index = 0; index < figures.length; index++) {
+      const change = changes[index];
+      if (change === undefined) continue;
+      group[first + index] = figures[index]?.kind === 'uniq' ? withDistinct(group[first + index], change) : change;
+    }
+    groups.keys += keys;
+    groups.distinct += distinct;
+    this.keys += keys;
+    this.distinct += distinct;
     return undefined;
   }
 
-  *rowsOf(groups: Groups, start: number): Generator<Row> {
+  /** It leaves `own` as it is, and uses `reread` up. */
+  *rowsOf({ start, own, reread }: { start: number; own: Groups; reread: Groups }): Generator<Row> {
     const { by, count } = this.options;
     const time = formatTime(start);
-    for (const group of groups.byKey.values()) {
+    if (reread.keys > 0) this.merge(own, reread);
+    for (const group of (reread.keys > 0 ? reread : own).byKey.values()) {
       const fields: Record<string, unknown> = { time };
-      by.forEach((name, index) => (fields[name] = group.by[index]));
-      if (count !== undefined) fields[count] = group.count;
-      this.figures.forEach((figure, index) => (fields[figure.name] = resultOf(figure, group.figures[index])));
-      const key = group.by.map((value) => (typeof value === 'string' ? value : JSON.stringify(value))).join(' ');
+      const values = group.slice(1, this.first);
+      by.forEach((name, index) => (fields[name] = values[index]));
+      if (count !== undefined) fields[count] = group[0];
+      this.figures.forEach((figure, index) => (fields[figure.name] = resultOf(figure, group[this.first + index])));
+      const key = values.map((value) => (typeof value === 'string' ? value : stringifyJson(value))).join(' ');
       yield { type: 'row', time: start, key, fields };
     }
   }
 
-  forget(groups: Groups): void {
-    this.keys -= groups.keys;
-    this.distinct -= groups.distinct;
-    groups.byKey.clear();
+  /** Counts groups that an earlier run saved towards the bounds. */
+  remember({ keys, distinct }: Groups): void {
+    this.keys += keys;
+    this.distinct += distinct;
+  }
+
+  forget({ keys, distinct }: Groups): void {
+    this.keys -= keys;
+    this.distinct -= distinct;
+  }
+
+  private merge(from: Groups, into: Groups): void {
+    for (const [key, group] of from.byKey) {
+      const target = into.byKey.get(key);
+      into.byKey.set(key, target ?? group);
+      if (!target) continue;
+      target[0] += group[0];
+      for (const [index, figure] of this.figures.entries()) {
+        const at = this.first + index;
+        if (figure.kind !== 'uniq') target[at] = combine(figure, target[at], group[at]);
+        else target[at] = new Set([...distinctIn(target[at]), ...distinctIn(group[at])]);
+      }
+    }
   }
 
   private keyOf(event: WeirEvent): unknown {
     const { byReaders } = this;
-    if (byReaders.length > 1) return JSON.stringify(this.byOf(event));
+    if (byReaders.length > 1) return stringifyJson(byReaders.map((read) => read(event) ?? null));
     return comparable(byReaders[0]?.(event) ?? null);
   }
 
-  private byOf(event: WeirEvent): unknown[] {
-    return this.byReaders.map((read) => read(event) ?? null);
+  private groupFor(event: WeirEvent): Group {
+    // Made at its full length, since an array that grows takes spare memory.
+    const group = new Array<unknown>(this.first + this.figures.length).fill(undefined) as Group;
+    group[0] = 0;
+    this.byReaders.forEach((read, index) => (group[1 + index] = read(event) ?? null));
+    return group;
   }
-
-  private include(groups: Groups, states: unknown[], index: number, value: unknown): void {
-    const state = states[index];
-    const kind = this.figures[index]?.kind;
-    if (kind === 'uniq') {
-      if (holds(state, value)) return;
-      if (state instanceof Set) state.add(value);
-      else states[index] = state === undefined ? value : new Set([state, value]);
-      this.distinct++;
-      groups.distinct++;
-    } else if (state === undefined) states[index] = value;
-    else if (kind === 'sum') states[index] = (state as number) + (value as number);
-    else states[index] = Math[kind === 'min' ? 'min' : 'max'](state as number, value as number);
-  }
-
-  private newValuesFor(group: Group | undefined): number {
-    return this.values.filter(
-      (value, index) =>
-        this.figures[index]?.kind === 'uniq' && value !== undefined && !holds(group?.figures[index], value),
-    ).length;
-  }
-}
-
-const holds = (state: unknown, value: unknown): boolean => (state instanceof Set ? state.has(value) : state === value);
-
-/** Lists and maps are equal by their content. */
-const comparable = (value: unknown): unknown =>
-  value && typeof value === 'object' ? `\0${JSON.stringify(value)}` : value;
-
-/** Gives undefined for an event without the field, which the figure then leaves out. */
-function valueReader({ kind, field }: Figure): (event: WeirEvent) => unknown {
-  if (isTimeField(field)) return ({ time }) => time;
-  const read = fieldReader(field);
-  if (kind === 'uniq') {
-    return (event) => {
-      const value = comparable(read(event) ?? undefined);
-      return typeof value === 'string' && value.length > LONGEST_VALUE ? hash('sha256', value, 'base64') : value;
-    };
-  }
-  return (event) => {
-    const value = read(event) ?? undefined;
-    if (value === undefined || Number.isFinite(value)) return value;
-    if (typeof value === 'string' && NUMBER.test(value)) return Number(value);
-    throw new RejectedError(`${kind} of ${field}: expected a number, not ${JSON.stringify(value).slice(0, 100)}`);
-  };
-}
-
-function resultOf({ kind, field }: Figure, state: unknown): unknown {
-  if (kind === 'uniq') return state instanceof Set ? state.size : Number(state !== undefined);
-  if (state === undefined) return kind === 'sum' ? 0 : null;
-  return isTimeField(field) ? formatTime(state as number) : state;
 }

@@ -6,6 +6,8 @@ export interface Windows {
   readonly areInUse: boolean;
   /** Reading starts from the committed offsets, each with the note that was stored beside it. */
   rewind(notes: ReadonlyMap<number, string | null>, isCaughtUp: (partition: number) => boolean): void;
+  /** As many of the messages as to deliver at once: either all had been read when the note was written, or none. */
+  nextDelivery<Message extends { offset: string }>(partition: number, messages: Message[]): Message[];
   noteFor(partition: number): string | null;
   /** Whether a partition should wait for the others, since the reader has too much in hand. */
   isAhead(partition: number): boolean;

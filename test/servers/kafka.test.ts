@@ -5,6 +5,7 @@ import kafkajs from 'kafkajs';
 import { identity, pipe, tap } from 'rxjs';
 import { beforeAll, expect, it } from 'vitest';
 import { withinRun } from '../../engine/run.js';
+import { withHolds } from '../../engine/flow.js';
 import { holdInQueue } from '../../engine/hold.js';
 import { dedupe } from '../../operators/dedupe.js';
 import { cutIntoParts } from '../../protocols/kafka/parts.js';
@@ -40,13 +41,7 @@ describeWithServers('Kafka', () => {
     const run = testRun(settings);
     const events = [];
     const source = kafkaSource({ brokers: [kafka.address], topic, group: topic, ...options });
-    const ended = execute(
-      run,
-      source.pipe(
-        operator,
-        tap((event) => events.push(event)),
-      ),
-    );
+    const ended = execute(run, source.pipe(operator, withHolds(tap((event) => events.push(event)))));
     atEnd(() => run.stop());
     return { run, events, ended, stop: () => (run.stop(), ended) };
   }
@@ -282,11 +277,7 @@ describeWithServers('Kafka', () => {
     await write('held', events, { create: { partitions: 2 } });
     let held;
     const options = { session_timeout: '4s' };
-    const slow = join(
-      'held',
-      options,
-      tap(() => (held ??= holdInQueue())),
-    );
+    const slow = join('held', options, withHolds(tap(() => (held ??= holdInQueue()))));
     await expect.poll(() => slow.events.length).toBeGreaterThan(10);
     const members = await kafka.members('held');
     await sleep(6000);
@@ -313,10 +304,7 @@ describeWithServers('Kafka', () => {
   it("doesn't commit past an event at work when a rebalance repeats it and the repeat is dropped", async () => {
     await write('repeated', sightings(40), { create: { partitions: 2 } });
     const holds = [];
-    const work = pipe(
-      dedupe({ by: ['infohash'], window: '1d' }),
-      tap(() => holds.push(holdInQueue())),
-    );
+    const work = pipe(dedupe({ by: ['infohash'], window: '1d' }), withHolds(tap(() => holds.push(holdInQueue()))));
     const first = join('repeated', {}, work);
     await expect.poll(() => first.events.length).toBe(40);
     const second = join('repeated');

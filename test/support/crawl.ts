@@ -1,4 +1,5 @@
 import { tap } from 'rxjs';
+import { withHolds } from '../../engine/flow.js';
 import { withinRun } from '../../engine/run.js';
 import { friends } from '../../sources/friends.js';
 import { testRun } from './engine.js';
@@ -8,7 +9,7 @@ import { summary } from './friend-site.js';
 export async function crawl(options, settings = {}, onEvent = () => {}) {
   const run = testRun({ restartsPerHour: 0, ...settings });
   const events = [];
-  const source = friends(options).pipe(tap((event) => (events.push(event), onEvent(event, run))));
+  const source = friends(options).pipe(withHolds(tap((event) => (events.push(event), onEvent(event, run)))));
   const error = await withinRun(run, () => run.execute(source)).catch((cause) => cause);
   const users = [...new Map(events.filter(({ type }) => type === 'user').map((user) => [user.name, user])).values()];
   return {

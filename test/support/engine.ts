@@ -38,7 +38,7 @@ export function drive(operator, options = {}) {
     /** Under a ticket. The result's `settled` turns true when nothing holds it. */
     deliver(...events) {
       const result = { settled: false };
-      const ticket = new Ticket(() => (result.settled = true));
+      const ticket = new Ticket(() => (result.settled = true), { input: 'pipe' });
       ticket.take();
       under(ticket, () => events.forEach((event) => input.next(event)));
       ticket.release();

@@ -1,15 +1,21 @@
-// The shipped dht pipeline in a simulation of the public DHT. The quick size runs only the defaults, and briefly.
-// WEIR_BENCH_CASES picks cases by name, such as "nat,known".
+// The shipped dht pipeline in a simulation of the public DHT. The quick size runs only the first case, and briefly.
+// WEIR_BENCH_CASES picks cases by name, such as "home,known".
 import assert from 'node:assert/strict';
 import { fillStore } from '../harvest/known-store.mjs';
 import { crawlModel } from '../mainline/crawl.mjs';
 import { scratch, set, sql } from '../support.mjs';
 
-const AT_HOME = { perMinute: 500, perThousandFlows: 95, cpuMs: 30 };
+const MILD = { perMinute: 600, perThousandFlows: 105, cpuMs: 30 };
 const CASES = {
-  defaults: { targets: AT_HOME },
-  nat: { flags: { nat: true }, targets: AT_HOME },
-  'flows=30000': { params: { flows: 30_000 }, targets: { ...AT_HOME, perMinute: 2550 } },
+  // The headline: an untidy network, from behind a router that keeps entries long. Its table takes longer to settle.
+  home: {
+    flags: { harsh: true, openwrt: true, nat: true },
+    fullLength: { seconds: 300, 'warm-up': 120 },
+    targets: { perMinute: 250, perThousandFlows: 75 },
+  },
+  harsh: { flags: { harsh: true }, targets: { perThousandFlows: 75, cpuMs: 30 } },
+  mild: { targets: MILD },
+  'flows=30000': { params: { flows: 30_000 }, targets: { ...MILD, perMinute: 2550 } },
   tcp: { flags: { 'tcp-open': 0.2, 'utp-only': 0, 'open-utp': 0.3 }, targets: { cpuMs: 30 } },
   dead: { flags: { answering: 0.3 }, targets: { cpuMs: 30 } },
   slow: { flags: { rtt: '400ms' }, targets: { cpuMs: 30 } },
@@ -21,8 +27,9 @@ async function countTorrents(data) {
   return count;
 }
 
-async function measure(name, length) {
-  const { flags, params = {}, storedShare, targets } = CASES[name];
+async function measure(name, full) {
+  const { flags, params = {}, storedShare, targets, fullLength = { seconds: 240, 'warm-up': 60 } } = CASES[name];
+  const length = full ? fullLength : { seconds: 90, 'warm-up': 30 };
   const data = scratch();
   if (storedShare) await fillStore(data, storedShare);
   const before = storedShare ? await countTorrents(data) : 0;
@@ -34,7 +41,7 @@ async function measure(name, length) {
     { what: 'torrents a minute', weir: report.torrents_per_minute, atLeast: targets.perMinute },
     { what: 'torrents for 1,000 flows', weir: report.torrents_per_1000_flows, atLeast: targets.perThousandFlows },
     { what: 'flows a second', weir: report.flows_per_second },
-    { what: 'router peak', weir: report.router_peak, atMost: params.flows ?? 4096 },
+    { what: 'router peak', weir: report.router_peak, atMost: params.flows ?? 4000 },
     { what: 'ms of CPU a torrent', weir: (1000 * report.cpu_seconds) / stored, atMost: targets.cpuMs },
     { what: 'peak MB', weir: report.peak_mb, atMost: 600 },
     { what: 'bans, and samples asked for too soon', weir: totals.Bans + totals.SamplesTooSoon, atMost: 0 },
@@ -43,10 +50,9 @@ async function measure(name, length) {
 
 export default async function compare({ full }) {
   const known = Object.keys(CASES);
-  const names = process.env.WEIR_BENCH_CASES?.split(',') ?? (full ? known : ['defaults']);
+  const names = process.env.WEIR_BENCH_CASES?.split(',') ?? (full ? known : ['home']);
   for (const name of names) assert.ok(known.includes(name), `unknown case ${name}; choose from ${known.join(', ')}`);
-  const length = full ? { seconds: 240, 'warm-up': 60 } : { seconds: 90, 'warm-up': 30 };
   const rows = [];
-  for (const name of names) rows.push(...(await measure(name, length)));
+  for (const name of names) rows.push(...(await measure(name, full)));
   return rows;
 }

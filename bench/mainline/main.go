@@ -21,13 +21,14 @@ import (
 const (
 	device      = "mainline"
 	crawlerHost = "81.0.0.7"
+	natHost     = "81.0.0.1"
 )
 
 var (
 	seed      = flag.Uint64("seed", 1, "chooses the network")
 	seconds   = flag.Int("seconds", 240, "how long the command runs before it gets SIGINT")
 	warmUp    = flag.Int("warm-up", 60, "seconds left out of the rates")
-	behindNat = flag.Bool("nat", false, "drop what the crawler did not ask for, as a router with no forwarded port does")
+	behindNat = flag.Bool("nat", false, "stand behind a router with no forwarded port: nodes see its address, and only replies get in")
 
 	answering = flag.Float64("answering", 0.55, "share of the nodes in routing tables that answer")
 	sampling  = flag.Float64("sampling", 0.40, "share of the answering nodes that know BEP 51")
@@ -37,8 +38,20 @@ var (
 	openUtp   = flag.Float64("open-utp", 0.75, "share of the other peers that speak uTP")
 	medianRtt = flag.Duration("rtt", 175*time.Millisecond, "median round trip")
 
+	harsh   = flag.Bool("harsh", false, "add stale samples, nodes that ignore BEP 51, sly liars and fickle peers")
+	openWrt = flag.Bool("openwrt", false, "keep UDP flows in the router for 60 and 180 s, not 30 and 120")
+
 	listed = flag.Float64("list", 0, "print the hashes of this share of the torrents, to fill a store with, and exit")
 	truth  = flag.String("truth", "", "at the end, write the number of answering nodes and the liars' IDs to this file")
+)
+
+// The shares that -harsh brings.
+const (
+	goneShare      = 0.15 // of sampled torrents: the swarm has left
+	forgottenShare = 0.20 // of the others: the sampled node has lost their peers, and its neighbours may not have
+	ignoringShare  = 0.30 // of the nodes without BEP 51: no reply to a request for a sample
+	slyShare       = 0.50 // of liars: false only about their own samples
+	fickleShare    = 0.20 // of reachable peers: half hang up on our handshake, and half say nothing
 )
 
 func main() {

@@ -53,6 +53,11 @@ const (
 	forKnowing
 	forBucket
 	forSample
+	forGone
+	forForgetting
+	forIgnoring
+	forSlyness
+	forFickleness
 	forListing
 )
 
@@ -97,6 +102,21 @@ func (h host) rtt() time.Duration {
 func (h host) answers() bool { return h.isNode() && chance(forAnswering, uint64(h)) < *answering }
 func (h host) lies() bool    { return chance(forRole, uint64(h)) < *lying }
 func (h host) samples() bool { return chance(forRole, uint64(h)) < *lying+*sampling }
+
+func harshly(share float64, parts ...uint64) bool { return *harsh && chance(parts...) < share }
+
+func (h host) ignoresSampling() bool {
+	return !h.samples() && harshly(ignoringShare, forIgnoring, uint64(h))
+}
+func (h host) liesSlyly() bool  { return h.lies() && harshly(slyShare, forSlyness, uint64(h)) }
+func (h host) liesOpenly() bool { return h.lies() && !h.liesSlyly() }
+func (h host) hangsUp() bool    { return harshly(fickleShare/2, forFickleness, uint64(h)) }
+func (h host) stalls() bool     { return !h.hangsUp() && harshly(fickleShare, forFickleness, uint64(h)) }
+
+// isStaleAt says that the node's sample, which libtorrent keeps for 6 hours, has outlived the peers that it knew.
+func (t torrent) isStaleAt(node host) bool {
+	return harshly(goneShare, forGone, uint64(t)) || harshly(forgottenShare, forForgetting, uint64(node), uint64(t))
+}
 
 func (h host) takesTcp() bool    { return !h.isNode() && chance(forReach, uint64(h)) < *tcpOpen }
 func (h host) refusesTcp() bool  { return chance(forReach, uint64(h)) > 0.9 }

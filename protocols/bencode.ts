@@ -13,7 +13,6 @@ export const ABSENT: Span = -1;
 
 const [DICTIONARY, LIST, INTEGER, END, COLON, MINUS, ZERO] = [0x64, 0x6c, 0x69, 0x65, 0x3a, 0x2d, 0x30];
 const STRING = 0;
-export const LETTER_A = 0x61;
 /** Each value takes four cells of the tape. A string's start is that of its content. */
 const [KIND, START, STOP, NEXT, CELLS] = [0, 1, 2, 3, 4];
 
@@ -57,19 +56,6 @@ export class BencodeScanner {
     return ABSENT;
   }
 
-  /** `get` for all keys of one lower-case letter in one pass. `found` is indexed from a, and keeps no earlier result. */
-  getByLetter(dictionary: Span, found: Int32Array): void {
-    const { tape, input } = this;
-    for (let letter = 0; letter < found.length; letter++) found[letter] = ABSENT;
-    const end = this.isDictionary(dictionary) ? this.cell(dictionary, NEXT) : 0;
-    for (let span = dictionary + 1; span < end; span = tape[(span + 1) * CELLS + NEXT] ?? end) {
-      const start = tape[span * CELLS + START] ?? 0;
-      if (tape[span * CELLS + STOP] !== start + 1) continue;
-      const letter = (input[start] ?? 0) - LETTER_A;
-      if (found[letter] === ABSENT) found[letter] = span + 1;
-    }
-  }
-
   items(list: Span): Span[] {
     const items: Span[] = [];
     if (!this.isList(list)) return items;
@@ -102,20 +88,6 @@ export class BencodeScanner {
   /** One byte of a string, or -1 where it has none. */
   byteAt(span: Span, index: number): number {
     return index < this.length(span) ? (this.input[this.cell(span, START) + index] ?? -1) : -1;
-  }
-
-  /** Four bytes that a string is known to have, the highest first. */
-  wordAt(span: Span, index: number): number {
-    const at = this.cell(span, START) + index;
-    return ((this.byte(at) << 24) | (this.byte(at + 1) << 16) | (this.byte(at + 2) << 8) | this.byte(at + 3)) >>> 0;
-  }
-
-  /** A string's bytes as numbers. For a few, that is much quicker than `bytes`. */
-  byteList(span: Span): number[] {
-    const start = this.cell(span, START);
-    const list = new Array<number>(Math.max(0, this.length(span)));
-    for (let at = 0; at < list.length; at++) list[at] = this.input[start + at] ?? 0;
-    return list;
   }
 
   /** A string's content, sharing memory with the input. */

@@ -1,6 +1,5 @@
 import type { Endpoint } from '../endpoint.js';
-import { gistFrom, type Gist } from '../krpc-gist.js';
-import { MessageReader, type Naming, type Outline } from '../krpc.js';
+import { parseMessage, type Message } from '../krpc.js';
 import { TOO_SHORT, type IpPlace } from './ethernet.js';
 import { Fragments } from './fragments.js';
 import { uint16, uint8, type Frame } from './frame.js';
@@ -16,7 +15,7 @@ import { followUtp, startsLikeUtp } from './utp.js';
 
 export interface DhtDatagram {
   family: IpPacket['family'];
-  outline: Outline;
+  message: Message;
 }
 
 const UDP_HEADER_BYTES = 8;
@@ -27,7 +26,6 @@ const MAX_TUNNELS = 8;
 export class Dissector {
   readonly tally = new Tally();
   private readonly ip = new IpPacket();
-  private readonly reader = new MessageReader();
   private readonly fragments = new Fragments((packets) => (this.tally.malformed += packets));
   private readonly tcp: PeerConnections;
   private readonly utp: PeerConnections;
@@ -50,15 +48,7 @@ export class Dissector {
     return this.readIp(frame, frame.bytes, findIp(frame), frame.end, packets);
   }
 
-  /** Of the datagram that `dissect` has just given. Most never need it, nor their bytes and endpoints. */
-  naming({ outline }: DhtDatagram): Naming {
-    return this.reader.naming(outline);
-  }
-
-  gist({ outline }: DhtDatagram): Gist {
-    return gistFrom(this.reader, outline);
-  }
-
+  /** The bytes of the datagram that `dissect` has just given. Like its endpoints, most never need them. */
   readonly datagram = (): Buffer => {
     const { bytes, start, end } = this.ip;
     return bytes.subarray(start + UDP_HEADER_BYTES, Math.min(start + uint16(bytes, start + 4), end));
@@ -113,10 +103,10 @@ export class Dissector {
     if (payloadAt > end || statedEnd < payloadAt || (statedEnd > end && !isShort)) {
       return void (tally.malformed += packets);
     }
-    const outline = statedEnd <= end ? this.reader.scan(bytes, payloadAt, statedEnd) : undefined;
-    if (outline) {
+    const message = statedEnd <= end ? parseMessage(bytes, payloadAt, statedEnd) : undefined;
+    if (message) {
       tally.dht += packets;
-      return { family, outline };
+      return { family, message };
     }
     const datagram = this.datagram();
     if (startsLikeKrpc(datagram)) return void (tally.malformed += packets);

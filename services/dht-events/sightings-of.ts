@@ -1,12 +1,17 @@
 import type { Sighting } from '../../events/index.js';
 import type { Endpoint } from '../../protocols/endpoint.js';
-import { HASH_BYTES, type Naming, type Transaction } from '../../protocols/krpc.js';
+import { HASH_BYTES, type Message } from '../../protocols/krpc.js';
 import { peerOf } from './peer-hash.js';
 
 const NONE: readonly Sighting[] = [];
 
+/** False where `sightingsOf` would give none, as for most messages. */
+export function namesHashes(message: Message): boolean {
+  return message.type === 'query' ? message.infohash !== undefined : message.type === 'reply' && !!message.samples;
+}
+
 /** The sightings in one DHT message. Live and captured packets both become events here. `time` is in microseconds. */
-export function sightingsOf(message: Naming, sender: Endpoint, time: number, peerKey: string): readonly Sighting[] {
+export function sightingsOf(message: Message, sender: Endpoint, time: number, peerKey: string): readonly Sighting[] {
   if (message.type === 'query' && message.infohash) {
     const infohash = message.infohash.toString('hex');
     if (message.method === 'get_peers') return [sighting('get_peers', infohash, message, sender, time, peerKey)];
@@ -28,7 +33,7 @@ export function sightingsOf(message: Naming, sender: Endpoint, time: number, pee
 function sighting(
   kind: Sighting['kind'],
   infohash: string,
-  { transaction, client }: Naming,
+  { transaction, client }: Message,
   { address, port }: Endpoint,
   time: number,
   peerKey: string,
@@ -50,7 +55,7 @@ function sighting(
  * FNV-1a. It has no key, so that every replay of a packet agrees, and only 32 bits, far too few to give the sender
  * away. It only has to tell apart packets with the same hash in the same microsecond. Stored rows depend on it.
  */
-export function packetId(address: string, port: number, transaction: Transaction, receiver = ''): number {
+export function packetId(address: string, port: number, transaction: Buffer, receiver = ''): number {
   const PRIME = 0x01000193;
   let id = Math.imul(0x811c9dc5 ^ port, PRIME);
   for (let i = 0; i < address.length; i++) id = Math.imul(id ^ address.charCodeAt(i), PRIME);

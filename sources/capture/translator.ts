@@ -8,10 +8,10 @@ import { ATTACHMENT } from '../../protocols/capture/pcapng-format.js';
 import type { Tally } from '../../protocols/capture/tally.js';
 import { FormatError } from '../../protocols/format-error.js';
 import type { Endpoint } from '../../protocols/endpoint.js';
-import type { Naming } from '../../protocols/krpc.js';
+import type { Message } from '../../protocols/krpc.js';
 import { parseInfo } from '../../protocols/torrent.js';
 import { MessageMaker } from '../../services/dht-events/message-maker.js';
-import { sightingsOf } from '../../services/dht-events/sightings-of.js';
+import { namesHashes, sightingsOf } from '../../services/dht-events/sightings-of.js';
 import { MINUTE_MICROSECONDS, TrafficCounter } from '../../services/dht-events/traffic-counter.js';
 
 export type CaptureEvent = Sighting | Torrent | Traffic | DhtMessage;
@@ -108,11 +108,12 @@ export class Translator {
     const found = this.dissector.dissect(frame, isInSpan ? 1 : 0);
     if (!found) return;
     if (this.options.traffic) this.countTraffic(frame, found, isInSpan);
-    const mayGiveSightings = isInSpan && found.outline.mayNameHashes;
+    const { message } = found;
+    const mayGiveSightings = isInSpan && namesHashes(message);
     if (!mayGiveSightings && !this.messages) return;
     const { dissector } = this;
     const from = dissector.sender();
-    if (mayGiveSightings) this.addSightings(frame, dissector.naming(found), from);
+    if (mayGiveSightings) this.addSightings(frame, message, from);
     if (!this.messages) return;
     const { direction, hashes } = frame;
     const event = this.messages.eventOf({
@@ -120,13 +121,13 @@ export class Translator {
       direction,
       from,
       to: dissector.receiver(),
-      gist: dissector.gist(found),
+      message,
       hashes,
     });
     if (isInSpan) this.events.push(event);
   }
 
-  private addSightings({ time, peer, interface: { isRecording } }: Frame, message: Naming, from: Endpoint): void {
+  private addSightings({ time, peer, interface: { isRecording } }: Frame, message: Message, from: Endpoint): void {
     if (isRecording && peer === undefined) return;
     for (const sighting of sightingsOf(message, from, time, this.options.peerKey)) {
       if (peer !== undefined) sighting.peer = peer;
@@ -135,13 +136,13 @@ export class Translator {
     }
   }
 
-  private countTraffic(frame: Frame, { family, outline }: DhtDatagram, isInSpan: boolean): void {
+  private countTraffic(frame: Frame, { family, message }: DhtDatagram, isInSpan: boolean): void {
     const { time, direction } = frame;
     const minute = Math.floor(time / MINUTE_MICROSECONDS);
     if (minute !== this.minute) this.reportTraffic();
     this.minute = minute;
     const counter = this.counterOf(frame.interface);
-    const packet = { time, direction, family, datagram: this.dissector.datagram, message: outline };
+    const packet = { time, direction, family, datagram: this.dissector.datagram, message };
     if (!isInSpan) return counter.skip(packet);
     counter.count(packet);
     this.unreported.add(counter);

@@ -5,8 +5,7 @@ import type { Stage } from '../../engine/stage.js';
 import { CLIENT } from '../../protocols/dht/packets.js';
 import type { Verdict, Wire } from '../../protocols/dht/wire.js';
 import { familyOf, type Endpoint } from '../../protocols/endpoint.js';
-import { gistOf } from '../../protocols/krpc-gist.js';
-import type { Message } from '../../protocols/krpc.js';
+import { parseMessage, type Message } from '../../protocols/krpc.js';
 import type { RecordedPacket } from '../../services/recorder.js';
 import type { AddressHashes, MessageMaker, SeenMessage } from '../../services/dht-events/message-maker.js';
 import { sightingsOf } from '../../services/dht-events/sightings-of.js';
@@ -39,8 +38,7 @@ export class LiveWire implements Wire {
     const time = this.nextTime();
     const sightings = verdict === 'valid' ? sightingsOf(message, remote, time, peerKey) : [];
     traffic?.count({ time, direction: 'in', family: familyNameOf(remote), datagram, message });
-    const hashes =
-      this.parts.messages && this.emitMessage(datagram, { time, direction: 'in', from: remote, to: local });
+    const hashes = this.emitMessage({ time, direction: 'in', from: remote, to: local, message });
     if (record) {
       const refused = verdict === 'refused' && message.type === 'query' && message.method === 'announce_peer';
       record({ time, direction: 'in', local, remote, datagram, peer: sightings[0]?.peer, hashes, refused });
@@ -54,7 +52,8 @@ export class LiveWire implements Wire {
     const time = this.nextTime();
     const message = { type, method, client: CLIENT };
     traffic?.count({ time, direction: 'out', family: familyNameOf(remote), datagram, message });
-    const hashes = messages && this.emitMessage(datagram, { time, direction: 'out', from: local, to: remote });
+    const whole = messages && parseMessage(datagram);
+    const hashes = whole && this.emitMessage({ time, direction: 'out', from: local, to: remote, message: whole });
     record?.({ time, direction: 'out', local, remote, datagram, hashes });
   }
 
@@ -62,9 +61,8 @@ export class LiveWire implements Wire {
     this.parts.stage.drop(reason);
   }
 
-  private emitMessage(datagram: Buffer, seen: Omit<SeenMessage, 'gist'>): AddressHashes | undefined {
-    const gist = gistOf(datagram);
-    const event = gist && this.parts.messages?.eventOf({ ...seen, gist });
+  private emitMessage(seen: SeenMessage): AddressHashes | undefined {
+    const event = this.parts.messages?.eventOf(seen);
     if (event) this.parts.outlet.emit(event);
     return event && [event.peer, event.subnet, event.to_peer];
   }

@@ -41,7 +41,7 @@ it('keeps every query of the last 30 s through its sweeps', () => {
   expect(open.forgotten).toBe(0);
 });
 
-it('counts the queries that find no room, and has room again when others expire', () => {
+it('counts the queries that find it full, and takes more when others expire', () => {
   const open = new OpenQueries(2);
   for (const n of [1, 2, 3]) ask(open, n, 0);
   expect([open.forgotten, open.answer(own, node(3), t, 1)]).toEqual([1, undefined]);

@@ -31,7 +31,7 @@ export class RecentKeys<Value> {
   }
 
   /** Whether setting the key would push no other out. */
-  hasRoomFor(key: string): boolean {
+  hasCapacityFor(key: string): boolean {
     return this.order.length < this.capacity || this.entries.has(key);
   }
 

@@ -32,8 +32,8 @@ export class TokenBuckets {
   }
 
   /** Whether taking for this key would make no other bucket's debt forgotten. */
-  hasRoomFor(key: string): boolean {
-    return this.fullAt.hasRoomFor(key);
+  hasCapacityFor(key: string): boolean {
+    return this.fullAt.hasCapacityFor(key);
   }
 
   /** Takes a token, even one that has yet to come. */

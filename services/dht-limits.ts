@@ -19,7 +19,7 @@ export const CRAWL_LIMITS = {
   packets_per_second: 'Raise `packets_per_second` if the link can bear more.',
   store: 'The store is slow to say which torrents it has.',
   connections: 'Raise `connections`, or unset it so that it follows from `flows`.',
-  concurrency: 'Every place in `resolve` is taken. Raise `concurrency` or `flows`.',
+  concurrency: '`resolve` is working on as many hashes as it may. Raise `concurrency` or `flows`.',
   samples_per_second: 'Raise `samples_per_second`, or unset it so that it follows from `flows`.',
   hashes: 'The crawl could do more work than the network or the input brings.',
 } as const;

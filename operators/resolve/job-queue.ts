@@ -1,12 +1,12 @@
 import Denque from 'denque';
 import { RANKS, type Job, type Rank } from './job.js';
 
-/** The part of all places that may be in use when a live job starts, so that an announce always finds one soon. */
+/** The part of all slots that may be in use when a live job starts, so that an announce always finds one soon. */
 export const SHARES = { [RANKS.announce]: 1, [RANKS.sample]: 9 / 10, [RANKS.get_peers]: 1 / 10 };
 const BEST_FIRST = Object.values(RANKS);
 
 /** How many jobs may run at once: in all, and of those that will walk the DHT. */
-export interface Places {
+export interface Slots {
   all: number;
   walking: number;
 }
@@ -15,7 +15,7 @@ type LinesByRank = Record<Rank, Denque<Job>>;
 const emptyLines = (): LinesByRank => ({ 0: new Denque(), 1: new Denque(), 2: new Denque() });
 
 /**
- * Jobs that wait for a place. Those whose source waits go first, oldest first, and are bounded by its window. Live ones
+ * Jobs that wait for a free slot. Those whose source waits go first, oldest first, and are bounded by its window. Live ones
  * go newest first, since their peers are the likeliest to be still there.
  */
 export class JobQueue {
@@ -28,7 +28,7 @@ export class JobQueue {
 
   constructor(
     private readonly capacity: number,
-    private readonly places: () => Places,
+    private readonly slots: () => Slots,
   ) {}
 
   /** From 0 to 1. Bare hashes don't count, since they give way to anything else. */
@@ -36,7 +36,7 @@ export class JobQueue {
     return Math.min(1, (2 * (this.live[RANKS.announce].length + this.live[RANKS.sample].length)) / this.capacity);
   }
 
-  /** Adds a job, or moves it to where it now belongs. Gives the job that had to make room, if any. */
+  /** Adds a job, or moves it to where it now belongs. Gives the job that a full queue has evicted, if any. */
   add(job: Job): Job | undefined {
     const line = (job.held.sourceWaits ? this.held : this.live)[job.rank];
     if (this.running.has(job) || this.waiting.get(job) === line) return undefined;
@@ -48,9 +48,9 @@ export class JobQueue {
     return oldest && this.waiting.get(oldest) === worst ? oldest : undefined;
   }
 
-  /** Gives a place to the best job that waits, if one is free. */
+  /** Gives a slot to the best job that waits, if one is free. */
   next(): Job | undefined {
-    const job = this.best(this.places());
+    const job = this.best(this.slots());
     if (!job) return undefined;
     this.waiting.delete(job);
     this.running.add(job);
@@ -58,12 +58,12 @@ export class JobQueue {
     return job;
   }
 
-  /** Frees the job's place, or ends its wait for one. */
+  /** Frees the job's slot, or ends its wait for one. */
   remove(job: Job): void {
     for (const jobs of [this.waiting, this.running, this.walking]) jobs.delete(job);
   }
 
-  private best({ all, walking }: Places): Job | undefined {
+  private best({ all, walking }: Slots): Job | undefined {
     if (this.running.size >= all) return undefined;
     for (const rank of BEST_FIRST) {
       const line = this.held[rank];

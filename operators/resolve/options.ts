@@ -5,7 +5,7 @@ import { secret } from '../../base/secret.js';
 import { MAX_METADATA_BYTES } from '../../protocols/peer/metadata.js';
 import { templateProblem } from '../../protocols/torrent-cache.js';
 import { networkOptions, nodeOptions } from '../../services/dht-options.js';
-import type { Places } from './job-queue.js';
+import type { Slots } from './job-queue.js';
 
 const MOST_AT_ONCE = 10_000;
 /** Measured in the model of the public DHT: enough hashes to fill the flows, and few enough that none waits long. */
@@ -79,7 +79,7 @@ export const resolveOptions = {
 export type ResolveOptions = z.output<z.ZodObject<typeof resolveOptions>>;
 
 /** The concurrency that follows from `flows`. */
-export function placesFor(flows: number): Places {
+export function slotsFor(flows: number): Slots {
   return { all: atOnce(flows, FLOWS_PER_HASH), walking: atOnce(flows, FLOWS_PER_WALK) };
 }
 

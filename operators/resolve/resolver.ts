@@ -16,7 +16,7 @@ import { Triage } from './triage.js';
  * Takes each hash through the stages, one job for all events about it:
  *
  * 1. `Triage` drops what is stored, has just failed, or isn't worth its flows.
- * 2. `JobQueue` gives places to the most promising.
+ * 2. `JobQueue` starts the most promising, up to the concurrency.
  * 3. `Strategies` ask the folder, the peers and the caches. For peers, `PeerHunt` finds them and fetches.
  */
 export class Resolver {
@@ -47,7 +47,7 @@ export class Resolver {
         this.advance();
       },
     });
-    this.queue = new JobQueue(options.queue, () => strategies.places);
+    this.queue = new JobQueue(options.queue, () => strategies.slots);
     this.resolved = new LastMinute(stage.run.clock);
     stage.gauges.set('torrents_per_minute', () => this.resolved.count);
     stage.run.prepare(ready);
@@ -85,11 +85,11 @@ export class Resolver {
     this.recording = await this.stage.run.use(recorder);
   }
 
-  /** Sampling stops when there is a job for each place, so that a sample's node is asked while its flow is open. */
+  /** Sampling stops when there is a job for each slot, so that a sample's node is asked while its flow is open. */
   private backlog(): Backlog {
     const { waiting, likelyToPass } = this.triage;
     const promising = Math.max(this.jobs.size - this.longShots.size - waiting, 0) + likelyToPass;
-    const taken = promising / (this.strategies.places.all * SHARES[RANKS.sample]);
+    const taken = promising / (this.strategies.slots.all * SHARES[RANKS.sample]);
     const fullness = Math.min(Math.max(this.queue.fullness, taken * STOP_AT_FULLNESS), 1);
     if (likelyToPass > promising / 2) return { fullness, cause: 'store' };
     return { fullness, cause: this.strategies.isShortOfConnections ? 'connections' : 'concurrency' };

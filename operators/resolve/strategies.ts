@@ -2,9 +2,9 @@ import type { Stage } from '../../engine/stage.js';
 import { useDht, type Backlog, type DhtAccess } from '../../services/dht.js';
 import { CacheStrategy } from './caches.js';
 import { FolderStrategy } from './folder.js';
-import type { Places } from './job-queue.js';
+import type { Slots } from './job-queue.js';
 import type { Found, Job, Missed, Strategy } from './job.js';
-import { placesFor, type ResolveOptions } from './options.js';
+import { slotsFor, type ResolveOptions } from './options.js';
 import { PeerStrategy } from './peers.js';
 
 /** The places that the options name, in the order to ask them. */
@@ -29,9 +29,9 @@ export class Strategies {
     else this.nowhere = { reason: 'not asked', explanation: 'there is no place to ask' };
   }
 
-  get places(): Places {
+  get slots(): Slots {
     const { concurrency, flows } = this.options;
-    return concurrency ? { all: concurrency, walking: concurrency } : placesFor(this.dht?.flows ?? flows);
+    return concurrency ? { all: concurrency, walking: concurrency } : slotsFor(this.dht?.flows ?? flows);
   }
 
   get hasFlowsToSpare(): boolean {

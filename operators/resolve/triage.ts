@@ -59,8 +59,8 @@ export class Triage {
     if (!isRequested && this.isTooOld(time)) return 'too old';
     if (waits) return undefined;
     if (rank === RANKS.get_peers && !this.parts.hasFlowsToSpare()) return 'no flows to spare';
-    const room = rank === RANKS.get_peers ? MAX_UNCHECKED_FOR_BARE : MAX_UNCHECKED;
-    return this.unchecked.length >= room ? 'queue full' : undefined;
+    const limit = rank === RANKS.get_peers ? MAX_UNCHECKED_FOR_BARE : MAX_UNCHECKED;
+    return this.unchecked.length >= limit ? 'queue full' : undefined;
   }
 
   /** Why a job has ceased to be worth starting while it waited, if it has. */

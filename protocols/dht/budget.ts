@@ -29,7 +29,7 @@ const [ANSWER_BURST, QUERY_BURST] = [0.27, 0.18];
 const QUERY_SHARE = 0.75;
 /** How far ahead of the rate a burst may run. Common answers stop first, so a flood of them starves nothing else. */
 const [COMMON_AHEAD_MS, VALUED_AHEAD_MS] = [500, 1000];
-/** Our own work leaves the rest of the flows to answers, and to packets that come later than we reckoned with. */
+/** Our own work leaves the rest of the flows to answers, and to packets that come later than expected. */
 const OWN_SHARE = 0.97;
 /** Answers may hold this part of the flows, so that a well-known node still crawls. */
 const INBOUND_SHARE = 0.5;
@@ -200,7 +200,7 @@ export class Budget {
     const wait = addresses.delay(now, aheadMs, address);
     if (wait > 0) return wait;
     // Forgetting another address's debt could get us banned there.
-    if (!addresses.hasRoomFor(address)) return ADDRESS_WINDOW_MS;
+    if (!addresses.hasCapacityFor(address)) return ADDRESS_WINDOW_MS;
     addresses.take(now, address);
     return 0;
   }

@@ -9,7 +9,7 @@ const SWEEP_MS = 400;
 /** Where a flow starts: one of our UDP ports, or a TCP connection, which has a port to itself. */
 export type Origin = number | 'tcp';
 
-/** One entry in the router's table, as we reckon it. */
+/** One entry in the router's connection table, as far as our own packets show it. */
 export class Flow {
   private usedAt: number;
   private connections = 0;
@@ -55,7 +55,7 @@ export class Flow {
   }
 }
 
-/** Our reckoning of the entries that our packets hold in the router's connection table. `Budget` bounds it. */
+/** Our count of the entries that our packets hold in the router's connection table. `Budget` bounds it. */
 export class FlowTable {
   private readonly flows = new Map<string, Flow>();
   private readonly counts = { routed: 0, inbound: 0 };

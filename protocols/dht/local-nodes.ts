@@ -11,7 +11,7 @@ export interface LocalNode {
   readonly socket: Socket;
   readonly endpoint: Endpoint;
   readonly family: Family;
-  /** Its place among the nodes of its family. */
+  /** Its position among the nodes of its family. */
   readonly index: number;
   /** Holds the node's ID too. */
   table: RoutingTable;

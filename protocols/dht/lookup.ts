@@ -7,7 +7,7 @@ import { K } from './routing-table.js';
 
 /** Queries in flight. */
 const ALPHA = 3;
-/** Nearly every live node answers sooner. One that hasn't gives up its place, though a late reply still counts. */
+/** Nearly every live node answers sooner. After this another is asked too, though a late reply still counts. */
 const SLOW_MS = 1000;
 /** A network of ten million takes about 40. Only liars can go on naming closer nodes. */
 export const MAX_QUERIES = 100;
@@ -51,13 +51,13 @@ export function lookUp(lookup: Lookup): Promise<void> {
   return new Promise((resolve, reject) => {
     const ask = async (to: Addressee): Promise<void> => {
       let cancelTimer: (() => void) | undefined;
-      const givePlaceUp = (): void => {
+      const markSlow = (): void => {
         slow.add(to);
         advance();
       };
       asked.add(to);
       inFlight.add(to);
-      const contacts = await lookup.ask(to, () => (cancelTimer = clock.after(SLOW_MS, givePlaceUp)));
+      const contacts = await lookup.ask(to, () => (cancelTimer = clock.after(SLOW_MS, markSlow)));
       cancelTimer?.();
       inFlight.delete(to);
       slow.delete(to);

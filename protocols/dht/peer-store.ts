@@ -11,7 +11,7 @@ interface StoredPeer {
   announcedAt: number;
 }
 
-/** The peers that have announced to our nodes. When it is full, the torrent announced longest ago makes room. */
+/** The peers that have announced to our nodes. When it is full, the torrent announced longest ago is evicted. */
 export class PeerStore {
   /** Newest peer first. */
   private readonly torrents = new LRUCache<string, StoredPeer[]>({

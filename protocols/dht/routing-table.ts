@@ -45,7 +45,7 @@ export class RoutingTable {
     }
     // A node that came back with a new ID, or a dead one whose host now runs another.
     if (known && (known.port === contact.port || isBad(known))) this.remove(known);
-    if (this.hosts.has(host) || !this.hasRoomFor(contact.id)) return;
+    if (this.hosts.has(host) || !this.wouldAdd(contact.id)) return;
     while (this.bucketOf(contact.id) === this.buckets.at(-1) && this.bucketOf(contact.id).length === K) this.split();
     const bucket = this.bucketOf(contact.id);
     const bad = bucket.length === K ? bucket.find(isBad) : undefined;
@@ -59,7 +59,7 @@ export class RoutingTable {
   }
 
   /** Whether a node with this ID is missing and would be taken. */
-  hasRoomFor(id: Buffer): boolean {
+  wouldAdd(id: Buffer): boolean {
     const depth = sharedBits(this.id, id);
     let rivals = 0;
     for (const entry of this.bucketOf(id)) {

@@ -8,7 +8,7 @@ interface Waiter {
   leave(): void;
 }
 
-/** Lets waiters through as they can pay. Lanes take turns, so a busy kind of work can't starve another. */
+/** A fair queue in front of a rate limit: lets waiters through as they can pay. Lanes take turns, so a busy kind of work can't starve another. */
 export class Turnstile<Lane> {
   private readonly lanes = new Map<Lane, Set<Waiter>>();
   private cancelTimer: (() => void) | undefined;

@@ -17,7 +17,7 @@ const [FIRST_RETRY_MS, LAST_RETRY_MS] = [1000, 30_000];
 const DEEPEST_BUCKET = 24;
 /** Each round meets one new contact, and checks on one old one for every so many tables. */
 const [ROUND_MS, TABLES_PER_CHECK, MAX_VISITS] = [200, 32, 64];
-/** While flows are short, samples fill the tables for nothing, and seeking nodes out slows down this many times. */
+/** While flows are short, the replies to samples fill the tables anyway, so the search for nodes is this much slower. */
 const SLOWDOWN = 8;
 const MAX_STRANGERS = 256;
 const [VISIT_PERIOD_MS, MAX_VISITED] = [45_000, 10_000];
@@ -37,7 +37,7 @@ export interface UpkeepParts {
 
 /** Joins the network, makes our nodes known, and keeps their tables full and true. */
 export class Upkeep {
-  /** Nodes that a table has room for. They get in by answering, since a query's sender can be forged. */
+  /** Nodes that a routing table would add. They must answer a query of ours first, since a query's sender can be forged. */
   private readonly strangers = new Map<string, Contact>();
   private readonly visited = new RecentKeys<true>(MAX_VISITED, VISIT_PERIOD_MS);
   private readonly joined = new Set<Family>();
@@ -49,7 +49,7 @@ export class Upkeep {
   consider(contact: Contact, node?: LocalNode): void {
     if (this.strangers.size === MAX_STRANGERS) return;
     const { table } = node ?? this.parts.nodes.nearest(familyOf(contact.address), contact.id);
-    if (table.hasRoomFor(contact.id)) this.strangers.set(formatEndpoint(contact), contact);
+    if (table.wouldAdd(contact.id)) this.strangers.set(formatEndpoint(contact), contact);
   }
 
   /** For when IDs have changed. */
@@ -106,7 +106,7 @@ export class Upkeep {
       if (!this.isTurnToSeek(round)) continue;
       for (const [key, stranger] of this.strangers) {
         this.strangers.delete(key);
-        const isMissing = nodes.active(familyOf(stranger.address)).some((node) => node.table.hasRoomFor(stranger.id));
+        const isMissing = nodes.active(familyOf(stranger.address)).some((node) => node.table.wouldAdd(stranger.id));
         if (isMissing && this.greet(stranger, signal)) break;
       }
     }
@@ -117,7 +117,7 @@ export class Upkeep {
     return round % SLOWDOWN === 0 || budget.flowsInUse === 0 || budget.hasSpareCapacity;
   }
 
-  /** Behind a closed router, one table serves lookups as well as many, and still shows when the way in opens. */
+  /** With no forwarded port, one table serves lookups as well as many, and one node is enough to notice a port opening. */
   private restOrWake(): void {
     const { nodes, health, budget } = this.parts;
     // In a small private network no asker is a stranger, and no flow needs saving.

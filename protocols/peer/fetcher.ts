@@ -62,7 +62,7 @@ export class MetadataFetcher {
   readonly odds = new TransportOdds();
   private readonly connections: Semaphore;
   private readonly addresses = new Map<string, Semaphore>();
-  /** The way that a peer took last time, or the rest of a silent one. */
+  /** The way that a peer took last time, or how long a silent one is left alone. */
   private readonly peers = new LRUCache<string, Way | Rest>({ max: REMEMBERED_PEERS });
   private readonly limits: ExchangeLimits;
   private readonly utp: Record<4 | 6, UtpSocket>;
@@ -145,7 +145,7 @@ export class MetadataFetcher {
       }
       // Once the peer has understood us, its refusals of other ways say nothing.
       failure = reached === 'handshake' ? outcome : furthest(failure, outcome);
-      // Few peers that are deaf to one transport take the other, so a fresh peer is the better bet.
+      // Few peers that are silent on one transport take the other, so a fresh peer is the better bet.
       const givesUp = isQuick && !route && reached === 'nothing' && outcome !== 'hung up';
       if (failure === 'timed out' && reached !== 'handshake' && !known && (givesUp || ways.length === 0)) {
         this.peers.set(key, { until: clock.now() + SILENT_PEER_REST_MS, hadEveryWay: !givesUp });

@@ -4,7 +4,7 @@ import type { Link, LinkListener } from './link.js';
 import { DATA, encodeUtpPacket, FIN, RESET, STATE, SYN, type UtpPacket } from './utp-packet.js';
 
 const WINDOW_BYTES = 256 * 1024;
-/** How far ahead of a gap packets are kept. */
+/** How many packets past a lost one are kept. */
 const WINDOW_PACKETS = 512;
 const MAX_PAYLOAD_BYTES = 1200;
 const FIRST_RESEND_MS = 1000;

@@ -20,7 +20,7 @@ it('frees expired keys behind one that never expires', () => {
 it('forgets the oldest key when it is full, and says so beforehand', () => {
   const keys = new RecentKeys(2, 100);
   for (const key of 'ab') keys.set(key, key, 0);
-  expect([keys.hasRoomFor('a'), keys.hasRoomFor('c')]).toEqual([true, false]);
+  expect([keys.hasCapacityFor('a'), keys.hasCapacityFor('c')]).toEqual([true, false]);
   keys.set('c', 'c', 1);
   expect([...'abc'].map((key) => keys.get(key, 1))).toEqual([undefined, 'b', 'c']);
 });

@@ -265,7 +265,7 @@ describe('under load', () => {
     expect([lookedUp(), dht.fullness()]).toEqual([[0, 4, 2, 3].map(hashOf), 0]);
   });
 
-  it('keeps places free for announces while bare hashes flood in', async () => {
+  it('keeps slots free for announces while bare hashes flood in', async () => {
     holdLookups();
     const run = start({ concurrency: 20 });
     run.emit(...Array.from({ length: 100 }, (_, n) => bare(n)));

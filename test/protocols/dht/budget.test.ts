@@ -48,10 +48,10 @@ const mostIn10s = (passed) =>
 
 it.each([0, 1, 25, 400])(
   'sends an address at most 45 packets in any 10 s, with a query from it every %i steps',
-  async (gap) => {
+  async (period) => {
     const { query, answer, pass, passed } = start();
     times(300, (n) => query('11.0.0.1', 'lookup', n % 8));
-    await pass(30_000, (step) => step % gap === 0 && times(gap > 100 ? 50 : 1, () => answer('11.0.0.1')));
+    await pass(30_000, (step) => step % period === 0 && times(period > 100 ? 50 : 1, () => answer('11.0.0.1')));
     expect(mostIn10s(passed)).toBeLessThanOrEqual(45);
     expect(passed.length).toBeGreaterThan(100);
   },

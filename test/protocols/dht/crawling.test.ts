@@ -78,7 +78,7 @@ describe('a lookup', () => {
     expect(asked.filter((to) => crowd.includes(to))).toHaveLength(count);
   });
 
-  it("gives a silent node's place to the next after a second, and still takes its late reply", async () => {
+  it('asks the next node when one is silent for a second, and still takes the late reply', async () => {
     const clock = new VirtualClock();
     const target = network[99].id;
     const replies = new Map();

@@ -154,7 +154,7 @@ describe('budgets', () => {
     expect(await all).toEqual(Array(5).fill(small.info));
   });
 
-  it('makes large metadata wait for room, but not small', async () => {
+  it('makes large metadata wait for the byte budget, but not small', async () => {
     const { open, asked, peers } = await stalled([large], ['127.0.0.1', '::1']);
     const fetcher = newFetcher({ bytesInFlight: large.info.length });
     const both = Promise.all(peers.map((peer) => fetcher.get(peer, large.infohash)));

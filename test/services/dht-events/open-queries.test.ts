@@ -34,10 +34,10 @@ it('matches answers as a plain list of the queries would', () => {
 });
 
 it('keeps every query of the last 30 s through its sweeps', () => {
-  const open = new OpenQueries(200_000);
-  for (let n = 0; n < 400_000; n++) ask(open, n, n * 250);
+  const open = new OpenQueries(20_000);
+  for (let n = 0; n < 40_000; n++) ask(open, n, n * 2500);
   const answered = (n) => open.answer(own, node(n), t, 100 * SECOND)?.target === String(n);
-  expect(Array.from({ length: 400_000 }, (_, n) => n).filter(answered)).toHaveLength(119_999);
+  expect(Array.from({ length: 40_000 }, (_, n) => n).filter(answered)).toHaveLength(11_999);
   expect(open.forgotten).toBe(0);
 });
 

@@ -13,10 +13,10 @@ import { MessageMaker, messagesOption } from '../services/dht-events/message-mak
 import { countLiveTraffic, trafficOption } from '../services/dht-events/traffic-counter.js';
 import { IntervalsFile } from './dht/intervals-file.js';
 import { LiveWire } from './dht/live-wire.js';
-import { MemoryFile } from './dht/memory-file.js';
+import { MemoryFile, SAVE_MEMORY_MS } from './dht/memory-file.js';
 import { showStatus } from './dht/status.js';
 
-const [SAVE_TABLES_MS, SAVE_INTERVALS_MS] = [60_000, 5000];
+const SAVE_INTERVALS_MS = 5000;
 
 const source = defineSource({
   name: 'dht',
@@ -65,9 +65,9 @@ const source = defineSource({
         return startNodes(stage, options, { budget, wire, memory, embargoes, backlog });
       });
       const close = (): void => nodes.close();
-      const save = (): Promise<void> => file.save(nodes.nodes.memory(run.clock.now()));
+      const save = (): Promise<void> => file.save(nodes.memory());
       const timers = [
-        every(run.clock, SAVE_TABLES_MS, () => void save()),
+        every(run.clock, SAVE_MEMORY_MS, () => void save()),
         every(run.clock, SAVE_INTERVALS_MS, () => void intervals.save()),
       ];
       try {

@@ -152,6 +152,21 @@ export class Budget {
     this.backedOffAt[family] = this.clock.now();
   }
 
+  /** What the next run needs to count our entries, which the router keeps after we have stopped. */
+  flowExpiries(): number[] {
+    return this.flows.expiries(this.clock.now());
+  }
+
+  /** Takes over an earlier run's `flowExpiries`. If `flows` has been lowered since, the crawl still starts at once. */
+  inheritFlows(expiries: readonly number[], since: number): void {
+    const total = expiries.reduce((sum, count) => sum + count, 0);
+    const scale = Math.min(1, (this.limits.flows * OWN_SHARE) / total);
+    this.flows.inherit(
+      expiries.map((count) => Math.floor(count * scale)),
+      since,
+    );
+  }
+
   /** The address that other nodes see shows whether there is a router on the way. */
   notePublicIpv4(address: string): void {
     this.flows.router = routerKindFor(this.limits.router, address);

@@ -8,7 +8,7 @@ import { Announcers } from './announcers.js';
 import type { Budget } from './budget.js';
 import { Embargoes } from './embargoes.js';
 import { Health } from './health.js';
-import { LocalNodes, type IdStrategy, type LocalNode, type Memory } from './local-nodes.js';
+import { LocalNodes, type IdStrategy, type LocalNode, type NodeMemory } from './local-nodes.js';
 import { Navigator } from './navigator.js';
 import { MAX_TRANSACTION_BYTES } from './packets.js';
 import type { PeerStore } from './peer-store.js';
@@ -22,6 +22,12 @@ import type { Wire } from './wire.js';
 
 /** Answers that may wait in a socket whose link is slower than the askers. */
 const MAX_UNSENT = 1000;
+
+/** What is worth keeping for the next start. */
+export interface Memory extends NodeMemory {
+  /** How many of our entries in the router end in each second after `at`. */
+  flows?: { at: number; expiries: number[] } | undefined;
+}
 
 export interface DhtSettings {
   bootstrap: readonly Endpoint[];
@@ -66,6 +72,7 @@ export class Dht {
     const { budget, wire, clock, allowPrivate, readOnly, samplesPerSecond: perSecond } = settings;
     setMaxListeners(0, this.closed);
     this.clock = clock;
+    if (settings.memory?.flows) budget.inheritFlows(settings.memory.flows.expiries, settings.memory.flows.at);
     const nodes = (this.nodes = new LocalNodes(sockets, settings.ids, settings.memory));
     const health = (this.health = new Health(clock));
     const rpc = (this.rpc = new Rpc({ nodes, budget, health, wire, clock, allowPrivate, readOnly }));
@@ -86,6 +93,11 @@ export class Dht {
   /** Keeps the nodes in the network until `close`. */
   async run(): Promise<void> {
     await Promise.all([this.upkeep.run(this.closed), this.sampler?.run(this.closed)]);
+  }
+
+  memory(): Memory {
+    const at = this.clock.now();
+    return { ...this.nodes.memory(at), flows: { at, expiries: this.settings.budget.flowExpiries() } };
   }
 
   mayContact(peer: Endpoint): boolean {

@@ -44,7 +44,12 @@ export class Flow {
   hasExpired(now: number): boolean {
     // The clock was set back.
     if (this.usedAt > now) this.usedAt = now;
-    return this.connections === 0 && this.usedAt + this.timeoutMs() <= now;
+    return this.remainingMs(now) <= 0;
+  }
+
+  /** How long the entry stays if no further packet passes. */
+  remainingMs(now: number): number {
+    return this.timeoutMs() - (this.connections > 0 ? 0 : now - this.usedAt);
   }
 
   private timeoutMs(): number {
@@ -59,6 +64,8 @@ export class Flow {
 export class FlowTable {
   private readonly flows = new Map<string, Flow>();
   private readonly counts = { routed: 0, inbound: 0 };
+  /** Entries of an earlier run, of which only the number and the end are known. */
+  private inherited: { count: number; until: number }[] = [];
   private connections = 0;
   private sweptAt = 0;
 
@@ -70,8 +77,33 @@ export class FlowTable {
     if (Math.abs(now - this.sweptAt) >= SWEEP_MS) {
       this.sweptAt = now;
       for (const [key, flow] of this.flows) if (flow.hasExpired(now)) this.remove(key, flow);
+      // An end that is too far off means that the clock was set back.
+      const isOver = (until: number): boolean => until <= now || until > now + 2 * UDP_TIMEOUTS.openwrt.conversationMs;
+      for (const { count, until } of this.inherited) if (isOver(until)) this.counts.routed -= count;
+      this.inherited = this.inherited.filter(({ until }) => !isOver(until));
     }
     return this.counts;
+  }
+
+  /** For each second from `now` on, how many entries end within it. */
+  expiries(now: number): number[] {
+    const counts: number[] = [];
+    const add = (remainingMs: number, count: number): void => {
+      const second = Math.ceil(remainingMs / 1000) - 1;
+      if (second >= 0) counts[second] = (counts[second] ?? 0) + count;
+    };
+    this.held(now);
+    for (const flow of this.flows.values()) if (flow.isRouted && !flow.hasExpired(now)) add(flow.remainingMs(now), 1);
+    for (const { count, until } of this.inherited) add(until - now, count);
+    return Array.from(counts, (count: number | undefined) => count ?? 0);
+  }
+
+  /** Counts the entries that an earlier run's `expiries` gave, as if it had done so at `since`. */
+  inherit(expiries: readonly number[], since: number): void {
+    for (const [second, count] of expiries.entries()) {
+      this.inherited.push({ count, until: since + (second + 1) * 1000 });
+      this.counts.routed += count;
+    }
   }
 
   /** The flow that a packet would use without opening another. */

@@ -17,8 +17,8 @@ export interface LocalNode {
   table: RoutingTable;
 }
 
-/** What is worth keeping for the next start. */
-export interface Memory {
+/** What the next start needs of the nodes. */
+export interface NodeMemory {
   ids: Record<Family, Buffer[]>;
   contacts: Contact[];
 }
@@ -35,7 +35,7 @@ export class LocalNodes {
   constructor(
     sockets: readonly Socket[],
     readonly strategy: IdStrategy,
-    memory?: Memory,
+    memory?: NodeMemory,
   ) {
     this.families = [...new Set(sockets.map((socket) => familyOf(socket.address().address)))];
     const fresh = spreadIds(sockets.length / this.families.length);
@@ -108,7 +108,7 @@ export class LocalNodes {
     return moved.length > 0;
   }
 
-  memory(now: number): Memory {
+  memory(now: number): NodeMemory {
     const idsOf = (family: Family): Buffer[] => this.of(family).map(({ table }) => table.id);
     const contacts = this.contacts();
     const alive = contacts.filter((entry) => standingOf(entry, now) !== 'bad');

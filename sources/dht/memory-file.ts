@@ -6,8 +6,10 @@ import { causeOf } from '../../base/errors.js';
 import { writeWhole } from '../../base/files.js';
 import { infohash } from '../../events/fields.js';
 import type { Stage } from '../../engine/stage.js';
-import type { Memory } from '../../protocols/dht/local-nodes.js';
+import type { Memory } from '../../protocols/dht/dht.js';
 import { scopeOf } from '../../protocols/endpoint.js';
+
+export const SAVE_MEMORY_MS = 60_000;
 
 const id = infohash.transform((hex) => Buffer.from(hex, 'hex'));
 const schema = z.object({
@@ -15,9 +17,10 @@ const schema = z.object({
   bootstrap: z.array(z.string()),
   ids: z.object({ 4: z.array(id), 6: z.array(id) }),
   contacts: z.array(z.object({ id, address: z.string().refine(isIP), port: z.int().min(0).max(65535) })),
+  flows: z.object({ at: z.number(), expiries: z.array(z.int().min(0)).max(1000) }).optional(),
 });
 
-/** Keeps a pipeline's node IDs and routing tables between runs. Losing it only costs time, so a fault is a warning. */
+/** Keeps a pipeline's node IDs, routing tables and count of flows between runs. A crawl can do without, so a fault is a warning. */
 export class MemoryFile {
   private readonly path: string;
   private readonly bootstrap: string[];
@@ -35,10 +38,15 @@ export class MemoryFile {
   async load(): Promise<Memory | undefined> {
     if (this.stage.run.settings.dry) return undefined;
     try {
-      const { bootstrap, ids, contacts } = schema.parse(JSON.parse(await readFile(this.path, 'utf8')));
+      const { bootstrap, ids, contacts, flows } = schema.parse(JSON.parse(await readFile(this.path, 'utf8')));
       // Whoever replaces the routers means another network, and must not be led back into the public one.
       const isSameNetwork = bootstrap.join() === this.bootstrap.join();
-      return { ids, contacts: contacts.filter(({ address }) => isSameNetwork || scopeOf(address) !== 'public') };
+      return {
+        ids,
+        contacts: contacts.filter(({ address }) => isSameNetwork || scopeOf(address) !== 'public'),
+        // A run that was killed went on opening flows, at most until its next save was due.
+        flows: flows && { ...flows, at: Math.min(flows.at + SAVE_MEMORY_MS, this.stage.run.clock.now()) },
+      };
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;
       const cause = code ? causeOf(error) : 'it is damaged, or from a newer Weir';
@@ -47,7 +55,7 @@ export class MemoryFile {
     }
   }
 
-  save({ ids, contacts }: Memory): Promise<void> {
+  save({ ids, contacts, flows }: Memory): Promise<void> {
     if (this.stage.run.settings.dry) return this.writing;
     const hex = (bytes: Buffer): string => bytes.toString('hex');
     const saved: z.input<typeof schema> = {
@@ -55,6 +63,7 @@ export class MemoryFile {
       bootstrap: this.bootstrap,
       ids: { 4: ids[4].map(hex), 6: ids[6].map(hex) },
       contacts: contacts.map(({ id, address, port }) => ({ id: hex(id), address, port })),
+      flows,
     };
     return (this.writing = this.writing.then(() => this.write(JSON.stringify(saved))));
   }

@@ -104,6 +104,16 @@ describe('between runs', () => {
     expect([slow, quick, fresh].map(samplesOf)).toEqual([1, 1, 1]);
   });
 
+  it('goes on counting the entries that the last run has left in the router', async () => {
+    const data = scratch();
+    const first = await startSource({}, { data });
+    // The budget only counts: nothing is sent.
+    first.dht.settings.budget.spendOnAnswer(1, { address: '84.124.73.14', port: 9 }, false, Date.now());
+    await first.stop();
+    await (await startSource({}, { data })).stop();
+    expect((await startSource({}, { data })).gauge('flows_in_use')).toBe(1);
+  });
+
   it('forgets public nodes when the routers have been replaced', async () => {
     const stage = testRun().addStage('dht', 'source');
     const contacts = ['84.124.73.14', '127.0.0.2'].map((address) => ({ id: idOf(address), address, port: 9 }));

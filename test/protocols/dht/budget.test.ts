@@ -149,6 +149,20 @@ describe('flows', () => {
     expect(budget.flowsInUse).toBe(count);
   });
 
+  it.each([
+    [100, [60, 60, 20, 0]],
+    [31, [30, 30, 10, 0]],
+  ])("with flows=%i, counts an earlier run's entries until they end", async (flows, held) => {
+    const earlier = start();
+    times(40, (n) => earlier.answer(address(n)));
+    await earlier.query('192.168.0.1');
+    earlier.clock.advance(10_000);
+    times(20, (n) => earlier.answer(address(100 + n)));
+    const { budget, clock } = start({ flows });
+    budget.inheritFlows(earlier.budget.flowExpiries(), clock.now());
+    expect([0, 19_000, 1000, 10_000].map((ms) => (clock.advance(ms), budget.flowsInUse))).toEqual(held);
+  });
+
   it('leaves private addresses out, which no router sees', async () => {
     const { query, budget, pass, count } = start({ flows: 100 });
     times(200, (n) => query(`192.168.0.${n}`));

@@ -51,6 +51,7 @@ export { defineOperator, defineSink, defineSource } from './engine/component.js'
 export { defineEvent, type EventOf, type Events } from './engine/event.js';
 export { RejectedError, UnavailableError, WeirError } from './base/errors.js';
 export { byteSize, duration, rate } from './base/quantities.js';
+export { secret, type Secret } from './base/secret.js';
 export type { Log } from './base/log.js';
 export type { Writer } from './engine/sink.js';
 export type { Outlet } from './engine/source.js';

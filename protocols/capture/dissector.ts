@@ -1,10 +1,11 @@
 import type { Endpoint } from '../endpoint.js';
 import { parseMessage, type Message } from '../krpc.js';
+import { Copies } from './copies.js';
 import { TOO_SHORT, type IpPlace } from './ethernet.js';
 import { Fragments } from './fragments.js';
 import { uint16, uint8, type Frame } from './frame.js';
 import { IpPacket, TCP, UDP } from './ip.js';
-import { findIp } from './link.js';
+import { findIp, mayBeCopy } from './link.js';
 import { MetadataCollector } from './metadata-collector.js';
 import { PeerConnections } from './peer-connections.js';
 import { udpServiceName } from './protocol-names.js';
@@ -27,6 +28,7 @@ export class Dissector {
   readonly tally = new Tally();
   private readonly ip = new IpPacket();
   private readonly fragments = new Fragments((packets) => (this.tally.malformed += packets));
+  private readonly copies = new Copies();
   private readonly tcp: PeerConnections;
   private readonly utp: PeerConnections;
   /** How many tunnels of the current frame have been entered. */
@@ -105,6 +107,9 @@ export class Dissector {
     }
     const message = statedEnd <= end ? parseMessage(bytes, payloadAt, statedEnd) : undefined;
     if (message) {
+      if (mayBeCopy(frame) && this.copies.isCopy(frame, ip, this.datagram())) {
+        return void tally.addOther('copies on another interface', packets);
+      }
       tally.dht += packets;
       return { family, message };
     }

@@ -15,6 +15,8 @@ export class Frame {
   time = 0;
   /** The packet was longer than what the capture kept of it. */
   isCut = false;
+  /** The file describes other interfaces too, which may have seen the same packet. */
+  hasOtherInterfaces = false;
   direction: Direction = 'unknown';
   interface: CaptureInterface = { linkType: 0, isRecording: false };
   /** In a recording, the `peer` of the sightings that the packet gave. */

@@ -10,6 +10,8 @@ export type Decoded = 'ok' | 'too short' | 'invalid';
 export class IpPacket {
   family: 'ipv4' | 'ipv6' = 'ipv4';
   protocol = 0;
+  /** IPv4 calls it the time to live. */
+  hopLimit = 0;
   /** Holds the source address at `addressesAt`, and the destination right after it. */
   header: Buffer = Buffer.alloc(0);
   addressesAt = 0;
@@ -75,6 +77,7 @@ export class IpPacket {
     const fragment = uint16(bytes, at + 6);
     this.family = 'ipv4';
     this.protocol = uint8(bytes, at + 9);
+    this.hopLimit = uint8(bytes, at + 8);
     this.addressesAt = at + 12;
     this.fragmentId = uint16(bytes, at + 4);
     this.fragmentOffset = (fragment & 0x1fff) * 8;
@@ -88,6 +91,7 @@ export class IpPacket {
     if (start > end) return 'too short';
     this.family = 'ipv6';
     this.protocol = uint8(bytes, at + 6);
+    this.hopLimit = uint8(bytes, at + 7);
     this.addressesAt = at + 8;
     this.fragmentOffset = 0;
     this.moreFragments = false;

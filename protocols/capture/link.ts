@@ -86,6 +86,12 @@ export function findIp(frame: Frame): IpPlace {
   return LINKS.get(linkType)?.(frame) ?? linkName(linkType);
 }
 
+/** `tcpdump -i any` writes these links, and a firewall may log a packet in several of its chains. */
+export function mayBeCopy(frame: Frame): boolean {
+  const link = LINKS.get(frame.interface.linkType);
+  return frame.hasOtherInterfaces || link === cooked || link === cookedV2 || link === nflog;
+}
+
 function linkName(linkType: number): string {
   const name = OTHER_LINKS[linkType];
   return `link type ${linkType}${name ? ` (${name})` : ''}`;

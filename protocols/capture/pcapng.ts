@@ -143,6 +143,7 @@ export class PcapngFormat implements Format {
     frame.start = start;
     frame.end = start + length;
     frame.isCut = original > length;
+    frame.hasOtherInterfaces = this.interfaces.length > 1 && !source.isRecording;
     frame.direction = 'unknown';
     frame.peer = frame.hashes = undefined;
     return frame;

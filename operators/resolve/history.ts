@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import type { Lane } from '../../engine/lanes.js';
 import type { Failure } from '../../store/torrents/failures.js';
 import type { Job, Occasion } from './job.js';
 
@@ -6,8 +7,10 @@ const REMEMBERED_HASHES = 250_000;
 const HOUR = 3600e6;
 const LONGEST_BACK_OFF = 24 * HOUR;
 
+type Settled = 'already stored' | 'already resolved';
 type Entry =
-  | { outcome: 'already stored' | 'already resolved' }
+  /** With the time of the event that gave the torrent, and the lane of that event if it came in this run. */
+  | { outcome: Settled; time?: number | undefined; lane?: Lane | undefined }
   | { outcome: 'passed on live'; until: number }
   | { outcome: 'failed'; until: number; failures: number; rank: number };
 
@@ -23,7 +26,8 @@ export class History {
   constructor(private readonly firstBackOffMs: number) {}
 
   /** Why no work is needed, if none is. */
-  reasonToSkip({ infohash, time, rank, isRequested, sourceWaits }: Occasion): string | undefined {
+  reasonToSkip(occasion: Occasion): string | undefined {
+    const { infohash, time, rank, isRequested, sourceWaits } = occasion;
     const entry = this.entries.get(infohash);
     switch (entry?.outcome) {
       case 'failed':
@@ -33,12 +37,24 @@ export class History {
       case 'passed on live':
         return time < entry.until && !sourceWaits ? 'already resolved' : undefined;
       default:
-        return entry?.outcome;
+        return this.isReadAgain(occasion) ? undefined : entry?.outcome;
     }
   }
 
-  settled(infohash: string, outcome: keyof typeof SETTLED): void {
-    this.entries.set(infohash, SETTLED[outcome]);
+  /**
+   * Whether the very event that gave the torrent has come again. It was never committed then, so a sink may have missed
+   * the torrent, and a window that counted it is counted afresh.
+   */
+  isReadAgain({ infohash, since, time, lane }: Occasion): boolean {
+    const entry = lane && this.entries.get(infohash);
+    if (!lane || !entry || !('time' in entry) || entry.time === undefined) return false;
+    // What this run has given is on its way to the sinks, and only windows need it again.
+    if (entry.lane && lane.of.watchers.size === 0) return false;
+    return entry.lane !== lane && entry.time >= since && entry.time <= time;
+  }
+
+  settled(infohash: string, outcome: Settled, time?: number, lane?: Lane): void {
+    this.entries.set(infohash, time === undefined ? SETTLED[outcome] : { outcome, time, lane });
   }
 
   /** A sink may shed a live torrent, so that it was passed on proves nothing for long, nor to a source that commits. */

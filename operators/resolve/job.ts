@@ -1,7 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import type { Magnet, Sighting, Torrent } from '../../events/index.js';
 import { holdInQueue, type Hold } from '../../engine/hold.js';
-import { sourceWaits } from '../../engine/ticket.js';
+import type { Lane } from '../../engine/lanes.js';
+import { currentTicket, sourceWaits } from '../../engine/ticket.js';
 import { parseEndpoint, type Endpoint } from '../../protocols/endpoint.js';
 import type { TorrentDetails } from '../../protocols/torrent.js';
 
@@ -17,10 +18,19 @@ export function rankOf(lead: Lead): Rank {
 
 const MAX_NAMED_PEERS = 16;
 
+/** The lane of the event being delivered, if its source goes back to its last commit after a kill or a rebalance. */
+export function laneWithPosition(): Lane | undefined {
+  const { input, lane } = currentTicket()?.options ?? {};
+  return input === 'position' ? lane : undefined;
+}
+
 /** An occasion to work on a hash. */
 export interface Occasion {
   infohash: string;
+  /** The times of its first event and its latest. */
+  since: number;
   time: number;
+  lane: Lane | undefined;
   rank: Rank;
   isRequested: boolean;
   sourceWaits: boolean;
@@ -31,6 +41,7 @@ export class Job {
   readonly infohash: string;
   rank: Rank;
   held: Hold = holdInQueue();
+  lane = laneWithPosition();
   /** The latest event time, from which a back-off counts. */
   lastSeen: number;
   /** Announcers, and the peers that a link names. */
@@ -70,8 +81,8 @@ export class Job {
   }
 
   get occasion(): Occasion {
-    const { infohash, lastSeen: time, rank, isRequested, held } = this;
-    return { infohash, time, rank, isRequested, sourceWaits: held.sourceWaits };
+    const { infohash, lastSeen: time, rank, isRequested, held, first, lane } = this;
+    return { infohash, since: first.time, time, lane, rank, isRequested, sourceWaits: held.sourceWaits };
   }
 
   /** Gives a signal that aborts when the job ends. Most jobs end in triage, and never need one. */
@@ -90,9 +101,12 @@ export class Job {
   /** Call it while `lead` is being delivered. */
   learn(lead: Lead): void {
     // One ticket is enough: if the result is lost, that source delivers the hash again.
-    if (sourceWaits() && !this.held.sourceWaits) {
+    // After a rebalance it must be a new one, since windows further on no longer count the old lane's events.
+    const isStale = this.lane !== undefined && !this.lane.of.current.includes(this.lane);
+    if (sourceWaits() && (!this.held.sourceWaits || isStale)) {
       this.held.release();
       this.held = holdInQueue();
+      this.lane = laneWithPosition();
     }
     if (rankOf(lead) < this.rank) this.rank = rankOf(lead);
     this.lastSeen = Math.max(this.lastSeen, lead.time);

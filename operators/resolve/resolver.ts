@@ -149,9 +149,9 @@ export class Resolver {
     // A hybrid may be at work under its other hash too, perhaps for a source that waits.
     const hashes = dhtHashes(torrent);
     const twin = hashes.map((hash) => this.jobs.get(hash)).find((other) => other && other !== job);
-    const { held } = twin?.held.sourceWaits && !job.held.sourceWaits ? twin : job;
+    const { held, lane } = twin?.held.sourceWaits && !job.held.sourceWaits ? twin : job;
     for (const hash of hashes) {
-      if (held.sourceWaits) history.settled(hash, 'already resolved');
+      if (held.sourceWaits) history.settled(hash, 'already resolved', lane && torrent.time, lane);
       else history.passedOnLive(hash, job.lastSeen);
     }
     this.recording?.torrent(torrent, info);

@@ -1,7 +1,7 @@
 import type { Stage } from '../../engine/stage.js';
 import { sourceWaits } from '../../engine/ticket.js';
 import { History } from './history.js';
-import { rankOf, RANKS, type Job, type Lead } from './job.js';
+import { laneWithPosition, rankOf, RANKS, type Job, type Lead } from './job.js';
 import type { ResolveOptions } from './options.js';
 import { StoredOutcomes } from './stored.js';
 
@@ -54,7 +54,8 @@ export class Triage {
   reasonToSkip(lead: Lead): string | undefined {
     const { infohash, time } = lead;
     const [rank, isRequested, waits] = [rankOf(lead), lead.type !== 'sighting', sourceWaits()];
-    const reason = this.history.reasonToSkip({ infohash, time, rank, isRequested, sourceWaits: waits });
+    const [since, lane] = [time, laneWithPosition()];
+    const reason = this.history.reasonToSkip({ infohash, since, time, lane, rank, isRequested, sourceWaits: waits });
     if (reason) return reason;
     if (!isRequested && this.isTooOld(time)) return 'too old';
     if (waits) return undefined;
@@ -88,15 +89,21 @@ export class Triage {
       await this.stored?.gather(this.unchecked.length);
       const batch = this.unchecked;
       [this.unchecked, this.checking] = [[], batch.length];
-      const outcomes = await this.stored?.of(batch.map(({ infohash }) => infohash));
+      const outcomes = await this.stored?.of(batch);
       if (closed.aborted) return;
-      this.checking = 0;
       const failures = new Map(outcomes?.failures.map((failure) => [failure.infohash, failure]));
       for (const { infohash, lastSeen } of batch) {
         const failure = failures.get(infohash);
-        if (outcomes?.stored.has(infohash)) this.history.settled(infohash, 'already stored');
+        if (outcomes?.stored.has(infohash))
+          this.history.settled(infohash, 'already stored', outcomes.first.get(infohash)?.time);
         else if (failure) this.history.recall(failure, this.now() - lastSeen);
       }
+      const readAgain = batch.filter(
+        (job) => outcomes?.stored.has(job.infohash) && this.history.isReadAgain(job.occasion),
+      );
+      if (outcomes && readAgain.length > 0) await this.stored?.supply(readAgain, outcomes);
+      if (closed.aborted) return;
+      this.checking = 0;
       this.parts.onChecked(batch.map((job) => [job, this.verdictOn(job)]));
     }
     this.isChecking = false;

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { catalogue } from '../catalogue.js';
 import { UsageError } from '../base/errors.js';
-import { isTestFile, loadCases, testFileOf } from '../engine/testing/cases.js';
-import { runCase } from '../engine/testing/run-case.js';
+import { isTestFile, loadCases, testFileOf } from './testing/cases.js';
+import { runCase } from './testing/run-case.js';
 import { findPipeline } from './pipelines.js';
 import { printLines } from './print-lines.js';
 

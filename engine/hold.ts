@@ -1,4 +1,3 @@
-import type { Lanes } from './lanes.js';
 import { currentTicket, sourceWaits, under, type HoldKind } from './ticket.js';
 
 export interface Hold {
@@ -30,20 +29,5 @@ function holdAs(kind: HoldKind): Hold {
       ticket = undefined;
       if (!held?.isAbandoned) held?.release(kind);
     },
-  };
-}
-
-/**
- * For an operator that drops what it has seen. After a rewind, windows further on need those events again, so `forget`
- * is called. The result tells whether the event being delivered should be remembered: not if it is still to come again.
- */
-export function followRecounts(forget: () => void): () => boolean {
-  const followed = new Set<Lanes>();
-  return () => {
-    const lane = currentTicket()?.options.lane;
-    if (!lane) return true;
-    if (!followed.has(lane.of)) lane.of.onRecount(forget);
-    followed.add(lane.of);
-    return lane.of.watchers.size === 0 || lane.of.current.includes(lane);
   };
 }

@@ -119,16 +119,3 @@ export function lanesOf(source: Stage): Lanes {
   lanes.single({ isCaughtUp, isFinite: () => source.progress !== undefined && !source.progress.isPaced });
   return lanes;
 }
-
-/** The nearest stages before this one that have lanes or are sources, as far as a pipeline file tells. */
-export function originsOf(stage: Stage, all: readonly Stage[]): Stage[] {
-  const byId = new Map(all.map((one) => [one.id, one]));
-  const origins: Stage[] = [];
-  const ids = new Set(stage.inputs);
-  for (const id of ids) {
-    const input = byId.get(id);
-    if (input?.lanes ?? input?.role === 'source') origins.push(input);
-    else for (const next of input?.inputs ?? []) ids.add(next);
-  }
-  return origins;
-}

@@ -2,7 +2,7 @@ import type { Observable, Observer } from 'rxjs';
 import { defineOperator } from '../engine/component.js';
 import { flow, link } from '../engine/flow.js';
 import { Lanes } from '../engine/lanes.js';
-import { originsOf, type Stage } from '../engine/stage.js';
+import type { Stage } from '../engine/stage.js';
 import { eventKinds, type Row, type WeirEvent } from '../events/index.js';
 import { Aggregator } from './aggregate/aggregator.js';
 import { checkOptions, fieldsOfRows, figuresOf, options, type Options } from './aggregate/options.js';
@@ -42,7 +42,7 @@ function inWindows(input: Observable<WeirEvent>, options: Options, stage: Stage,
     };
     guard(
       () =>
-        (aggregator = new Aggregator(options, stage, originsOf(stage, run.stages), lanes, (row) => output.next(row))),
+        (aggregator = new Aggregator(options, stage, sourcesOf(stage, run.stages), lanes, (row) => output.next(row))),
     );
     if (output.closed) return undefined;
 
@@ -87,4 +87,17 @@ function inWindows(input: Observable<WeirEvent>, options: Options, stage: Stage,
       linked.unsubscribe();
     };
   });
+}
+
+/** The nearest stages before this one that have lanes or are sources, as far as a pipeline file tells. */
+function sourcesOf(stage: Stage, all: readonly Stage[]): Stage[] {
+  const byId = new Map(all.map((one) => [one.id, one]));
+  const sources: Stage[] = [];
+  const ids = new Set(stage.inputs);
+  for (const id of ids) {
+    const input = byId.get(id);
+    if (input?.lanes ?? input?.role === 'source') sources.push(input);
+    else for (const next of input?.inputs ?? []) ids.add(next);
+  }
+  return sources;
 }

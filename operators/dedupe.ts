@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { defineOperator } from '../engine/component.js';
-import { followRecounts } from '../engine/hold.js';
+import type { Lanes } from '../engine/lanes.js';
+import { currentTicket } from '../engine/ticket.js';
 import { keepIf } from '../engine/transform.js';
 import { checkFields, keyBy } from '../events/index.js';
 import { duration } from '../base/quantities.js';
@@ -40,3 +41,18 @@ export const dedupe = defineOperator({
     }, 'duplicate');
   },
 });
+
+/**
+ * After a rewind, windows further on need the events again that have passed, so `forget` is called.
+ * The result tells whether the event being delivered should be remembered: not if it is still to come again.
+ */
+function followRecounts(forget: () => void): () => boolean {
+  const followed = new Set<Lanes>();
+  return () => {
+    const lane = currentTicket()?.options.lane;
+    if (!lane) return true;
+    if (!followed.has(lane.of)) lane.of.onRecount(forget);
+    followed.add(lane.of);
+    return lane.of.watchers.size === 0 || lane.of.current.includes(lane);
+  };
+}

@@ -16,7 +16,7 @@ export const checkCommand = defineCommand({
       .example('$0 check dht --set nodes=4', 'With the parameters of the run to come'),
   async run({ pipelines, set }) {
     const { UsageError } = await import('../../base/errors.js');
-    const { isTestFile } = await import('../../engine/testing/cases.js');
+    const { isTestFile } = await import('../testing/cases.js');
     const { loadPipeline, parseSettings } = await import('../pipelines.js');
     const overrides = parseSettings(set);
     const mistakes: string[] = [];

@@ -172,8 +172,8 @@ export class Aggregator {
 
   private follow(lanes: Lanes): void {
     const { watermark, windows, tally } = this;
-    if (watermark.origins.has(lanes)) return;
-    watermark.origins.add(lanes);
+    if (watermark.followed.has(lanes)) return;
+    watermark.followed.add(lanes);
     lanes.watch(
       (lane) =>
         tally.isCrowded &&

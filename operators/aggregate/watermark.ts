@@ -7,7 +7,7 @@ const TICKS_OF_DOUBT = 5;
 
 /** Tells how far the events' own time has come in all lanes. Times are in microseconds. */
 export class Watermark {
-  readonly origins = new Set<Lanes>();
+  readonly followed = new Set<Lanes>();
   private readonly times = new WeakMap<Lane, LaneTime>();
   /** What the events' time was at each of the last ticks, or would have been had any come. */
   private estimates: number[] = [];
@@ -21,7 +21,7 @@ export class Watermark {
   /** The windows before this time are stored for all lanes. Each source notes that by itself, so the furthest counts. */
   get storedBefore(): number {
     const noted = ({ current }: Lanes): number[] => current.map((lane) => this.of(lane).storedBefore);
-    return Math.max(...[...this.origins].map((lanes) => (lanes.current.length > 0 ? Math.min(...noted(lanes)) : 0)));
+    return Math.max(...[...this.followed].map((lanes) => (lanes.current.length > 0 ? Math.min(...noted(lanes)) : 0)));
   }
 
   /** Whether a later run reads the open windows' events again from its last commit, as from Kafka. */
@@ -34,7 +34,7 @@ export class Watermark {
   }
 
   get lanes(): Lane[] {
-    return [...this.origins].flatMap(({ current }) => current);
+    return [...this.followed].flatMap(({ current }) => current);
   }
 
   /** Once reading has ended, a lane that has caught up is known to have nothing older than the others. */
@@ -47,7 +47,7 @@ export class Watermark {
   /** The time that every lane has passed, leaving `except` aside. */
   time(except?: Lane): number {
     let time = Infinity;
-    for (const { current, areNamed } of this.origins) {
+    for (const { current, areNamed } of this.followed) {
       // A source that has not named its lanes yet may bring anything.
       if (!areNamed) return -Infinity;
       for (const lane of current) if (lane !== except) time = Math.min(time, this.timeOf(lane));

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { Entry, Value } from '../config/document.js';
+import type { Entry, Value } from '../../engine/config/document.js';
 import { matchName, unknownName } from '../../base/names.js';
-import type { Problems } from '../config/problems.js';
-import { entriesOf, mapEntries, ValueReader } from '../config/values.js';
-import { definitionOf, eventTypes, type EventDefinition, type EventType, type WeirEvent } from '../event.js';
+import type { Problems } from '../../engine/config/problems.js';
+import { entriesOf, mapEntries, ValueReader } from '../../engine/config/values.js';
+import { definitionOf, eventTypes, type EventDefinition, type EventType, type WeirEvent } from '../../engine/event.js';
 import { readTime } from '../../base/time.js';
 import { duration } from '../../base/quantities.js';
 

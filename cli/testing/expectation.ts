@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { itemsOf, type Value } from '../config/document.js';
-import type { Place, Problems } from '../config/problems.js';
-import { entriesOf, mapEntries, ValueReader } from '../config/values.js';
+import { itemsOf, type Value } from '../../engine/config/document.js';
+import type { Place, Problems } from '../../engine/config/problems.js';
+import { entriesOf, mapEntries, ValueReader } from '../../engine/config/values.js';
 import { matchName } from '../../base/names.js';
 import { duration } from '../../base/quantities.js';
 

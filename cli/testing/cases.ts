@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Catalogue } from '../listing.js';
+import type { Catalogue } from '../../engine/listing.js';
 import {
   isNothing,
   itemsOf,
@@ -8,17 +8,17 @@ import {
   withoutAnchorKeys,
   type Entry,
   type Value,
-} from '../config/document.js';
-import { loadCatalogue, loadPlan } from '../config/load.js';
+} from '../../engine/config/document.js';
+import { loadCatalogue, loadPlan } from '../../engine/config/load.js';
 import { matchName, unknownName } from '../../base/names.js';
-import { readOutline } from '../config/outline.js';
-import type { Overrides } from '../config/parameters.js';
-import { Problems, type Place } from '../config/problems.js';
-import { readStep } from '../config/steps.js';
-import { entriesOf, mapEntries, ValueReader } from '../config/values.js';
+import { readOutline } from '../../engine/config/outline.js';
+import type { Overrides } from '../../engine/config/parameters.js';
+import { Problems, type Place } from '../../engine/config/problems.js';
+import { readStep } from '../../engine/config/steps.js';
+import { entriesOf, mapEntries, ValueReader } from '../../engine/config/values.js';
 import { UsageError } from '../../base/errors.js';
-import { typeOfKind, type WeirEvent } from '../event.js';
-import type { Plan, Step } from '../plan.js';
+import { typeOfKind, type WeirEvent } from '../../engine/event.js';
+import type { Plan, Step } from '../../engine/plan.js';
 import { readExpectation, type Expectation } from './expectation.js';
 import { readGivenEvents, type GivenEvents } from './given-events.js';
 

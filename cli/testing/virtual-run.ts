@@ -1,14 +1,14 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { tap } from 'rxjs';
 import { VirtualClock } from '../../base/virtual-clock.js';
-import { defineSink } from '../component.js';
-import type { DeadLetter } from '../dead-letters.js';
+import { defineSink } from '../../engine/component.js';
+import type { DeadLetter } from '../../engine/dead-letters.js';
 import { WeirError } from '../../base/errors.js';
-import { eventKinds, sizeOf, type WeirEvent } from '../event.js';
-import { withHolds } from '../flow.js';
-import type { Plan, Step } from '../plan.js';
-import { Run } from '../run.js';
-import { wirePlan } from '../wire.js';
+import { eventKinds, sizeOf, type WeirEvent } from '../../engine/event.js';
+import { withHolds } from '../../engine/flow.js';
+import type { Plan, Step } from '../../engine/plan.js';
+import { Run } from '../../engine/run.js';
+import { wirePlan } from '../../engine/wire.js';
 import type { Arrival } from './compare.js';
 
 const MAX_REAL_SECONDS = 30;

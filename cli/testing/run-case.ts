@@ -1,10 +1,10 @@
 import { sleep } from '../../base/clock.js';
-import { defineOperator, defineSource } from '../component.js';
-import type { DeadLetter } from '../dead-letters.js';
+import { defineOperator, defineSource } from '../../engine/component.js';
+import type { DeadLetter } from '../../engine/dead-letters.js';
 import { causeOf } from '../../base/errors.js';
-import { eventKinds, keyOf, type WeirEvent } from '../event.js';
-import type { Plan, Step } from '../plan.js';
-import { transform } from '../transform.js';
+import { eventKinds, keyOf, type WeirEvent } from '../../engine/event.js';
+import type { Plan, Step } from '../../engine/plan.js';
+import { transform } from '../../engine/transform.js';
 import type { TestCase } from './cases.js';
 import { compare, type Difference } from './compare.js';
 import { START, type GivenEvents } from './given-events.js';

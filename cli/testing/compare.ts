@@ -1,10 +1,10 @@
 import { stringifyJson } from '../../base/json.js';
-import type { Scalar, Value } from '../config/document.js';
+import type { Scalar, Value } from '../../engine/config/document.js';
 import { matchName, unknownName } from '../../base/names.js';
-import type { Place } from '../config/problems.js';
-import type { WeirEvent } from '../event.js';
-import { fieldsOf } from '../fields.js';
-import { toJson } from '../event-json.js';
+import type { Place } from '../../engine/config/problems.js';
+import type { WeirEvent } from '../../engine/event.js';
+import { fieldsOf } from '../../engine/fields.js';
+import { toJson } from '../../engine/event-json.js';
 import { readMoment } from '../../base/time.js';
 import type { Expectation, Pattern } from './expectation.js';
 

@@ -271,7 +271,9 @@ itWith(hasIpv6, 'IPv6 on the loopback interface')(
       setImmediate(args.at(-1), Object.assign(new Error('send EPERM'), { code: 'EPERM' }));
     });
     atEnd(() => firewall.mockRestore());
-    const nodes6 = Buffer.concat([idOf('six'), Buffer.alloc(15), Buffer.from([1, 9, 9])]);
+    const nodes6 = Buffer.concat(
+      [1, 2, 3, 4, 5, 6].flatMap((n) => [idOf(`six ${n}`), Buffer.alloc(15), Buffer.from([1, 9, n])]),
+    );
     // Each node names only the next, so every sample needs a new flow.
     let next;
     for (let n = 0; n < 20; n++) next = await willing({ nodes: next && compact(next), nodes6, samples: idOf(n) });

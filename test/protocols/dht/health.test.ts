@@ -4,8 +4,8 @@ import { Health } from '../../../protocols/dht/health.js';
 
 const times = (count, action) => Array.from({ length: count }, action);
 const FAILURES = {
-  'a firewall': (health, family) => health.noteSend(family, { code: 'EPERM' }),
-  'a missing route': (health, family) => health.noteSend(family, { code: 'ENETUNREACH' }),
+  'a firewall': (health, family) => times(5, () => health.noteSend(family, { code: 'EPERM' })),
+  'a missing route': (health, family) => times(5, () => health.noteSend(family, { code: 'ENETUNREACH' })),
   silence: (health, family) => times(20, () => health.noteOutcome(family, false)),
 };
 
@@ -29,7 +29,7 @@ it.each([
 
 it('takes a few forbidden addresses neither for an outage nor for a full table', () => {
   const health = new Health(new VirtualClock(1e12));
-  for (const family of [4, 6]) health.noteOutcome(family, true);
+  health.noteOutcome(6, true);
   times(100, (_, n) => health.noteSend(4, n % 3 ? { code: 'EPERM' } : null));
   expect([health.pauseOf(4), health.families[4].isRefused]).toEqual([undefined, false]);
   times(5, () => health.noteSend(4, { code: 'EPERM' }));

@@ -45,8 +45,8 @@ export interface RunContext {
   use<Value>(service: Service<Value>): Promise<Value>;
   /** Holds the sources back until `work` is done. Call it while subscribing. */
   prepare(work: Promise<unknown>): void;
-  /** Keeps the services open until `work` is done. */
-  track(work: Promise<unknown>): void;
+  /** Keeps the services open until `work` is done. A stop waits only briefly for it, unless it `savesState`. */
+  track(work: Promise<unknown>, options?: { savesState: boolean }): void;
   /** Ends the sources, abandons queued work and lets the sinks drain. */
   stop(): void;
   /** Stops the run, which then ends with the first such error. */

@@ -53,7 +53,8 @@ export class Run implements RunContext {
   private readonly givingUp = new AbortController();
   private readonly draining = new AbortController();
   private readonly preparations: Promise<unknown>[] = [];
-  private readonly tasks = new Set<Promise<unknown>>();
+  /** Each with whether it saves state. */
+  private readonly tasks = new Map<Promise<unknown>, boolean>();
   private readonly outlasting: Promise<unknown>[] = [];
   private readonly services = new Map<Service<unknown>, Promise<unknown>>();
   private readonly stagesByName = new Map<string, number>();
@@ -161,9 +162,9 @@ export class Run implements RunContext {
     this.preparations.push(Promise.race([work.catch(failed), stopped]));
   }
 
-  track(work: Promise<unknown>): void {
+  track(work: Promise<unknown>, { savesState } = { savesState: false }): void {
     const task = work.catch((error: unknown) => this.fail(error)).finally(() => this.tasks.delete(task));
-    this.tasks.add(task);
+    this.tasks.set(task, savesState);
   }
 
   /** Lets `work` go on to its own end after the sinks have ended. */
@@ -235,12 +236,13 @@ export class Run implements RunContext {
       this.stopping.abort();
       this.abandoning.abort();
       // A task may start another, as a last commit does a save.
-      while (this.tasks.size > 0) await Promise.all(this.tasks);
+      while (this.tasks.size > 0) await Promise.all(this.tasks.keys());
       await this.closeServices();
       this.deadLetters.sync?.();
     };
     const hurried = this.cancelGivingUp !== undefined;
     await Promise.race([finish(), ...(hurried ? [sleep(this.clock, CLOSE_MS, closed.signal)] : [])]);
+    for (const [task, savesState] of this.tasks) if (savesState) await task;
     closed.abort();
     this.cancelGivingUp?.();
   }

@@ -71,7 +71,7 @@ export class Checkpoint {
         run.fail(error instanceof WeirError ? error : new WeirError(`can't save ${this.path}: ${causeOf(error)}`));
       });
     });
-    run.track(written);
+    run.track(written, { savesState: true });
     return (this.lastWrite = this.nextWrite = written);
   }
 

@@ -53,7 +53,7 @@ export async function openPosition<Value>(stage: Stage, name = 'position'): Prom
       if (checkpoint.includes(stage, key)) {
         checkpoint.set(key, () => textOf(value));
         void checkpoint.save();
-      } else if (!dry && !isWriting) run.track(writeLatest());
+      } else if (!dry && !isWriting) run.track(writeLatest(), { savesState: true });
     },
   };
 }

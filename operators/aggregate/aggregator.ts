@@ -20,7 +20,7 @@ import { OpenWindows, type Window } from './windows.js';
  * - A `file` is read again from its start, and a `topic` from a commit that its open windows hold back.
  * - A source with a `position` may not have the events again. They are counted as it commits them, and the windows are
  *   saved together with the position.
- * - Windows of `live` events are saved by a stop. Those of a `pipe` are only given, since it may well start over.
+ * - Windows of `live` events are saved when the run ends. Those of a `pipe` are only given, since it may well start over.
  */
 export class Aggregator {
   private readonly tally: Tally;
@@ -96,6 +96,8 @@ export class Aggregator {
     const { windows, watermark, handover, tally } = this;
     this.ending = ending;
     this.pause();
+    // A program's own Observable that comes to an end, such as an array's, may well give the same events next time.
+    if (ending === 'end of input' && this.heard.lanes.has(this.strayLane.of)) this.heard.inputs.add('pipe');
     const goesOn = this.isToBeSaved || watermark.rereads;
     if (ending === 'end of input' && this.uncommitted.isEmpty) this.closeUntil(goesOn ? watermark.timeAtEnd : Infinity);
     for (const event of this.uncommitted.events()) this.counter.countForNow(event);
@@ -121,7 +123,8 @@ export class Aggregator {
 
   private get isToBeSaved(): boolean {
     const { inputs } = this.heard;
-    return inputs.has('position') || this.hasPartialInput || (inputs.has('live') && this.ending === 'stop');
+    if (inputs.has('position') || this.hasPartialInput) return true;
+    return inputs.has('live') && (this.ending === 'stop' || (this.ending !== undefined && !inputs.has('pipe')));
   }
 
   private state(): WindowState | undefined {

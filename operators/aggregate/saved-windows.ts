@@ -8,7 +8,7 @@ import type { Groups } from './tally.js';
 export interface WindowState {
   windows: { start: number; groups: Groups }[];
   closedBefore: number;
-  /** The windows go with a source's position. Others hold live events, and are saved only by a stop. */
+  /** The windows go with a source's position. Others hold live events, and are saved only when the run ends. */
   hasPosition: boolean;
 }
 

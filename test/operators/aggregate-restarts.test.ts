@@ -2,7 +2,7 @@ import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
-import { delay, identity, pipe } from 'rxjs';
+import { delay, from, identity, pipe } from 'rxjs';
 import { describe, expect, it } from 'vitest';
 import { aggregate, defineSink, defineSource, fanOut, mapAsync, openPosition, runPipeline } from '../../index.js';
 import { sighting, T0 } from '../support/events.js';
@@ -69,14 +69,25 @@ describe('live windows', () => {
     expect(counts()).toEqual({ 0: 2 });
   });
 
-  it('leave no old figures for the run after a kill, nor after the end of the input', async () => {
-    const { run, data, counts } = user();
+  it("go on after a source has ended by itself, but not after a program's own Observable has", async () => {
+    const { run, counts } = user();
+    for (const n of [1, 2]) await run(async (outlet) => outlet.emit(row(n)));
+    expect(counts()).toEqual({ 0: 2 });
+    const own = user();
+    const steps = [
+      () => from([row(1), row(2, 3)]),
+      aggregate({ every: '1h', count: 'part' }),
+      aggregate({ every: '1d', sum: { count: 'part' } }),
+    ];
+    for (let runs = 0; runs < 2; runs++) await own.run(undefined, steps);
+    expect(own.counts()).toEqual({ 0: 2 });
+  });
+
+  it('leave no old figures on the disk while the run goes on, which a kill would bring back', async () => {
+    const { run, data } = user();
     await run(live([row(1)]));
-    await run(async () => {
-      await expect.poll(() => existsSync(checkpointIn(data))).toBe(false);
-    });
-    await run(live([row(2)]));
-    expect(counts()).toEqual({ 0: 1 });
+    await run(() => expect.poll(() => existsSync(checkpointIn(data))).toBe(false));
+    expect(existsSync(checkpointIn(data))).toBe(true);
   });
 
   it('start afresh when other figures are asked for, and say so', async () => {

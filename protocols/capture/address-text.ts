@@ -1,4 +1,3 @@
-import { mix } from '../../base/mix.js';
 import { uint16 } from './frame.js';
 
 /** An answer follows its query closely, and looking up the very same string again is much faster than an equal one. */
@@ -9,9 +8,12 @@ const recent6 = { words: new Int32Array(4 * SLOTS), texts: new Array<string>(SLO
 
 const wordAt = (bytes: Buffer, at: number): number => (uint16(bytes, at) << 16) | uint16(bytes, at + 2);
 
+/** Fibonacci hashing. */
+const slotOf = (word: number): number => Math.imul(word, 0x9e3779b1) >>> (32 - RECENT_BITS);
+
 export function ipv4Text(bytes: Buffer, at: number): string {
   const address = wordAt(bytes, at);
-  const slot = mix(0, address) >>> (32 - RECENT_BITS);
+  const slot = slotOf(address);
   if (recent4.words[slot] !== address) {
     recent4.words[slot] = address;
     recent4.texts[slot] = `${bytes[at]}.${bytes[at + 1]}.${bytes[at + 2]}.${bytes[at + 3]}`;
@@ -20,7 +22,7 @@ export function ipv4Text(bytes: Buffer, at: number): string {
 }
 
 export function ipv6Text(bytes: Buffer, at: number): string {
-  const slot = mix(wordAt(bytes, at + 4), wordAt(bytes, at + 12)) >>> (32 - RECENT_BITS);
+  const slot = slotOf(wordAt(bytes, at + 4) ^ wordAt(bytes, at + 12));
   let isKnown = true;
   for (let index = 0; index < 4; index++) {
     const word = wordAt(bytes, at + 4 * index);

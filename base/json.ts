@@ -8,7 +8,7 @@ const [QUOTE, BACKSLASH, COMMA, BRACE, BRACKET] = Buffer.from('"\\,{[');
 
 const MAY_BE_SPECIAL = /(?:^|[:,[])\s*(?:-?\d{16}|NaN)/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\d[\d.eE+-]*|NaN/g;
-const LONG_WHOLE = /^-?[1-9]\d{15,}$/;
+const LONG_WHOLE = /^(-?[1-9]\d{15,})(?:\.0+)?$/;
 /** Node 20's JSON has no hook for a number's digits, so they pass through it as text with a mark that no input has. */
 const MARK = randomUUID();
 const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, 'g');
@@ -26,7 +26,8 @@ export function parseJson(text: string, onLong: (digits: string) => unknown = re
   if (!MAY_BE_SPECIAL.test(text)) return JSON.parse(text);
   const marked = text.replace(STRING_OR_NUMBER, (token) => {
     if (token === 'NaN') return 'null';
-    return LONG_WHOLE.test(token) && !Number.isSafeInteger(Number(token)) ? `"${MARK}${token}"` : token;
+    const digits = LONG_WHOLE.exec(token)?.[1];
+    return digits && !Number.isSafeInteger(Number(digits)) ? `"${MARK}${digits}"` : token;
   });
   let json: unknown;
   try {

@@ -6,7 +6,7 @@ export const MAX_DIGITS = 78;
 const LIMIT = 10n ** BigInt(MAX_DIGITS);
 /** From here on a double has no fraction. */
 const NO_FRACTION = 2 ** 52;
-const NUMBER = /^\s*[-+]?\d+(\.\d+)?(e[-+]?\d+)?\s*$/i;
+const NUMBER = /^\s*([-+]?\d+)(?:\.0+|(\.\d+))?(e[-+]?\d+)?\s*$/i;
 
 export const isNumeric = (value: unknown): value is Numeric => typeof value === 'number' || typeof value === 'bigint';
 
@@ -19,12 +19,12 @@ export function narrowed(whole: bigint): Numeric {
 
 /** The number that a text spells in decimal, or undefined. */
 export function readNumber(text: string): Numeric | undefined {
-  const [whole, fraction, exponent] = NUMBER.exec(text) ?? [];
+  const [, whole, fraction, exponent] = NUMBER.exec(text) ?? [];
   if (whole === undefined) return undefined;
   const number = Number(text);
   if (fraction || exponent || Number.isSafeInteger(number)) return Number.isFinite(number) ? number : undefined;
   if (Math.abs(number) > Number(LIMIT)) throw tooLong();
-  return narrowed(BigInt(text));
+  return narrowed(BigInt(whole));
 }
 
 function tooLong(): RangeError {

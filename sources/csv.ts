@@ -20,7 +20,10 @@ const options = {
     .array(z.string().min(1))
     .default([])
     .describe('Columns that stay text even where they look like numbers, such as versions'),
-  decimal_comma: z.boolean().default(false).describe('Whether 1,5 is a number, and 1.234 is a thousand and more'),
+  decimal_comma: z
+    .boolean()
+    .optional()
+    .describe('Whether 1.234,5 is a number. Default: in a file with semicolons, as its first rows show'),
   delimiter: z
     .string()
     .regex(/^(?!")[\t -~]$/, 'expected one character, such as ";" or "\\t"')

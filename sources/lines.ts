@@ -9,7 +9,7 @@ import { deliverFiles, FILE_DELIVERY, FILE_PATHS } from '../services/file-input.
 export const linesSource = defineSource({
   name: 'lines',
   summary:
-    'Reads text, and gives a row with the field line for each line that is not empty. Its time is that of its reading.',
+    'Reads text, and gives a row with the field line for each line that is not blank. Its time is that of its reading.',
   delivery: FILE_DELIVERY,
   gives: ['row'],
   adds: { line: z.string() },
@@ -24,6 +24,8 @@ export const linesSource = defineSource({
 
 async function* asRows(batches: Records): Records {
   for await (const lines of batches) {
-    yield lines.flatMap((line) => (line.problem ? line : line.text ? { ...line, values: { line: line.text } } : []));
+    yield lines.flatMap((line) =>
+      line.problem ? line : line.text.trim() ? { ...line, values: { line: line.text } } : [],
+    );
   }
 }

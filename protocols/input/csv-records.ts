@@ -1,3 +1,4 @@
+import { causeOf } from '../../base/errors.js';
 import { stringifyJson } from '../../base/json.js';
 import { CsvSplitter, type CsvDialect, type CsvRow } from './csv.js';
 import type { InputRecord, Records } from './record.js';
@@ -7,7 +8,7 @@ export interface CsvLayout extends CsvDialect {
   names: readonly string[];
   /** Rows come after it. 0 for a file without a header. */
   headerLine: number;
-  /** Gives a cell's value. Default: its text. */
+  /** Gives a cell's value. Default: its text. A throw fails the row. */
   cellValue?: (cell: string, name: string) => unknown;
 }
 
@@ -49,10 +50,14 @@ function recordOf({ line: number, cells, text = '', problem }: CsvRow, layout: C
     return { number, text: cells.join(delimiter), problem };
   }
   const values: Record<string, unknown> = {};
-  names.forEach((name, index) => {
-    const cell = cells[index] ?? '';
-    if (name) values[name] = cellValue ? cellValue(cell, name) : cell;
-  });
+  try {
+    names.forEach((name, index) => {
+      const cell = cells[index] ?? '';
+      if (name) values[name] = cellValue ? cellValue(cell, name) : cell;
+    });
+  } catch (error) {
+    return { number, text: cells.join(delimiter), problem: causeOf(error) };
+  }
   return new CsvRecord(number, values);
 }
 

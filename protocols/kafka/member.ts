@@ -185,7 +185,7 @@ export class GroupMember {
     this.noteRead(partition, Number(payload.batch.lastOffset()));
   }
 
-  /** Nothing is fetched meanwhile. In a rebalance the heartbeat throws, and kafkajs joins again with no room needed. */
+  /** Nothing is fetched meanwhile. In a rebalance the heartbeat throws, and kafkajs joins again without waiting for the reader. */
   private async waitForRoom(payload: EachBatchPayload): Promise<void> {
     const hasRoom = new AbortController();
     void Promise.resolve(this.waitingForRoom).then(() => hasRoom.abort());

@@ -17,7 +17,7 @@ export interface Received {
 export interface Reader {
   readonly signal: AbortSignal;
   readonly windows: Windows;
-  /** Resolves when there is room for more. The reader calls `commit` once these and all before them are safe. */
+  /** Resolves when the reader can take more. The reader calls `commit` once these and all before them are safe. */
   take(partition: number, messages: readonly Received[], commit: () => void): Promise<void>;
   /** Resolves when no further `commit` will be called. */
   settled(): Promise<void>;

@@ -1,13 +1,9 @@
 import { unknownName } from '../../base/names.js';
-import { MAX_DIGITS, readNumber } from '../../base/numbers.js';
 import { FormatError } from '../../protocols/format-error.js';
 import { asFieldName, headerOf, tableOf, type Reading } from '../../protocols/input/csv-header.js';
 import type { CsvLayout } from '../../protocols/input/csv-records.js';
 import type { CsvOptions } from '../csv.js';
-
-/** With a leading zero or plus it is a code or a phone number, and 12e34 may be a hash. */
-const PLAIN_NUMBER = /^ *-?(0|[1-9]\d*)(\.\d+(e[-+]?\d+)?|e[-+]\d+)? *$/i;
-const WITH_DECIMAL_COMMA = /^ *-?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)? *$/;
+import { cellReader } from './cell-values.js';
 
 /** How to read a file that starts with `head`. Undefined if it is empty. */
 export function layoutOf(head: Buffer, options: CsvOptions, remark: (text: string) => void): CsvLayout | undefined {
@@ -20,7 +16,12 @@ export function layoutOf(head: Buffer, options: CsvOptions, remark: (text: strin
   const stray = options.text.find((name) => !names.includes(name));
   if (stray) throw new FormatError(`text: ${unknownName('column', stray, names)}`);
   const { delimiter, isSpaced } = header ?? rows[0];
-  return { delimiter, isSpaced, names, headerLine: header?.line ?? 0, cellValue: cellReader(options) };
+  const headerLine = header?.line ?? 0;
+  const cellValue = cellReader(
+    options,
+    rows.filter(({ line }) => line > headerLine),
+  );
+  return { delimiter, isSpaced, names, headerLine, cellValue };
 }
 
 function chosenHeader(rows: Reading[], { header_line, columns }: CsvOptions): Reading | undefined {
@@ -45,15 +46,4 @@ function namesOf({ cells, line }: Reading, rows: Reading[]): string[] {
     seen.add(name);
     return name;
   });
-}
-
-function cellReader({ text, time, decimal_comma }: CsvOptions): CsvLayout['cellValue'] {
-  return (cell, name) => {
-    // A row with an empty time must not pass for one that has no such field.
-    if (cell === '') return name === time ? cell : null;
-    if (cell.length > MAX_DIGITS || text.includes(name)) return cell;
-    const isLocal = decimal_comma && WITH_DECIMAL_COMMA.test(cell);
-    const spelt = isLocal ? cell.replaceAll('.', '').replace(',', '.') : cell;
-    return PLAIN_NUMBER.test(spelt) ? (readNumber(spelt) ?? cell) : cell;
-  };
 }

@@ -62,7 +62,9 @@ function newEntries(entries: readonly Item[], given: Given<unknown>): NewItem[] 
     const isShared = shared.has(id) || given.has(sharing);
     if (isShared) given.meet(sharing);
     const [isNewId, isNewWhole] = [given.meet(id), given.meet(whole)];
-    if (isShared) return isNewWhole ? { item, key: whole, keys: [id, whole, sharing] } : [];
-    return isNewId ? { item, key: id, keys: [id, whole] } : [];
+    if (!isShared) return isNewId ? { item, key: id, keys: [id, whole] } : [];
+    // A table or a topic that is keyed by the id must keep them apart too.
+    const key = `${id}#${createHash('sha1').update(whole).digest('hex').slice(0, 12)}`;
+    return isNewWhole ? { item: { ...item, id: key }, key, keys: [id, whole, sharing] } : [];
   });
 }

@@ -22,6 +22,10 @@ it('reads back what it writes, long whole numbers and text that looks like them 
   );
 });
 
+it('keeps a long whole number that is written with a point', () => {
+  expect(parseJson('[1500000000000000121.0]')).toEqual([1500000000000000121n]);
+});
+
 it("takes Python's NaN for null", () => {
   expect(parseJson('{"a": NaN, "b": "NaN", "c": [NaN]}')).toEqual({ a: null, b: 'NaN', c: [null] });
 });

@@ -1,6 +1,7 @@
 // Runs each recipe as docs/recipes.md has it, with its query, and works the answer out again from the sample capture.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { Reader } from 'mmdb-lib';
 import { beforeAll, expect, it, vi } from 'vitest';
 import { play, SAMPLE } from '../support/captures.js';
@@ -27,6 +28,7 @@ function recipe(file) {
   return {
     folder: user.folder,
     replay: (params = {}) => succeed('replay', SAMPLE, '--pipeline', file, ...set(params)),
+    run: (params) => succeed('run', file, ...set(params)),
     query: async () => parseLines(await succeed('sql', /weir sql "(.*)"/.exec(section)[1], '--format', 'jsonl')),
   };
 }
@@ -101,6 +103,19 @@ it('keeps a feed in a table', async () => {
   expect(await query()).toEqual(
     [2, 1].map((day) => ({ time: `2026-03-0${day}T12:00:00Z`, title: `Day ${day}`, link: `${site.url}/${day}` })),
   );
+});
+
+it("counts a web server's log, whose older lines are in a later file", async () => {
+  const { folder, run, query } = recipe('log.yaml');
+  const line = (day, path) =>
+    `192.0.2.${day} - - [0${day}/Mar/2026:10:00:05 +0100] "GET ${path} HTTP/1.1" 200 512 "-" "curl"\n`;
+  writeFileSync(join(folder, 'access.log'), line(2, '/a') + line(2, '/b'));
+  writeFileSync(join(folder, 'access.log.1.gz'), gzipSync(line(1, '/a')));
+  await run({ paths: 'access.log*' });
+  expect(await query()).toEqual([
+    { path: '/a', total: 2 },
+    { path: '/b', total: 1 },
+  ]);
 });
 
 it('writes Parquet by the hour', async () => {

@@ -46,9 +46,10 @@ describe.concurrent('polling', () => {
     const site = await webServer(() => [200, {}, rss(...titles).replace(/<guid>\w+/g, '<guid>same')]);
     const [data, given] = [scratch(), []];
     for (titles of [['a'], ['b', 'a'], ['d', 'c', 'b'], ['e'], ['e']]) {
-      given.push((await poll({ url: site.url }, data)).rows.map(({ title }) => title).join(''));
+      given.push((await poll({ url: site.url }, data)).rows);
     }
-    expect(given).toEqual(['a', 'b', 'cd', 'e', '']);
+    expect(given.map((rows) => rows.map(({ title }) => title).join(''))).toEqual(['a', 'b', 'cd', 'e', '']);
+    expect(new Set(given.flat().map(({ id }) => id)).size).toBe(5);
   });
 
   it("sets an entry aside once if its date can't be read", async () => {
@@ -65,9 +66,9 @@ describe.concurrent('polling', () => {
     const site = await webServer(({ headers }) => (headers['if-none-match'] ? 304 : [200, { etag: '"1"' }, rss('a')]));
     const data = scratch();
     const refuse = () => {
-      throw new WeirError('no room');
+      throw new WeirError('disk full');
     };
-    expect((await poll({ url: site.url }, data, refuse)).error.message).toBe('no room');
+    expect((await poll({ url: site.url }, data, refuse)).error.message).toBe('disk full');
     expect((await poll({ url: site.url }, data)).rows).toMatchObject([{ title: 'a' }]);
   });
 

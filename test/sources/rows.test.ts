@@ -47,7 +47,7 @@ describe('the same rows come back equal', () => {
       id: fc.oneof(fc.nat(), fc.bigInt(2n ** 53n, 2n ** 64n - 1n)),
       at: fc.integer({ min: SECONDS, max: SECONDS + 1e6 }),
       name: fc.option(text),
-      ratio: fc.integer().map((number) => number / 64),
+      ratio: fc.integer().map((number) => number / 4),
     },
     { noNullPrototype: true },
   );
@@ -132,6 +132,16 @@ describe('CSV', () => {
   });
 
   it.each([
+    ['a;b\n31.000;0,5', 31_000],
+    ['a;b\n31.000;0.5', 31],
+    ['a,b\n31.000,1', 31],
+    ['a,b\n1500000000000000121.0,1', 1500000000000000121n],
+  ])('reads the first number of %j', async (text, a) =>
+    expect((await read(csvSource, text)).rows).toMatchObject([{ a }]),
+  );
+
+  it.each([
+    ['a;b\n31.000;1', 'in:2: a: 31.000 may be thousands or a fraction'],
     ['/a,10\n/b,20', "in: can't tell its header"],
     ['a,b\nx,y,z\nu,v,w', "in: can't tell its header"],
     ['a,A\n1,2', 'in: line 1: two columns are named "a"'],

@@ -6,7 +6,6 @@ const MAX_CONTAINERS = 1_000_000;
 const MAX_VALUES = 8_000_000;
 const [QUOTE, BACKSLASH, COMMA, BRACE, BRACKET] = Buffer.from('"\\,{[');
 
-const MAY_BE_SPECIAL = /(?:^|[:,[])\s*(?:-?\d{16}|NaN)/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\d[\d.eE+-]*|NaN/g;
 const LONG_WHOLE = /^(-?[1-9]\d{15,})(?:\.0+)?$/;
 /** Node 20's JSON has no hook for a number's digits, so they pass through it as text with a mark that no input has. */
@@ -23,28 +22,38 @@ export function isObject(json: unknown): json is Record<string, unknown> {
  */
 export function parseJson(text: string, onLong: (digits: string) => unknown = readNumber): unknown {
   if (text.length > MAX_CONTAINERS) refuseCrowded(text);
-  if (!MAY_BE_SPECIAL.test(text)) return JSON.parse(text);
+  let fault: unknown;
+  try {
+    const json: unknown = JSON.parse(text);
+    if (!holds(json, isRounded)) return json;
+  } catch (error) {
+    if (!text.includes('NaN')) throw error;
+    fault = error;
+  }
   const marked = text.replace(STRING_OR_NUMBER, (token) => {
     if (token === 'NaN') return 'null';
     const digits = LONG_WHOLE.exec(token)?.[1];
-    return digits && !Number.isSafeInteger(Number(digits)) ? `"${MARK}${digits}"` : token;
+    if (digits && isRounded(Number(digits))) return `"${MARK}${digits}"`;
+    if (Math.abs(Number(token)) === Infinity) throw new RangeError(`the number ${token.slice(0, 100)} is too large`);
+    return token;
   });
-  let json: unknown;
   try {
-    json = JSON.parse(marked);
-  } catch {
+    return unmarked(JSON.parse(marked), onLong);
+  } catch (error) {
     // The message should quote and count the text as it was given.
-    json = JSON.parse(text);
+    throw error instanceof SyntaxError ? fault : error;
   }
-  return unmarked(json, onLong);
 }
+
+const isRounded = (value: unknown): boolean => typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+const isBigint = (value: unknown): boolean => typeof value === 'bigint';
 
 function unmarked(json: unknown, onLong: (digits: string) => unknown): unknown {
   if (typeof json === 'string') return json.startsWith(MARK) ? onLong(json.slice(MARK.length)) : json;
   if (typeof json !== 'object' || json === null) return json;
   const members = json as Record<string, unknown>;
   for (const name of Object.keys(members)) {
-    if (name.startsWith(MARK)) throw new SyntaxError('a name in JSON needs quotes');
+    if (name.startsWith(MARK)) throw new SyntaxError();
     members[name] = unmarked(members[name], onLong);
   }
   return json;
@@ -52,7 +61,7 @@ function unmarked(json: unknown, onLong: (digits: string) => unknown): unknown {
 
 /** `JSON.stringify` that writes a `bigint` as its digits. Use it for anything that may hold a row's values. */
 export function stringifyJson(value: unknown): string {
-  if (!holdsBigint(value)) return JSON.stringify(value);
+  if (!holds(value, isBigint)) return JSON.stringify(value);
   return stringifyReplacing(value, (part) => part);
 }
 
@@ -64,10 +73,11 @@ export function stringifyReplacing(value: unknown, replace: (part: unknown) => u
   return text.replace(MARKED, '$1');
 }
 
-function holdsBigint(value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return typeof value === 'bigint';
-  if (Array.isArray(value)) return value.some(holdsBigint);
-  for (const name in value) if (holdsBigint((value as Record<string, unknown>)[name])) return true;
+/** Whether any of the plain values within `whole` passes `test`. */
+function holds(whole: unknown, test: (value: unknown) => boolean): boolean {
+  if (typeof whole !== 'object' || whole === null) return test(whole);
+  if (Array.isArray(whole)) return whole.some((item) => holds(item, test));
+  for (const name in whole) if (holds((whole as Record<string, unknown>)[name], test)) return true;
   return false;
 }
 

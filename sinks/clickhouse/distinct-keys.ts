@@ -42,7 +42,15 @@ export class DistinctKeys {
 /** A time is the same however it is spelt, and a Date column asks for one row a day. */
 function identityIn(type: string): (value: unknown, cell: unknown) => unknown {
   if (!/^(\w+\()*Date/.test(type)) return (value) => value;
-  return type.includes('DateTime') ? (value) => value && readMoment(value) : (_, cell) => cell;
+  if (!type.includes('DateTime')) return (_, cell) => cell;
+  // The rows of one window all have the same time.
+  let last: { value: unknown; identity: unknown } | undefined;
+  return (value, cell) => {
+    if (last && last.value === value) return last.identity;
+    const time = value === null ? null : readMoment(value);
+    last = { value, identity: time === null || time === readMoment(cell) ? cell : time };
+    return last.identity;
+  };
 }
 
 const shortened = (text: string): string => (text.length > LONGEST_KEY ? hash('sha1', text, 'base64') : text);

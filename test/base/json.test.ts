@@ -32,7 +32,8 @@ it("takes Python's NaN for null", () => {
 
 it.each([
   ['{"a":1500000000000000121,}', 'position 25'],
-  ['{"a":1,1500000000000000121:2}', 'needs quotes'],
+  ['{"a":NaN,1500000000000000121:2}', 'not valid JSON'],
+  ['[1e999]', 'too large'],
   ['[01500000000000000121]', 'position 2'],
   [`[${'9'.repeat(100_000)}]`, 'up to 78 digits'],
 ])('refuses %.30s', (text, cause) => expect(() => parseJson(text)).toThrow(cause));

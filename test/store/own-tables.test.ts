@@ -152,6 +152,13 @@ function suite(placeOfStore) {
     ]);
   });
 
+  it('takes a time in a key however it is spelt, but not two that its column would merge', async () => {
+    const events = ['2026-03-01 10:00:00', 1772359200000, '2026-03-01T10:00:00.5Z'].map((at) => row({ at }));
+    expect(await write({ table: 'timed', key: ['at'], columns: { at: 'DateTime' } }, events)).toEqual([
+      expect.stringContaining('00.5Z"] would replace'),
+    ]);
+  });
+
   it('sets bad rows aside and inserts the others once', async () => {
     const events = Array.from({ length: 1000 }, (_, id) => row({ id, n: id % 100 === 50 ? 'n/a' : id }));
     expect(await write({ table: 'once', key: ['id'], columns: { id: 'UInt32', n: 'UInt32' } }, events)).toHaveLength(

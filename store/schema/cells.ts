@@ -56,11 +56,12 @@ function tupleWriter(parameters: readonly string[]): CellWriter {
   const names = members.flatMap(({ name }) => name ?? []);
   const expected = `a list of ${members.length}${names.length > 0 ? `, or an object with no more than ${names.join(', ')}` : ''}`;
   return (value) => {
-    if (Array.isArray(value) && value.length === members.length)
-      return members.map(({ write }, index) => write(value[index]));
-    if (!isObject(value) || names.length === 0 || Object.keys(value).some((key) => !names.includes(key)))
-      return refuse(value, expected);
-    return members.map(({ name = '', write }) => write(Object.hasOwn(value, name) ? value[name] : undefined));
+    const isList = Array.isArray(value) && value.length === members.length;
+    const isByName = isObject(value) && names.length > 0 && Object.keys(value).every((key) => names.includes(key));
+    if (!isList && !isByName) return refuse(value, expected);
+    const given = new Map(Object.entries(value));
+    const cells = members.map(({ name = '', write }, index) => write(given.get(isList ? String(index) : name)));
+    return names.length > 0 ? Object.fromEntries(names.map((name, index) => [name, cells[index]])) : cells;
   };
 }
 

@@ -47,7 +47,7 @@ describe('the same rows come back equal', () => {
       id: fc.oneof(fc.nat(), fc.bigInt(2n ** 53n, 2n ** 64n - 1n)),
       at: fc.integer({ min: SECONDS, max: SECONDS + 1e6 }),
       name: fc.option(text),
-      ratio: fc.integer().map((number) => number / 4),
+      ratio: fc.integer().map((number) => number / 7),
     },
     { noNullPrototype: true },
   );

@@ -50,6 +50,7 @@ export { z } from 'zod';
 export { defineOperator, defineSink, defineSource } from './engine/component.js';
 export { defineEvent, type EventOf, type Events } from './engine/event.js';
 export { RejectedError, UnavailableError, WeirError } from './base/errors.js';
+export { stringifyJson } from './base/json.js';
 export { byteSize, duration, rate } from './base/quantities.js';
 export { secret, type Secret } from './base/secret.js';
 export type { Log } from './base/log.js';

@@ -2,6 +2,7 @@ import type { ASTNode, ParseResult } from '@marcbachmann/cel-js';
 import { Duration } from '@marcbachmann/cel-js/evaluator';
 import { z } from 'zod';
 import { RejectedError } from '../base/errors.js';
+import { isNumeric } from '../base/numbers.js';
 import { readMoment } from '../base/time.js';
 import { definitionOf, type WeirEvent } from './event.js';
 import { inPlainWords, isoOf, language, TIMESTAMP, timestampOf, TRANSLATED } from './expression/language.js';
@@ -35,7 +36,8 @@ export class Expression {
   /** Throws if `source` is not well formed, or no types could make sense of it. */
   constructor(readonly source: string) {
     this.root = language.parse(source).ast;
-    const { error } = runner.check(new Translation(this.root, 'check').text);
+    const typed = new Translation(this.root, 'check');
+    const { error } = runner.check(typed.text);
     if (error) throw error;
     const { text, fields, optional } = new Translation(this.root, 'run');
     this.fields = fields;
@@ -43,7 +45,7 @@ export class Expression {
     this.program = runner.parse(text);
     this.inputs = fields.map((field, index) => ({
       variable: variableOf(index),
-      read: isTimeField(field) ? timeReader(field) : fieldReader(field),
+      read: isTimeField(field) ? timeReader(field, takesAsNumber(typed, field)) : fieldReader(field),
     }));
   }
 
@@ -120,13 +122,18 @@ function explainSyntax(source: string, error: unknown): string {
   return `can't read the expression ${where}: ${habit?.[1] ?? inPlainWords(error)}`;
 }
 
+/** A Unix time stays a number in `time / 1000`, and is a time in `time.getHours()`. */
+function takesAsNumber({ text, fields }: Translation, field: string): boolean {
+  return language.clone(TRANSLATED).registerVariable(variableOf(fields.indexOf(field)), 'double').check(text).valid;
+}
+
 /** A row's own `time` may be text or a number, and a row without one still has the time of its event. */
-function timeReader(field: string): (event: WeirEvent) => unknown {
+function timeReader(field: string, keepsNumber: boolean): (event: WeirEvent) => unknown {
   const read = fieldReader(field);
   return (event) => {
     const own = definitionOf(event.type)?.freeFields && read(event);
     if (own === undefined || own === null) return timestampOf(event.time);
-    const time = typeof own === 'string' ? readMoment(own) : undefined;
+    const time = isNumeric(own) && keepsNumber ? undefined : readMoment(own);
     return time === undefined ? own : timestampOf(time);
   };
 }

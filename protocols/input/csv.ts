@@ -32,6 +32,8 @@ export interface CsvRow {
 interface Scanned {
   cells: string[];
   end: number;
+  /** Whether a cell may still be read with quotes within it. */
+  mayHoldQuotes: boolean;
   hasStrayQuote?: boolean;
   problem?: string;
 }
@@ -89,10 +91,10 @@ export class CsvSplitter {
 
   private scan(rowStart: number, mayHoldQuotes: boolean): Scanned | undefined {
     const { bytes, delimiter } = this;
-    const row: Scanned = { cells: [], end: rowStart };
+    const row: Scanned = { cells: [], end: rowStart, mayHoldQuotes };
     for (let start = rowStart; ; start = row.end + 1) {
       const first = this.afterSpaces(start);
-      const quoted = bytes[first] === QUOTE ? this.quotedCell(first + 1, rowStart, mayHoldQuotes, row) : false;
+      const quoted = bytes[first] === QUOTE ? this.quotedCell(first + 1, rowStart, row) : false;
       if (quoted === undefined) return undefined;
       if (!quoted) {
         for (row.end = first; !this.endsCell(row.end);) row.end++;
@@ -106,7 +108,7 @@ export class CsvSplitter {
   }
 
   /** Adds the cell whose text begins at `start`. False if its first quote opens nothing, and undefined for more bytes. */
-  private quotedCell(start: number, rowStart: number, mayHoldQuotes: boolean, row: Scanned): boolean | undefined {
+  private quotedCell(start: number, rowStart: number, row: Scanned): boolean | undefined {
     const { bytes } = this;
     const take = (close: number, text: string): true => {
       row.cells.push(text);
@@ -123,10 +125,12 @@ export class CsvSplitter {
     let hasQuote = false;
     for (let at = start; at < bytes.length && bytes[at] !== LINE_FEED && bytes[at] !== RETURN; at++) {
       if (bytes[at] !== QUOTE) continue;
-      if (!mayHoldQuotes) return false;
+      if (!row.mayHoldQuotes) return false;
       hasQuote = true;
       if (this.closesCell(at)) return take(at, withoutBackslashes(bytes.toString('utf8', start, at)));
     }
+    // No later cell would find an end either, and each search takes the whole line.
+    row.mayHoldQuotes = false;
     if (!hasQuote) row.problem = 'a quote is never closed';
     return false;
   }

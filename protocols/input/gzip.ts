@@ -8,6 +8,8 @@ const [HEADER_CHECK, EXTRA, NAME, COMMENT] = [2, 4, 8, 16];
 const [SHORTEST_HEADER, LONGEST_HEADER, TRAILER_BYTES] = [10, 2 ** 17, 8];
 /** A large piece spares trips to zlib's thread, but a file of many members would allocate one for each. */
 const [FIRST_PIECE_BYTES, PIECE_BYTES] = [256 * 1024, 64 * 1024];
+/** Each costs a call and a buffer, however little it holds. bgzip makes 4,096 of 256 MiB. */
+const MAX_WHOLE_MEMBERS = 10_000;
 
 export const startsGzip = (bytes: Buffer): boolean => bytes[0] === 0x1f && bytes[1] === 0x8b;
 
@@ -55,7 +57,7 @@ export function gunzipWhole(bytes: Buffer, maxBytes: number, finishFlush?: numbe
     bytes = bytes.subarray(wholeHeaderLength(bytes));
     const { buffer, engine } = inflateWhole(bytes, { maxOutputLength: Math.max(1, maxBytes - length), finishFlush });
     if ((length += buffer.length) > maxBytes) throw new RangeError();
-    members.push(buffer);
+    if (members.push(buffer) > MAX_WHOLE_MEMBERS) throw new FormatError(`its gzip data has over ${MAX_WHOLE_MEMBERS} members`);
     bytes = bytes.subarray(engine.bytesWritten);
     if (finishFlush === undefined || bytes.length >= TRAILER_BYTES) checkTrailer(bytes, crc32(buffer));
     bytes = bytes.subarray(TRAILER_BYTES);

@@ -59,6 +59,11 @@ describe('gives', () => {
     expect(valueOf('time.getFullYear()', row({ time: '2020-05-01 10:00' }))).toBe(2020);
   });
 
+  it("a row's Unix time as a number or as a time, whichever is asked for", () => {
+    const sources = ['time / 1000', 'time.getHours()', 'time > timestamp("2026-03-01")'];
+    expect(sources.map((source) => valueOf(source, row({ time: 1772359200000 })))).toEqual([1772359200, 10, true]);
+  });
+
   it('an answer for a pattern that would backtrack for ever', () => {
     expect(valueOf('name.matches("^(a+)+$")', torrent(1, { name: `${'a'.repeat(5000)}!` }))).toBe(false);
   });

@@ -59,6 +59,10 @@ it('gives the data and then a fault for a wrong checksum, and for lines that wer
   });
 });
 
+it('refuses endless empty members in memory', () => {
+  expect(() => decompressWhole(Buffer.concat(Array(20_000).fill(gzipSync(''))), 1000)).toThrow('over 10000 members');
+});
+
 it.each([gzipSync, zstdOf])('stops at its bound (%#)', (compress) => {
   expect(decompressWhole(compress(plain), plain.length).length).toBe(plain.length);
   expect(() => decompressWhole(compress(plain), 2 ** 19)).toThrow('it is over 0.5 MiB once decompressed');

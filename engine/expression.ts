@@ -124,7 +124,10 @@ function explainSyntax(source: string, error: unknown): string {
 
 /** A Unix time stays a number in `time / 1000`, and is a time in `time.getHours()`. */
 function takesAsNumber({ text, fields }: Translation, field: string): boolean {
-  return language.clone(TRANSLATED).registerVariable(variableOf(fields.indexOf(field)), 'double').check(text).valid;
+  return language
+    .clone(TRANSLATED)
+    .registerVariable(variableOf(fields.indexOf(field)), 'double')
+    .check(text).valid;
 }
 
 /** A row's own `time` may be text or a number, and a row without one still has the time of its event. */

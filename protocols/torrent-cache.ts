@@ -1,5 +1,6 @@
 import type { Agent, Response } from 'undici';
 import { sleep, type Clock } from '../base/clock.js';
+import { readMoment } from '../base/time.js';
 import { familyOf } from './endpoint.js';
 import { FormatError } from './format-error.js';
 import { Semaphore } from '../base/semaphore.js';
@@ -147,7 +148,9 @@ export class TorrentCache {
 
   private rest(retryAfter: string | null): void {
     const now = this.limits.clock.now();
-    const asked = /^\d+$/.test(retryAfter ?? '') ? Number(retryAfter) * 1000 : Date.parse(retryAfter ?? '') - now;
+    const asked = /^\d+$/.test(retryAfter ?? '')
+      ? Number(retryAfter) * 1000
+      : (readMoment(retryAfter) ?? NaN) / 1000 - now;
     this.restUntil = now + Math.min(Number.isNaN(asked) ? USUAL_REST_MS : asked, LONGEST_REST_MS);
   }
 }

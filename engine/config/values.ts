@@ -117,8 +117,10 @@ export class ValueReader {
     if (text === '' && (shape.type !== undefined || shape.format !== undefined)) return undefined;
     if (shape.type === 'boolean') return TRUTHS.get(text.toLowerCase()) ?? value;
     const isNumber = shape.type === 'number' || shape.type === 'integer';
-    // YAML has rounded a long id, and its text has not.
-    if (!isNumber && /^-?\d+$/.test(text) && !Number.isSafeInteger(Number(text))) return text;
+    // YAML has rounded a long id, and its text has not. Only what takes any value takes a `bigint`.
+    if (!isNumber && typeof value === 'number' && /^-?\d+$/.test(text) && !Number.isSafeInteger(value)) {
+      return Object.keys(shape).length === 0 ? BigInt(text) : text;
+    }
     return isNumber && /^\s*[-+]?[\d.]+(e\d+)?\s*$/.test(text) ? Number(text) : value;
   }
 }

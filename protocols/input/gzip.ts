@@ -57,7 +57,8 @@ export function gunzipWhole(bytes: Buffer, maxBytes: number, finishFlush?: numbe
     bytes = bytes.subarray(wholeHeaderLength(bytes));
     const { buffer, engine } = inflateWhole(bytes, { maxOutputLength: Math.max(1, maxBytes - length), finishFlush });
     if ((length += buffer.length) > maxBytes) throw new RangeError();
-    if (members.push(buffer) > MAX_WHOLE_MEMBERS) throw new FormatError(`its gzip data has over ${MAX_WHOLE_MEMBERS} members`);
+    if (members.push(buffer) > MAX_WHOLE_MEMBERS)
+      throw new FormatError(`its gzip data has over ${MAX_WHOLE_MEMBERS} members`);
     bytes = bytes.subarray(engine.bytesWritten);
     if (finishFlush === undefined || bytes.length >= TRAILER_BYTES) checkTrailer(bytes, crc32(buffer));
     bytes = bytes.subarray(TRAILER_BYTES);

@@ -17,6 +17,7 @@ import {
   select,
 } from '../../index.js';
 import { zstdOf } from '../support/compression.js';
+import { project } from '../support/project.js';
 import { scratch } from '../support/scratch.js';
 import { row, runToEnd, writeAll } from '../support/sinks.js';
 import { fileWith, parseLines, weir } from '../support/weir.js';
@@ -193,6 +194,15 @@ describe("a row's time", () => {
     expect(out).toContain('{"time":"2026-03-01T00:00:00.000000Z","id":1500000000000000121,"next":1500000000000000122}');
     expect(parseLines(out)).toHaveLength(1);
   });
+});
+
+it('keeps the digits of a long id that a pipeline or its test spells out', async () => {
+  const [a, b] = ['1500000000000000121', '1500000000000000122'];
+  const user = project({
+    'p.yaml': `streams: { s: { source: { csv: { paths: in.csv } }, operators: [filter: { keep: { id: ${a} } }, map: { set: { next: id + 1 } }], sinks: jsonl } }`,
+    'p.test.yaml': `tests: [{ name: ids, input: { s: [{ type: row, fields: { id: ${b} } }, { type: row, fields: { id: ${a} } }] }, expect: { s: [{ next: ${b} }] } }]`,
+  });
+  expect(await user.weir('test', 'p.test.yaml')).toMatchObject({ code: 0 });
 });
 
 describe('a nested field', () => {

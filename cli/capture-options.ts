@@ -2,7 +2,7 @@ import { UsageError } from '../base/errors.js';
 import { capture } from '../sources/capture.js';
 
 /** The options of the `capture` source that `weir replay` has arguments for. */
-export type Captures = { paths: string[]; speed?: string; from?: string; to?: string };
+export type Captures = { paths: string[]; speed?: string; from?: string; to?: string; origin?: string };
 
 /** The source's parsed options. A mistake is named by the flag that the user typed. */
 export function captureOptions({ speed = '0', ...captures }: Captures): object {

@@ -2,7 +2,7 @@ import { causeOf } from '../base/errors.js';
 import { stderrLog } from '../base/log.js';
 import { QueryError, type Connection } from '../store/connection/connection.js';
 import type { Finding } from '../store/upkeep/doctor/finding.js';
-import { checkPeerKey, checkRoom } from '../store/upkeep/doctor/folder.js';
+import { checkPeerKey, checkDiskSpace } from '../store/upkeep/doctor/folder.js';
 import { checkSearchRows } from '../store/upkeep/doctor/search-rows.js';
 import { checkBrokenParts, checkContents, checkSchema } from '../store/upkeep/doctor/tables.js';
 import { migrate } from '../store/schema/migrate.js';
@@ -19,7 +19,7 @@ export async function doctor(location: GlobalOptions, repairs: boolean): Promise
   const { data, clickhouse } = location;
   // In this order: mending a table can take search rows away.
   const checks: Record<string, Check> = {
-    ...(!clickhouse && { folder: () => checkRoom(data) }),
+    ...(!clickhouse && { folder: () => checkDiskSpace(data) }),
     'peer key': () => checkPeerKey(data),
     tables: checkSchema,
     'broken parts': checkBrokenParts,

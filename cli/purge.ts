@@ -1,9 +1,12 @@
+import { UsageError } from '../base/errors.js';
 import { printable, stderrLog } from '../base/log.js';
+import { unknownName } from '../base/names.js';
 import { parseMagnetOrHash } from '../protocols/magnet.js';
 import { dhtHashes } from '../protocols/torrent.js';
 import { builtInAbuseWords } from '../services/abuse-words.js';
 import { BlockList } from '../services/block-list.js';
-import type { Connection } from '../store/connection/connection.js';
+import { selectNumber, type Connection } from '../store/connection/connection.js';
+import { originNames, removeOrigin } from '../store/sightings/remove-origin.js';
 import { allHashes, inSortedPages } from '../store/torrents/hash-pages.js';
 import { removePurged, storedTorrents, type StoredTorrent } from '../store/torrents/purge.js';
 import { keepOut, letIn } from '../store/torrents/purged.js';
@@ -76,6 +79,23 @@ export function purge(selection: Selection, isDry: boolean, location: GlobalOpti
     }
     if (!isDry) await removePurged(connection);
     stderrLog.info(`${isDry ? 'Would remove' : 'Removed'} ${counted(torrents, 'torrent', 'torrents')}.`);
+  });
+}
+
+export function purgeOrigin(
+  name: string,
+  { isDry, keepsCounts }: { isDry: boolean; keepsCounts: boolean },
+  location: GlobalOptions,
+): Promise<number | void> {
+  return withStore(location, async (connection, signal) => {
+    signal.addEventListener('abort', () => stderrLog.warn('stopped before the end; run it again to finish'));
+    const names = await originNames(connection);
+    if (!names.includes(name)) throw new UsageError(`--origin: ${unknownName('origin', name, names)}`);
+    const sql = 'SELECT count() FROM sightings WHERE origin = {name:String}';
+    const sightings = counted(await selectNumber(connection, { sql, params: { name } }), 'sighting', 'sightings');
+    if (!isDry) await removeOrigin(connection, name, keepsCounts);
+    const rest = keepsCounts ? 'messages. Its counts stay' : 'messages and counts';
+    stderrLog.info(`${isDry ? 'Would remove' : 'Removed'} ${sightings} of ${printable(name)}, with its ${rest}.`);
   });
 }
 

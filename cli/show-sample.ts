@@ -19,7 +19,7 @@ export function showSample(location: GlobalOptions, term: string): Promise<numbe
     const held = Object.entries(totals).map(([view, rows]) => `${rows.toLocaleString('en')} ${view}`);
     console.error('%s', `\nThe store holds ${held.join(', ')}.\n\n$ ${weir} search ${term} --sort announces ${store}`);
     const hashes = await findTorrents(connection, { text: term, files: false, sort: 'announces', limit: 20 });
-    await printRows(connection, { ...torrentRows(hashes, 'announces', COLUMNS), signal }, 'table');
+    await printRows(connection, { ...torrentRows(hashes, COLUMNS), signal }, 'table');
     const next = [
       [`search 纪录 ${store}`, 'any substring, in any script'],
       [`sql "SELECT kind, count() FROM sightings GROUP BY kind" ${store}`, 'ClickHouse SQL'],

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { defineEvent, type EventOf } from '../engine/event.js';
-import { shortHash, TEST_PEER, testHash } from './fields.js';
+import { originFields, shortHash, TEST_PEER, testHash } from './fields.js';
 
 const hex = (digits: number): z.ZodString =>
   z.string().regex(new RegExp(`^([0-9a-f]{${digits}})?$`), `expected ${digits} lower-case hex digits, or none`);
@@ -25,7 +25,7 @@ const fields = {
   to_peer: shortHash,
   client: z.string(),
   version: hex(4),
-  /** The first 32 bits of each ID that a reply names. Whole, they would take twice the room of all the rest. */
+  /** The first 32 bits of each ID that a reply names. Whole, they would take twice as much disk as all the rest. */
   nodes: idPrefixes,
   nodes6: idPrefixes,
   /** How many peers and sampled hashes a reply gives. */
@@ -37,6 +37,7 @@ const fields = {
   /** The sender. */
   address: z.string().optional(),
   port: z.int().min(0).max(65535).optional(),
+  ...originFields,
 };
 
 /** One KRPC message. */

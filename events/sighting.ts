@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { defineEvent, type EventOf } from '../engine/event.js';
-import { infohash, shortHash, small, TEST_PEER, testHash } from './fields.js';
+import { infohash, originFields, shortHash, small, TEST_PEER, testHash } from './fields.js';
 
 const fields = {
   /** With `time`, identifies the packet, so that storing it twice counts it once. */
@@ -14,6 +14,7 @@ const fields = {
   address: z.string().optional(),
   /** For an announce the peer's port, otherwise the sending node's. */
   port: z.int().min(0).max(65535).optional(),
+  ...originFields,
 };
 
 /** One hash in one DHT message. */

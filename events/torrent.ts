@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { defineEvent, type EventOf } from '../engine/event.js';
 import { classify, CONTENTS, type Classification } from '../protocols/release-names/classify.js';
 import type { SearchText } from '../store/search/tokenize.js';
-import { UNDERSTOOD_COLUMNS } from '../store/torrents/view.js';
+import { UNDERSTOOD_COLUMNS } from '../store/torrents/rows.js';
 import { count, hexDigits, infohash, testHash } from './fields.js';
 
 const fields = {
@@ -13,9 +13,12 @@ const fields = {
   comment: z.string().optional(),
   /** The flag of BEP 27. */
   private: z.boolean().optional(),
+  /** The metadata was checked against the hash. */
+  verified: z.boolean().optional(),
   /** What its source says that it is, which counts for more than what its name suggests. */
   content: z.enum(CONTENTS).optional(),
-  size: count,
+  /** Absent if its source doesn't say. */
+  size: count.optional(),
   files: z.array(z.object({ path: z.string(), size: count })),
 };
 
@@ -42,11 +45,11 @@ export const torrent = defineEvent({
   size({ name, comment, files }) {
     let characters = name.length + (comment?.length ?? 0);
     for (const file of files) characters += file.path.length + 8;
-    // The search text and its tokens take several times the room of the text itself.
+    // The search text and its tokens take several times the memory of the text itself.
     return characters * 8;
   },
   computed: {
-    file_count: ({ files }) => files.length,
+    file_count: ({ files }) => files.length || null,
     ...Object.fromEntries(UNDERSTOOD.map((field) => [field, (event: Described) => understood(event)[field]])),
   },
   derived: ['search'],

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { defineEvent, type EventOf } from '../engine/event.js';
-import { count, shortHash, small, TEST_PEER } from './fields.js';
+import { count, originFields, shortHash, small, TEST_PEER } from './fields.js';
 
 const fields = {
   /** A hash of the first message seen in that minute, so every replay of the same packets is the same observer. */
@@ -13,6 +13,9 @@ const fields = {
   messages: count,
   /** `messages` for each second, so that replays of different parts of a minute add up. */
   by_second: z.array(z.uint32()).length(60),
+  /** In a capture, hashes of some of these messages. Observers that share one saw the same traffic. */
+  marks: z.array(count).optional(),
+  ...originFields,
 };
 
 /**

@@ -24,7 +24,7 @@ params:
   block_abuse: true # drop torrents whose names describe child abuse, by the list builtin:abuse
   retention: 30d # how long raw sightings are kept; their totals stay
   max_size: # the most that the store may take, such as 50GB
-  when_full: stop # at max_size; or pause until there is room, or evict the torrents not seen for longest
+  when_full: stop # at max_size; or pause until there is space, or evict the torrents not seen for longest
 
 streams:
   sightings:

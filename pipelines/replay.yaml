@@ -6,6 +6,7 @@ params:
   speed: 0 # a multiple of the capture's own pace; 0 for as fast as possible
   from: # leave out what came before this time
   to: # leave out what came at this time or later
+  origin: # a name for these captures in the store; unset for each file's own
   blocklists: [] # files of hashes, words and patterns; a torrent that meets one isn't stored
   block_abuse: true # drop torrents whose names describe child abuse, by the list builtin:abuse
   messages: false # also store every DHT message, for dht_messages and dht_nodes
@@ -19,6 +20,7 @@ streams:
         speed: ${speed}
         from: ${from}
         to: ${to}
+        origin: ${origin}
         torrents: true
         traffic: true
         messages: ${messages}

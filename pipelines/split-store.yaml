@@ -9,7 +9,7 @@ params:
   block_abuse: true # drop torrents whose names describe child abuse, by the list builtin:abuse
   retention: 30d # how long raw sightings are kept; their totals stay
   max_size: # the most that the store may take, such as 50GB
-  when_full: stop # at max_size; or pause until there is room, or evict the torrents not seen for longest
+  when_full: stop # at max_size; or pause until there is space, or evict the torrents not seen for longest
   stop_at_end: false # end after storing what Kafka held at the start
 
 streams:

@@ -22,6 +22,8 @@ export interface TorrentDetails {
   comment?: string;
   /** BEP 27: meant for one tracker's members, and not for the DHT. */
   private?: boolean;
+  /** Its hashes were worked out from this very metadata. */
+  verified?: boolean;
   size: number;
   files: TorrentFile[];
 }
@@ -99,6 +101,7 @@ class InfoReader {
       ...(rawName && !isUtf8(rawName) ? { raw_name: rawName.toString('hex') } : {}),
       // BEP 27 says 1. libtorrent takes any other number but 0 in the same way.
       ...(scanner.integer(scanner.get(info, 'private')) ? { private: true } : {}),
+      verified: true,
       size,
       files,
     };

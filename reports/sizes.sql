@@ -3,6 +3,7 @@
 -- Bars: torrents
 SELECT
     multiIf(
+        size IS NULL, 'unknown',
         size < exp2(20), 'under 1 MiB',
         size < 10 * exp2(20), '1 to 10 MiB',
         size < 100 * exp2(20), '10 to 100 MiB',
@@ -12,7 +13,7 @@ SELECT
         '100 GiB or more'
     ) AS range,
     count() AS torrents,
-    sum(size) AS bytes
+    sum(ifNull(size, 0)) AS bytes
 FROM torrent_metadata
 GROUP BY range
 ORDER BY min(size)

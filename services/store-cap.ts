@@ -68,7 +68,7 @@ export class StoreCap {
   }
 
   /** A stop ends the wait: what has arrived exists nowhere else, and the sinks' queues bound it. */
-  async waitForRoom(): Promise<void> {
+  async waitForSpace(): Promise<void> {
     const { clock, stopped } = this.stage.run;
     while (this.isPaused && !stopped.aborted) await sleep(clock, WAIT_MS, stopped);
   }
@@ -105,8 +105,8 @@ export class StoreCap {
     }
     if (whenFull === 'evict' && this.bytes >= EVICT.from * cap) this.evictInBackground(() => this.evict());
     const isPaused = this.isPaused && (this.wasPaused || !this.evicting);
-    if (isPaused && !this.wasPaused) this.stage.warn(`${this.fullness}. Pausing until there is room. ${REMEDY}`);
-    if (!isPaused && this.wasPaused) this.stage.info('the store has room again');
+    if (isPaused && !this.wasPaused) this.stage.warn(`${this.fullness}. Pausing until there is space. ${REMEDY}`);
+    if (!isPaused && this.wasPaused) this.stage.info('the store has space again');
     this.wasPaused = isPaused;
   }
 
@@ -116,7 +116,7 @@ export class StoreCap {
     this.evicting = work()
       .catch((error: unknown) => {
         this.nextEviction = performance.now() + RETRY_MS;
-        if (!stopped.aborted) this.stage.warn(`can't make room in the store yet: ${causeOf(error)}`);
+        if (!stopped.aborted) this.stage.warn(`can't free space in the store yet: ${causeOf(error)}`);
       })
       .finally(() => (this.evicting = undefined));
   }

@@ -7,7 +7,6 @@ import type { Magnet, Row, TokenizedTorrent, Torrent } from '../events/index.js'
 import { WHEN_FULL } from '../services/store-cap.js';
 import { checkColumns, openOwnTable } from './clickhouse/own-table.js';
 import { store } from '../services/store.js';
-import { torrentUpgrade } from '../services/torrent-upgrade.js';
 import { checkOwnTable, type OwnTable } from '../store/schema/own-tables.js';
 import { KindWriter, storedKinds } from './clickhouse/kinds.js';
 import { Maintenance } from './clickhouse/maintenance.js';
@@ -17,12 +16,14 @@ const options = {
   keep_addresses: keepAddresses,
   retention: duration
     .optional()
-    .describe("Drop a day's raw sightings this long after their last write, and keep the totals. Default or 0: never"),
+    .describe(
+      "Drop this pipeline's raw rows of a day this long after their last write, and keep the totals. Default or 0: never",
+    ),
   max_size: byteSize.optional().describe('The most that the tables and saved state may take. Default or 0: no limit'),
   when_full: z
     .enum(WHEN_FULL)
     .default('stop')
-    .describe('At max_size: stop the run, pause it until there is room, or evict what was not seen for longest'),
+    .describe('At max_size: stop the run, pause it until there is space, or evict what was not seen for longest'),
   table: z.string().optional().describe("Write any event to a table of this name, in place of Weir's own tables"),
   key: z
     .array(z.string())
@@ -47,6 +48,7 @@ const sink = defineSink({
   options,
   example: { retention: '30d', max_size: '50GB' },
   check: checkTable,
+  reads: ({ columns }) => Object.keys(columns ?? {}),
   async open(options, stage) {
     const connection = await stage.run.use(store);
     const table = tableOf(options);
@@ -54,9 +56,7 @@ const sink = defineSink({
     const kinds = new KindWriter(connection, keep_addresses, stage);
     const writeRows = table && (await openOwnTable(connection, table, keep_addresses));
     if (!table) await kinds.prepareTables();
-    const maintenance = new Maintenance(connection, options, stage);
-    await maintenance.start();
-    await stage.run.use(torrentUpgrade);
+    const maintenance = await Maintenance.start(connection, options, stage);
     return writeRows
       ? toOwnTable(writeRows, maintenance)
       : toWeirsTables(connection, kinds, maintenance, keep_addresses);

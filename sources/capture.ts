@@ -19,6 +19,12 @@ const source = defineSource({
       .describe('Captures or globs, plain, gzip or zstd, read in this order. `-` is standard input'),
     from: moment.optional().describe('Leave out what was captured before this time. UTC, unless it has an offset'),
     to: moment.optional().describe('Leave out what was captured at this time or later'),
+    origin: z
+      .string()
+      .min(1)
+      .max(1000)
+      .optional()
+      .describe("The events' `origin`. Default: each file's name, without its folder"),
     speed: z.number().min(0).default(0).describe("A multiple of the capture's own pace. 0 is as fast as possible"),
     torrents: z
       .boolean()
@@ -42,9 +48,9 @@ const source = defineSource({
       ? []
       : [{ path: ['paths'], message: 'standard input can be read only once' }]),
   ],
-  async run({ paths, from = 0, to = Infinity, speed, torrents, traffic, messages, peer_key }, outlet, stage) {
+  async run({ paths, from = 0, to = Infinity, origin, speed, torrents, traffic, messages, peer_key }, outlet, stage) {
     const key = peer_key ?? (await stage.run.use(peerKey));
-    await new Player({ from, to, speed, torrents, traffic, messages, peerKey: key }, outlet, stage).play(paths);
+    await new Player({ from, to, origin, speed, torrents, traffic, messages, peerKey: key }, outlet, stage).play(paths);
   },
 });
 

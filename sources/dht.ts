@@ -8,8 +8,9 @@ import { networkOptions, nodeOptions } from '../services/dht-options.js';
 import { sharedDht } from '../services/dht.js';
 import { peerKey, peerKeyOption } from '../services/peer-key.js';
 import { recorder } from '../services/recorder.js';
-import { storeRoom } from '../services/store-room.js';
+import { storeSpace } from '../services/store-space.js';
 import { MessageMaker, messagesOption } from '../services/dht-events/message-maker.js';
+import { fromOrigin } from '../services/dht-events/origin.js';
 import { countLiveTraffic, trafficOption } from '../services/dht-events/traffic-counter.js';
 import { IntervalsFile } from './dht/intervals-file.js';
 import { LiveWire } from './dht/live-wire.js';
@@ -51,16 +52,21 @@ const source = defineSource({
     const file = new MemoryFile(stage, options.bootstrap);
     const intervals = new IntervalsFile(stage);
     const budget = shared.budgetFor(options);
-    const room = await run.use(storeRoom);
+    const space = await run.use(storeSpace);
     // While the store is full the nodes go on answering, but ask for no samples.
-    const backlog = (): Backlog | undefined => (room.isPaused ? { fullness: 1, cause: 'store' } : shared.backlog());
-    const traffic = options.traffic ? countLiveTraffic(outlet, run.clock) : undefined;
+    const backlog = (): Backlog | undefined => (space.isPaused ? { fullness: 1, cause: 'store' } : shared.backlog());
+    const named = fromOrigin(run.settings.name, 'crawl');
+    const crawled: Pick<typeof outlet, 'emit' | 'signal'> = {
+      emit: (event) => outlet.emit(named(event)),
+      signal: outlet.signal,
+    };
+    const traffic = options.traffic ? countLiveTraffic(crawled, run.clock) : undefined;
     try {
       const nodes = await shared.start(options, async () => {
         const key = options.peer_key ?? (await run.use(peerKey));
         const messages = options.messages ? new MessageMaker(key) : undefined;
         const record = (await run.use(recorder))?.tap();
-        const wire = new LiveWire({ outlet, stage, peerKey: key, traffic, messages, record });
+        const wire = new LiveWire({ outlet: crawled, stage, peerKey: key, traffic, messages, record });
         const [memory, embargoes] = await Promise.all([file.load(), intervals.load()]);
         return startNodes(stage, options, { budget, wire, memory, embargoes, backlog });
       });

@@ -55,13 +55,13 @@ export function searchOf(c: WebContext): Search & { offset: number } {
 /** Feeds and Torznab pass torrents on to other programs, so they leave out private ones unless `private=1`. */
 export function forOthers<Given extends Search>(c: WebContext, search: Given): Given {
   const asked = parseTyped(z.object({ private: flag }), { private: c.req.query('private') });
-  return c.var.searches.prepared({ ...search, isPublic: !asked.private });
+  return { ...search, isPublic: !asked.private };
 }
 
 export const torrentsFor = searchTorrents;
 
 export async function resultsFor(c: WebContext, search: Search): Promise<Results> {
-  const results = await searchAndCount(c.var.store, c.var.searches.prepared(search));
+  const results = await searchAndCount(c.var.store, search);
   noteResults(c, search, results.torrents);
   return results;
 }

@@ -1,11 +1,11 @@
 // Under another name, so that Prettier doesn't format the XML as HTML.
 import { html as xml } from 'hono/html';
-import { formatSize } from '../store/reports.js';
 import type { TorrentRow } from '../store/torrents/details.js';
 import type { WebContext } from './context.js';
 import { absolute } from './origin.js';
 import { forOthers, searchOf, torrentsFor } from './queries.js';
-import { counted, plain, type Markup } from './views/text.js';
+import { plain, type Markup } from './views/text.js';
+import { sizeAndFiles } from './views/torrent-list.js';
 
 export async function searchFeed(c: WebContext): Promise<Response> {
   const search = searchOf(c);
@@ -38,9 +38,9 @@ export function feedItem(c: WebContext, torrent: TorrentRow, extra: Markup): Mar
   <guid isPermaLink="false">${torrent.infohash}</guid>
   <link>${magnet}</link>
   <comments>${absolute(c, `/torrents/${torrent.infohash}`)}</comments>
-  <description>${formatSize(torrent.size)} in ${counted(torrent.file_count, 'file')}</description>
+  <description>${sizeAndFiles(torrent).join(' in ')}</description>
   <pubDate>${new Date(torrent.added).toUTCString()}</pubDate>
-  <enclosure url="${magnet}" length="${torrent.size}" type="application/x-bittorrent"/>
+  <enclosure url="${magnet}" length="${torrent.size ?? 0}" type="application/x-bittorrent"/>
   ${extra}
 </item>
 `;

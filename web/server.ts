@@ -43,7 +43,6 @@ export async function startServer(
   const searches = new Searches(connection, log, token);
   const app = createApp({ connection, log, token, runs, location, searches });
   const server = await listen(app.fetch, port, host);
-  if (!monitor) searches.upgradeTorrents();
   const { url } = server;
   log.info(`serving ${url}`);
   return {

@@ -41,7 +41,7 @@ function attributesOf(torrent: TorrentRow): Markup {
     ...[...new Set(ids.flatMap((id) => [parentOf(id), id]))].map((category) => ['category', category]),
     ...Object.entries({ size, files, infohash, magneturl: torrent.magnet, year, season, episode, ...swarm }),
   ].filter(([, value]) => value !== null);
-  return xml`<category>${ids[0]}</category><size>${size}</size>${attributes.map(
+  return xml`<category>${ids[0]}</category><size>${size ?? 0}</size>${attributes.map(
     ([name, value]) => xml`\n  <torznab:attr name="${name}" value="${value}"/>`,
   )}`;
 }

@@ -2,7 +2,7 @@
 import { chmodSync, cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { openStore } from '../../dist/store/open.js';
-import { recount } from '../../dist/store/sightings/totals.js';
+import { settle as settleTotals } from '../../dist/store/sightings/settle.js';
 import { median, percentile, scratch } from '../support.mjs';
 import { queries, repeated, torrents } from './corpus.mjs';
 import { loadPostgres, startPostgres } from './postgres.mjs';
@@ -47,7 +47,7 @@ export async function weirStore(count, full) {
   const connection = await openStore({ data });
   await multiply(connection, originals, count);
   await addSightings(connection, count, 4 * count);
-  await recount(connection);
+  await settleTotals(connection, 0);
   await settle(connection);
   await connection.close();
   markLoaded();
@@ -67,7 +67,6 @@ export async function measureWeir(data, searches) {
   const server = await serveWeir(data);
   const results = [];
   for (const parameters of searches) {
-    if (parameters.sort || parameters.match) await server.awaitPopular();
     results.push(await measure((texts) => server.time(texts, parameters)));
   }
   await server.stop();

@@ -2,7 +2,6 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { selectRows } from '../../dist/store/connection/connection.js';
-import { connectStore } from '../../dist/store/open.js';
 import { START } from './corpus.mjs';
 import { set, startWeir } from '../support.mjs';
 
@@ -30,17 +29,21 @@ export async function loadWeir(data, events) {
 export async function multiply(connection, originals, count) {
   const number = `toUnixTimestamp(added) - ${START / 1000}`;
   for (let first = originals; first < count; first += originals) {
-    for (const table of ['_search', '_torrents']) {
+    for (const table of ['_search', '_files', '_torrents']) {
       const columns = await selectRows(connection, {
         sql: `SELECT name FROM system.columns WHERE database = currentDatabase() AND table = '${table}'
-              AND default_kind != 'MATERIALIZED' AND name NOT IN ('infohash', 'added', 'preference')`,
+              AND default_kind = '' AND name NOT IN ('infohash', 'added')`,
       });
       const same = columns.map(({ name }) => name).join();
+      const isOriginal = `added < toDateTime64(${START / 1000 + originals}, 6, 'UTC')`;
+      const [dated, rows] =
+        table === '_files'
+          ? [false, `_files JOIN (SELECT infohash, added FROM _torrents WHERE ${isOriginal}) AS dates USING infohash`]
+          : [true, `${table} WHERE ${isOriginal}`];
       await connection.execute({
-        sql: `INSERT INTO ${table} (infohash, added, ${same})
-          SELECT lower(hex(SHA1(toString(${number} + ${first})))), added + ${first}, ${same}
-          FROM ${table} WHERE added < toDateTime64(${START / 1000 + originals}, 6, 'UTC')
-          SETTINGS min_insert_block_size_bytes = 2e9`,
+        sql: `INSERT INTO ${table} (infohash, ${dated ? 'added,' : ''} ${same})
+          SELECT lower(hex(SHA1(toString(${number} + ${first})))), ${dated ? `added + ${first},` : ''} ${same}
+          FROM ${rows} SETTINGS min_insert_block_size_bytes = 2e9`,
       });
     }
   }
@@ -84,13 +87,5 @@ export async function serveWeir(data) {
     }
     return results;
   }
-  /** The first search by popularity has the server make its table of popular torrents, in the background. */
-  async function awaitPopular() {
-    await time(['absentword'], { sort: 'announces' });
-    const connection = await connectStore({ data }, {});
-    const sql = "SELECT 1 FROM system.tables WHERE name = '_popular' AND total_rows > 0";
-    while ((await selectRows(connection, { sql })).length === 0) await sleep(500);
-    await connection.close();
-  }
-  return { url, time, awaitPopular, stop: () => (server.kill('SIGINT'), server.ended) };
+  return { url, time, stop: () => (server.kill('SIGINT'), server.ended) };
 }

@@ -21,6 +21,7 @@ export const replayCommand = defineCommand({
       .option('speed', { ...text, describe: "A multiple of the capture's own pace. Default: as fast as possible" })
       .option('from', { ...text, describe: 'Leave out what came before this time. UTC, unless it has an offset' })
       .option('to', { ...text, describe: 'Leave out what came at this time or later' })
+      .option('origin', { ...text, describe: "A name for these captures in the store. Default: each file's own" })
       .option('pipeline', { ...text, describe: 'A live pipeline to run with the captures in place of its dht source' })
       .option('set', setOption)
       .options(serveOptions)
@@ -29,17 +30,19 @@ export const replayCommand = defineCommand({
       .example('tcpdump -U -w - | $0 replay -', 'Packets as they are captured')
       .example('$0 replay day.pcapng --from "2026-03-01 14:00" --to "2026-03-01 15:00"', 'One hour')
       .example('$0 replay day.pcapng --pipeline mine.yaml --data trial', "Try a change on yesterday's traffic"),
-  async run({ captures: paths, torrents, speed, from, to, pipeline, set, serve, serveHost, data, clickhouse }) {
+  async run({ captures: paths, torrents, speed, from, to, origin, pipeline, set, serve, serveHost, data, clickhouse }) {
     const { UsageError } = await import('../../base/errors.js');
     const { loadPipeline, parseSettings } = await import('../pipelines.js');
     const { execute } = await import('../execute.js');
     const { captureOptions } = await import('../capture-options.js');
     const { withCaptures } = await import('../../sources/capture/in-place-of-dht.js');
-    const options = captureOptions({ paths, speed, from, to });
+    const options = captureOptions({ paths, speed, from, to, origin });
     if (paths.includes('-') && process.stdin.isTTY) {
       throw new UsageError('"-" reads a capture from a pipe, as in: tcpdump -U -w - | weir replay -');
     }
-    const flags = Object.entries({ paths, torrents, speed, from, to }).filter(([, value]) => value !== undefined);
+    const flags = Object.entries({ paths, torrents, speed, from, to, origin }).filter(
+      ([, value]) => value !== undefined,
+    );
     const plan =
       pipeline === undefined
         ? await loadPipeline('replay', { ...parseSettings(set), ...Object.fromEntries(flags) })

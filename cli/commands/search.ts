@@ -34,7 +34,6 @@ export const searchCommand = defineCommand({
       await import('../../store/search/search.js');
     const { adviceFor } = await import('../../store/search/advice.js');
     const { oneOf, parseTyped, wholeNumber } = await import('../../store/search/filters.js');
-    const { upgradeNotice } = await import('../../store/torrents/upgrade.js');
     const { UsageError } = await import('../../base/errors.js');
     const { terms = [], format } = args;
     const { isEmpty, ...filters } = await filtersOf(args, terms);
@@ -48,13 +47,11 @@ export const searchCommand = defineCommand({
     return withStore(args, async (connection, signal) => {
       const search = { ...filters, sort, limit, signal };
       const hashes = await findTorrents(connection, search);
-      const notice = await upgradeNotice(connection, search);
-      if (notice) console.error('%s', notice);
       if (hashes.length === 0)
         console.error('%s', `No torrent matches. ${wordsOf(await adviceFor(connection, search))}`.trim());
       if (hashes.length === 0 && format === 'table') return;
       const columns = format === 'table' ? TABLE_COLUMNS : '*';
-      await printRows(connection, { ...torrentRows(hashes, sort, columns), signal }, format);
+      await printRows(connection, { ...torrentRows(hashes, columns), signal }, format);
     });
   },
 });

@@ -24,6 +24,8 @@ const NAMES = {
   comment: ['comment'],
   raw_name: ['rawname'],
   private: ['private isprivate'],
+  // Other programs' "verified" speaks of the uploader.
+  hash_verified: ['hashverified'],
   activity: ['activity'],
 };
 

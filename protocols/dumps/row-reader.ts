@@ -15,9 +15,9 @@ import {
   type StatedContent,
 } from './values.js';
 
-/** A torrent as another program's collection has it. A size that it doesn't give is 0. */
+/** A torrent as another program's collection has it. A size that it doesn't give is left out. */
 export interface TorrentRow {
-  details: TorrentDetails & { content?: StatedContent };
+  details: Omit<TorrentDetails, 'size'> & { size?: number; content?: StatedContent };
   added: number | undefined;
   swarm: { seeders: number; leechers: number; scraped: number | undefined } | undefined;
   /** What `weir export` adds, unchecked. */
@@ -90,11 +90,18 @@ export class RowReader {
       raw_name: field('raw_name', (value) => readHex(value, /^[0-9a-f]+$/, "the name's bytes in hex")),
       comment: field('comment', String),
       private: field('private', readFlag) || undefined,
+      verified: field('hash_verified', readFlag) || undefined,
       content: field('content', (value) => this.contentOf(String(value))),
     }).filter(([, value]) => value !== undefined);
     const seeders = field('seeders', readCount);
     return {
-      details: { infohash, name, size, files, ...Object.fromEntries(optional) },
+      details: {
+        infohash,
+        name,
+        ...((size > 0 || files.length > 0) && { size }),
+        files,
+        ...Object.fromEntries(optional),
+      },
       added: field('added', date),
       swarm:
         seeders === undefined

@@ -51,10 +51,7 @@ function sighting(
   };
 }
 
-/**
- * FNV-1a. It has no key, so that every replay of a packet agrees, and only 32 bits, far too few to give the sender
- * away. It only has to tell apart packets with the same hash in the same microsecond. Stored rows depend on it.
- */
+/** FNV-1a, which would give the sender away: `fromOrigin` shortens it before an event leaves. Stored rows depend on it. */
 export function packetId(address: string, port: number, transaction: Buffer, receiver = ''): number {
   const PRIME = 0x01000193;
   let id = Math.imul(0x811c9dc5 ^ port, PRIME);

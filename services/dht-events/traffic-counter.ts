@@ -22,7 +22,7 @@ export interface CountedPacket {
   time: number;
   direction: Traffic['direction'];
   family: Traffic['family'];
-  /** Or a way to get it, since only the first of a minute is read. */
+  /** Or a way to get it, since only a few of each minute are read. */
   datagram: Buffer | (() => Buffer);
   message: MessageSort;
 }
@@ -31,6 +31,8 @@ interface Minute {
   start: number;
   observer: string;
   tallies: Map<number, Traffic>;
+  marked: number;
+  markedSecond: number;
 }
 
 export const MINUTE_MICROSECONDS = 60_000_000;
@@ -41,6 +43,8 @@ const DIRECTIONS = { in: 0, out: 1, unknown: 2 };
 const MAX_SORTS = 2000;
 /** Captures are not strictly in order. A minute that comes back after this many others starts a new count. */
 const OPEN_MINUTES = 8;
+/** Of a captured minute's messages, so many are all marked. After them only the first of each second and sort is. */
+const ALL_MARKED = 256;
 const LIVE_REPORT_MS = 10_000;
 
 /** Counts DHT messages by minute and sort. The same packets in the same order always give the same counts. */
@@ -49,11 +53,19 @@ export class TrafficCounter {
   private readonly changed = new Set<Traffic>();
   private current: Minute | undefined;
 
+  /** Marks let the store tell that two files, such as a capture and an excerpt of it, hold the same traffic. */
+  constructor(private readonly marks = true) {}
+
   count(packet: CountedPacket): void {
     const minute = this.minuteOf(packet);
     const tally = tallyOf(minute, packet, packet.message.client);
     const second = Math.floor((packet.time - minute.start) / 1e6);
     tally.by_second[second] = (tally.by_second[second] ?? 0) + 1;
+    if (this.marks && (minute.marked < ALL_MARKED || second > minute.markedSecond || tally.messages === 0)) {
+      (tally.marks ??= []).push(parseInt(hashOf(packet).slice(0, 12), 16));
+      minute.marked++;
+      minute.markedSecond = Math.max(second, minute.markedSecond);
+    }
     tally.messages++;
     this.changed.add(tally);
   }
@@ -65,20 +77,23 @@ export class TrafficCounter {
 
   /** The counts that have grown since the last call. */
   takeChanged(): Traffic[] {
-    const events = [...this.changed].map((tally) => ({ ...tally, by_second: [...tally.by_second] }));
+    const events = [...this.changed].map((tally) => ({
+      ...tally,
+      by_second: [...tally.by_second],
+      ...(tally.marks && { marks: [...tally.marks] }),
+    }));
     this.changed.clear();
     return events;
   }
 
-  private minuteOf({ time, datagram }: CountedPacket): Minute {
+  private minuteOf(packet: CountedPacket): Minute {
+    const { time } = packet;
     const { current, minutes } = this;
     if (current && time >= current.start && time < current.start + MINUTE_MICROSECONDS) return current;
     const start = time - (time % MINUTE_MICROSECONDS);
     let minute = minutes.get(start);
     if (!minute) {
-      const bytes = typeof datagram === 'function' ? datagram() : datagram;
-      const observer = createHash('sha256').update(String(time)).update(bytes).digest('hex').slice(0, 16);
-      minute = { start, observer, tallies: new Map() };
+      minute = { start, observer: hashOf(packet), tallies: new Map(), marked: 0, markedSecond: -1 };
       const [oldest] = minutes.keys();
       if (oldest !== undefined && minutes.size === OPEN_MINUTES) minutes.delete(oldest);
       minutes.set(start, minute);
@@ -89,7 +104,7 @@ export class TrafficCounter {
 
 /** A counter that emits what has changed every few seconds, and once more when the source is told to end. */
 export function countLiveTraffic(outlet: Pick<Outlet<Traffic>, 'emit' | 'signal'>, clock: Clock): LiveTraffic {
-  const counter = new TrafficCounter();
+  const counter = new TrafficCounter(false);
   const report = (): void => counter.takeChanged().forEach((event) => outlet.emit(event));
   const stopReporting = every(clock, LIVE_REPORT_MS, report);
   const close = (): void => {
@@ -106,6 +121,11 @@ export interface LiveTraffic {
   count(packet: CountedPacket): void;
   /** For a source that ends by itself or crashes. Calling it again does no harm. */
   close(): void;
+}
+
+function hashOf({ time, datagram }: CountedPacket): string {
+  const bytes = typeof datagram === 'function' ? datagram() : datagram;
+  return createHash('sha256').update(String(time)).update(bytes).digest('hex').slice(0, 16);
 }
 
 function tallyOf(minute: Minute, packet: CountedPacket, client: string): Traffic {

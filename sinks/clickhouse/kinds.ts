@@ -4,6 +4,7 @@ import type { Stage } from '../../engine/stage.js';
 import { definitionOf, eventDefinitions, type EventKind, type WeirEvent } from '../../events/index.js';
 import { openOwnTable, type TableWriter } from './own-table.js';
 import type { Connection } from '../../store/connection/connection.js';
+import type { Destination } from './tables/destination.js';
 import { WRITERS } from './tables/index.js';
 
 /** Added fields that one sink warns about. */
@@ -35,7 +36,7 @@ export class KindWriter {
     }
   }
 
-  async write(events: readonly WeirEvent[]): Promise<void> {
+  async write(to: Destination, events: readonly WeirEvent[]): Promise<void> {
     const groups = new Map<unknown, WeirEvent[]>();
     for (const event of events) {
       const definition = definitionOf(event.type);
@@ -49,12 +50,12 @@ export class KindWriter {
     for (const definition of eventDefinitions()) {
       const group = groups.get(writerOf(definition));
       groups.delete(writerOf(definition));
-      if (group) await this.writeGroup(definition, group);
+      if (group) await this.writeGroup(to, definition, group);
     }
   }
 
-  private async writeGroup(definition: EventDefinition, events: readonly WeirEvent[]): Promise<void> {
-    if (!definition.table) return WRITERS.get(definition.type)?.(this.connection, events, this.keepAddresses);
+  private async writeGroup(to: Destination, definition: EventDefinition, events: readonly WeirEvent[]): Promise<void> {
+    if (!definition.table) return WRITERS.get(definition.type)?.(to, events);
     if (!this.tables.has(definition)) await this.prepareTables();
     await this.tables.get(definition)?.(events);
   }

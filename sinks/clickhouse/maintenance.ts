@@ -1,17 +1,17 @@
 import { every } from '../../base/clock.js';
 import { causeOf } from '../../base/errors.js';
 import type { Stage } from '../../engine/stage.js';
-import type { Sighting } from '../../events/index.js';
+import type { WeirEvent } from '../../events/index.js';
 import { StoreCap, type CapOptions } from '../../services/store-cap.js';
-import { storeRoom, type StoreRoom } from '../../services/store-room.js';
+import { storeSpace, type StoreSpace } from '../../services/store-space.js';
+import { storeTotals } from '../../services/store-totals.js';
 import type { Connection } from '../../store/connection/connection.js';
-import { Recounter } from '../../store/sightings/recounter.js';
-import { closedDays, expireDays } from '../../store/sightings/retention.js';
-import { dateOf, dayOf } from '../../store/sightings/totals.js';
+import { writerId } from '../../store/sightings/origins.js';
+import { closedDays, DAY_MS, expireDays } from '../../store/sightings/retention.js';
+import type { Settler } from '../../store/sightings/settle.js';
 import { TrustedTime } from '../../store/sightings/trusted-time.js';
 import { storeUsage } from '../../store/upkeep/usage.js';
-
-type Moment = Pick<Sighting, 'kind' | 'time'>;
+import { originsOf, type Destination } from './tables/destination.js';
 
 interface Limits {
   retention?: number | undefined;
@@ -19,94 +19,91 @@ interface Limits {
   when_full: CapOptions['whenFull'];
 }
 
-/** Often enough that `announces` lags by less than a minute. */
 const INTERVAL_MS = 30_000;
 /** A smaller lag of retention behind the clock is not worth a message. */
 const NOTABLE_LAG_MS = 3_600_000;
 
-/** What a sink does besides inserting: it recounts the totals, applies retention and watches the store's size. */
+/** What a sink does besides inserting: it applies retention, watches the store's size, and has the totals settled. */
 export class Maintenance {
-  private readonly recounter: Recounter;
+  readonly originOf: Destination['originOf'];
   private readonly time: TrustedTime;
-  private room: StoreRoom | undefined;
-  private closed = new Set<number>();
+  private closed = new Map<string, Set<number>>();
   private storeBytes = 0;
   private wasLagging = false;
   private pass: Promise<void> | undefined;
   private stopTimer: (() => void) | undefined;
 
-  constructor(
+  private constructor(
     private readonly connection: Connection,
     private readonly limits: Limits,
     private readonly stage: Stage,
+    private readonly writer: string,
+    private readonly space: StoreSpace,
+    readonly settler: Settler,
   ) {
-    this.recounter = new Recounter(connection);
+    this.originOf = originsOf(writer, stage.run.settings.name);
     this.time = new TrustedTime(connection, INTERVAL_MS);
   }
 
-  async start(): Promise<void> {
-    const room = (this.room = await this.stage.run.use(storeRoom));
-    room.data = this.embeddedFolder;
-    this.stage.alerts.set('store_full', () => room.alert);
-    await this.tidy('first');
-    await this.applyCap(room);
-    this.stopTimer = every(this.stage.run.clock, INTERVAL_MS, () => {
-      this.pass ??= this.tidy('regular')
-        .catch((error: unknown) => this.stage.warn(`can't bring the totals up to date yet: ${causeOf(error)}`))
-        .finally(() => (this.pass = undefined));
+  static async start(connection: Connection, limits: Limits, stage: Stage): Promise<Maintenance> {
+    const { run } = stage;
+    const { data, clickhouse, name } = run.settings;
+    const space = await run.use(storeSpace);
+    space.data = clickhouse ? undefined : data;
+    stage.alerts.set('store_full', () => space.alert);
+    const [writer, { settler }] = [await writerId(connection, name), await run.use(storeTotals)];
+    const started = new Maintenance(connection, limits, stage, writer, space, settler);
+    await started.tidy('first');
+    await started.applyCap();
+    started.stopTimer = every(run.clock, INTERVAL_MS, () => {
+      started.pass ??= started
+        .tidy('regular')
+        .catch((error: unknown) => stage.warn(`can't look after the store yet: ${causeOf(error)}`))
+        .finally(() => (started.pass = undefined));
     });
+    return started;
   }
 
-  async waitForRoom(): Promise<void> {
-    await this.room?.cap?.waitForRoom();
+  async waitForSpace(): Promise<void> {
+    await this.space.cap?.waitForSpace();
   }
 
-  /** The sightings whose days are still open. */
-  admit(sightings: readonly Sighting[]): readonly Sighting[] {
-    return this.closed.size === 0 ? sightings : sightings.filter(({ time }) => !this.closed.has(dayOf(time)));
-  }
-
-  admitsAll(sightings: Iterable<Moment>): boolean {
-    if (this.closed.size > 0) for (const { time } of sightings) if (this.closed.has(dayOf(time))) return false;
-    return true;
-  }
-
-  noteWritten(sightings: Iterable<Moment>): void {
-    for (const { kind, time } of sightings) if (kind === 'announce') this.recounter.noteAnnounce(time);
+  /** The events without the sightings of days that retention has closed. */
+  onOpenDays(events: readonly WeirEvent[]): readonly WeirEvent[] {
+    if (this.closed.size === 0) return events;
+    return events.filter(
+      (event) =>
+        event.type !== 'sighting' ||
+        !this.closed.get(this.originOf(event))?.has(Math.floor(event.time / 1000 / DAY_MS)),
+    );
   }
 
   async checkSize(): Promise<void> {
-    await this.room?.cap?.afterWrite();
+    await this.space.cap?.afterWrite();
   }
 
   async finish(): Promise<void> {
     this.stopTimer?.();
     await this.pass;
-    await this.recounter.pass('last');
-    await this.room?.cap?.settle();
+    await this.settler.finish();
+    await this.space.cap?.settle();
   }
 
-  private get embeddedFolder(): string | undefined {
-    const { data, clickhouse } = this.stage.run.settings;
-    return clickhouse ? undefined : data;
-  }
-
-  private async applyCap(room: StoreRoom): Promise<void> {
+  private async applyCap(): Promise<void> {
+    const { space } = this;
     const { max_size: bytes, when_full: whenFull } = this.limits;
-    if (!bytes || bytes > (room.cap?.options.bytes ?? Infinity)) return;
-    if (bytes !== room.cap?.options.bytes) {
-      room.cap?.close();
-      room.cap = new StoreCap(this.connection, { bytes, whenFull }, this.stage);
+    if (!bytes || bytes > (space.cap?.options.bytes ?? Infinity)) return;
+    if (bytes !== space.cap?.options.bytes) {
+      space.cap?.close();
+      space.cap = new StoreCap(this.connection, { bytes, whenFull }, this.stage);
     }
-    await room.cap.start();
+    await space.cap.start();
   }
 
   private async tidy(when: 'first' | 'regular'): Promise<void> {
     const { retention } = this.limits;
-    // Each writer counts its own announces, and at its start what a killed one left. Retention needs every write noted.
-    if (when === 'first' || retention || this.recounter.hasWork) await this.recounter.pass(when);
     if (retention) await this.expire(retention);
-    this.closed = await closedDays(this.connection);
+    this.closed = await closedDays(this.connection, this.writer);
     if (when === 'regular' || retention || this.limits.max_size) await this.showSize();
   }
 
@@ -118,13 +115,13 @@ export class Maintenance {
       this.stage.info('the clock is far ahead of the last write, so retention waits a day in case it is wrong');
     }
     this.wasLagging = isLagging;
-    const expired = await expireDays(this.connection, trusted - retention);
-    if (expired.length > 0) this.stage.info(`retention dropped the raw sightings of ${expired.map(dateOf).join(', ')}`);
+    const expired = await expireDays(this.connection, this.writer, trusted - retention);
+    if (expired.length > 0) this.stage.info(`retention dropped this pipeline's raw sightings of ${expired.join(', ')}`);
   }
 
   private async showSize(): Promise<void> {
-    this.storeBytes = (await storeUsage(this.connection, this.embeddedFolder)).bytes;
-    this.stage.gauges.set('store_bytes', () => this.room?.cap?.bytes ?? this.storeBytes);
-    this.stage.gauges.set('store_cap_bytes', () => this.room?.cap?.options.bytes ?? 0);
+    this.storeBytes = (await storeUsage(this.connection, this.space.data)).bytes;
+    this.stage.gauges.set('store_bytes', () => this.space.cap?.bytes ?? this.storeBytes);
+    this.stage.gauges.set('store_cap_bytes', () => this.space.cap?.options.bytes ?? 0);
   }
 }

@@ -1,4 +1,5 @@
 import { createReadStream } from 'node:fs';
+import { basename } from 'node:path';
 import { addAbortSignal, type Readable } from 'node:stream';
 import { causeOf, WeirError } from '../../base/errors.js';
 import { STANDARD_INPUT } from '../../base/input-file.js';
@@ -12,6 +13,7 @@ import { sleep } from '../../base/clock.js';
 import { FormatError, TruncatedError } from '../../protocols/format-error.js';
 import { decompressed } from '../../protocols/input/decompress.js';
 import { bytesIn, recordsIn } from './progress.js';
+import { fromOrigin } from '../../services/dht-events/origin.js';
 import { counted, figure, summarise } from './summary.js';
 import { Translator, type CaptureEvent, type TranslatorOptions } from './translator.js';
 
@@ -23,16 +25,19 @@ const EVENTS_PER_TICKET = 256;
 export interface PlayerOptions extends Omit<TranslatorOptions, 'unusable'> {
   /** A multiple of the capture's own pace, or 0 for no waiting. */
   speed: number;
+  /** In place of each file's name. */
+  origin?: string | undefined;
 }
 
 /** Plays captures into a pipeline, a few hundred events to a ticket. Streams and fragments carry on from one file to the next. */
 export class Player {
   private readonly translator: Translator;
   private name = '';
+  private named = fromOrigin('', 'capture');
   /** The file's packets on interfaces that can't be read, by link type. */
   private readonly unknownLinks = new Map<number, number>();
   /** When the file's first record in the span was captured and when it was played. */
-  private origin: { captured: number; played: number } | undefined;
+  private start: { captured: number; played: number } | undefined;
 
   constructor(
     private readonly options: PlayerOptions,
@@ -49,7 +54,7 @@ export class Player {
     const { outlet, translator } = this;
     const emitLastCounts = (): void => {
       translator.endFile();
-      for (const event of translator.takeEvents()) outlet.emit(event);
+      for (const event of translator.takeEvents()) outlet.emit(this.named(event));
     };
     const ended = new AbortController();
     outlet.signal.addEventListener('abort', emitLastCounts);
@@ -85,7 +90,8 @@ export class Player {
     const { stage, translator } = this;
     const name = (this.name = path === STANDARD_INPUT ? 'standard input' : path);
     const [packetsBefore, cutBefore] = [translator.totals.packets, translator.tally.cut];
-    this.origin = undefined;
+    this.start = undefined;
+    this.named = fromOrigin(this.options.origin ?? basename(name), 'capture');
     this.unknownLinks.clear();
     try {
       if ((await this.read(path)).isTruncated) {
@@ -165,12 +171,12 @@ export class Player {
   private untilDue(time: number): number {
     if (!this.translator.isInSpan(time)) return 0;
     const now = this.stage.run.clock.now();
-    const { captured, played } = (this.origin ??= { captured: time, played: now });
+    const { captured, played } = (this.start ??= { captured: time, played: now });
     return Math.floor(played + (time - captured) / 1000 / this.options.speed - now);
   }
 
   private async deliver(): Promise<void> {
-    const events = this.translator.takeEvents();
+    const events = this.translator.takeEvents().map(this.named);
     if (events.length > 0) await this.outlet.deliver(events);
   }
 

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { increasingTime } from '../../base/clock.js';
 import { causeOf } from '../../base/errors.js';
 import type { DateOrder } from '../../base/time.js';
@@ -66,7 +67,7 @@ export class Importer {
       try {
         for (const record of records) {
           try {
-            events.push(...this.eventsIn(record, reader));
+            events.push(...this.eventsIn(record, reader, basename(name)));
             read++;
             this.rows++;
           } catch (error) {
@@ -87,11 +88,11 @@ export class Importer {
     for (const remark of reader.remarks()) this.stage.info(`${name}: ${remark}`);
   }
 
-  private eventsIn({ values, problem }: InputRecord, reader: RowReader): CollectedEvent[] {
+  private eventsIn({ values, problem }: InputRecord, reader: RowReader, file: string): CollectedEvent[] {
     if (!values) throw new FormatError(problem);
     if ('v' in values && 'time' in values && typeof values.type === 'string' && values.type !== 'torrent') {
       throw new FormatError(`this is a ${values.type} event, which "weir run jsonl" stores`);
     }
-    return eventsOf(reader.read(values), this.nextTime);
+    return eventsOf(reader.read(values), this.nextTime, file);
   }
 }

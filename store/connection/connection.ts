@@ -77,6 +77,26 @@ export async function selectRows<Row>(connection: Connection, query: Omit<Query,
   return lines.filter(Boolean).map((line) => JSON.parse(line) as Row);
 }
 
+/** The first value of a query's first row, or 0 if it has none. */
+export async function selectNumber(connection: Connection, query: Omit<Query, 'format'>): Promise<number> {
+  const [row = {}] = await selectRows<Record<string, number>>(connection, query);
+  return Object.values(row)[0] ?? 0;
+}
+
+const HASHES_PER_QUERY = 20_000;
+
+/** Asks about any number of hashes, in as many queries as that takes. */
+export async function inQuerySizes<Row>(
+  hashes: readonly string[],
+  ask: (some: readonly string[]) => Promise<Row[]>,
+): Promise<Row[]> {
+  const rows: Row[][] = [];
+  for (let start = 0; start < hashes.length; start += HASHES_PER_QUERY) {
+    rows.push(await ask(hashes.slice(start, start + HASHES_PER_QUERY)));
+  }
+  return rows.flat();
+}
+
 export async function insertRows(
   connection: Connection,
   table: string,

@@ -50,12 +50,14 @@ export async function chainsBetween(
     steps: [],
   };
   let meeting = from.key === to.key ? [to.key] : [];
-  for (let room = MAX_LINKS; meeting.length === 0;) {
+  for (let linksLeft = MAX_LINKS; meeting.length === 0;) {
     const [side, other] =
       forward.frontier.length < backward.frontier.length ? [forward, backward] : [backward, forward];
     if (side.frontier.length === 0) return undefined;
-    const links = (await linksFrom(connection, question, side, room)).filter((link) => !side.seen.has(link[side.far]));
-    room -= links.length;
+    const links = (await linksFrom(connection, question, side, linksLeft)).filter(
+      (link) => !side.seen.has(link[side.far]),
+    );
+    linksLeft -= links.length;
     side.steps.push(links);
     side.frontier = [...new Set(links.map((link) => link[side.far]))];
     for (const key of side.frontier) side.seen.add(key);
@@ -78,7 +80,7 @@ async function linksFrom(
   connection: Connection,
   { from, to, bothWays }: ChainQuestion,
   { near, far, frontier }: Side,
-  room: number,
+  linksLeft: number,
 ): Promise<Link[]> {
   const where = (end: string): string =>
     `FROM _friendships WHERE site = {site:String} AND ${IN_SHOWN_CRAWL} AND ${end} IN {keys:Array(String)}`;
@@ -87,13 +89,13 @@ async function linksFrom(
   // Grouping removes the repeats of a row for less than FINAL costs, which would read the columns of every row.
   const sql = `SELECT a AS user_key, b AS friend_key, any(name) AS friend, min(place) AS position
     FROM (SELECT user_key AS a, friend_key AS b, friend AS name, position AS place ${where(near)} ${bothWays ? reversed : ''})
-    GROUP BY a, b ORDER BY a, b LIMIT ${room + 1}`;
+    GROUP BY a, b ORDER BY a, b LIMIT ${linksLeft + 1}`;
   const parts: Link[][] = [];
   for (let start = 0, total = 0; start < frontier.length; start += KEYS_PER_QUERY) {
     const params = { site: from.site, keys: frontier.slice(start, start + KEYS_PER_QUERY) };
     const part = await selectRows<Link>(connection, { sql, params, interactive: true });
     parts.push(part);
-    if ((total += part.length) > room) {
+    if ((total += part.length) > linksLeft) {
       throw new WeirError(`the search from ${from.name} to ${to.name} runs through more than ${MAX_LINKS} friendships`);
     }
   }

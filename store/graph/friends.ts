@@ -87,7 +87,7 @@ export async function profilesOf(connection: Connection, site: string, names: st
 }
 
 /**
- * Says why a chain of this length may not be the shortest, if the crawl leaves room for doubt. From the root, only an
+ * Says why a chain of this length may not be the shortest, if the crawl leaves any doubt. From the root, only an
  * unread list near enough to it could lead there sooner.
  */
 export async function doubtAbout(

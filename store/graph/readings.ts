@@ -28,7 +28,7 @@ export function storeProgress(connection: Connection, crawls: readonly CrawlProg
   );
 }
 
-/** Frees the room of the crawls that had fallen silent before the shown one began. Any other may still be running. */
+/** Frees the disk space of the crawls that had fallen silent before the shown one began. Any other may still be running. */
 export async function dropReplacedCrawls(connection: Connection, site: string): Promise<void> {
   const replaced = await selectRows<{ crawl: string; silent_since: number }>(connection, {
     sql: `SELECT crawl, toUnixTimestamp64Micro(last_time) AS silent_since FROM _readings FINAL

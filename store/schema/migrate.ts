@@ -1,15 +1,26 @@
 import { WeirError } from '../../base/errors.js';
 import { stderrLog, type Log } from '../../base/log.js';
-import { insertRows, QueryError, selectRows, UNKNOWN_TABLE, type Connection } from '../connection/connection.js';
-import { runStep, stepsDone } from './migration-progress.js';
-import { migrations } from './migrations.js';
+import {
+  insertRows,
+  QueryError,
+  selectNumber,
+  selectRows,
+  UNKNOWN_TABLE,
+  type Connection,
+} from '../connection/connection.js';
 import { unfinishedRestore } from '../connection/presence.js';
-import { upgradeIfSmall } from '../torrents/upgrade.js';
+import { migrations } from './migrations.js';
+import { createStatement } from './table.js';
+import { migrationsTable, TABLES } from './tables.js';
+import { asOnlyUpgrader } from './upgrade-lock.js';
+import { VIEW_STATEMENTS } from './views.js';
 
-/** A released migration never changes. Each statement must be safe to repeat, and to run in two processes at once. */
+/** A released migration never changes what it does. All of it must be safe to repeat after a cut at any point. */
 export interface Migration {
   version: number;
   statements: readonly string[];
+  /** What follows the statements, where rows have to be rewritten. */
+  rewrite?: (connection: Connection, log: Log) => Promise<void>;
 }
 
 export const LATEST_VERSION = Math.max(...migrations.map(({ version }) => version));
@@ -22,36 +33,60 @@ export function refuseNewer(version: number, place: string): void {
   );
 }
 
-/** Applies the migrations that the store lacks. `place` names it in messages. */
+/** Creates the store, or upgrades it to its end. The version is noted last, so nothing reads a half-done upgrade. */
 export async function migrate(connection: Connection, place: string, log: Log = stderrLog): Promise<void> {
-  const applied = await appliedVersions(connection, place);
-  refuseNewer(Math.max(0, ...applied), place);
-  for (const { version, statements } of migrations) {
-    if (applied.includes(version)) continue;
-    const done = await stepsDone(connection, version);
-    for (const [index, sql] of statements.entries()) {
-      if (index >= done) await runStep(connection, { sql, version, number: index + 1, count: statements.length }, log);
+  const found = await versionOf(connection, place);
+  if (found === LATEST_VERSION) return;
+  const finish = async (): Promise<void> => {
+    await createMissing(connection, log, [...TABLES.map(({ name }) => name), ...VIEW_STATEMENTS.keys()]);
+    await insertRows(connection, '_migrations', ['version'], [[LATEST_VERSION]]);
+  };
+  if (found === 0 && !(await hasFirstTables(connection))) return finish();
+  await asOnlyUpgrader(connection, log, async () => {
+    const reached = await versionOf(connection, place);
+    for (const { version, statements, rewrite } of migrations.filter(({ version }) => version > reached)) {
+      for (const sql of statements) await connection.execute({ sql });
+      await rewrite?.(connection, log);
+      await (version === LATEST_VERSION ? finish() : insertRows(connection, '_migrations', ['version'], [[version]]));
     }
-    // Before the last version is noted, so that the next command finishes an upgrade that was cut short.
-    if (version === LATEST_VERSION && applied.length > 0) await upgradeIfSmall(connection);
-    await insertRows(connection, '_migrations', ['version'], [[version]]);
+  });
+}
+
+/** Makes the named tables where they are missing, and the named views anew. */
+export async function createMissing(connection: Connection, log: Log, names: readonly string[]): Promise<void> {
+  const existing = await selectRows<{ name: string; sql: string }>(connection, {
+    sql: 'SELECT name, as_select AS sql FROM system.tables WHERE database = currentDatabase()',
+  });
+  const statements = [...TABLES.map((table) => [table.name, createStatement(table)] as const), ...VIEW_STATEMENTS];
+  for (const [name, sql] of statements.filter(([name]) => names.includes(name))) {
+    // A later release may want a name that a user has taken. Each of Weir's views reads one of its private tables.
+    const isUsers =
+      !name.startsWith('_') && existing.some((one) => one.name === name && !/[ .]_(?!own_)/.test(one.sql));
+    if (isUsers)
+      log.warn(`the store has a table or view of your own named "${name}", so it lacks Weir's view of that name`);
+    else await connection.execute({ sql });
   }
 }
 
-async function appliedVersions(connection: Connection, place: string): Promise<number[]> {
+/** The first release could be killed between making its first tables and noting their version. */
+async function hasFirstTables(connection: Connection): Promise<boolean> {
+  const sql = `SELECT count() > 0 AND countIf(name = 'origin') = 0 FROM system.columns
+               WHERE database = currentDatabase() AND table = '_sightings'`;
+  return (await selectNumber(connection, { sql })) > 0;
+}
+
+async function versionOf(connection: Connection, place: string): Promise<number> {
   try {
-    const rows = await selectRows<{ version: number }>(connection, { sql: 'SELECT version FROM _migrations' });
-    return rows.map(({ version }) => version);
+    const version = await selectNumber(connection, { sql: 'SELECT max(version) FROM _migrations' });
+    refuseNewer(version, place);
+    return version;
   } catch (error) {
     if (!(error instanceof QueryError && error.code === UNKNOWN_TABLE)) throw error;
     // A new store gets this table first, and a restore gives it back after the torrents.
     const tables = await selectRows<{ name: string }>(connection, { sql: 'SHOW TABLES' });
     const has = (table: string): boolean => tables.some(({ name }) => name === table);
     if (has('_torrents') && !has('_migrations')) throw unfinishedRestore(place);
-    await connection.execute({
-      sql: `CREATE TABLE IF NOT EXISTS _migrations (version UInt32, applied DateTime('UTC') DEFAULT now())
-            ENGINE = ReplacingMergeTree ORDER BY version`,
-    });
-    return [];
+    await connection.execute({ sql: createStatement(migrationsTable) });
+    return 0;
   }
 }

@@ -10,7 +10,7 @@ import { messagesMigration } from './migrations/008-messages.js';
 import { failuresMigration } from './migrations/009-failures.js';
 import { purgedMigration } from './migrations/010-purged.js';
 import { sightingFieldsMigration } from './migrations/011-sighting-fields.js';
-import { privateMigration } from './migrations/012-private.js';
+import { originsMigration } from './migrations/012-origins.js';
 
 export const migrations: readonly Migration[] = [
   sightingsMigration,
@@ -24,5 +24,5 @@ export const migrations: readonly Migration[] = [
   failuresMigration,
   purgedMigration,
   sightingFieldsMigration,
-  privateMigration,
+  originsMigration,
 ];

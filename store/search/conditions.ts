@@ -5,30 +5,24 @@ import { termsOf, type Filters } from './filters.js';
 import { foldedWords } from './fold.js';
 import { readQuery } from './query.js';
 import { tokensOfTerm, UNINDEXED } from './text.js';
-import { activitySelect, type ActivityTable } from '../torrents/view.js';
 
 const MAX_QUERY_CHARACTERS = 4096;
 /** The index only narrows the rows to compare, and this many tokens narrow them enough. */
 const MAX_TOKENS = 32;
 const TIME = 'fromUnixTimestamp64Milli({value:Int64})';
 
-/** `_search`, or `_popular`, which has its columns for names but no index. */
-export type SearchedTable = '_search' | '_popular';
-
 interface TextConditions {
   tokens: string[];
-  /** What every match has in its name's words, when those are run together. */
-  runs: string[];
   conditions: string[];
 }
 
 /** The filters as an SQL condition. `moreTokens` narrow a search of names further. */
-export function conditionOf(filters: Filters, table: SearchedTable = '_search', moreTokens: string[] = []): string {
+export function conditionOf(filters: Filters, moreTokens: string[] = []): string {
   const { text, exclude = '', regex = '', title = '', files } = filters;
   if (text.length + exclude.length + regex.length + title.length > MAX_QUERY_CHARACTERS) {
     throw new UsageError(`a search can have up to ${MAX_QUERY_CHARACTERS} characters`);
   }
-  const { tokens, runs, conditions } = filters.match === 'best' ? bestConditions(filters) : exactConditions(filters);
+  const { tokens, conditions } = filters.match === 'best' ? bestConditions(filters) : exactConditions(filters);
   const titleWords = foldedWords(title);
   if (title) conditions.push(titleWords.length > 0 ? wholeWords('title_words', titleWords.join('')) : '0');
   // The name and each path are a line, so ^, $ and . keep to one of them.
@@ -37,12 +31,7 @@ export function conditionOf(filters: Filters, table: SearchedTable = '_search', 
     [...(files ? [] : moreTokens), ...tokens, ...titleWords.flatMap(tokensOfTerm)],
     files,
   );
-  const narrowing = table === '_popular' ? runs.map((run) => `position(name_run, ${quoted(run)}) > 0`) : indexed;
-  const ofName = conditions.length > 0 ? [...indexed, ...conditions] : [];
-  return (
-    [...narrowing, ...conditions, ...fieldConditions(filters), ...activityConditions(filters, ofName)].join(' AND ') ||
-    '1'
-  );
+  return [...indexed, ...conditions, ...fieldConditions(filters), ...totalsConditions(filters)].join(' AND ') || '1';
 }
 
 const textColumn = ({ files }: Filters): string => (files ? 'all_text' : 'name_text');
@@ -57,15 +46,10 @@ function indexConditions(tokens: string[], files: boolean): string[] {
 }
 
 function exactConditions(filters: Filters): TextConditions {
-  const place = (term: string): string => {
-    const column = textColumn(filters);
-    // Rows that an earlier release stored still have ς.
-    return `position(${term.includes('σ') ? `replaceAll(${column}, 'ς', 'σ')` : column}, ${quoted(term)})`;
-  };
+  const place = (term: string): string => `position(${textColumn(filters)}, ${quoted(term)})`;
   const terms = termsOf(filters.text);
   return {
     tokens: terms.flatMap(tokensOfTerm),
-    runs: [],
     conditions: [
       ...terms.map((term) => `${place(term)} > 0`),
       ...termsOf(filters.exclude ?? '').map((term) => `${place(term)} = 0`),
@@ -85,7 +69,6 @@ function bestConditions(filters: Filters): TextConditions {
   const terms = requiredTerms(wanted);
   return {
     tokens: terms.flatMap((term) => tokensOfBest(term, files)),
-    runs: terms.filter(({ mark }) => !mark).map(({ words }) => words.join('')),
     conditions: [...terms.map((term) => termCondition(term, files)), ...without],
   };
 }
@@ -111,22 +94,16 @@ function fieldConditions(filters: Filters): string[] {
   return conditions;
 }
 
-/** The filters on what the DHT has shown. Only the torrents that meet `ofName` are looked up, if there is any. */
-function activityConditions({ seen_since, seen_until, min_seeders }: Filters, ofName: string[]): string[] {
-  const among = (table: ActivityTable, condition: string, within: string[]): string => {
-    const hashes = within.length > 0 ? `SELECT infohash FROM _search WHERE ${within.join(' AND ')}` : undefined;
-    return `short_hash IN (SELECT cityHash64(torrent) FROM (${activitySelect([table], hashes)}) WHERE ${condition})`;
-  };
-  const isSeenSince = (value: number): string => {
-    const time = bind({ sql: TIME, params: { value } });
-    // A torrent that was never sighted was last seen when it was added.
-    const isStale = among('_seen', `latest < ${time}`, [...ofName, `added >= ${time}`]);
-    return `(${among('_seen', `latest >= ${time}`, ofName)} OR (added >= ${time} AND NOT ${isStale}))`;
-  };
-  return [
-    ...(seen_since === undefined ? [] : [isSeenSince(seen_since)]),
-    ...(seen_until === undefined ? [] : [`NOT ${isSeenSince(seen_until)}`]),
-    // Few torrents have an estimate, so reading them all costs less than finding the matches twice.
-    ...(min_seeders ? [among('_swarms', `seeders >= ${min_seeders}`, [])] : []),
-  ];
+/** The filters on what the DHT has shown. */
+function totalsConditions({ seen_since, seen_until, min_seeders }: Filters): string[] {
+  const bounds = (
+    [
+      [`last_seen >= ${TIME}`, seen_since],
+      [`last_seen < ${TIME}`, seen_until],
+      ['seeders >= {value:UInt32}', min_seeders || undefined],
+    ] as const
+  ).flatMap(([sql, value]) => (value === undefined ? [] : bind({ sql, params: { value } })));
+  return bounds.length > 0
+    ? [`short_hash IN (SELECT short_hash FROM _torrents FINAL WHERE ${bounds.join(' AND ')})`]
+    : [];
 }

@@ -1,11 +1,12 @@
 import { parseMagnetOrHash } from '../../protocols/magnet.js';
-import { selectRows, type Connection, type Statement } from '../connection/connection.js';
+import { selectRows, type Connection } from '../connection/connection.js';
 import { conditionOf } from './conditions.js';
 import type { Filters } from './filters.js';
 import { askSearch, FEW_MATCHES, Matches, type Candidate, type OrderedSearch, type SearchOrder } from './order.js';
-import { rowsByHash, type TorrentRow } from '../torrents/rows.js';
-import { torrentsSelect } from '../torrents/view.js';
+import { EITHER_HASH } from '../torrents/known.js';
+import { latestTorrents, rowsInOrder, TORRENT_COLUMNS, type TorrentRow } from '../torrents/rows.js';
 
+export { rowsInOrder, torrentRows } from '../torrents/rows.js';
 export { SEARCH_ORDERS, type SearchOrder } from './order.js';
 
 export interface Search extends OrderedSearch {
@@ -21,21 +22,11 @@ export interface Results {
 }
 
 export const MAX_LIMIT = 100_000;
-/** A torrent stored twice has stale rows in `_search`. Fetching spare ones is much faster than FINAL. */
+/** A torrent whose metadata was replaced has stale rows in `_search`. Fetching spare ones is much faster than FINAL. */
 const SPARE_ROWS = 4;
 /** Up to this far, reading whole rows at once costs less than checking first which ones are current. */
 const MOST_ROWS_AHEAD = 200;
 const HASHES_PER_PAGE = 20_000;
-
-const NEWEST = 'added DESC, infohash DESC';
-const ORDERS: Record<SearchOrder, string> = {
-  best: 'transform(infohash, chosen, arrayEnumerate(chosen), toUInt32(0))',
-  newest: NEWEST,
-  announces: `announces DESC, ${NEWEST}`,
-  size: `size DESC, ${NEWEST}`,
-  seeders: `seeders DESC NULLS LAST, ${NEWEST}`,
-  seen: `last_seen DESC, ${NEWEST}`,
-};
 
 /** The order that a search has if none is asked for. */
 export const usualOrder = ({ match, text }: Pick<Filters, 'match' | 'text'>): SearchOrder =>
@@ -58,7 +49,13 @@ export async function searchTorrents(
   matches = new Matches(connection, search),
 ): Promise<TorrentRow[]> {
   const { offset = 0, limit, signal } = search;
-  const load = (hashes: string[]): ReturnType<typeof rowsByHash> => rowsByHash(connection, hashes, signal);
+  const load: Loader<TorrentRow & Candidate> = (hashes) =>
+    selectRows(connection, {
+      sql: latestTorrents(`${TORRENT_COLUMNS}, revision`),
+      params: { hashes },
+      interactive: true,
+      signal,
+    });
   if (offset + limit > MOST_ROWS_AHEAD || parseMagnetOrHash(search.text))
     return rowsInOrder(connection, await findTorrents(connection, search), signal);
   return (await currentPage(matches, search, load)).map(withoutRevision);
@@ -97,8 +94,10 @@ export async function* matchingHashes(
   for (let after = '1'; ;) {
     const rows = await askSearch<Candidate & { time: string }>(
       connection,
-      `SELECT infohash, added, revision, toString(added) AS time FROM _search WHERE ${after} AND ${condition}
+      {
+        sql: `SELECT infohash, added, revision, toString(added) AS time FROM _search WHERE ${after} AND ${condition}
        ORDER BY added, infohash, revision LIMIT ${HASHES_PER_PAGE}`,
+      },
       signal,
     );
     const current = await keepCurrent(rows, (hashes) => currentVersions(connection, hashes, signal));
@@ -110,26 +109,6 @@ export async function* matchingHashes(
   }
 }
 
-/** The `torrents` rows of what `findTorrents` found, as a statement, for any output format. */
-export function torrentRows(hashes: readonly string[], sort: SearchOrder, columns = '*'): Statement {
-  return {
-    sql: `WITH CAST({hashes:Array(String)} AS Array(String)) AS chosen
-          SELECT ${columns} FROM (${torrentsSelect('chosen')}) ORDER BY ${ORDERS[sort]}`,
-    params: { hashes },
-  };
-}
-
-export async function rowsInOrder(
-  connection: Connection,
-  hashes: readonly string[],
-  signal?: AbortSignal,
-): Promise<TorrentRow[]> {
-  const rows = new Map(
-    (await rowsByHash(connection, hashes, signal)).map((row) => [row.infohash, withoutRevision(row)]),
-  );
-  return hashes.flatMap((hash) => rows.get(hash) ?? []);
-}
-
 /** The stored torrent that a magnet link, or either of its hashes, names. */
 export async function findByHash(
   connection: Connection,
@@ -139,12 +118,10 @@ export async function findByHash(
 ): Promise<string | undefined> {
   const hash = parseMagnetOrHash(text);
   if (!hash) return undefined;
-  const sql = `SELECT infohash FROM _torrents WHERE infohash IN (
-                 SELECT {hash:String} UNION ALL SELECT infohash FROM _second_hashes WHERE hash = {hash:String})
-               GROUP BY infohash HAVING ${isPublic ? 'NOT max(private)' : '1'} LIMIT 1`;
+  const sql = `SELECT infohash FROM (${latestTorrents('infohash, private', EITHER_HASH)}) WHERE NOT (private AND ${isPublic})`;
   const [row] = await selectRows<{ infohash: string }>(connection, {
     sql,
-    params: { hash },
+    params: { hashes: [hash] },
     interactive: true,
     signal,
   });
@@ -173,14 +150,13 @@ async function keepCurrent<Row extends Candidate>(candidates: Candidate[], load:
   const stored = new Map(rows.map((row) => [row.infohash, row]));
   const current = candidates.flatMap(({ infohash, added, revision }) => {
     const row = stored.get(infohash);
-    return row?.added === added && row.revision === (revision ?? row.revision) ? [row] : [];
+    return row?.added === added && row.revision === revision ? [row] : [];
   });
   return [...new Set(current)];
 }
 
 function currentVersions(connection: Connection, hashes: string[], signal?: AbortSignal): Promise<Candidate[]> {
-  const sql = `SELECT infohash, added, revision FROM _torrents PREWHERE infohash IN {hashes:Array(String)}
-               ORDER BY preference DESC, revision DESC LIMIT 1 BY infohash`;
+  const sql = latestTorrents('infohash, added, revision');
   return selectRows(connection, { sql, params: { hashes }, interactive: true, signal });
 }
 

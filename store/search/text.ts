@@ -52,8 +52,7 @@ export function tokensOf(normalised: string, allUpTo = 0): string[] {
 /** The tokens that every text with this term in it has. A short term without CJK has none, and needs a scan. */
 export function tokensOfTerm(term: string): string[] {
   const length = Math.min([...term].length, GRAM);
-  // Rows that an earlier release stored have ς in their tokens.
-  return tokensOf(term).filter((token) => [...token].length === length && !token.includes('σ'));
+  return tokensOf(term).filter((token) => [...token].length === length);
 }
 
 /**

@@ -26,12 +26,13 @@ const MOST_GROWTH = { factor: 2, characters: 2 ** 20 };
 export function* searchTextOf(torrent: Named, allUpTo = 0): Work<SearchText> {
   const name = normalise(checked(torrent.name));
   const lines = [name];
-  let room = MOST_GROWTH.characters;
+  let allowance = MOST_GROWTH.characters;
   for (const { path } of torrent.files) {
     if (path === torrent.name) continue;
     const line = normalise(checked(path));
-    room += MOST_GROWTH.factor * path.length - line.length;
-    if (room < 0) throw new RejectedError('its paths grow to more than twice their length when they are normalised');
+    allowance += MOST_GROWTH.factor * path.length - line.length;
+    if (allowance < 0)
+      throw new RejectedError('its paths grow to more than twice their length when they are normalised');
     lines.push(line);
     yield;
   }

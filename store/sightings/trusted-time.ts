@@ -1,6 +1,5 @@
-import { selectRows, type Connection } from '../connection/connection.js';
-
-const DAY_MS = 86_400_000;
+import { selectNumber, type Connection } from '../connection/connection.js';
+import { DAY_MS } from './retention.js';
 
 /**
  * The time that retention goes by. Dropping a day can't be undone, so after the clock has leapt forward this lags
@@ -24,11 +23,10 @@ export class TrustedTime {
     return (this.trusted = Math.min(now, Math.max(this.trusted + 2 * this.intervalMs, witness)));
   }
 
-  private async lastWriteBefore(time: number): Promise<number> {
-    const [row] = await selectRows<{ seconds: number }>(this.connection, {
-      sql: 'SELECT toUInt32(max(counted_at)) AS seconds FROM _days FINAL WHERE counted_at <= {time:DateTime}',
-      params: { time: Math.max(0, Math.floor(time / 1000)) },
+  private lastWriteBefore(time: number): Promise<number> {
+    return selectNumber(this.connection, {
+      sql: 'SELECT max(written) FROM _origin_days FINAL WHERE written <= {time:UInt64}',
+      params: { time: Math.max(0, Math.floor(time)) },
     });
-    return (row?.seconds ?? 0) * 1000;
   }
 }

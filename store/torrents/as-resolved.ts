@@ -1,8 +1,9 @@
 import { text } from 'node:stream/consumers';
 import type { TorrentDetails } from '../../protocols/torrent.js';
-import { selectRows, type Connection } from '../connection/connection.js';
+import { inQuerySizes, selectRows, type Connection } from '../connection/connection.js';
 import { exportedTorrents } from './export.js';
-import { inQuerySizes } from './known.js';
+import { EITHER_HASH } from './known.js';
+import { latestTorrents } from './rows.js';
 
 export interface FirstStored {
   /** Its own hash, where it was asked for by a hybrid's second. */
@@ -11,7 +12,7 @@ export interface FirstStored {
   time: number;
 }
 
-const DETAILS = ['infohash', 'infohash_v2', 'name', 'raw_name', 'comment', 'private', 'size', 'files'];
+const DETAILS = ['infohash', 'infohash_v2', 'name', 'raw_name', 'comment', 'private', 'verified', 'size', 'files'];
 
 /** For each of `hashes` that is a stored torrent's. */
 export async function firstStored(
@@ -20,11 +21,8 @@ export async function firstStored(
 ): Promise<Map<string, FirstStored>> {
   const rows = await inQuerySizes(hashes, (some) =>
     selectRows<FirstStored & { second: string }>(connection, {
-      sql: `SELECT infohash, left(max(infohash_v2), 40) AS second, toFloat64(toUnixTimestamp64Micro(min(added))) AS time
-            FROM _torrents WHERE file_count > 0 AND infohash IN (
-              SELECT arrayJoin({hashes:Array(String)})
-              UNION ALL SELECT infohash FROM _second_hashes WHERE hash IN {hashes:Array(String)}
-            ) GROUP BY infohash`,
+      sql: `SELECT infohash, left(infohash_v2, 40) AS second, toUnixTimestamp64Micro(added) AS time
+            FROM (${latestTorrents('infohash, infohash_v2, added, file_count', EITHER_HASH)}) WHERE file_count > 0`,
       params: { hashes: some },
     }),
   );
@@ -42,6 +40,7 @@ export async function asResolved(
   );
   return lines.map((line) => {
     const row = JSON.parse(line) as Record<string, unknown>;
+    row.verified = row.hash_verified;
     const present = DETAILS.filter((name) => row[name] !== null && row[name] !== false);
     return Object.fromEntries(present.map((name) => [name, row[name]])) as unknown as TorrentDetails;
   });

@@ -1,5 +1,6 @@
 import { selectRows, type Connection } from '../connection/connection.js';
-import type { TorrentRow } from './rows.js';
+import { ANNOUNCES_OF_DAY } from '../sightings/counts.js';
+import { latestTorrents, type TorrentRow } from './rows.js';
 
 export type { TorrentRow };
 
@@ -52,7 +53,9 @@ export async function matchingPaths(
             argMin(found, place) AS terms
           FROM (
             SELECT infohash, path, ${termsIn('path')} AS found, ${SHOWN_ORDER} AS place
-            FROM (SELECT infohash, name, paths FROM _torrents FINAL WHERE infohash IN {hashes:Array(String)})
+            FROM (
+              SELECT * FROM (SELECT infohash, paths FROM _files FINAL WHERE infohash IN {hashes:Array(String)}) AS listed
+              JOIN (${latestTorrents('infohash, name')}) AS named USING infohash)
             ARRAY JOIN paths AS path WHERE path != name AND notEmpty(found))
           GROUP BY infohash, length(found) ORDER BY length(found) DESC LIMIT 1 BY infohash`,
     params: { hashes, terms: terms.slice(0, MOST_TERMS) },
@@ -88,23 +91,25 @@ export async function filesToShow(
   return { files, count: files[0]?.count ?? 0 };
 }
 
-/** A torrent's sightings over time. Of a day that retention has closed, only the announces are left. */
+/** A torrent's sightings over time. Where a day's raw rows are gone, only its announces are left. */
 export async function activityOf(connection: Connection, torrent: TorrentRow): Promise<Activity> {
   const span = (Date.parse(torrent.last_seen) - Date.parse(torrent.first_seen)) / 1000;
   const step = STEPS.find((seconds) => span / seconds <= MOST_BUCKETS) ?? 365 * DAY;
   const hashes = [torrent.infohash, torrent.infohash_v2.slice(0, 40)].filter(Boolean);
-  const closed = '(SELECT day FROM _days WHERE closed)';
   const buckets = await selectRows<Activity['buckets'][number]>(connection, {
     sql: `SELECT toDateTime64(bucket * ${step}, 0, 'UTC') AS time, announce, get_peers, sample FROM (
             SELECT intDiv(second, ${step}) AS bucket, sumIf(times, kind = 'announce') AS announce,
               sumIf(times, kind = 'get_peers') AS get_peers, sumIf(times, kind = 'sample') AS sample
             FROM (
-              SELECT toInt64(time) AS second, toString(kind) AS kind, toUInt64(1) AS times FROM sightings
+              SELECT toInt64(time) AS second, toString(kind) AS kind, toInt64(1) AS times FROM sightings
               WHERE sightings.kind IN ('announce', 'get_peers', 'sample') AND infohash IN {hashes:Array(String)}
-                AND toDate(time) NOT IN ${closed}
               UNION ALL
-              SELECT greatest(toInt64(toUInt16(day)) * ${DAY}, {first:Int64}), 'announce', toUInt64(announces)
-              FROM _announces FINAL WHERE infohash IN {hashes:Array(String)} AND day IN ${closed})
+              SELECT greatest(toInt64(toUInt16(day)) * ${DAY}, {first:Int64}), 'announce', sum(counted) AS without_rows FROM (
+                SELECT day, toInt64(${ANNOUNCES_OF_DAY}) AS counted FROM _announces FINAL
+                WHERE infohash IN {hashes:Array(String)} GROUP BY infohash, day
+                UNION ALL
+                SELECT toDate(time), -toInt64(announces) FROM _announce_slots FINAL WHERE infohash IN {hashes:Array(String)}
+              ) GROUP BY day HAVING without_rows > 0)
             GROUP BY bucket ORDER BY bucket WITH FILL)
           ORDER BY time`,
     params: { hashes, first: Math.floor(Date.parse(torrent.first_seen) / 1000) },

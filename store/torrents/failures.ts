@@ -1,5 +1,4 @@
-import { insertRows, selectRows, toDateTime, type Connection } from '../connection/connection.js';
-import { inQuerySizes } from './known.js';
+import { inQuerySizes, insertRows, selectRows, toDateTime, type Connection } from '../connection/connection.js';
 
 /** The latest of a run of failed tries to fetch a torrent. */
 export interface Failure {

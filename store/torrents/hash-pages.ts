@@ -4,16 +4,20 @@ const HASHES_PER_PAGE = 2000;
 /** About 80 MB. */
 const MOST_SORTED = 1_000_000;
 
-/** The hash of every stored torrent, in pages whose rows lie together in each table. */
-export async function* allHashes(connection: Connection, signal?: AbortSignal): AsyncIterable<string[]> {
-  for (let after: string | undefined = ''; after !== undefined;) {
-    const rows: { infohash: string }[] = await selectRows(connection, {
-      sql: `SELECT infohash FROM _torrents WHERE infohash > {after:String} ORDER BY infohash LIMIT ${HASHES_PER_PAGE}`,
-      params: { after },
+/** The hash of every stored torrent that meets `condition`, in pages whose rows lie together in each table. */
+export async function* allHashes(
+  connection: Connection,
+  signal?: AbortSignal,
+  condition = '1',
+): AsyncIterable<string[]> {
+  for (let after: number | undefined = -1; after !== undefined;) {
+    const rows: { infohash: string; hash_prefix: number }[] = await selectRows(connection, {
+      sql: `SELECT infohash, hash_prefix FROM _torrents WHERE hash_prefix > ${after} AND ${condition}
+            ORDER BY hash_prefix LIMIT ${HASHES_PER_PAGE} WITH TIES`,
       signal,
     });
-    if (rows.length > 0) yield [...new Set(rows.map(({ infohash }) => infohash))];
-    after = rows.at(-1)?.infohash;
+    if (rows.length > 0) yield [...new Set(rows.map(({ infohash }) => infohash))].sort();
+    after = rows.at(-1)?.hash_prefix;
   }
 }
 

@@ -1,7 +1,7 @@
 import { dhtHashes } from '../../protocols/torrent.js';
-import { insertRows, selectRows, type Connection } from '../connection/connection.js';
+import { inQuerySizes, insertRows, selectNumber, selectRows, type Connection } from '../connection/connection.js';
 
-const HASHES_PER_QUERY = 100_000;
+const NAMES_PER_STATEMENT = 100_000;
 
 /** Notes hashes that the store must not take again, each with the rule that selected it. */
 export function keepOut(connection: Connection, entries: readonly [hash: string, rule: string][]): Promise<void> {
@@ -14,20 +14,15 @@ export async function letIn(connection: Connection, names: readonly string[] | u
   const remove = (where: string, params?: { names: string[] }): Promise<void> =>
     connection.execute({ sql: `ALTER TABLE _purged DELETE WHERE ${where} SETTINGS mutations_sync = 1`, params });
   if (!names) await remove('1');
-  for (let start = 0; names && start < names.length; start += HASHES_PER_QUERY) {
-    const some = names.slice(start, start + HASHES_PER_QUERY);
+  for (let start = 0; names && start < names.length; start += NAMES_PER_STATEMENT) {
+    const some = names.slice(start, start + NAMES_PER_STATEMENT);
     await remove('infohash IN {names:Array(String)} OR rule IN {names:Array(String)}', { names: some });
   }
   return before - (await countPurged(connection));
 }
 
-async function countPurged(connection: Connection): Promise<number> {
-  const [row] = await selectRows<{ hashes: number }>(connection, { sql: 'SELECT count() AS hashes FROM purged' });
-  return row?.hashes ?? 0;
-}
-
-export async function hasPurged(connection: Connection): Promise<boolean> {
-  return (await selectRows(connection, { sql: 'SELECT 1 FROM _purged LIMIT 1' })).length > 0;
+function countPurged(connection: Connection): Promise<number> {
+  return selectNumber(connection, { sql: 'SELECT count() FROM purged' });
 }
 
 /** The events that are not about a purged torrent. */
@@ -37,16 +32,14 @@ export async function withoutPurged<Event extends object>(
 ): Promise<readonly Event[]> {
   if (!events.some((event) => hashesOf(event).length > 0)) return events;
   // Most stores have purged nothing, and this is much cheaper than to send the hashes.
-  if (!(await hasPurged(connection))) return events;
-  const hashes = [...new Set(events.flatMap(hashesOf))];
-  const purged = new Set<string>();
-  for (let start = 0; start < hashes.length; start += HASHES_PER_QUERY) {
-    const rows = await selectRows<{ infohash: string }>(connection, {
+  if (!(await selectNumber(connection, { sql: 'SELECT 1 FROM _purged LIMIT 1' }))) return events;
+  const rows = await inQuerySizes([...new Set(events.flatMap(hashesOf))], (hashes) =>
+    selectRows<{ infohash: string }>(connection, {
       sql: 'SELECT infohash FROM _purged WHERE infohash IN {hashes:Array(String)}',
-      params: { hashes: hashes.slice(start, start + HASHES_PER_QUERY) },
-    });
-    for (const { infohash } of rows) purged.add(infohash);
-  }
+      params: { hashes },
+    }),
+  );
+  const purged = new Set(rows.map(({ infohash }) => infohash));
   return purged.size === 0 ? events : events.filter((event) => !hashesOf(event).some((hash) => purged.has(hash)));
 }
 

@@ -9,22 +9,21 @@ import type { Connection } from '../connection/connection.js';
 import { connectEmbedded } from '../connection/embedded/shared-connection.js';
 import { LATEST_VERSION, migrate, refuseNewer } from '../schema/migrate.js';
 import { hasStore, RESTORE_MARKER, unfinishedRestore } from '../connection/presence.js';
-import { recountEveryDay } from '../sightings/totals.js';
+import { TABLES } from '../schema/tables.js';
+import { settle } from '../sightings/settle.js';
 
 /** Written last. It holds the store's format. */
 const MARKER = 'weir-backup';
 /** The store itself, and what only a running process needs. All else in a data folder is saved state. */
 const NOT_STATE = new Set(['store', 'store-version', 'locks', 'results', 'runs', 'import-scratch', 'weir.sock']);
-/**
- * ClickHouse takes each table at a moment of its own. A row in one of these says that its companions in the others
- * are stored, so they are taken first.
- */
-const LEADING_TABLES = [['_torrents', '_sightings', '_readings'], ['_users']];
+const ranked = (rank: number): string[] =>
+  TABLES.filter(({ commitRank }) => commitRank === rank).map(({ name }) => name);
+/** ClickHouse takes each table at a moment of its own, so those whose rows vouch for others' are taken first. */
+const LEADING_TABLES = [ranked(1), ranked(2)];
 /** What each of a backup's folders holds, in the order of taking. */
 const PARTS = [
   ...LEADING_TABLES.map((tables) => tables.map((table) => `TABLE weir.${table}`).join(', ')),
-  // A server makes `_popular` and `_scores` anew every few minutes.
-  `DATABASE weir EXCEPT TABLES _popular, _scores, ${LEADING_TABLES.flat().join(', ')}`,
+  `DATABASE weir EXCEPT TABLES ${LEADING_TABLES.flat().join(', ')}`,
 ].map((tables, index) => ({ tables, folder: `tables-${index + 1}` }));
 
 /** Copies a data folder to a new folder. Pipelines may run meanwhile. */
@@ -77,7 +76,7 @@ export async function restore(backup: string, data: string, signal: AbortSignal)
       await withFolder(connection, 'RESTORE ALL FROM', resolve(backup, folder), signal);
     }
     await migrate(connection, data);
-    await recountEveryDay(connection);
+    await settle(connection, 0);
     if (existsSync(join(backup, 'state'))) await cp(join(backup, 'state'), data, { recursive: true });
     await connection.close();
     // ClickHouse doesn't sync what it restores.

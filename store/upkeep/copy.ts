@@ -1,16 +1,27 @@
-import { selectRows, type Connection } from '../connection/connection.js';
+import { quoteName, selectRows, type Connection } from '../connection/connection.js';
 import { mirrorOwnTables } from '../schema/own-tables.js';
-import { recount } from '../sightings/totals.js';
+import { announces, announceSlots } from '../schema/sighting-tables.js';
+import { insertedColumns } from '../schema/table.js';
+import { tablesThatHold } from '../schema/tables.js';
+import { torrents } from '../schema/torrent-tables.js';
+import { settleOthers, Settler } from '../sightings/settle.js';
+import { allHashes } from '../torrents/hash-pages.js';
+import { removePurged } from '../torrents/purge.js';
+import { withoutPurged } from '../torrents/purged.js';
+import { storedCopies, withFiles } from '../torrents/stored.js';
+import { storeTorrents } from '../torrents/write.js';
 
 const BLOCK_BYTES = 16 * 2 ** 20;
 const NEWLINE = 0x0a;
-/** These describe the work on one store, and would mislead another. */
-const LOCAL_TABLES = ['_migrations', '_migration_steps', '_mended_parts', '_evicting', '_announce_slots'];
 
-interface Table {
-  name: string;
-  columns: string[];
-  partitions: string[];
+/** Where a day still has raw rows, the other store counts them itself, since it may have some of them already. */
+const WITHOUT_RAW_ROWS = '(origin, day) NOT IN (SELECT origin, toDate(time) FROM _announce_slots)';
+
+interface Transfer {
+  from: Connection;
+  to: Connection;
+  signal: AbortSignal;
+  settler: Settler;
 }
 
 /**
@@ -23,47 +34,71 @@ export async function copyStore(
   signal: AbortSignal,
   onTable: (name: string, rows: number) => void,
 ): Promise<void> {
+  const transfer = { from, to, signal, settler: new Settler(to) };
+  await settleOthers(from, 'all');
+  await settleOthers(to, 'all');
   await mirrorOwnTables(from, to);
-  for (const { name, columns, partitions } of await tablesOf(from)) {
-    let rows = 0;
-    for (const partition of partitions) {
+  for (const table of tablesThatHold('raw', 'activity', 'other')) {
+    if (table === announceSlots) continue;
+    const condition = table === announces ? WITHOUT_RAW_ROWS : '1';
+    onTable(table.name, await copyRows(transfer, table.name, insertedColumns(table), condition, 'written'));
+  }
+  for (const { name, columns } of await ownTablesOf(from)) onTable(name, await copyRows(transfer, name, columns, '1'));
+  onTable(torrents.name, await copyTorrents(transfer));
+  await removePurged(to);
+  await transfer.settler.finish();
+}
+
+/** Copies the current row of each key. The column `restamped` gets the time of the copy, so rows that `to` had stay. */
+async function copyRows(
+  { from, to, signal, settler }: Transfer,
+  table: string,
+  columns: string[],
+  condition: string,
+  restamped?: string,
+): Promise<number> {
+  const partitions = await selectRows<{ id: string }>(from, {
+    sql: `SELECT DISTINCT _partition_id AS id FROM ${table}`,
+  });
+  let rows = 0;
+  for (const { id } of partitions) {
+    await settler.track(async (written) => {
       const chunks = from.query({
-        sql: `SELECT ${columns.join(', ')} FROM ${name} WHERE _partition_id = {partition:String}
+        sql: `SELECT ${columns.map((column) => (column === restamped ? written : quoteName(column))).join(', ')}
+              FROM ${table} FINAL WHERE _partition_id = {id:String} AND ${condition}
               SETTINGS max_result_bytes = 0, date_time_output_format = 'simple'`,
-        params: { partition },
+        params: { id },
         format: 'JSONCompactEachRow',
         free: true,
         signal,
       });
       for await (const block of wholeLines(chunks)) {
-        await to.insert(name, columns, block);
+        // Each block is noted too, or a long partition's note would seem abandoned.
+        await settler.track(() => to.insert(table, columns.map(quoteName), block));
         for (let at = block.indexOf(NEWLINE); at >= 0; at = block.indexOf(NEWLINE, at + 1)) rows++;
       }
-    }
-    onTable(name, rows);
+    });
   }
-  const days = await selectRows<{ number: number }>(from, {
-    sql: 'SELECT DISTINCT toUInt16(toDate(time)) AS number FROM _sightings',
-  });
-  // A day that both stores have seen has more announces than either has counted.
-  await recount(to, new Set(days.map(({ number }) => number)));
+  return rows;
 }
 
-/** Weir's own tables. `_torrents` comes last, since a row there says that the others have theirs. */
-function tablesOf(connection: Connection): Promise<Table[]> {
-  return selectRows<Table>(connection, {
-    sql: `SELECT table AS name, columns, partitions
-          FROM (
-            SELECT table, groupUniqArray(partition_id) AS partitions FROM system.parts
-            WHERE database = currentDatabase() AND active AND startsWith(table, '_') AND table NOT IN {local:Array(String)}
-            GROUP BY table
-          ) AS parts
-          JOIN (
-            SELECT table, groupArray(concat('\`', c.name, '\`')) AS columns FROM system.columns AS c
-            WHERE database = currentDatabase() AND default_kind IN ('', 'DEFAULT') GROUP BY table
-          ) AS stored USING table
-          ORDER BY name = '_torrents', name`,
-    params: { local: LOCAL_TABLES },
+/** They are stored as any others are, so that the better copy wins and purged ones stay out. */
+async function copyTorrents({ from, to, signal, settler }: Transfer): Promise<number> {
+  let count = 0;
+  for await (const hashes of allHashes(from, signal)) {
+    const copies = await withoutPurged(to, [...(await storedCopies(from, hashes)).values()]);
+    for await (const batch of withFiles(from, copies))
+      await settler.track((written) => storeTorrents(to, batch, written));
+    count += copies.length;
+  }
+  return count;
+}
+
+function ownTablesOf(connection: Connection): Promise<{ name: string; columns: string[] }[]> {
+  return selectRows(connection, {
+    sql: `SELECT table AS name, groupArray(c.name) AS columns FROM system.columns AS c
+          WHERE database = currentDatabase() AND startsWith(table, '_own_') AND default_kind IN ('', 'DEFAULT')
+          GROUP BY table ORDER BY table`,
   });
 }
 

@@ -1,16 +1,30 @@
 import { randomUUID } from 'node:crypto';
-import { selectRows, type Connection } from '../connection/connection.js';
-import { dropDay, oldestRawDay, RAW_TABLES } from '../sightings/retention.js';
-import { dateOf, dayOf } from '../sightings/totals.js';
+import { selectNumber, selectRows, type Connection } from '../connection/connection.js';
+import { hashSlices, type Slice } from '../schema/hashes.js';
+import { announces, seen } from '../schema/sighting-tables.js';
+import type { Table } from '../schema/table.js';
+import { tablesThatHold } from '../schema/tables.js';
+import { torrents as torrentsTable } from '../schema/torrent-tables.js';
+import { dropRawRows, rawDays } from '../sightings/retention.js';
+import { settleOthers } from '../sightings/settle.js';
 import { bytesOf, type TableUsage } from './usage.js';
 
 /** `_torrents` comes last: a torrent that is stored again meanwhile is then left whole, or absent. */
-const TABLES = ['_search', '_seen', '_announces', '_swarms', '_second_hashes', '_torrents'];
-const ACTIVITY_TABLES = ['_seen', '_announces'];
+const EVICTED = tablesThatHold('activity', 'torrent');
 /** Shares of the cap. Raw days and hashes that are no torrents go first while they take more than theirs. */
 const SHARES = { raw: 0.25, strays: 0.1, torrents: 0.5 };
 /** Hashes are ranked in slices of about this many, so that a large store needs no more memory. */
 const SLICE_ROWS = 1_000_000;
+
+/** A slice's hashes, those that the store heard of longest ago first. The dates of imported rows only break ties. */
+const STALEST = {
+  torrents: ({ ofTorrents }: Slice) =>
+    `SELECT infohash FROM _torrents FINAL WHERE ${ofTorrents} ORDER BY written, last_seen, infohash`,
+  strays: ({ ofHashes, ofTorrents }: Slice) =>
+    `SELECT infohash FROM _seen WHERE ${ofHashes} AND infohash NOT IN (
+       SELECT infohash FROM _torrents WHERE ${ofTorrents} UNION ALL SELECT hash FROM _second_hashes)
+     GROUP BY infohash ORDER BY max(written), max(last_seen), infohash`,
+};
 
 export interface Shortage {
   tables: readonly TableUsage[];
@@ -27,28 +41,35 @@ export interface Shortage {
  */
 export async function evictOnce(connection: Connection, shortage: Shortage): Promise<string | undefined> {
   const { tables, cap, excess, now } = shortage;
-  const rowsOf = (name: string): number => tables.find(({ table }) => table === name)?.rows ?? 0;
-  const [hashes, torrents] = [rowsOf('_seen'), rowsOf('_torrents')];
-  const bytesPerHash = bytesOf(tables, ACTIVITY_TABLES) / Math.max(1, hashes);
+  const rowsOf = ({ name }: Table): number => tables.find(({ table }) => table === name)?.rows ?? 0;
+  const bytesIn = (some: Table[]): number =>
+    bytesOf(
+      tables,
+      some.map(({ name }) => name),
+    );
+  const [hashes, torrents] = [rowsOf(seen), rowsOf(torrentsTable)];
+  const bytesPerHash = bytesIn([seen, announces]) / Math.max(1, hashes);
   const strayBytes = Math.max(0, hashes - torrents) * bytesPerHash;
-  const torrentBytes = bytesOf(tables, TABLES) - strayBytes;
-  const slices = Math.ceil(Math.max(hashes, torrents, 1) / SLICE_ROWS);
+  const torrentBytes = bytesIn(EVICTED) - strayBytes;
+  const slices = hashSlices(Math.max(hashes, torrents, 1), SLICE_ROWS);
+  // What was sighted a moment ago must not pass for stale.
+  await settleOthers(connection, 'all');
 
   const rawDay = async (): Promise<string | undefined> => {
-    const day = await oldestRawDay(connection);
-    if (day === undefined || day >= dayOf(now * 1000)) return undefined;
-    await dropDay(connection, day);
-    return `the raw rows of ${dateOf(day)}`;
+    const today = new Date(now).toISOString().slice(0, 10);
+    const [stalest] = await rawDays(connection, 'day < {today:Date}', { today });
+    if (stalest) await dropRawRows(connection, [stalest]);
+    return stalest && `the raw rows of ${stalest.day}`;
   };
-  const oldest = async (kind: 'torrents' | 'strays', count: number): Promise<string | undefined> => {
-    const removed = count >= 1 ? await evictHashes(connection, kind, count, slices) : 0;
+  const oldest = async (kind: keyof typeof STALEST, count: number): Promise<string | undefined> => {
+    const removed = count >= 1 ? await evictHashes(connection, slices.map(STALEST[kind]), count) : 0;
     const what = kind === 'torrents' ? 'torrents' : 'hashes without a torrent';
     return removed > 0 ? `the ${removed.toLocaleString('en')} ${what} not seen for longest` : undefined;
   };
   const strays = (): Promise<string | undefined> => oldest('strays', Math.min(excess, strayBytes) / bytesPerHash);
   const spareTorrentBytes = Math.min(excess, torrentBytes - SHARES.torrents * cap);
   return (
-    (bytesOf(tables, RAW_TABLES) > SHARES.raw * cap ? await rawDay() : undefined) ??
+    (bytesIn(tablesThatHold('raw')) > SHARES.raw * cap ? await rawDay() : undefined) ??
     (strayBytes > SHARES.strays * cap ? await strays() : undefined) ??
     (await oldest('torrents', (spareTorrentBytes / torrentBytes) * torrents)) ??
     (await rawDay()) ??
@@ -63,48 +84,17 @@ export async function finishEvictions(connection: Connection): Promise<void> {
 }
 
 /** Hashes are random, so the oldest of each slice together are the oldest of all, to within a fraction of a percent. */
-async function evictHashes(
-  connection: Connection,
-  kind: 'torrents' | 'strays',
-  count: number,
-  slices: number,
-): Promise<number> {
-  const round = randomUUID();
-  const bound = (slice: number): string =>
-    slice === slices
-      ? 'g'
-      : Math.floor((slice / slices) * 2 ** 24)
-          .toString(16)
-          .padStart(6, '0');
-  for (let slice = 0; slice < slices; slice++) {
-    await connection.execute({
-      sql: `INSERT INTO _evicting SELECT {round:String}, infohash FROM (${LAST_SEEN})
-            WHERE ${kind === 'torrents' ? 'is_torrent' : 'NOT is_torrent AND infohash NOT IN (SELECT hash FROM _second_hashes)'}
-            ORDER BY seen, infohash LIMIT ${Math.ceil(count / slices)}`,
-      params: { round, from: bound(slice), to: bound(slice + 1) },
-    });
+async function evictHashes(connection: Connection, slices: readonly string[], count: number): Promise<number> {
+  const params = { round: randomUUID() };
+  for (const stalest of slices) {
+    const sql = `INSERT INTO _evicting SELECT {round:String}, infohash FROM (${stalest} LIMIT ${Math.ceil(count / slices.length)})`;
+    await connection.execute({ sql, params });
   }
-  const [row] = await selectRows<{ chosen: number }>(connection, {
-    sql: 'SELECT count() AS chosen FROM _evicting WHERE round = {round:String}',
-    params: { round },
-  });
-  if (row?.chosen) await removeRound(connection, round);
-  return row?.chosen ?? 0;
+  const sql = 'SELECT count() FROM _evicting WHERE round = {round:String}';
+  const chosen = await selectNumber(connection, { sql, params });
+  if (chosen > 0) await removeRound(connection, params.round);
+  return chosen;
 }
-
-const IN_SLICE = 'infohash >= {from:String} AND infohash < {to:String}';
-/** When each hash of a slice was last sighted, under either hash of a hybrid, or else added. */
-const LAST_SEEN = `
-  SELECT infohash, max(time) AS seen, max(stored) AS is_torrent FROM (
-    SELECT infohash, added AS time, 1 AS stored FROM _torrents WHERE ${IN_SLICE}
-    UNION ALL SELECT infohash, last_seen, 0 FROM _seen WHERE ${IN_SLICE}
-    UNION ALL SELECT infohash, toDateTime64(day, 6, 'UTC'), 0 FROM _announces WHERE ${IN_SLICE}
-    UNION ALL
-    SELECT hybrids.infohash, last_seen, 0
-    FROM (
-      SELECT infohash AS hash, last_seen FROM _seen WHERE infohash IN (SELECT hash FROM _second_hashes WHERE ${IN_SLICE})
-    ) AS second JOIN (SELECT hash, infohash FROM _second_hashes WHERE ${IN_SLICE}) AS hybrids USING hash
-  ) GROUP BY infohash`;
 
 /** The hashes stand in a table, so that each of the others is rewritten once, however many there are. */
 async function removeRound(connection: Connection, round: string): Promise<void> {
@@ -114,8 +104,8 @@ async function removeRound(connection: Connection, round: string): Promise<void>
     sql: `INSERT INTO _evicting SELECT {round:String}, hash FROM _second_hashes WHERE infohash IN (${chosen})`,
     params,
   });
-  for (const table of TABLES) {
-    const sql = `ALTER TABLE ${table} DELETE WHERE infohash IN (${chosen}) SETTINGS mutations_sync = 1`;
+  for (const { name, hash } of EVICTED) {
+    const sql = `ALTER TABLE ${name} DELETE WHERE ${hash} IN (${chosen}) SETTINGS mutations_sync = 1`;
     await connection.execute({ sql, params });
   }
   await connection.execute({ sql: 'ALTER TABLE _evicting DROP PARTITION {round:String}', params });

@@ -27,7 +27,7 @@ describe('at max_size', async () => {
     (await selectRows(connection, { sql: `SELECT 1 FROM torrents WHERE infohash = '${hashOf(n)}'` })).length === 1;
   const bytes = async () => (await storeUsage(connection, data)).bytes;
 
-  it('a paused run keeps its page up, and goes on when there is room', async () => {
+  it('a paused run keeps its page up, and goes on when there is space', async () => {
     await add([torrent(1000)]);
     const filler = join(data, 'dead-letters', 'old.jsonl');
     mkdirSync(join(data, 'dead-letters'));
@@ -35,13 +35,13 @@ describe('at max_size', async () => {
     const pipeline = storing(['-'], { max_size: '1MB', when_full: 'pause', batch_time: '10ms' });
     const run = start(['run', pipeline, '--data', data, '--serve', '0']);
     run.stdin.write(linesOf([torrent(1001)]));
-    await expect.poll(() => run.output.err).toContain('Pausing until there is room');
+    await expect.poll(() => run.output.err).toContain('Pausing until there is space');
     const [url] = /http:\/\/127\.0\.0\.1:\d+/.exec(run.output.err);
     expect(await (await fetch(`${url}/?q=torrent`)).text()).toContain(hashOf(1000));
     expect(await has(1001)).toBe(false);
     rmSync(filler);
     await expect.poll(() => has(1001)).toBe(true);
-    expect(await run.stop()).toMatchObject({ code: 0, err: expect.stringContaining('the store has room again') });
+    expect(await run.stop()).toMatchObject({ code: 0, err: expect.stringContaining('the store has space again') });
   });
 
   it('evicting removes the torrents not seen for longest, and all that is known of them', async () => {

@@ -10,6 +10,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { corrected } from '../format-1/views.mjs';
+import { withUnknowns } from '../support/formats/views.mjs';
 import { clickHouseServer } from '../support/servers/clickhouse.mjs';
 import { loopDisk } from './disk.mjs';
 import { hashOf, PER_BATCH } from './events.mjs';
@@ -114,10 +115,12 @@ const SCENES = {
     disk.sync();
     const opening = launch(weir, 'sql', 'SELECT 1', '--data', folder);
     await opened(opening, folder);
-    await Promise.race([opening.ended, sleep(random(1500))]);
+    await Promise.race([opening.ended, sleep(random(4000))]);
     const status = await cut(opening);
     const { problems, broken, views } = await inspect(folder);
-    const expected = corrected(JSON.parse(readFileSync(join(saved, 'answers/expected.json'), 'utf8')).data);
+    const expected = corrected(
+      withUnknowns(JSON.parse(readFileSync(join(saved, 'answers/expected.json'), 'utf8')).data),
+    );
     const lost = Object.keys(expected).filter((view) => !isDeepStrictEqual(views[view], expected[view])).length;
     return { status, kept: expected.torrents.length, lost, problems, broken };
   },

@@ -4,14 +4,14 @@ import { checkSearchRows } from '../../dist/store/upkeep/doctor/search-rows.js';
 import { checkContents, checkSchema } from '../../dist/store/upkeep/doctor/tables.js';
 import { brokenParts } from '../../dist/store/upkeep/damage.js';
 import { openStore } from '../../dist/store/open.js';
-import { recount } from '../../dist/store/sightings/totals.js';
+import { settleOthers } from '../../dist/store/sightings/settle.js';
 import { releasedViews } from '../format-1/views.mjs';
 
 const [data, clickhouse] = process.argv.slice(2);
 const connection = await openStore({ data, clickhouse }, { log: { info() {}, warn() {} } });
 const select = (sql) => selectRows(connection, { sql });
 // The next writer would do this at its start.
-await recount(connection);
+await settleOthers(connection, 'all');
 const problems = [];
 for (const check of [checkSchema, checkContents, checkSearchRows]) {
   problems.push(...(await check(connection, new AbortController().signal)).map(({ problem }) => problem));

@@ -4,6 +4,7 @@ import { parseMessage } from '../../protocols/krpc.js';
 import { parseInfo } from '../../protocols/torrent.js';
 import { VirtualClock } from '../../base/virtual-clock.js';
 import { recorder } from '../../services/recorder.js';
+import { fromOrigin } from '../../services/dht-events/origin.js';
 import { sightingsOf } from '../../services/dht-events/sightings-of.js';
 import { countLiveTraffic, TrafficCounter } from '../../services/dht-events/traffic-counter.js';
 import { play } from '../support/captures.js';
@@ -25,7 +26,7 @@ describe('the recorder', () => {
       const [sighting] = sightingsOf(message, remote, time, 'the live key');
       record({ time, direction: 'in', local, remote, datagram, peer: sighting.peer });
       record({ time, direction: 'out', local, remote, datagram });
-      return sighting;
+      return fromOrigin('run.pcapng', 'capture')(sighting);
     });
     const infos = [metadata('from peers', 20_000).info, metadata('from a file').info];
     const [fetched, filed] = infos.map((info) => ({ type: 'torrent', time: NOON + 7, ...parseInfo(info) }));

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { describeWithTshark, play, SAMPLE, tshark } from '../support/captures.js';
@@ -27,7 +27,7 @@ describeWithTshark('the sample capture of real clients', () => {
   });
 
   it('gives the same after editcap has split it and mergecap has joined the parts', async () => {
-    const [first, second, merged] = ['first', 'second', 'merged'].map((name) => join(scratch(), name));
+    const [first, second, merged] = [0, 1, 2].map(() => join(scratch(), basename(SAMPLE)));
     execFileSync('editcap', ['-F', 'nsecpcap', '-r', SAMPLE, first, '1-1200']);
     execFileSync('editcap', ['-F', 'pcapng', SAMPLE, second, '1-1200']);
     execFileSync('mergecap', ['-a', '-I', 'none', '-w', merged, first, second]);

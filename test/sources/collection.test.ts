@@ -71,7 +71,7 @@ it('keeps seeders and kinds of content, needs no size, and says what it left out
     `hash,title,cat,size,seeders,leechers,scraped_date,imdb\n${HASH},a,tv_show,,3,1,${SECONDS},tt1\n${hashOf(2)},b,208,1.5 GiB,-1,,,\n`,
   );
   expect(events).toMatchObject([
-    { name: 'a', size: 0, content: 'tv' },
+    { name: 'a', content: 'tv' },
     { type: 'swarm', infohash: HASH, time: heron.time, seeders: 3, leechers: 1 },
     { name: 'b', size: 1.5 * 2 ** 30 },
   ]);
@@ -80,6 +80,11 @@ it('keeps seeders and kinds of content, needs no size, and says what it left out
     'dump: sizes are rounded, such as: 1.5 GiB',
     'dump: the name decides the content in the categories: 208',
   ]);
+});
+
+it('dates seeders no later than they are known to be true', async () => {
+  const { events } = await read(`hash,name,added,seeders\n${HASH},a,${SECONDS},3\n${HASH},a,,4\n${HASH},a,0,5`);
+  expect(events.filter(({ type }) => type === 'swarm').map(({ time }) => time)).toEqual([heron.time, 0, 0]);
 });
 
 it.each([
@@ -93,7 +98,7 @@ it.each([
   [`${HASH}|a|${SECONDS}`, /Its columns are 1, 2, 3/, { map: ['infohash=1', 'name=2', 'added=3'] }],
 ])('asks rather than guess at %j', async (content, question, answer) => {
   expect(await read(content)).toMatchObject({ events: [], reasons: [expect.stringMatching(question)] });
-  expect((await read(content, answer)).events).toEqual([{ ...heron, name: 'a', size: 0 }]);
+  expect((await read(content, answer)).events).toEqual([{ ...heron, name: 'a', size: undefined }]);
 });
 
 it('names the line and cause of each bad row, and reads the rest', async () => {

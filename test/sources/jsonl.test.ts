@@ -94,7 +94,7 @@ it('gives up on a file in another format after a few lines', async () => {
 
 it('still stores a row whose guessed column it cannot read', async () => {
   const result = await read(json({ hash: hashOf(1), name: 'a', date: 'soon' }));
-  expect(result).toMatchObject({ events: [{ name: 'a', size: 0 }], reasons: [] });
+  expect(result).toMatchObject({ events: [{ name: 'a' }], reasons: [] });
 });
 
 it('refuses a row that would unfold into gigabytes, and takes the largest real ones', async () => {

@@ -6,10 +6,12 @@ import { fromJson, toJson } from '../../events/index.js';
 import { storeMessages } from '../../sinks/clickhouse/tables/messages.js';
 import { selectRows } from '../../store/connection/connection.js';
 import { loadReport, runReport } from '../../store/reports.js';
+import { writerId } from '../../store/sightings/origins.js';
+import { settle } from '../../store/sightings/settle.js';
 import { expireDays } from '../../store/sightings/retention.js';
 import { describeWithTshark, play, SAMPLE, tshark } from '../support/captures.js';
 import { encode, join, NOON, pcap, query, reply, udp } from '../support/packets.mjs';
-import { testStore } from '../support/stored.js';
+import { destination, testStore } from '../support/stored.js';
 
 const [SECOND, MINUTE, HOUR] = [1e6, 60e6, 3600e6];
 const idOf = (name) => createHash('sha1').update(String(name)).digest();
@@ -112,7 +114,7 @@ describe('stored messages', () => {
   const report = async (name) => (await runReport(connection, loadReport(name))).map(Object.values);
   async function fill(events) {
     await connection.execute({ sql: 'TRUNCATE TABLE _messages' });
-    await storeMessages(connection, events, false);
+    await storeMessages(await destination(connection), events);
   }
   beforeAll(async () => void ({ connection } = await testStore()));
 
@@ -120,7 +122,7 @@ describe('stored messages', () => {
     it('agree with tshark, also when stored twice, and hold no address', async () => {
       const events = (await play([SAMPLE], { messages: true })).events.filter(({ type }) => type === 'message');
       await fill(events);
-      await storeMessages(connection, events, false);
+      await storeMessages(await destination(connection), events);
       // tshark stops reading an error after its text, so the fields are taken from the payloads that it finds.
       const payloads = tshark(SAMPLE, 'bt-dht && !icmp', ['udp.payload']);
       const expected = payloads
@@ -143,7 +145,7 @@ describe('stored messages', () => {
   it('keep the reading of a reply that saw its query', async () => {
     const records = exchange(0, at('198.51.100.7'), 'find_node', idOf('target'), {});
     await fill(await messagesIn(records));
-    await storeMessages(connection, await messagesIn(records.slice(1)), false);
+    await storeMessages(await destination(connection), await messagesIn(records.slice(1)));
     expect(await select("SELECT method, round_trip_ms FROM dht_messages WHERE type = 'reply'")).toEqual([
       { method: 'find_node', round_trip_ms: 100 },
     ]);
@@ -152,10 +154,12 @@ describe('stored messages', () => {
   it('go with their day under retention, and their nodes with them', async () => {
     await fill(await messagesIn(exchange(0, at('198.51.100.7'), 'ping', idOf(0), { id: idOf(1) })));
     const counts = 'SELECT (SELECT count() FROM dht_messages) AS messages, (SELECT count() FROM dht_nodes) AS nodes';
+    await settle(connection, 0);
+    const writer = await writerId(connection, 'test');
     // The capture is older than the first cutoff, but it was written after it.
-    await expireDays(connection, Date.now() - 3_600_000);
+    await expireDays(connection, writer, Date.now() - 3_600_000);
     expect(await select(counts)).toEqual([{ messages: 2, nodes: 2 }]);
-    await expireDays(connection, Date.now() + 3_600_000);
+    await expireDays(connection, writer, Date.now() + 3_600_000);
     expect(await select(counts)).toEqual([{ messages: 0, nodes: 0 }]);
   });
 

@@ -1,7 +1,5 @@
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { selectRows } from '../../store/connection/connection.js';
-import { PopularTorrents } from '../../store/search/popular.js';
 import { parseTyped, typedFilters } from '../../store/search/filters.js';
 import { foldedWords } from '../../store/search/fold.js';
 import { readQuery } from '../../store/search/query.js';
@@ -139,22 +137,14 @@ describe('among more matches than are ranked one by one', () => {
     );
   });
 
-  it.each([
-    ['without the popular torrents', 0],
-    ['with some of them', 40],
-    ['with all of them', 1000],
-  ])('orders by title, popularity and age %s', async (_, mostKept) => {
-    if (mostKept > 0) {
-      await new PopularTorrents(store.connection, console, { leastStored: 0, mostKept, mostScored: 1000 }).renew();
-      expect((await selectRows(store.connection, { sql: 'SELECT 1 FROM _popular' })).length).toBeGreaterThan(40);
-    }
+  it('orders by title, popularity and age', async () => {
     for (const [sort, score] of Object.entries(scores)) {
       const wanted = many.toSorted((a, b) => score(b) - score(a) || b.n - a.n).map(({ n }) => hashOf(n));
       for (const [offset, limit] of [
         [0, 5],
         [20, 100],
       ]) {
-        const search = { text: 'weir', match: 'best', files: false, sort, offset, limit, usesPopular: mostKept > 0 };
+        const search = { text: 'weir', match: 'best', files: false, sort, offset, limit };
         const { torrents, ...count } = await searchAndCount(store.connection, search);
         expect(
           torrents.map(({ infohash }) => infohash),
@@ -165,14 +155,8 @@ describe('among more matches than are ranked one by one', () => {
     }
   });
 
-  it.each([
-    ['all', 1000],
-    ['too few', 50],
-  ])('orders some hundred matches when %s scores are kept', async (_, mostScored) => {
-    await new PopularTorrents(store.connection, console, { leastStored: 0, mostKept: 10, mostScored }).renew();
-    const isWhole = await selectRows(store.connection, { sql: 'SELECT 1 FROM _scores WHERE short_hash = 0' });
-    expect(isWhole).toHaveLength(mostScored === 1000 ? 1 : 0);
-    const some = { text: 'weir', match: 'best', files: false, condition: "infohash < '3'", usesPopular: true };
+  it('orders some hundred matches', async () => {
+    const some = { text: 'weir', match: 'best', files: false, condition: "infohash < '3'" };
     for (const [sort, score] of Object.entries(scores)) {
       const wanted = many.toSorted((a, b) => score(b) - score(a) || b.n - a.n).map(({ n }) => hashOf(n));
       const found = await searchTorrents(store.connection, { ...some, sort, limit: 100 });
@@ -180,6 +164,33 @@ describe('among more matches than are ranked one by one', () => {
         found.map(({ infohash }) => infohash),
         sort,
       ).toEqual(wanted.filter((hash) => hash < '3').slice(0, 100));
+    }
+  });
+
+  it('orders those that thousands of other torrents lead, by their current counts', async () => {
+    const swarm = (n, seeders, time = T0) => ({ type: 'swarm', time, infohash: hashOf(n), seeders, leechers: 0 });
+    const others = Array.from({ length: 4100 }, (_, n) => 10_000 + n);
+    await store.add(others.flatMap((n) => [torrent(n, { name: 'x' }), swarm(n, 100)]));
+    // The rows with their earlier counts stay, since nothing is merged.
+    await store.connection.execute({ sql: 'SYSTEM STOP MERGES _torrents' });
+    const fallen = many.filter(({ seeders }) => seeders === undefined).slice(0, 40);
+    await store.add(fallen.map(({ n }) => swarm(n, 50)));
+    await store.add(fallen.map((one) => swarm(one.n, (one.seeders = 0), T0 + 1)));
+    for (const [sort, score] of Object.entries(scores)) {
+      const wanted = many.toSorted((a, b) => score(b) - score(a) || b.n - a.n).map(({ n }) => hashOf(n));
+      for (const limit of [5, 150]) {
+        const found = await searchTorrents(store.connection, {
+          text: 'weir',
+          match: 'best',
+          files: false,
+          sort,
+          limit,
+        });
+        expect(
+          found.map(({ infohash }) => infohash),
+          sort,
+        ).toEqual(wanted.slice(0, limit));
+      }
     }
   });
 });

@@ -104,7 +104,7 @@ describe('hashes', () => {
 
   it("ranks a hybrid by both of its hashes' announces", async () => {
     const hashes = await find('', { sort: 'announces', limit: 2 });
-    expect(await selectRows(store.connection, torrentRows(hashes, 'announces', 'name, announces'))).toEqual([
+    expect(await selectRows(store.connection, torrentRows(hashes, 'name, announces'))).toEqual([
       { name: 'zz hybrid', announces: 9 },
       { name: 'zz atlas.epub', announces: 8 },
     ]);

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { withinRun } from '../../engine/run.js';
 import { defineSource } from '../../engine/component.js';
@@ -6,14 +7,19 @@ import { tokenize } from '../../operators/tokenize.js';
 import { clickhouse } from '../../sinks/clickhouse.js';
 import { bind, selectRows } from '../../store/connection/connection.js';
 import { knownHashes } from '../../store/torrents/known.js';
+import { searchTorrents } from '../../store/search/search.js';
+import { storeTorrents } from '../../store/torrents/write.js';
 import { openStore } from '../../store/open.js';
 import { removePurged } from '../../store/torrents/purge.js';
 import { keepOut } from '../../store/torrents/purged.js';
+import { writerId } from '../../store/sightings/origins.js';
+import { Settler } from '../../store/sightings/settle.js';
 import { expireDays } from '../../store/sightings/retention.js';
 import { storeSightings } from '../../sinks/clickhouse/tables/sightings.js';
 import { testRun } from '../support/engine.js';
 import { hashOf, sighting, T0, torrent } from '../support/events.js';
 import { scratch } from '../support/scratch.js';
+import { destination } from '../support/stored.js';
 
 const DAY = 86_400e6;
 const data = scratch();
@@ -58,7 +64,9 @@ describe('counts', () => {
   });
 
   it('that a killed run left behind are made good by the next, whatever it stores', async () => {
-    await storeSightings(connection, seen(2, 7), false);
+    await new Settler(connection).track(async (written) =>
+      storeSightings(await destination(connection, { written }), seen(2, 7)),
+    );
     await store([torrent(2)]);
     expect((await torrentRow(2)).announces).toBe(7);
   });
@@ -79,11 +87,61 @@ describe('counts', () => {
   });
 });
 
-it('a torrent stored twice is one row: the earlier, unless the later has more', async () => {
-  await store([torrent(10), torrent(11, { name: 'garbled \ufffd' })]);
-  await store([torrent(10, { time: T0 + DAY }), torrent(11, { time: T0 + DAY, name: 'clear', comment: 'hello' })]);
-  expect(await torrentRow(10)).toMatchObject({ added: '2026-01-01T00:00:00.000010Z', announces: 0, seeders: null });
-  expect(await select(`SELECT path FROM files WHERE infohash = '${hashOf(11)}'`)).toEqual([{ path: 'clear' }]);
+describe('of two copies of a torrent', () => {
+  const files = (...paths) => ({ size: paths.length, files: paths.map((path) => ({ path, size: 1 })) });
+  const copies = {
+    verified: { time: T0 + 3 * DAY, name: 'real', verified: true, ...files('a', 'b', 'c') },
+    garbled: { time: T0 + 4 * DAY, name: 're\ufffdl', verified: true, ...files('a', 'b', '\ufffd') },
+    dumped: { time: T0 + 2 * DAY, name: 'real [ad]', comment: 'hello', private: true, ...files('a') },
+    bare: { time: T0 + DAY, name: 'real.', content: 'music', size: undefined, files: [] },
+  };
+  const orders = fc.sample(fc.shuffledSubarray(Object.values(copies), { minLength: 4 }), { seed: 1, numRuns: 8 });
+
+  it('the verified one stays in any order, with the earliest date and what only the others say', async () => {
+    for (const turn of [0, 1, 2, 3]) await store(orders.map((order, n) => torrent(100 + n, order[turn])));
+    await store(Object.values(copies).map((copy) => torrent(100 + orders.length, copy)));
+    const found = await searchTorrents(connection, {
+      text: 're',
+      files: false,
+      sort: 'newest',
+      limit: 99,
+      since: T0 / 1000 + 1000,
+    });
+    const wanted = {
+      name: 'real',
+      file_count: 3,
+      added: '2026-01-02T00:00:00.000000Z',
+      comment: 'hello',
+      content: 'music',
+    };
+    expect(found).toMatchObject(Array(orders.length + 1).fill({ ...wanted, verified: true, private: false }));
+    const paths = `SELECT DISTINCT groupArray(path) AS paths FROM files JOIN torrents USING infohash WHERE name = 'real' GROUP BY infohash`;
+    expect(await select(paths)).toEqual([{ paths: ['a', 'b', 'c'] }]);
+  });
+
+  it('an equal one adds no row, and one that brings a date keeps the totals', async () => {
+    await store([torrent(10, { time: T0 + DAY })]);
+    await store(seen(10, 3));
+    await store([torrent(10, { time: T0 + 2 * DAY, name: 'other' })]);
+    expect(await select(`SELECT count() AS n FROM _search WHERE infohash = '${hashOf(10)}'`)).toEqual([{ n: 1 }]);
+    await storeTorrents(connection, [torrent(10, { name: 'other' })], Date.now());
+    expect(await torrentRow(10)).toMatchObject({
+      name: 'torrent 10',
+      added: '2026-01-01T00:00:00.000010Z',
+      announces: 3,
+    });
+  });
+});
+
+it('an unknown size or file count is NULL, and meets no bound', async () => {
+  const sizes = [{ size: undefined, files: [] }, { size: 0, files: [] }, { size: 5, files: [] }, { size: 0 }];
+  await store(sizes.map((size, n) => torrent(60 + n, { name: `sized ${n}`, ...size })));
+  const found = async (bounds) =>
+    (await searchTorrents(connection, { text: 'sized', files: false, sort: 'size', limit: 9, ...bounds })).map(
+      ({ size, file_count }) => `${size} ${file_count}`,
+    );
+  expect(await found({})).toEqual(['5 null', '0 1', 'null null', 'null null']);
+  for (const bound of [{ max_size: 9 }, { min_size: 0 }]) expect(await found(bound)).toEqual(['5 null', '0 1']);
 });
 
 it('the latest swarm size shows', async () => {
@@ -142,10 +200,15 @@ it('retention counts from the last write, keeps the totals, and refuses late sig
   expect((await select('SELECT count() AS n FROM sightings'))[0].n).toBeGreaterThan(1000);
 
   const before = await torrentRow(1);
-  expect(await expireDays(connection, Date.now() + 2000)).toHaveLength(2);
+  const expire = async (pipeline) => expireDays(connection, await writerId(connection, pipeline), Date.now() + 2000);
+  expect(await expire('another')).toEqual([]);
+  expect(await expire('pipeline')).toEqual(['2026-01-01', '2026-01-02']);
   const run = await store([...seen(1, 3, {}, 5000), sighting(1, { time: T0 + 9 * DAY, kind: 'sample' })]);
   expect(run.stages.find(({ role }) => role === 'sink')).toMatchObject({ out: 1, dropped: 3 });
-  expect(await select('SELECT kind FROM sightings')).toEqual([{ kind: 'sample' }]);
+  expect(await select('SELECT DISTINCT origin, kind FROM sightings ORDER BY origin')).toEqual([
+    { origin: 'pipeline', kind: 'sample' },
+    { origin: 'test', kind: 'announce' },
+  ]);
   expect(await torrentRow(1)).toEqual({ ...before, last_seen: '2026-01-10T00:00:00.000000Z' });
   expect(await select(`SELECT * FROM _seen WHERE infohash = '${hashOf(40)}'`)).toEqual([]);
 });

@@ -3,32 +3,29 @@ import { expect, it } from 'vitest';
 import { storeSightings } from '../../sinks/clickhouse/tables/sightings.js';
 import { selectRows } from '../../store/connection/connection.js';
 import { anchorPaths } from '../../store/connection/embedded/relative-paths.js';
-import { runStep, stepsDone } from '../../store/schema/migration-progress.js';
-import { Recounter } from '../../store/sightings/recounter.js';
+import { Settler } from '../../store/sightings/settle.js';
 import { TrustedTime } from '../../store/sightings/trusted-time.js';
 import { hashOf, sighting, T0 } from '../support/events.js';
-import { testStore } from '../support/stored.js';
+import { destination, testStore } from '../support/stored.js';
 
 const { connection } = await testStore();
 const select = (sql) => selectRows(connection, { sql });
 const DAY_MS = 86_400_000;
 
-it('a busy day stays exact in slots, through repeats, late rows and a second writer', async () => {
-  const writers = [new Recounter(connection, 0), new Recounter(connection, 0)];
-  const minutes = fc.array(fc.integer({ min: 0, max: 90 }), { minLength: 3, maxLength: 12 });
+it('counts stay exact through repeats, late rows and a second writer', async () => {
+  const writers = [new Settler(connection), new Settler(connection)];
+  const minutes = fc.array(fc.integer({ min: 0, max: 200 }), { minLength: 3, maxLength: 12 });
   for (const [index, batch] of fc.sample(minutes, { seed: 1, numRuns: 8 }).entries()) {
     const writer = writers[index % 3 === 2 ? 1 : 0];
     const sightings = batch.map((minute) =>
       sighting(minute, { infohash: hashOf(minute % 4), time: T0 + minute * 60e6 }),
     );
-    await storeSightings(connection, sightings, false);
-    for (const { time } of sightings) writer.noteAnnounce(time);
-    await writer.pass('regular');
+    await writer.track(async (written) => storeSightings(await destination(connection, { written }), sightings));
+    await writer.settle();
     expect(await select('SELECT infohash, announces FROM daily_announces ORDER BY ALL')).toEqual(
       await select('SELECT infohash, count() AS announces FROM sightings GROUP BY infohash ORDER BY ALL'),
     );
   }
-  expect(await select('SELECT 1 FROM _announce_slots LIMIT 1')).toHaveLength(1);
 });
 
 it("retention's time ignores a leap of the clock during a run, and follows it back", async () => {
@@ -36,11 +33,6 @@ it("retention's time ignores a leap of the clock during a run, and follows it ba
   expect(await time.at(now)).toBe(now);
   expect((await time.at(now + 365 * DAY_MS)) - now).toBe(60_000);
   expect(await time.at(now + 61_000)).toBe(now + 61_000);
-});
-
-it("a migration's long step is noted, so that the next start goes on behind it", async () => {
-  await runStep(connection, { sql: 'SELECT sleep(1.1)', version: 900, number: 2, count: 3 }, console);
-  expect([await stepsDone(connection, 900), await stepsDone(connection, 901)]).toEqual([2, 0]);
 });
 
 it.each([

@@ -131,6 +131,7 @@ describe('reports', () => {
       undefined,
       [hashOf('unresolved'), 9],
       [expect.any(String), 1],
+      ['test', expect.any(Number), 1],
       [0, 12],
       ['harbour.lights', 1, [2]],
       ['zoo.test', expect.any(String), expect.any(String)],

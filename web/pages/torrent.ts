@@ -22,7 +22,8 @@ const parameters = z.object({
 export async function torrentPage(c: WebContext): Promise<Response> {
   const { q, offset } = parseTyped(parameters, c.req.query());
   const torrent = await torrentOf(c);
-  const { infohash, infohash_v2, file_count, seeders, leechers, comment } = torrent;
+  const { infohash, infohash_v2, seeders, leechers, comment } = torrent;
+  const file_count = torrent.file_count ?? 0;
   const terms = termsOf(q);
   const [{ files, count }, activity] = await Promise.all([
     filesToShow(c.var.store, infohash, { offset, limit: FILES_PER_PAGE, terms }),
@@ -43,8 +44,8 @@ export async function torrentPage(c: WebContext): Promise<Response> {
         Title: torrent.title !== '' && highlight(torrent.title),
         Year: torrent.year !== null && String(torrent.year),
         Codec: torrent.codec !== '' && torrent.codec,
-        Size: formatSize(torrent.size),
-        Files: number(file_count),
+        Size: torrent.size !== null && formatSize(torrent.size),
+        Files: file_count > 0 && number(file_count),
         Announces: number(torrent.announces),
         'Swarm, estimated': seeders !== null && `${counted(seeders, 'seeder')}, ${counted(leechers ?? 0, 'leecher')}`,
         'First seen': minuteOf(torrent.first_seen),

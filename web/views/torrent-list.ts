@@ -18,9 +18,7 @@ export function torrentList(
       <div>
         <a class="name" href="${href}">${highlight(torrent.name.trim() || torrent.infohash, terms)}</a>
         <p class="meta">
-          ${tags(torrent)}
-          <span>${formatSize(torrent.size)}</span>
-          <span>${counted(torrent.file_count, 'file')}</span>
+          ${tags(torrent)} ${sizeAndFiles(torrent).map((fact) => html`<span>${fact}</span>`)}
           ${torrent.seeders !== null && html`<span class="seeders">${counted(torrent.seeders, 'seeder')}</span>`}
           ${torrent.announces > 0 && html`<span>${counted(torrent.announces, 'announce')}</span>`}
           <time datetime="${torrent.added}" title="Added ${minuteOf(torrent.added)}"
@@ -71,4 +69,9 @@ function pathList({ count, paths }: PathMatches, terms: string[]): Markup {
     ${paths.map((path) => html`<li>${highlight(path, terms)}</li>`)}
     ${count > paths.length && html`<li>and ${counted(count - paths.length, 'more file')}</li>`}
   </ul>`;
+}
+
+/** What is known of the two. */
+export function sizeAndFiles({ size, file_count }: TorrentRow): string[] {
+  return [size === null ? 'unknown size' : formatSize(size), ...(file_count ? [counted(file_count, 'file')] : [])];
 }

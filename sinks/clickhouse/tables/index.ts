@@ -1,22 +1,22 @@
 import { RejectedError } from '../../../base/errors.js';
 import type { Friendship, TokenizedTorrent, User, WeirEvent } from '../../../events/index.js';
-import type { Connection } from '../../../store/connection/connection.js';
+import { storeTorrents } from '../../../store/torrents/write.js';
 import { storeActivity } from './activity.js';
+import type { Destination } from './destination.js';
 import { storeFriends } from './friends.js';
 import { storeMessages } from './messages.js';
 import { storeSightings } from './sightings.js';
 import { storeSwarms } from './swarms.js';
-import { storeTorrents } from './torrents.js';
 import { storeTraffic } from './traffic.js';
 
-type Write<Event> = (connection: Connection, events: readonly Event[], keepAddresses: boolean) => Promise<void>;
+type Write<Event> = (to: Destination, events: readonly Event[]) => Promise<void>;
 
-const writeTorrents: Write<TokenizedTorrent> = (connection, torrents) => {
+const writeTorrents: Write<TokenizedTorrent> = ({ connection, written }, torrents) => {
   if (torrents.some(({ search }) => !search)) throw new RejectedError('a torrent must pass "tokenize" first');
-  return storeTorrents(connection, torrents);
+  return storeTorrents(connection, torrents, written);
 };
 
-const writeFriends: Write<User | Friendship> = (connection, events) =>
+const writeFriends: Write<User | Friendship> = ({ connection }, events) =>
   storeFriends(
     connection,
     events.filter((event) => event.type === 'user'),

@@ -1,7 +1,14 @@
 import type { Swarm } from '../../../events/index.js';
-import { insertRows, toDateTime, type Connection } from '../../../store/connection/connection.js';
+import { insertColumns } from '../../../store/schema/insert.js';
+import { swarms } from '../../../store/schema/torrent-tables.js';
+import type { Destination } from './destination.js';
 
-export function storeSwarms(connection: Connection, events: readonly Swarm[]): Promise<void> {
-  const rows = events.map(({ infohash, time, seeders, leechers }) => [infohash, toDateTime(time), seeders, leechers]);
-  return insertRows(connection, '_swarms', ['infohash', 'time', 'seeders', 'leechers'], rows);
+export function storeSwarms({ connection, written }: Destination, events: readonly Swarm[]): Promise<void> {
+  return insertColumns(connection, swarms, events, {
+    infohash: ({ infohash }) => infohash,
+    time: ({ time }) => time,
+    seeders: ({ seeders }) => seeders,
+    leechers: ({ leechers }) => leechers,
+    written: () => written,
+  });
 }

@@ -9,12 +9,12 @@ export const LEAST_BYTES = 256 * 2 ** 10;
 const LEAST_INODES = 100;
 export const NOT_ENOUGH_SPACE = 243;
 
-export interface Room {
+export interface DiskSpace {
   free: number;
   reserve: number;
 }
 
-export function roomIn(folder: string): Room {
+export function diskSpaceIn(folder: string): DiskSpace {
   const { bavail, blocks, bsize, files, ffree } = statfsSync(folder);
   // Some file systems don't count their inodes.
   const free = files > 0 && ffree < LEAST_INODES ? 0 : bavail * bsize;
@@ -22,12 +22,12 @@ export function roomIn(folder: string): Room {
 }
 
 /** The free bytes that a request must find. On a full disk ClickHouse would write empty files without a word. */
-export function roomNeededBy(request: Request, folder: string): number {
+export function bytesNeededBy(request: Request, folder: string): number {
   // The rows are first written to a file, and then to the table.
-  if (request.kind === 'insert') return roomIn(folder).reserve + 2 * request.body.length;
+  if (request.kind === 'insert') return diskSpaceIn(folder).reserve + 2 * request.body.length;
   const verb = /^\s*(\w*)/.exec(request.sql)?.[1]?.toUpperCase() ?? '';
   if (['INSERT', 'OPTIMIZE', 'RESTORE'].includes(verb) && !/^\s*INSERT\s+INTO\s+FUNCTION/i.test(request.sql)) {
-    return roomIn(folder).reserve;
+    return diskSpaceIn(folder).reserve;
   }
   return ['ALTER', 'CREATE', 'DELETE', 'TRUNCATE'].includes(verb) ? LEAST_BYTES : 0;
 }

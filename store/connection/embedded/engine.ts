@@ -8,7 +8,7 @@ import { engineArguments, LIMITS, READ_SETTINGS } from './config.js';
 import { Inserter } from './inserter.js';
 import { PartGuard } from './part-guard.js';
 import { HolderGoneError, type Performer, type Request } from './request.js';
-import { diskFull, roomIn, roomNeededBy } from './disk-space.js';
+import { diskFull, diskSpaceIn, bytesNeededBy } from './disk-space.js';
 
 const KILL_INTERVAL_MS = 100;
 /** Well within `old_parts_lifetime`, so that a merge is synced and checked while its sources still exist. */
@@ -97,17 +97,18 @@ export class Engine implements Performer {
     const closing = this.closing.signal;
     signal?.throwIfAborted();
     if (closing.aborted) throw new HolderGoneError(false);
-    const needed = roomNeededBy(request, this.folder);
+    const needed = bytesNeededBy(request, this.folder);
     const tagged = this.idle[request.kind].pop() ?? this.openSession(request.kind);
     // Repeated, since a kill that comes before the statement has registered finds nothing.
     const watch = setInterval(() => {
       if (closing.aborted || signal?.aborted) this.kill(tagged);
     }, KILL_INTERVAL_MS);
     try {
-      if (needed > 0 && roomIn(this.folder).free < needed) throw diskFull(this.folder);
+      if (needed > 0 && diskSpaceIn(this.folder).free < needed) throw diskFull(this.folder);
       const result = await this.send(tagged.session, request);
       // Another program may have filled the disk meanwhile, which ClickHouse would not have told.
-      if (needed > 0 && roomIn(this.folder).free < needed && !(await this.guardParts())) throw diskFull(this.folder);
+      if (needed > 0 && diskSpaceIn(this.folder).free < needed && !(await this.guardParts()))
+        throw diskFull(this.folder);
       return result;
     } catch (error) {
       signal?.throwIfAborted();

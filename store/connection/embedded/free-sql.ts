@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { bind } from '../connection.js';
 import { anchorPaths } from './relative-paths.js';
 import type { Request } from './request.js';
-import { diskFull, LEAST_BYTES, roomIn } from './disk-space.js';
+import { diskFull, LEAST_BYTES, diskSpaceIn } from './disk-space.js';
 import { spool } from './spool.js';
 
 type Perform = (request: Request, mayRepeat: boolean) => Promise<Uint8Array>;
@@ -31,7 +31,7 @@ export async function* runFreeSql(
     // ClickHouse doesn't tell that a write to the user's file failed.
     if (written && isOnFullDisk(written)) throw diskFull(written);
     yield result;
-  } else if (roomIn(data).free < LEAST_BYTES) {
+  } else if (diskSpaceIn(data).free < LEAST_BYTES) {
     // A small answer needs no file, so a full store can still be looked into.
     yield await perform({ kind: 'interactive', sql, format }, true);
   } else {
@@ -47,7 +47,7 @@ function withOutput(select: string, into: string, format: string): string {
 }
 
 function isOnFullDisk(path: string): boolean {
-  return !path.startsWith('/dev/') && roomIn(dirname(path)).free === 0;
+  return !path.startsWith('/dev/') && diskSpaceIn(dirname(path)).free === 0;
 }
 
 /** A syntax error should speak of the user's statement only. */

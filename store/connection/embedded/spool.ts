@@ -23,9 +23,9 @@ export async function* spool(data: string, run: (into: string) => Promise<unknow
     if ((await stat(path)).size === 0) throw diskFull(data);
     const file = await open(path);
     await rm(path);
-    const packed = file.createReadStream({ highWaterMark: CHUNK_BYTES });
+    const compressed = file.createReadStream({ highWaterMark: CHUNK_BYTES });
     // An error of either stream is thrown where the last one is read.
-    yield* pipeline(packed, createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined);
+    yield* pipeline(compressed, createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined);
   } catch (error) {
     throw String((error as NodeJS.ErrnoException).code).startsWith('Z_') ? diskFull(data) : error;
   } finally {

@@ -1,13 +1,12 @@
-/** Room for a value's length, or for any number. */
+/** Enough for a value's length, or for any number. */
 const SPARE_BYTES = 8;
 /** A text of this many UTF-16 units has at most 127 bytes, so that its length takes one. */
 const SHORT_TEXT = 42;
 
 /** Bytes that grow at their end, in the encodings of ClickHouse's binary formats. */
 export class Bytes {
-  /** Setting it lower takes back what was written since. */
-  length = 0;
-  buffer: Buffer = Buffer.allocUnsafe(256);
+  private length = 0;
+  private buffer: Buffer = Buffer.allocUnsafe(256);
 
   string(value: string): this {
     if (typeof value !== 'string') throw new TypeError(`${String(value)} is not text`);
@@ -17,15 +16,6 @@ export class Bytes {
     bytes[this.length] = size;
     this.length += 1 + size;
     return this;
-  }
-
-  /** Adds the bytes that `hex` spells, or nothing if it isn't hex. */
-  tryHex(hex: string): boolean {
-    const size = this.reserve(hex.length / 2).write(hex, this.length, 'hex');
-    // Node stops at a wrong digit, but takes some characters beyond ASCII for digits.
-    if (2 * size !== Buffer.byteLength(hex)) return false;
-    this.length += size;
-    return true;
   }
 
   /** Four bytes for each number, the highest first. */
@@ -50,17 +40,6 @@ export class Bytes {
     for (; size > 0x7f; size >>>= 7) bytes[this.length++] = size | 0x80;
     bytes[this.length++] = size;
     return this;
-  }
-
-  uint64(value: number): this {
-    this.length = this.reserve(0).writeBigUInt64LE(BigInt(value), this.length);
-    return this;
-  }
-
-  /** What follows the length that `count` wrote at `start`. */
-  counted(start: number, end: number): Buffer {
-    while ((this.buffer[start++] ?? 0) > 0x7f);
-    return this.buffer.subarray(start, end);
   }
 
   toBuffer(): Buffer {

@@ -1,6 +1,6 @@
 import type { Migration } from '../migrate.js';
 
-// Hashes are stored as hex text, so that a user's `WHERE infohash = '…'` can use the keys. ZSTD wins the room back.
+// Hashes are stored as hex text, so that a user's `WHERE infohash = '…'` can use the keys. ZSTD halves them again.
 export const sightingsMigration: Migration = {
   version: 1,
   statements: [

@@ -1,15 +1,15 @@
 import { chmod, stat } from 'node:fs/promises';
-import { roomIn } from '../../connection/embedded/disk-space.js';
+import { diskSpaceIn } from '../../connection/embedded/disk-space.js';
 import { loadPeerKey, peerKeyPath, readPeerKey, SHORTEST_KEY } from '../../peer-key-file.js';
 import type { Finding } from './finding.js';
 
 const OPEN_TO_OTHERS = 0o077;
 
-export function checkRoom(data: string): Finding[] {
-  const { free, reserve } = roomIn(data);
+export function checkDiskSpace(data: string): Finding[] {
+  const { free, reserve } = diskSpaceIn(data);
   if (free >= reserve) return [];
   const problem = `the disk of ${data} is full, with ${free.toLocaleString('en')} bytes free, so nothing can be stored`;
-  return [{ problem, advice: 'Free some room on it, and set max_size well below its size.' }];
+  return [{ problem, advice: 'Free some space on it, and set max_size well below its size.' }];
 }
 
 /** A folder without a key is in order: the first run that hashes an address makes one. */

@@ -7,7 +7,7 @@ import { describe, expect, it } from 'vitest';
 import { scratch } from '../scratch.js';
 import { describeWithServers, sharedKafka } from '../servers.js';
 import { rows, set, sql, start, weir } from '../weir.js';
-import { FRIEND_SITE, releasedViews, SEARCHES } from './views.mjs';
+import { FRIEND_SITE, releasedViews, SEARCHES, withUnknowns } from './views.mjs';
 
 /**
  * Tests that what a release stored still gives the answers that the release gave. `corrected` changes those where it was
@@ -18,6 +18,7 @@ export function describeFormat({ format, archive, views, corrected = (answers) =
   execFileSync('tar', ['--no-same-owner', '-xzf', fileURLToPath(archive), '-C', saved]);
   const at = (name) => join(saved, name);
   const expected = JSON.parse(readFileSync(at('answers/expected.json'), 'utf8'));
+  for (const [name, answers] of Object.entries(expected)) if (answers.torrents) expected[name] = withUnknowns(answers);
   const viewsOf = (data) => releasedViews(views, (query) => sql(data, query));
 
   async function expectWholeStore(data) {

@@ -19,3 +19,9 @@ export const FRIEND_SITE = {
   next: 'a[rel=next]',
   delay: 0,
 };
+
+/** Both formats gave 0 for a size or file count that was not known. */
+export function withUnknowns(views) {
+  const correct = (row) => (row.file_count === 0 ? { ...row, file_count: null, size: row.size || null } : row);
+  return { ...views, torrents: views.torrents.map(correct), torrent_metadata: views.torrent_metadata.map(correct) };
+}

@@ -1,0 +1,77 @@
+import { IN_SHOWN_CRAWL } from '../graph/readings.js';
+import { ANNOUNCES_OF_DAY } from '../sightings/counts.js';
+import { originKind, originName } from '../sightings/origins.js';
+import { TORRENT_COLUMNS, UNDERSTOOD_COLUMNS } from '../torrents/rows.js';
+import { DHT_NODES, DHT_TRAFFIC } from './traffic-views.js';
+
+/** A row's day is part of its identity. */
+const BY_DAY = 'SETTINGS do_not_merge_across_partitions_select_final = 1';
+/** All versions of a row have one hash, so the index on it needs no second look for newer ones. */
+const LATEST_TORRENTS = '_torrents FINAL SETTINGS use_skip_indexes_if_final_exact_mode = 0';
+const HYBRID_HASHES = 'SELECT arrayJoin([hash, infohash]) FROM _second_hashes';
+
+const dailyAnnounces = (condition: string): string =>
+  `SELECT day, infohash, ${ANNOUNCES_OF_DAY} AS announces FROM _announces FINAL WHERE ${condition} GROUP BY infohash, day`;
+const hex = (column: string): string => `lower(hex(m.${column})) AS ${column}`;
+const hexList = (column: string): string => `arrayMap(prefix -> lower(hex(prefix)), m.${column}) AS ${column}`;
+
+/** Each view's query. They hold no rows, so they need no migration: every upgrade ends by making them anew. */
+const VIEWS = {
+  sightings: `SELECT time, infohash, kind, client, peer, address, port, fields, ${originName('s.origin')} AS origin
+    FROM _sightings AS s FINAL ${BY_DAY}`,
+
+  torrents: `SELECT ${TORRENT_COLUMNS} FROM ${LATEST_TORRENTS}`,
+
+  torrent_metadata: `SELECT infohash, infohash_v2, name, size, file_count, category, season, episode, added,
+    ${UNDERSTOOD_COLUMNS.join(', ')} FROM ${LATEST_TORRENTS}`,
+
+  files: `SELECT infohash, file.1 AS path, file.2 AS size
+    FROM (SELECT infohash, paths, sizes FROM _files FINAL) ARRAY JOIN arrayZip(paths, sizes) AS file`,
+
+  daily_announces: `${dailyAnnounces(`infohash NOT IN (${HYBRID_HASHES})`)} SETTINGS optimize_aggregation_in_order = 1
+    UNION ALL
+    SELECT day, hybrid AS infohash, sum(announces) AS announces
+    FROM (SELECT day, infohash AS either, announces FROM (${dailyAnnounces(`infohash IN (${HYBRID_HASHES})`)})) AS counts
+    JOIN (SELECT DISTINCT arrayJoin([hash, infohash]) AS either, infohash AS hybrid FROM _second_hashes) AS hybrids
+    USING either GROUP BY day, hybrid`,
+
+  origins: `SELECT ${originName('origin')} AS name, ${originKind('origin')} AS kind,
+      min(first) AS first_seen, max(last) AS last_seen, sum(rows) AS sightings
+    FROM (SELECT origin, min(first_seen) AS first, max(last_seen) AS last FROM _origin_days GROUP BY origin) AS known
+    LEFT JOIN (SELECT toString(s.origin) AS origin, count() AS rows FROM _sightings AS s FINAL GROUP BY s.origin) AS counted
+    USING origin GROUP BY name, kind ${BY_DAY}`,
+
+  purged: 'SELECT infohash, min(time) AS time FROM _purged GROUP BY infohash',
+
+  dht_traffic: DHT_TRAFFIC,
+
+  dht_messages: `SELECT time, type, method, ${hex('node_id')}, ${hex('peer')}, ${hex('target')}, client, version,
+      ${hex('subnet')}, ${hex('to_peer')}, direction, family, if(is_answer, round_trip / 1000, NULL) AS round_trip_ms,
+      ${hexList('nodes')}, ${hexList('nodes6')}, peers, samples, sample_bits, error_code, address, port,
+      ${originName('m.origin')} AS origin
+    FROM _messages AS m FINAL ${BY_DAY}`,
+
+  dht_nodes: `${DHT_NODES} ${BY_DAY}`,
+
+  // The latest whole crawl or, where none is whole, the one that has come furthest.
+  _shown_crawls: `SELECT site, argMax(id, (whole_at, lists_read, last_time)) AS crawl
+    FROM (SELECT site, crawl AS id, whole_at, lists_read, last_time FROM _readings FINAL) GROUP BY site`,
+
+  users: `SELECT site, name, level, path, status, fields, url FROM _users FINAL WHERE ${IN_SHOWN_CRAWL}`,
+
+  friendships: `SELECT site, user, friend, position FROM _friendships FINAL WHERE ${IN_SHOWN_CRAWL}`,
+
+  // Each crawl repeats the changes that no whole one has told yet.
+  friendship_changes: `SELECT site, user, friend, change, time FROM _friendship_changes
+    WHERE ${IN_SHOWN_CRAWL} OR (site, crawl) IN (SELECT site, crawl FROM _readings WHERE toUnixTimestamp64Micro(whole_at) > 0)
+    LIMIT 1 BY site, user_key, friend_key, time, change`,
+};
+
+/** What `_seen` takes from the sightings. */
+export const SEEN_ROWS = 'SELECT infohash, origin, time AS first_seen, time AS last_seen, written FROM _sightings';
+
+/** The statement that makes each view, by its name. */
+export const VIEW_STATEMENTS = new Map([
+  ['_seen_feed', `CREATE MATERIALIZED VIEW IF NOT EXISTS _seen_feed TO _seen AS ${SEEN_ROWS}`],
+  ...Object.entries(VIEWS).map(([name, sql]) => [name, `CREATE OR REPLACE VIEW ${name} AS ${sql}`] as const),
+]);

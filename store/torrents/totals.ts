@@ -1,0 +1,85 @@
+// Brings the totals in each torrent's row up to what the tables of activity say.
+
+import { selectNumber, type Connection } from '../connection/connection.js';
+import { hashSlices, isTorrentIn, type Slice } from '../schema/hashes.js';
+import { insertedColumns, TIME } from '../schema/table.js';
+import { torrents } from '../schema/torrent-tables.js';
+import { ANNOUNCES_OF_DAY, NEW_ANNOUNCES } from '../sightings/counts.js';
+
+const HASHES_PER_SLICE = 200_000;
+export const TOTAL_COLUMNS = ['announces', 'first_sighted', 'last_sighted', 'seeders', 'leechers'] as const;
+
+/** What is new from `since` on. A kill may have left an announce without its row in `_seen`. */
+const CHANGES = [
+  NEW_ANNOUNCES,
+  ...['_seen', '_swarms', '_torrents'].map((t) => `${t} WHERE written >= {since:UInt64}`),
+];
+
+/** Refreshes the torrents that anything written from `since` on is about. */
+export async function refreshChanged(connection: Connection, since: number): Promise<void> {
+  const changed = (condition: string): string =>
+    CHANGES.map((rows) => `SELECT infohash FROM ${rows} AND ${condition}`).join(' UNION ALL ');
+  const sql = `SELECT if((SELECT count() FROM _torrents) > 0, uniq(infohash), 0) FROM (${changed('1')})`;
+  for (const slice of hashSlices(await selectNumber(connection, { sql, params: { since } }), HASHES_PER_SLICE)) {
+    const hashes = changed(slice.ofHashes);
+    await refresh(
+      connection,
+      `${hashes} UNION ALL SELECT infohash FROM _second_hashes WHERE hash IN (${hashes})`,
+      since,
+    );
+  }
+}
+
+/** For when rows were removed, which leaves nothing new to go by. */
+export async function refreshAll(connection: Connection): Promise<void> {
+  for (const slice of await torrentSlices(connection)) await refreshSlice(connection, slice);
+}
+
+export async function torrentSlices(connection: Connection): Promise<Slice[]> {
+  return hashSlices(await selectNumber(connection, { sql: 'SELECT count() FROM _torrents' }), HASHES_PER_SLICE);
+}
+
+export function refreshSlice(connection: Connection, { ofTorrents }: Slice): Promise<void> {
+  return refresh(connection, `SELECT infohash FROM _torrents WHERE ${ofTorrents}`);
+}
+
+/** Writes the rows that differ. Of two writers the one that began later has seen more, and its version is higher. */
+function refresh(connection: Connection, hashes: string, since = 0): Promise<void> {
+  const fresh: Record<string, string> = {
+    ...Object.fromEntries(TOTAL_COLUMNS.map((column) => [column, `a.${column}`])),
+    written: 'greatest(t.written, a.written)',
+  };
+  const differs = Object.entries(fresh).map(([column, value]) => `NOT isNotDistinctFrom(t.${column}, ${value})`);
+  fresh.version = 'greatest(t.version + 1, bitShiftLeft(toUInt64(t.revision), 48) + {now:UInt64})';
+  const columns = insertedColumns(torrents);
+  return connection.execute({
+    sql: `INSERT INTO _torrents (${columns.join(', ')})
+          WITH chosen AS (${hashes})
+          SELECT ${columns.map((column) => fresh[column] ?? `t.${column}`).join(', ')}
+          FROM (SELECT * FROM _torrents FINAL PREWHERE ${isTorrentIn('SELECT infohash FROM chosen')}) AS t
+          LEFT JOIN (${ACTIVITY}) AS a ON a.torrent = t.infohash
+          WHERE ${differs.join(' OR ')}`,
+    params: { since, now: Date.now() },
+  });
+}
+
+const HYBRIDS = 'SELECT DISTINCT hash, infohash FROM _second_hashes WHERE infohash IN chosen';
+const IS_CHOSEN = `infohash IN (SELECT infohash FROM chosen UNION ALL SELECT hash FROM (${HYBRIDS}))`;
+const [NO_TIME, NO_COUNT] = [`CAST(NULL AS Nullable(${TIME}))`, 'CAST(NULL AS Nullable(UInt32))'];
+const NO_SWARM = `(${NO_TIME}, ${NO_COUNT}, ${NO_COUNT})`;
+
+/** The totals of the torrents in `chosen`. A hybrid's second hash counts toward its first. */
+const ACTIVITY = `
+  SELECT if(hybrids.infohash = '', facts.hash, hybrids.infohash) AS torrent, sum(counted) AS announces,
+    min(first) AS first_sighted, max(last) AS last_sighted, max(arrived) AS written,
+    argMax(swarm.2, swarm.1) AS seeders, argMax(swarm.3, swarm.1) AS leechers
+  FROM (
+    SELECT infohash AS hash, toUInt64(0) AS counted, CAST(first_seen AS Nullable(${TIME})) AS first,
+      CAST(last_seen AS Nullable(${TIME})) AS last, toUInt64(written) AS arrived, ${NO_SWARM} AS swarm
+    FROM _seen WHERE ${IS_CHOSEN}
+    UNION ALL
+    SELECT infohash, ${ANNOUNCES_OF_DAY}, NULL, NULL, 0, ${NO_SWARM} FROM _announces FINAL WHERE ${IS_CHOSEN} GROUP BY infohash, day
+    UNION ALL
+    SELECT infohash, 0, NULL, NULL, 0, (time, seeders, leechers) FROM _swarms FINAL WHERE ${IS_CHOSEN}
+  ) AS facts
+  LEFT JOIN (${HYBRIDS}) AS hybrids USING hash GROUP BY torrent`;

@@ -168,11 +168,12 @@ export class GroupMember {
     const { partition, messages } = payload.batch;
     await this.positioning;
     const { assigned, reader } = this;
-    for (let start = 0; start < messages.length; start += MESSAGES_PER_TAKE) {
+    for (let start = 0; start < messages.length;) {
       await this.waitForRoom(payload);
       if (this.ending.signal.aborted || payload.isStale() || !payload.isRunning()) return;
       if (reader.windows.isAhead(partition)) return sleep(this.clock, PASS_OVER_MS);
-      const slice = messages.slice(start, start + MESSAGES_PER_TAKE);
+      const slice = reader.windows.nextDelivery(partition, messages.slice(start, start + MESSAGES_PER_TAKE));
+      start += slice.length;
       const last = slice.at(-1) as KafkaMessage;
       const received = slice.flatMap((message) => this.receive(partition, message) ?? []);
       const resume = this.assembler.resumeOffset(placeOf(partition, last));

@@ -1,12 +1,14 @@
-import { identity } from 'rxjs';
+import { writeFileSync } from 'node:fs';
+import { join as joinPath } from 'node:path';
+import { identity, pipe } from 'rxjs';
 import { beforeAll, expect, it } from 'vitest';
 import { withinRun } from '../../engine/run.js';
-import { aggregate, dedupe, defineSink, kafkaSource } from '../../index.js';
+import { aggregate, clickhouse, dedupe, defineSink, fanOut, kafkaSource, resolve, tokenize } from '../../index.js';
 import { testRun } from '../support/engine.js';
-import { hashOf, sighting, T0 } from '../support/events.js';
+import { hashOf, sighting, T0, torrentFile } from '../support/events.js';
 import { spec } from '../support/flow.js';
 import { atEnd, scratch } from '../support/scratch.js';
-import { describeWithServers, linesOf, pipelineOf, range, sharedKafka } from '../support/servers.js';
+import { describeWithServers, linesOf, pipelineOf, range, sharedDatabase, sharedKafka } from '../support/servers.js';
 import { parseLines, start } from '../support/weir.js';
 
 describeWithServers('aggregate, from Kafka', () => {
@@ -38,11 +40,12 @@ describeWithServers('aggregate, from Kafka', () => {
   }
   const sourceOf = (topic, more) => ({ brokers: [kafka.address], topic, group: topic, session_timeout: '6s', ...more });
 
-  function join(topic, rows, options, windows, before = identity) {
-    const run = testRun();
+  function join(topic, rows, options, windows, before = identity, { beside, ...settings } = {}) {
+    const run = testRun(settings);
     const write = async (batch) => void rows.push(...batch.map(({ fields }) => fields));
     const sink = defineSink({ ...spec, name: 'rows', takes: ['row'], open: () => ({ write }) });
-    const pipeline = kafkaSource(sourceOf(topic, options)).pipe(before, aggregate({ ...WINDOWS, ...windows }), sink());
+    const counting = pipe(aggregate({ ...WINDOWS, ...windows }), sink());
+    const pipeline = kafkaSource(sourceOf(topic, options)).pipe(before, beside ? fanOut(beside, counting) : counting);
     const ended = withinRun(run, () => run.execute(pipeline));
     atEnd(() => run.stop());
     return { run, ended, stop: () => (run.stop(), ended) };
@@ -80,6 +83,53 @@ describeWithServers('aggregate, from Kafka', () => {
     await member.stop();
     expect(rows).toHaveLength(wantedOf(events).size);
     expect(tableOf(rows)).toEqual(wantedOf(events));
+  });
+
+  it('tells an event that is late from those that it reads twice', async () => {
+    await kafka.createTopic('straggler', 4);
+    const rows = [];
+    const read = async (events) => {
+      produce('straggler', events, ({ id }) => id % 2);
+      const { run, ended } = join('straggler', rows, { stop_at_end: true });
+      await ended;
+      return run.letters.map(({ subject }) => subject.id);
+    };
+    expect(await read(sightings(1025, 0))).toEqual([]);
+    expect(await read([...sightings(500, 1025), ...sightings(1, 3)])).toEqual([3]);
+    expect(await read(sightings(500, 1525))).toEqual([]);
+    expect(tableOf(rows)).toEqual(wantedOf(sightings(2025, 0)));
+  });
+
+  it.each(['unstored', 'stored'])('counts each torrent once through a rebalance after resolve: %s', async (kind) => {
+    const [topic, folder, rows] = [`resolved-${kind}`, scratch(), []];
+    await kafka.createTopic(topic, 4);
+    const files = range(40).map((n) => torrentFile({ name: `torrent ${n}`, length: 1 + n }));
+    for (const { infohash, bytes } of files) writeFileSync(joinPath(folder, `${infohash}.torrent`), bytes);
+    const seen = (n, file) => sighting(n, { time: T0 + n * 100_000, infohash: files[file].infohash });
+    const byHash = ({ infohash }) => parseInt(infohash[0], 16) % 3;
+    const server = kind === 'stored' && (await sharedDatabase());
+    const member = () => {
+      const resolving = resolve({ folder, via: [], skip_stored: kind === 'stored' });
+      const settings = server ? { clickhouse: server, beside: pipe(tokenize(), clickhouse()) } : {};
+      return join(topic, rows, {}, { lateness: '20s' }, resolving, settings);
+    };
+    produce(
+      topic,
+      range(90).map((n) => seen(n, n % 30)),
+      byHash,
+    );
+    const first = member();
+    const stage = (name) => first.run.stages.find(({ id }) => id === name);
+    await expect.poll(() => (server ? stage('clickhouse').out : stage('aggregate').in)).toBe(30);
+    const second = member();
+    await expect.poll(() => kafka.members(topic)).toHaveLength(2);
+    const later = range(10, 30).map((file) => seen(file + 400, file));
+    produce(topic, later, byHash);
+    await expect.poll(() => tableOf(rows).size).toBeGreaterThanOrEqual(30);
+    await Promise.all([first.stop(), second.stop()]);
+    const early = rows.filter(({ time }) => Date.parse(time) * 1000 < T0 + 20e6);
+    expect(tableOf(early)).toEqual(wantedOf(range(30).map((n) => seen(n, n))));
+    expect([first.run.letters, second.run.letters]).toEqual([[], []]);
   });
 
   it.each([

@@ -160,7 +160,9 @@ export function defineOperator(spec: GateSpec<z.ZodRawShape>): Component {
 export function defineSink<Shape extends z.ZodRawShape, const Takes extends EventKind>(
   spec: SinkSpec<Shape, Takes>,
 ): Sink<Given<Shape>, EventOfKind<Takes>> {
-  const definition = define('sink', spec, { ...spec.options, ...batchOptions }, (options, stage, input) => {
+  // Its own options are listed first, and may give a shared one another default.
+  const all = { ...spec.options, ...batchOptions, ...spec.options };
+  const definition = define('sink', spec, all, (options, stage, input) => {
     const open = (): Writer<WeirEvent> | Promise<Writer<WeirEvent>> => spec.open(options as Parsed<Shape>, stage);
     const batching = spec.writesSingly?.(options as Parsed<Shape>) ? { ...options, batch_rows: 1 } : options;
     return input.pipe(sinkOperator(stage, batching as BatchOptions, open));

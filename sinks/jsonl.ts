@@ -6,6 +6,7 @@ import { printableJson } from '../base/log.js';
 import { byteSize, duration } from '../base/quantities.js';
 import { defineSink, type OptionProblem } from '../engine/component.js';
 import { checkExpressions, textTemplate, type TextTemplate } from '../engine/expression/text-template.js';
+import { batchOptions } from '../engine/sink.js';
 import { keepAddresses } from '../engine/keep-addresses.js';
 import { fieldsIn, type Incoming } from '../engine/known-fields.js';
 import { eventDefinitions, eventKinds, toBareJson, toJson, type EventType, type WeirEvent } from '../events/index.js';
@@ -49,6 +50,8 @@ const options = {
     .optional()
     .describe('Start the next numbered file at this size. For Parquet, it is that of the rows as JSON'),
   keep_addresses: keepAddresses,
+  // Writes cost little, and events that wait for a larger batch cost the garbage collector a fifth of a run's time.
+  batch_rows: batchOptions.batch_rows.unwrap().default(4000).describe('Write once this many events wait'),
 };
 type Options = z.output<z.ZodObject<typeof options>>;
 

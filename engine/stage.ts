@@ -97,6 +97,7 @@ export class Stage<Context extends RunContext = RunContext> {
   }
 
   warn(message: string): void {
+    if (this.isWithheld('', message)) message = 'a warning was withheld, since it quotes a blocked name';
     this.run.log.warn(`${this.id}: ${message}`);
     this.note('warning', message);
   }

@@ -49,7 +49,7 @@ const source = defineSource({
       : [{ path: ['paths'], message: 'standard input can be read only once' }]),
   ],
   async run({ paths, from = 0, to = Infinity, origin, speed, torrents, traffic, messages, peer_key }, outlet, stage) {
-    const key = peer_key ?? (await stage.run.use(peerKey));
+    const key = peer_key?.reveal() ?? (await stage.run.use(peerKey));
     await new Player({ from, to, origin, speed, torrents, traffic, messages, peerKey: key }, outlet, stage).play(paths);
   },
 });

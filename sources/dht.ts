@@ -63,7 +63,7 @@ const source = defineSource({
     const traffic = options.traffic ? countLiveTraffic(crawled, run.clock) : undefined;
     try {
       const nodes = await shared.start(options, async () => {
-        const key = options.peer_key ?? (await run.use(peerKey));
+        const key = options.peer_key?.reveal() ?? (await run.use(peerKey));
         const messages = options.messages ? new MessageMaker(key) : undefined;
         const record = (await run.use(recorder))?.tap();
         const wire = new LiveWire({ outlet: crawled, stage, peerKey: key, traffic, messages, record });

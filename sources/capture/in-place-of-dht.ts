@@ -11,7 +11,7 @@ import { capturedTorrents } from './captured-torrents.js';
 interface SharedOptions {
   traffic?: boolean;
   messages?: boolean;
-  peer_key?: string;
+  peer_key?: unknown;
 }
 
 /** A live pipeline with captures in place of its `dht` source, and `folder` for its `resolve` steps to look in. */

@@ -54,7 +54,7 @@ export class Player {
     const { outlet, translator } = this;
     const emitLastCounts = (): void => {
       translator.endFile();
-      for (const event of translator.takeEvents()) outlet.emit(this.named(event));
+      void this.deliver();
     };
     const ended = new AbortController();
     outlet.signal.addEventListener('abort', emitLastCounts);
@@ -76,7 +76,7 @@ export class Player {
   private async showProgress(paths: readonly string[], ended: AbortSignal): Promise<void> {
     const bytes = await bytesIn(paths);
     if (bytes === undefined) return;
-    const progress = (this.stage.progress = { done: 0, total: bytes });
+    const progress = (this.stage.progress = { done: 0, total: bytes, isPaced: this.isPaced });
     if (!this.isPaced) return;
     // This takes seconds for each gigabyte, and the replay doesn't wait. Until then the progress reads too low.
     void recordsIn(paths, (time) => this.translator.isInSpan(time), ended).then((total) => (progress.total = total));

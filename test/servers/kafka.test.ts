@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import kafkajs from 'kafkajs';
-import { identity, pipe, tap } from 'rxjs';
+import { filter, identity, pipe, tap } from 'rxjs';
 import { beforeAll, expect, it } from 'vitest';
 import { withinRun } from '../../engine/run.js';
 import { withHolds } from '../../engine/flow.js';
@@ -41,7 +41,7 @@ describeWithServers('Kafka', () => {
     const run = testRun(settings);
     const events = [];
     const source = kafkaSource({ brokers: [kafka.address], topic, group: topic, ...options });
-    const ended = execute(run, source.pipe(operator, withHolds(tap((event) => events.push(event)))));
+    const ended = execute(run, source.pipe(operator, withHolds(filter((event) => void events.push(event)))));
     atEnd(() => run.stop());
     return { run, events, ended, stop: () => (run.stop(), ended) };
   }

@@ -1,4 +1,4 @@
-import { tap } from 'rxjs';
+import { filter } from 'rxjs';
 import { withHolds } from '../../engine/flow.js';
 import { withinRun } from '../../engine/run.js';
 import { friends } from '../../sources/friends.js';
@@ -9,7 +9,7 @@ import { summary } from './friend-site.js';
 export async function crawl(options, settings = {}, onEvent = () => {}) {
   const run = testRun({ restartsPerHour: 0, ...settings });
   const events = [];
-  const source = friends(options).pipe(withHolds(tap((event) => (events.push(event), onEvent(event, run)))));
+  const source = friends(options).pipe(withHolds(filter((event) => (events.push(event), onEvent(event, run), false))));
   const error = await withinRun(run, () => run.execute(source)).catch((cause) => cause);
   const users = [...new Map(events.filter(({ type }) => type === 'user').map((user) => [user.name, user])).values()];
   return {

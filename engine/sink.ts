@@ -2,15 +2,15 @@ import Denque from 'denque';
 import type { Observer, OperatorFunction } from 'rxjs';
 import { z } from 'zod';
 import { causeOf, RejectedError } from '../base/errors.js';
-import { Batch, type BatchBuffer } from './batches.js';
-import type { WeirEvent } from './event.js';
+import { sizeOf, type WeirEvent } from './event.js';
 import { byteSize, duration } from '../base/quantities.js';
 import { flow, link } from './flow.js';
 import { RejectedEvents } from './rejected-events.js';
 import { Restarts } from './restarts.js';
 import type { Run } from './run.js';
+import { Batch } from './sink-batch.js';
 import type { Stage } from './stage.js';
-import { canBeReadAgain, currentTicket, sourceWaits } from './ticket.js';
+import { currentTicket, sourceWaits } from './ticket.js';
 
 /** Events of a batch that a writer left out on purpose. */
 export interface Skipped {
@@ -24,12 +24,7 @@ export interface Writer<Event extends WeirEvent> {
    * Resolves once the events are safe. It may be given the same events again after it threw. See `RejectedError`,
    * `UnavailableError` and `WeirError`; any other error counts as a crash.
    */
-  write(events: readonly Event[], buffer?: BatchBuffer<Event>): Promise<Skipped | Skipped[] | void>;
-  /**
-   * An empty buffer for a new batch. `write` then gets the buffer, and as `events` only those that it didn't take.
-   * `spent` is one that has been written, and may be used again.
-   */
-  createBuffer?(spent: BatchBuffer<Event> | undefined): BatchBuffer<Event> | undefined;
+  write(events: readonly Event[]): Promise<Skipped | Skipped[] | void>;
   close?(): void | Promise<void>;
 }
 
@@ -83,10 +78,7 @@ class BatchingSink<Event extends WeirEvent> {
   private readonly restarts: Restarts;
   private writer: Writer<Event> | undefined;
   private writing: Batch<Event> | undefined;
-  private spentBuffer: BatchBuffer<Event> | undefined;
   private queuedBytes = 0;
-  /** The part of that which is in no buffer. */
-  private looseBytes = 0;
   private ended = false;
   private wake: (() => void) | undefined;
   private cancelTimer: (() => void) | undefined;
@@ -106,23 +98,18 @@ class BatchingSink<Event extends WeirEvent> {
 
   accept(event: Event): void {
     const { stage, options } = this;
-    const ticket = currentTicket();
     stage.in++;
     stage.missingFields?.see(event);
     if (this.queuedBytes >= options.queue_bytes && !sourceWaits()) return stage.drop('queue full');
-    const batch = this.openBatch();
-    const bytesBefore = batch.bytes;
-    let isBuffered: boolean;
+    let bytes: number;
     try {
-      isBuffered = batch.add(event, canBeReadAgain());
+      bytes = sizeOf(event);
     } catch (error) {
       return stage.fail(event, error);
     }
-    this.queuedBytes += batch.bytes - bytesBefore;
-    if (!isBuffered) this.looseBytes += batch.bytes - bytesBefore;
-    // The buffer being written and the next one don't count towards back-pressure, so the source reads on.
-    const isLight = isBuffered ? this.batches.length <= 2 || this.queuedBytes < FEW_BYTES : this.looseBytes < FEW_BYTES;
-    if (ticket) batch.hold(ticket, isLight ? 'batch' : 'queue');
+    const batch = this.openBatch();
+    this.queuedBytes += bytes;
+    batch.add(event, bytes, currentTicket(), this.queuedBytes < FEW_BYTES ? 'batch' : 'queue');
     stage.queued++;
     if (this.isFull(batch)) this.flush();
   }
@@ -170,33 +157,26 @@ class BatchingSink<Event extends WeirEvent> {
         continue;
       }
       this.writing = batch;
-      // It is empty if sizing its first event threw.
-      if (batch.count > 0) await this.write(batch.events, batch);
+      await this.write(batch.events);
       if (this.stage.run.gaveUp.aborted) return;
       this.batches.shift();
       this.writing = undefined;
       this.queuedBytes -= batch.bytes;
-      this.looseBytes -= batch.looseBytes;
-      this.stage.queued -= batch.count;
-      this.spentBuffer = batch.buffer;
+      this.stage.queued -= batch.events.length;
       batch.release();
     }
     // Closing may have work of its own, such as a last recount, which waits for a server as a write does.
     await this.retrying(() => this.closeWriter());
   }
 
-  /** Without `batch`, the events are a part of one. */
-  private async write(loose: readonly Event[], batch?: Batch<Event>): Promise<void> {
+  private async write(events: readonly Event[]): Promise<void> {
     try {
-      const skipped = await this.retrying((writer) =>
-        batch?.buffer ? writer.write(loose, batch.buffer) : writer.write(loose),
-      );
+      const skipped = await this.retrying((writer) => writer.write(events));
       const drops = [skipped ?? []].flat().filter(({ count }) => count > 0);
       for (const { reason, count } of drops) this.stage.drop(reason, count);
-      this.stage.out += drops.reduce((written, { count }) => written - count, batch?.count ?? loose.length);
+      this.stage.out += drops.reduce((written, { count }) => written - count, events.length);
     } catch (error) {
       if (!(error instanceof RejectedError)) throw error;
-      const events = batch?.allEvents() ?? loose;
       const causes = error instanceof RejectedEvents ? error.causes : undefined;
       if (causes && events.some((event) => causes.has(event))) {
         for (const event of events) if (causes.has(event)) this.stage.fail(event, causes.get(event));
@@ -236,7 +216,7 @@ class BatchingSink<Event extends WeirEvent> {
   /** Tickets stay held, so a later run reads those events again. Only what it could not becomes a dead letter. */
   private setAside(reason: string): void {
     const { stage } = this;
-    const lost = this.batches.toArray().flatMap((batch) => batch.irreplaceableEvents());
+    const lost = this.batches.toArray().flatMap((batch) => batch.irreplaceable);
     const left = stage.queued - lost.length;
     this.batches.clear();
     stage.queued = 0;
@@ -250,14 +230,13 @@ class BatchingSink<Event extends WeirEvent> {
   private openBatch(): Batch<Event> {
     const last = this.batches.peekBack();
     if (last && last !== this.writing && !this.isFull(last)) return last;
-    const batch = new Batch(this.writer?.createBuffer?.(this.spentBuffer));
-    this.spentBuffer = undefined;
+    const batch = new Batch<Event>();
     this.batches.push(batch);
     this.cancelTimer = this.stage.run.clock.after(this.options.batch_time, () => this.flush());
     return batch;
   }
 
   private isFull(batch: Batch<Event>): boolean {
-    return batch.count >= this.options.batch_rows || batch.bytes >= this.options.batch_bytes;
+    return batch.events.length >= this.options.batch_rows || batch.bytes >= this.options.batch_bytes;
   }
 }

@@ -115,12 +115,6 @@ export function sourceWaits(): boolean {
   return current?.isAwaited ?? false;
 }
 
-/** Whether a later run would get the event being delivered again, if this one leaves it uncommitted. */
-export function canBeReadAgain(): boolean {
-  const input = current?.options.input;
-  return input === 'file' || input === 'position';
-}
-
 export function under(ticket: Ticket | undefined, deliver: () => void): void {
   const outer = current;
   current = ticket;

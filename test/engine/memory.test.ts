@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { expect, it } from 'vitest';
-import { aggregate, clickhouse, defineSink, defineSource, runPipeline } from '../../index.js';
+import { aggregate, defineSink, defineSource, runPipeline } from '../../index.js';
 import { sighting } from '../support/events.js';
 import { spec } from '../support/flow.js';
 import { scratch } from '../support/scratch.js';
@@ -11,13 +11,11 @@ setFlagsFromString('--expose-gc');
 const collectGarbage = runInNewContext('gc');
 const nowhere = defineSink({ ...spec, name: 'nowhere', open: () => ({ write: async () => {} }) });
 
-it.each([
-  ['a window counts them', () => [aggregate({ every: '1d', by: ['kind'], count: 'n' }), nowhere()]],
-  ['they wait for their insert', () => [clickhouse({ batch_time: '1h' })]],
-])('lets go of events whose commit waits, while %s', async (_, steps) => {
+it('lets go of events whose commit waits, while a window counts them', async () => {
   const state = { commits: 0 };
   const commit = () => state.commits++;
-  const run = async (_, outlet) => {
+  const run = async (_, outlet, stage) => {
+    stage.progress = { done: 0, total: 1 };
     const delivered = [];
     for (let id = 0; id < 100; id++) {
       delivered.push(new WeakRef(sighting(id)));
@@ -29,7 +27,9 @@ it.each([
     await outlet.settled();
   };
   const source = defineSource({ ...spec, name: 'hundred', gives: ['sighting'], run });
-  await runPipeline(source().pipe(...steps()), { data: scratch() });
+  await runPipeline(source().pipe(aggregate({ every: '1d', by: ['kind'], count: 'n' }), nowhere()), {
+    data: scratch(),
+  });
   expect(state.before.commits).toBe(0);
   // The engine remembers the latest.
   expect(state.before.alive).toBeLessThan(3);

@@ -86,9 +86,9 @@ export async function selectNumber(connection: Connection, query: Omit<Query, 'f
 const HASHES_PER_QUERY = 20_000;
 
 /** Asks about any number of hashes, in as many queries as that takes. */
-export async function inQuerySizes<Row>(
-  hashes: readonly string[],
-  ask: (some: readonly string[]) => Promise<Row[]>,
+export async function inQuerySizes<Hash, Row>(
+  hashes: readonly Hash[],
+  ask: (some: readonly Hash[]) => Promise<Row[]>,
 ): Promise<Row[]> {
   const rows: Row[][] = [];
   for (let start = 0; start < hashes.length; start += HASHES_PER_QUERY) {

@@ -66,6 +66,24 @@ export const torrents: Table = {
   settings: SMALL_GRANULES,
 };
 
+/** An index to the few torrents that have announces or seeders, so that ordering many matches reads only those. */
+export const ranks: Table = {
+  name: '_ranks',
+  holds: 'torrent',
+  columns: {
+    short_hash: SHORT_HASH,
+    infohash: TEXT,
+    added: TIME,
+    announces: 'UInt64',
+    seeders: 'Nullable(UInt32)',
+    version: 'UInt64',
+  },
+  engine: 'ReplacingMergeTree(version)',
+  key: ['short_hash'],
+  ...BY_HASH,
+  derivedFrom: 'sightings',
+};
+
 /** File lists are large, and must not be written again with each new total. */
 export const files: Table = {
   name: '_files',
@@ -96,9 +114,10 @@ export const search: Table = {
     name_text: 'String CODEC(LZ4)',
     name_words: 'String CODEC(LZ4)',
     title_words: 'String CODEC(LZ4)',
-    name_tokens: zstd('Array(String)'),
+    name_tokens: zstd('Array(String)', 3),
     all_text: zstd('String', 3),
     folded_paths: zstd('String', 3),
+    // Empty where the name is all the text.
     all_tokens: zstd('Array(String)', 3),
   },
   engine: 'ReplacingMergeTree',

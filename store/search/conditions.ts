@@ -18,6 +18,16 @@ interface TextConditions {
 
 /** The filters as an SQL condition. `moreTokens` narrow a search of names further. */
 export function conditionOf(filters: Filters, moreTokens: string[] = []): string {
+  const { narrowing, onText } = partsOf(filters, moreTokens);
+  return [...narrowing, ...onText].join(' AND ') || '1';
+}
+
+/** The part of it that reads no text, if there is any. */
+export function narrowingOf(filters: Filters, moreTokens: string[] = []): string {
+  return partsOf(filters, moreTokens).narrowing.join(' AND ');
+}
+
+function partsOf(filters: Filters, moreTokens: string[]): { narrowing: string[]; onText: string[] } {
   const { text, exclude = '', regex = '', title = '', files } = filters;
   if (text.length + exclude.length + regex.length + title.length > MAX_QUERY_CHARACTERS) {
     throw new UsageError(`a search can have up to ${MAX_QUERY_CHARACTERS} characters`);
@@ -31,7 +41,7 @@ export function conditionOf(filters: Filters, moreTokens: string[] = []): string
     [...(files ? [] : moreTokens), ...tokens, ...titleWords.flatMap(tokensOfTerm)],
     files,
   );
-  return [...indexed, ...conditions, ...fieldConditions(filters), ...totalsConditions(filters)].join(' AND ') || '1';
+  return { narrowing: [...indexed, ...fieldConditions(filters), ...totalsConditions(filters)], onText: conditions };
 }
 
 const textColumn = ({ files }: Filters): string => (files ? 'all_text' : 'name_text');
@@ -42,7 +52,8 @@ function indexConditions(tokens: string[], files: boolean): string[] {
   const has = (column: string, wanted: string[]): string =>
     bind({ sql: `hasAllTokens(${column}, {wanted:Array(String)})`, params: { wanted } });
   const chosen = [...new Set(tokens)].slice(0, MAX_TOKENS);
-  return [files ? `(${has('all_tokens', chosen)} OR ${has('all_tokens', [UNINDEXED])})` : has('name_tokens', chosen)];
+  const inPaths = files ? [has('all_tokens', chosen), has('all_tokens', [UNINDEXED])] : [];
+  return [`(${[has('name_tokens', chosen), ...inPaths].join(' OR ')})`];
 }
 
 function exactConditions(filters: Filters): TextConditions {

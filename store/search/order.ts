@@ -1,9 +1,9 @@
 // Finds the rows of `_search` that match, in the order wanted.
 
-import { QueryError, selectRows, type Connection, type Statement } from '../connection/connection.js';
+import { inQuerySizes, QueryError, selectRows, type Connection, type Statement } from '../connection/connection.js';
 import { latestTorrents } from '../torrents/rows.js';
 import { tiersOf, type Tier } from './best.js';
-import { conditionOf } from './conditions.js';
+import { conditionOf, narrowingOf } from './conditions.js';
 import { FieldError, type Filters } from './filters.js';
 import { readQuery } from './query.js';
 
@@ -22,9 +22,7 @@ export interface Candidate {
   revision: number;
 }
 
-type Scored = Candidate & { score: number };
-
-/** As SQL on `_torrents`. Most torrents have a score of 0. */
+/** As SQL on `_torrents` and, but for `seen`, on `_ranks`. Most torrents have a score of 0. */
 const SCORES: Record<Exclude<SearchOrder, 'newest' | 'size'>, string> = {
   best: 'announces + ifNull(seeders, 0)',
   announces: 'announces',
@@ -35,8 +33,6 @@ const SCORES: Record<Exclude<SearchOrder, 'newest' | 'size'>, string> = {
 
 /** Up to this many matches are ranked by looking each one up. */
 export const FEW_MATCHES = 1000;
-/** Where more match, the page is first looked for among this many rows with the highest scores. */
-const LEADERS = 4000;
 const NEWEST = 'added DESC, infohash DESC';
 const CANNOT_COMPILE_REGEXP = 427;
 
@@ -71,7 +67,9 @@ export class Matches {
     for (const tier of [...this.tiers, undefined]) {
       const ofTier = `${conditionOf(this.search, tier?.tokens)} AND ${tier?.condition ?? 1}`;
       const isFew = tier && (await this.countWhere(ofTier)) <= FEW_MATCHES;
-      found.push(...(await (isFew ? this.rankEach(ofTier, score, wanted, []) : this.rankMany(ofTier, score, wanted))));
+      found.push(
+        ...(await (isFew ? this.rankEach(ofTier, score, wanted, []) : this.rankMany(ofTier, score, wanted, tier))),
+      );
       if (new Set(found.map(({ infohash }) => infohash)).size >= wanted) break;
     }
     return found;
@@ -88,48 +86,43 @@ export class Matches {
     const rows = await this.ask<Candidate & { tier: number }>({
       sql: `SELECT infohash, added, revision, ${tiers.length > 0 ? tier : 0} AS tier FROM _search WHERE ${condition}`,
     });
-    return (await this.byScore(rows, score)).sort((a, b) => a.tier - b.tier).slice(0, wanted);
+    if (rows.length === 0) return [];
+    const hashes = rows.map(({ infohash }) => infohash);
+    const scores = await this.ask<{ key: string; score: number }>({
+      sql: latestTorrents(`infohash AS key, ${score} AS score`),
+      params: { hashes },
+    });
+    return byScore(rows, scores, (row) => row.infohash)
+      .sort((a, b) => a.tier - b.tier)
+      .slice(0, wanted);
   }
 
   /**
-   * These scans also meet replaced versions of rows, which costs far less than to leave them out. So they only say
-   * which torrents may lead, and a floor that no other is above. The order is that of the current scores.
+   * Comparing the text of all matches costs most. So the leaders are taken from what the index lets through, and only
+   * their text is compared. If too few of them match, they are taken again from the true matches.
    */
-  private async rankMany(condition: string, score: string, wanted: number): Promise<Candidate[]> {
-    const leaders = await this.ask<{ key: string; score: number }>({
-      sql: `SELECT toString(short_hash) AS key, score FROM (
-              SELECT short_hash, ${score} AS score FROM _torrents WHERE score > 0 ORDER BY score DESC LIMIT ${LEADERS})`,
-    });
-    const isLeader = `short_hash IN (0, ${leaders.map(({ key }) => key).join()})`;
-    const floor = leaders[LEADERS - 1]?.score ?? 0;
-    const among = await this.ask<Candidate>({
-      sql: `SELECT infohash, added, revision FROM _search WHERE ${isLeader} AND ${condition}`,
-    });
-    let found: Candidate[] = (await this.byScore(among, score)).filter((row) => row.score > floor);
-    for (let limit = 2 * wanted; floor > 0 && found.length < wanted; limit *= 4) {
-      const rows = await this.ask<Scored>({
-        sql: `SELECT infohash, added, revision, ${score} AS score FROM _torrents
-              PREWHERE score > 0 AND (short_hash, revision) IN (SELECT short_hash, revision FROM _search WHERE ${condition})
-              ORDER BY score DESC, ${NEWEST} LIMIT ${limit}`,
+  private async rankMany(condition: string, score: string, wanted: number, tier?: Tier): Promise<Candidate[]> {
+    const limit = 4 * wanted;
+    for (const among of [narrowingOf(this.search, tier?.tokens), condition]) {
+      const leaders = await this.ask<{ key: string; time: string; score: number }>({
+        sql: `SELECT toString(short_hash) AS key, toString(added) AS time, score FROM (
+                SELECT short_hash, added, ${score} AS score FROM ${this.search.sort === 'seen' ? '_torrents' : '_ranks'} FINAL
+                WHERE score > 0 ${among ? `AND identity(short_hash) IN (SELECT short_hash FROM _search WHERE ${among})` : ''}
+                ORDER BY score DESC, added DESC LIMIT ${limit} WITH TIES)`,
       });
-      const last = rows[limit - 1];
-      found = (await this.byScore(rows, score)).filter((row) => row.score > 0 && (!last || inOrder(row, last) <= 0));
-      if (!last) break;
+      const rows = await inQuerySizes(leaders, (some) =>
+        this.ask<Candidate & { key: string }>({
+          sql: `SELECT infohash, added, revision, toString(short_hash) AS key FROM _search
+                WHERE added IN (${some.map(({ time }) => `'${time}'`).join()})
+                  AND short_hash IN (${some.map(({ key }) => key).join()}) AND ${condition}`,
+        }),
+      );
+      const found = byScore(rows, leaders, (row) => row.key);
+      if (found.length >= wanted) return found.slice(0, wanted);
+      // The others have no score, and go by age.
+      if (leaders.length < limit || among === condition) return [...found, ...(await this.newest(condition, wanted))];
     }
-    // The others have no score, and go by age.
-    return found.length >= wanted ? found.slice(0, wanted) : [...found, ...(await this.newest(condition, wanted))];
-  }
-
-  /** Each row once, with its current score, the highest first. */
-  private async byScore<Row extends Candidate>(rows: Row[], score: string): Promise<(Row & Scored)[]> {
-    if (rows.length === 0) return [];
-    const distinct = [...new Map(rows.map((row) => [`${row.infohash} ${row.added} ${row.revision}`, row])).values()];
-    const current = await this.ask<{ infohash: string; score: number }>({
-      sql: latestTorrents(`infohash, ${score} AS score`),
-      params: { hashes: distinct.map(({ infohash }) => infohash) },
-    });
-    const scores = new Map(current.map((row) => [row.infohash, row.score]));
-    return distinct.map((row) => ({ ...row, score: scores.get(row.infohash) ?? 0 })).sort(inOrder);
+    return [];
   }
 
   private async countWhere(condition: string): Promise<number> {
@@ -144,10 +137,15 @@ export class Matches {
   }
 }
 
-/** Times are ISO text, which sorts as they do. */
-function inOrder(a: Scored, b: Scored): number {
-  const [first, second] = [a.added + a.infohash, b.added + b.infohash];
-  return b.score - a.score || Number(first < second) - Number(first > second);
+/** The highest first, and then the newest. Times are ISO text, which sorts as they do. */
+function byScore<Row extends Candidate>(
+  rows: Row[],
+  scores: { key: string; score: number }[],
+  keyOf: (row: Row) => string,
+): Row[] {
+  const known = new Map(scores.map(({ key, score }) => [key, score]));
+  const scoreOf = (row: Row): number => known.get(keyOf(row)) ?? 0;
+  return rows.sort((a, b) => scoreOf(b) - scoreOf(a) || (a.added + a.infohash < b.added + b.infohash ? 1 : -1));
 }
 
 /** Runs a statement that has a person's filters in it. */

@@ -29,7 +29,7 @@ export function* textColumnsOf(name: string, title: string, search: SearchText):
   }
   const hasPaths = search.all.length > search.name.length;
   const isUnindexed = search.all_tokens.includes(UNINDEXED);
-  const known = hasPaths ? [...search.all_tokens, ...nameTokens] : [...nameTokens];
+  const known = hasPaths ? [...search.all_tokens, ...nameTokens] : [];
   return {
     name_text: search.name,
     name_words: spaced(words),

@@ -3,8 +3,9 @@
 import { selectNumber, type Connection } from '../connection/connection.js';
 import { hashSlices, isTorrentIn, type Slice } from '../schema/hashes.js';
 import { insertedColumns, TIME } from '../schema/table.js';
-import { torrents } from '../schema/torrent-tables.js';
+import { ranks, torrents } from '../schema/torrent-tables.js';
 import { ANNOUNCES_OF_DAY, NEW_ANNOUNCES } from '../sightings/counts.js';
+import { latestTorrents } from './rows.js';
 
 const HASHES_PER_SLICE = 200_000;
 export const TOTAL_COLUMNS = ['announces', 'first_sighted', 'last_sighted', 'seeders', 'leechers'] as const;
@@ -44,7 +45,7 @@ export function refreshSlice(connection: Connection, { ofTorrents }: Slice): Pro
 }
 
 /** Writes the rows that differ. Of two writers the one that began later has seen more, and its version is higher. */
-function refresh(connection: Connection, hashes: string, since = 0): Promise<void> {
+async function refresh(connection: Connection, hashes: string, since = 0): Promise<void> {
   const fresh: Record<string, string> = {
     ...Object.fromEntries(TOTAL_COLUMNS.map((column) => [column, `a.${column}`])),
     written: 'greatest(t.written, a.written)',
@@ -52,7 +53,7 @@ function refresh(connection: Connection, hashes: string, since = 0): Promise<voi
   const differs = Object.entries(fresh).map(([column, value]) => `NOT isNotDistinctFrom(t.${column}, ${value})`);
   fresh.version = 'greatest(t.version + 1, bitShiftLeft(toUInt64(t.revision), 48) + {now:UInt64})';
   const columns = insertedColumns(torrents);
-  return connection.execute({
+  await connection.execute({
     sql: `INSERT INTO _torrents (${columns.join(', ')})
           WITH chosen AS (${hashes})
           SELECT ${columns.map((column) => fresh[column] ?? `t.${column}`).join(', ')}
@@ -60,6 +61,12 @@ function refresh(connection: Connection, hashes: string, since = 0): Promise<voi
           LEFT JOIN (${ACTIVITY}) AS a ON a.torrent = t.infohash
           WHERE ${differs.join(' OR ')}`,
     params: { since, now: Date.now() },
+  });
+  const ranked = insertedColumns(ranks).join(', ');
+  await connection.execute({
+    sql: `INSERT INTO _ranks (${ranked}) SELECT * FROM (${latestTorrents(ranked, hashes)})
+          WHERE announces > 0 OR seeders IS NOT NULL OR cityHash64(infohash) IN (SELECT short_hash FROM _ranks)`,
+    params: { since },
   });
 }
 

@@ -40,7 +40,8 @@ export async function storeTorrents(
   for (const torrent of torrents.toSorted((a, b) => a.time - b.time)) {
     const file_count = torrent.files.length || null;
     // A dump writes 0 for a size that it doesn't know.
-    const size = torrent.size || (file_count && torrent.files.reduce((sum, file) => sum + file.size, 0));
+    const stated = torrent.size ?? torrent.files.reduce((sum, file) => sum + file.size, 0);
+    const size = stated === 0 && !file_count ? null : stated;
     const copy = { ...torrent, file_count, size };
     const kept = best.get(copy.infohash);
     best.set(copy.infohash, kept ? merged(kept, copy) : copy);

@@ -167,10 +167,10 @@ describe('among more matches than are ranked one by one', () => {
     }
   });
 
-  it('orders those that thousands of other torrents lead, by their current counts', async () => {
+  it("orders those that the index can't tell from hundreds of leaders, by their current counts", async () => {
     const swarm = (n, seeders, time = T0) => ({ type: 'swarm', time, infohash: hashOf(n), seeders, leechers: 0 });
-    const others = Array.from({ length: 4100 }, (_, n) => 10_000 + n);
-    await store.add(others.flatMap((n) => [torrent(n, { name: 'x' }), swarm(n, 100)]));
+    const others = Array.from({ length: 700 }, (_, n) => 10_000 + n);
+    await store.add(others.flatMap((n) => [torrent(n, { name: 'wei x eir' }), swarm(n, 100)]));
     // The rows with their earlier counts stay, since nothing is merged.
     await store.connection.execute({ sql: 'SYSTEM STOP MERGES _torrents' });
     const fallen = many.filter(({ seeders }) => seeders === undefined).slice(0, 40);

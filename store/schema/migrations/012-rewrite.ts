@@ -20,7 +20,8 @@ const [ROWS_PER_STEP, TORRENTS_PER_STEP] = [2_000_000, 200_000];
 /** What a name that the first release stored takes to read, in rows that are merely moved. */
 const NAME_COST = 100;
 
-const millisecondsOf = (time: string): string => `toUInt64(toUnixTimestamp64Milli(least(${time}, now64(6))))`;
+/** A time as `written`. To the day, it takes no disk. */
+const millisecondsOf = (time: string): string => `toUInt64(toDate(least(${time}, now64(6)))) * 86400000`;
 
 export async function rewriteRows(connection: Connection, log: Log): Promise<void> {
   await announce(connection, log);
@@ -147,6 +148,7 @@ class Plan {
       'ALTER TABLE _swarms ADD INDEX IF NOT EXISTS written_index written TYPE minmax GRANULARITY 16',
       'ALTER TABLE _search ADD COLUMN IF NOT EXISTS private Bool CODEC(ZSTD(1))',
       'ALTER TABLE _search MODIFY COLUMN size Nullable(UInt64) CODEC(ZSTD(1))',
+      'ALTER TABLE _search MODIFY COLUMN name_tokens CODEC(ZSTD(3))',
       // Revision 1 was that of a row without files.
       'ALTER TABLE _search UPDATE size = NULL WHERE size = 0 AND revision = 1 SETTINGS mutations_sync = 1',
     ]);
@@ -159,7 +161,7 @@ class Plan {
         `INSERT INTO _files (infohash, revision, paths, sizes) SELECT infohash, revision, paths, sizes FROM ${old} AND file_count > 0`,
         `INSERT INTO _torrents (${same}, size, file_count, version, written)
          SELECT ${same}, if(size = 0 AND file_count = 0, NULL, size), nullIf(file_count, 0), bitShiftLeft(toUInt64(revision), 48),
-           ${millisecondsOf(`if(infohash IN (SELECT infohash FROM _seen WHERE ${slice.ofHashes}), added, now64(6))`)} FROM ${old}`,
+           if(infohash IN (SELECT infohash FROM _seen WHERE ${slice.ofHashes}), ${millisecondsOf('added')}, ${Date.now()}) FROM ${old}`,
       ]);
       this.add('giving the torrents their totals', slice.ofHashes, (3 * rows) / slices.length, () =>
         refreshSlice(this.connection, slice),

@@ -60,16 +60,13 @@ export class Matches {
     if (sort === 'newest') return this.newest(condition, wanted);
     if (sort === 'size') return this.newest(condition, wanted, 'size DESC,');
     const score = SCORES[sort];
-    if ((await this.count()) <= FEW_MATCHES) return this.rankEach(condition, score, wanted, this.tiers);
+    const count = await this.count();
+    if (count <= FEW_MATCHES) return count === 0 ? [] : this.rankEach(condition, score, wanted);
 
     // The last step has no condition of its own. What it repeats of the steps before is less than is wanted.
     const found: Candidate[] = [];
     for (const tier of [...this.tiers, undefined]) {
-      const ofTier = `${conditionOf(this.search, tier?.tokens)} AND ${tier?.condition ?? 1}`;
-      const isFew = tier && (await this.countWhere(ofTier)) <= FEW_MATCHES;
-      found.push(
-        ...(await (isFew ? this.rankEach(ofTier, score, wanted, []) : this.rankMany(ofTier, score, wanted, tier))),
-      );
+      found.push(...(await this.rankMany(score, wanted, tier)));
       if (new Set(found.map(({ infohash }) => infohash)).size >= wanted) break;
     }
     return found;
@@ -81,7 +78,8 @@ export class Matches {
     });
   }
 
-  private async rankEach(condition: string, score: string, wanted: number, tiers: Tier[]): Promise<Candidate[]> {
+  private async rankEach(condition: string, score: string, wanted: number): Promise<Candidate[]> {
+    const { tiers } = this;
     const tier = `multiIf(${tiers.map((step, index) => `${step.condition}, ${index}, `).join('')}${tiers.length})`;
     const rows = await this.ask<Candidate & { tier: number }>({
       sql: `SELECT infohash, added, revision, ${tiers.length > 0 ? tier : 0} AS tier FROM _search WHERE ${condition}`,
@@ -99,11 +97,18 @@ export class Matches {
 
   /**
    * Comparing the text of all matches costs most. So the leaders are taken from what the index lets through, and only
-   * their text is compared. If too few of them match, they are taken again from the true matches.
+   * their text is compared. If too few of them match, more are taken, and at last they are taken from the true matches.
    */
-  private async rankMany(condition: string, score: string, wanted: number, tier?: Tier): Promise<Candidate[]> {
-    const limit = 4 * wanted;
-    for (const among of [narrowingOf(this.search, tier?.tokens), condition]) {
+  private async rankMany(score: string, wanted: number, tier: Tier | undefined): Promise<Candidate[]> {
+    const narrowing = narrowingOf(this.search, tier?.tokens);
+    const condition = `${conditionOf(this.search, tier?.tokens)} AND ${tier?.condition ?? 1}`;
+    const tries = [
+      [narrowing, 3 * wanted],
+      [narrowing, 40 * wanted],
+      [condition, 2 * wanted],
+    ] as const;
+    let found: Candidate[] = [];
+    for (const [among, limit] of tries) {
       const leaders = await this.ask<{ key: string; time: string; score: number }>({
         sql: `SELECT toString(short_hash) AS key, toString(added) AS time, score FROM (
                 SELECT short_hash, added, ${score} AS score FROM ${this.search.sort === 'seen' ? '_torrents' : '_ranks'} FINAL
@@ -117,12 +122,12 @@ export class Matches {
                   AND short_hash IN (${some.map(({ key }) => key).join()}) AND ${condition}`,
         }),
       );
-      const found = byScore(rows, leaders, (row) => row.key);
+      found = byScore(rows, leaders, (row) => row.key);
       if (found.length >= wanted) return found.slice(0, wanted);
-      // The others have no score, and go by age.
-      if (leaders.length < limit || among === condition) return [...found, ...(await this.newest(condition, wanted))];
+      if (leaders.length < limit) break;
     }
-    return [];
+    // The others have no score, and go by age.
+    return [...found, ...(await this.newest(condition, wanted))];
   }
 
   private async countWhere(condition: string): Promise<number> {

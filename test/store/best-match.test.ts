@@ -169,7 +169,7 @@ describe('among more matches than are ranked one by one', () => {
 
   it("orders those that the index can't tell from hundreds of leaders, by their current counts", async () => {
     const swarm = (n, seeders, time = T0) => ({ type: 'swarm', time, infohash: hashOf(n), seeders, leechers: 0 });
-    const others = Array.from({ length: 700 }, (_, n) => 10_000 + n);
+    const others = Array.from({ length: 900 }, (_, n) => 10_000 + n);
     await store.add(others.flatMap((n) => [torrent(n, { name: 'wei x eir' }), swarm(n, 100)]));
     // The rows with their earlier counts stay, since nothing is merged.
     await store.connection.execute({ sql: 'SYSTEM STOP MERGES _torrents' });

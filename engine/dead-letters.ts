@@ -26,7 +26,7 @@ export interface DeadLetter {
 export interface DeadLetters {
   /** Where the user finds them. */
   readonly path: string;
-  /** Returns false when there is no room. */
+  /** Returns false when they are full. */
   write(letter: DeadLetter): boolean;
   /** Makes what was written survive a power cut. */
   sync?(): void;
@@ -48,7 +48,7 @@ export class DeadLetterFile implements DeadLetters {
     const line = Buffer.from(`${lineOf(head, subject, this.keepAddresses)}\n`);
     return this.guard(() => {
       if (!this.isWhole) mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-      // Measured each time, so that moving the file away makes room at once.
+      // Measured each time, so that moving the file away lifts the limit at once.
       const bytes = statSync(this.path, { throwIfNoEntry: false })?.size ?? 0;
       if (bytes + line.length > MAX_DEAD_LETTER_BYTES) return false;
       if (!this.isWhole && endsMidLine(this.path)) appendFileSync(this.path, '\n');

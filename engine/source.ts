@@ -139,8 +139,10 @@ class SourceOutlet<Event extends WeirEvent> implements Outlet<Event> {
   }
 
   private get inputKind(): InputKind {
-    if (this.stage.hasSavedPosition) return 'position';
-    return this.stage.progress ? 'file' : this.hasCommitted ? 'position' : 'pipe';
+    const { hasSavedPosition, progress } = this.stage;
+    if (hasSavedPosition) return 'position';
+    if (progress) return progress.isPipe ? 'pipe' : 'file';
+    return this.hasCommitted ? 'position' : 'pipe';
   }
 
   private complete(): void {

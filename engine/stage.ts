@@ -11,6 +11,8 @@ export interface Progress {
   total: number;
   /** The events come at the pace of their own time, as in a replay with a `speed`. */
   isPaced?: boolean;
+  /** The total is only what has been read so far, and no later run can read that again. */
+  isPipe?: boolean;
 }
 
 /** Something that is wrong right now, for the web page and the metrics. */
@@ -117,6 +119,9 @@ export function lanesOf(source: Stage): Lanes {
   if (source.lanes) return source.lanes;
   const lanes = (source.lanes = new Lanes());
   const isCaughtUp = (): boolean => !source.isWaiting && (source.progress?.done ?? 0) >= (source.progress?.total ?? 0);
-  lanes.single({ isCaughtUp, isFinite: () => source.progress !== undefined && !source.progress.isPaced });
+  lanes.single({
+    isCaughtUp,
+    isFinite: () => !!source.progress && !source.progress.isPaced && !source.progress.isPipe,
+  });
   return lanes;
 }

@@ -170,6 +170,7 @@ describe('a stop', () => {
   it.each([
     ['a file', { progress: { done: 0, total: 1 } }, undefined, [2]],
     ['a source with a position', {}, () => {}, [2]],
+    ['a pipe that shows progress', { progress: { done: 0, total: 1, isPipe: true } }, () => {}, [1, 2, 3]],
     ['a pipe', {}, undefined, [1, 2, 3]],
   ])('makes dead letters only of unwritten events that are gone otherwise: %s', async (_, about, commit, wanted) => {
     const run = testRun({ clock: new VirtualClock() });

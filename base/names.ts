@@ -17,7 +17,8 @@ export function nearestName(word: string, names: readonly string[]): string | un
     const [shorter, longer] = typed.length < known.length ? [typed, known] : [known, typed];
     // Two letters that change places are two edits, but one slip.
     const slips = edits === 2 && sorted(typed) === sorted(known) ? 1 : edits;
-    const isPart = shorter.length > 2 && shorter.length * 2 >= longer.length && longer.includes(shorter);
+    const isPart =
+      (shorter.length > 2 || edits === 1) && shorter.length * 2 >= longer.length && longer.includes(shorter);
     return slips <= longer.length / 3 || isPart ? { name, slips } : [];
   });
   return candidates.sort((a, b) => a.slips - b.slips)[0]?.name;

@@ -63,8 +63,10 @@ export function readBack(json: unknown, types: readonly EventType[], rowOf: (fie
 }
 
 /** The event in a line of the dead letters. A row's time and key stand beside it. */
-export function eventOfLetter(letter: Json, types: readonly EventType[]): WeirEvent {
-  if (!isObject(letter.about) || !isObject(letter.event)) return fromJson(letter.event);
+export function eventOfLetter(letter: Json, types: readonly EventType[], now: () => number): WeirEvent {
+  if (!isObject(letter.about) || !isObject(letter.event)) {
+    return readBack(letter.event, types, (fields) => rowMaker({ time: 'time' })(fields, now));
+  }
   if (!types.includes('row')) throw new RejectedError('this dead letter holds a row; add row to the source\'s "types"');
   const { time, key } = letter.about;
   return { type: 'row', time: readEventTime(time), key: String(key), fields: letter.event };

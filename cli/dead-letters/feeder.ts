@@ -42,7 +42,7 @@ export function feeder(path: string, entry: Entry, outcomes: Outcomes): Step {
         if ('cut_from' in json) throw new Error('it was too large to be kept whole');
         if (reader && typeof json.input === 'string' && json.input.startsWith('{')) return reader.eventOf(json);
         if (!isObject(json.event)) throw new Error(NO_EVENT);
-        const event = eventOfLetter(json, eventTypes());
+        const event = eventOfLetter(json, eventTypes(), now);
         // Made again, since the letter may be from a release whose tokens differ.
         const wasTokenized = event.type === 'torrent' && 'search' in json.event;
         return wasTokenized ? { ...event, search: await inSlices(searchTextOf(event, entry.substrings)) } : event;

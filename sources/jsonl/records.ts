@@ -50,7 +50,7 @@ export class EventReader {
     const { options, now, rowOf } = this;
     const { types } = options;
     refuseBadFiles(json.event ?? json);
-    if ('failed_at' in json && 'event' in json) return eventOfLetter(json, types);
+    if ('failed_at' in json && 'event' in json) return eventOfLetter(json, types, now);
     if ('failed_at' in json && typeof json.input === 'string') {
       if (json.input.startsWith('{')) return this.eventOf(inputOf(json.input));
       throw new RejectedError(`this dead letter holds no event: ${String(json.reason)}`);

@@ -44,7 +44,7 @@ it('reads files as users keep them, and names the broken ones', async () => {
   expect(code).toBe(1);
   expect(await names(data)).toEqual(['comma', 'direct', 'gz', 'gzipped', 'trailing', 'upper']);
   const reasons = [
-    'cut.torrent: not a valid torrent: damaged gzip data: unexpected end of file',
+    'cut.torrent: not a valid torrent: unexpected end of file: the compressed data is cut short',
     'esc\\u001b[2J.torrent: not a valid torrent: it is empty',
     'loop.torrent: not a valid torrent: byte 1: not bencode',
     'missing.torrent: no such file or directory',

@@ -34,11 +34,11 @@ describe('JSON', () => {
     expect(names).toEqual(['b', 'c']);
   });
 
-  it('gives names that are numbers, and refuses one that has been rounded', async () => {
+  it('gives names that are numbers, with all their digits', async () => {
     const options = { ...json, name_from: '$.id' };
     expect((await crawlPages({ '/u/a': { list: [{ id: 7 }, {}] } }, options)).names).toEqual(['7']);
-    const { error } = await crawlPages({ '/u/a': '{"list":[{"id":109302436954721982}]}' }, options);
-    expect(error.message).toContain('too long to be read exactly');
+    const { names } = await crawlPages({ '/u/a': '{"list":[{"id":109302436954721982}]}' }, options);
+    expect(names).toEqual(['109302436954721982']);
   });
 
   it('tells a hidden list from an empty one', async () => {

@@ -42,3 +42,11 @@ export const rate = quantity('rate', 'a rate above zero, such as 50/s, 10/m or 1
   const milliseconds = measure(/^[a-z]/i.test(period) ? `1${period}` : period, MILLISECONDS);
   return milliseconds && Number(events) > 0 ? (Number(events) * 1000) / milliseconds : undefined;
 });
+
+const SIZE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'];
+
+export function formatSize(bytes: number): string {
+  const power = Math.min(SIZE_UNITS.length - 1, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  const amount = bytes / 1024 ** power;
+  return `${amount.toFixed(power === 0 || amount >= 100 ? 0 : 1)} ${SIZE_UNITS[power]}`;
+}

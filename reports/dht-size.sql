@@ -5,13 +5,13 @@
 -- / d nodes. A reply counts only if its sender is itself among the nearest, since a node knows its own neighbourhood
 -- well. The column listed is the median over the neighbourhoods seen. Routing tables also list nodes that are gone or
 -- shut in, so the column nodes is that times the share of the asked addresses that answered. Lookups that met invented
--- nodes are left out of that share. With n neighbourhoods, chance alone moves the estimate by about 45% / sqrt(n). The
--- last two days of data.
+-- nodes are left out of that share. With n neighbourhoods, chance alone moves the estimate by about 45% / sqrt(n). By
+-- default, the last two days of data.
 WITH
-    (SELECT toStartOfHour(max(time)) FROM dht_messages) AS last_hour,
+    ifNull({since}, (SELECT toStartOfHour(max(time)) FROM dht_messages) - INTERVAL 47 HOUR) AS start,
     -- Distances go by the first 32 bits of an ID.
     id -> toUInt64(bitXor(reinterpretAsUInt32(reverse(unhex(left(id, 8)))), reinterpretAsUInt32(reverse(unhex(left(target, 8)))))) AS distance,
-    recent AS (SELECT *, toStartOfHour(time) AS hour FROM dht_messages WHERE family = 'ipv4' AND time >= last_hour - INTERVAL 47 HOUR),
+    recent AS (SELECT *, toStartOfHour(time) AS hour FROM dht_messages WHERE family = 'ipv4' AND time >= start),
     namings AS (
         SELECT hour, target, distance(node_id) AS own, arrayDistinct(arrayPushBack(arrayMap(id -> distance(id), nodes), own)) AS distances
         FROM recent WHERE target != '' AND node_id != '' AND length(nodes) >= 4

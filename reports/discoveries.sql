@@ -1,9 +1,9 @@
 -- Discoveries per hour
--- Torrents added in each hour (UTC), over the last two days of data.
+-- Torrents added in each hour (UTC), by default over the last two days of data.
 -- Columns: torrents
-WITH (SELECT toStartOfHour(max(added)) FROM torrent_metadata) AS last_hour
+WITH ifNull({since}, (SELECT toStartOfHour(max(added)) FROM torrent_metadata) - INTERVAL 47 HOUR) AS start
 SELECT toStartOfHour(added) AS hour, count() AS torrents
 FROM torrent_metadata
-WHERE hour > last_hour - INTERVAL 48 HOUR
+WHERE added >= start AND ifNull(added < {until}, true)
 GROUP BY hour
 ORDER BY hour WITH FILL STEP INTERVAL 1 HOUR

@@ -1,7 +1,7 @@
 -- Levels
--- Users by the number of friendships between them and the root, over every crawled site.
+-- Users by the number of friendships between them and the root.
 -- Columns: users
-SELECT level, count() AS users
+SELECT level, count() AS users, site
 FROM users
-GROUP BY level
-ORDER BY level
+GROUP BY site, level
+ORDER BY site, level

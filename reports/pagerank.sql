@@ -8,4 +8,4 @@ SELECT row.user AS user, round(pagerank * row.users_of_site, 2) AS times_average
 FROM system.one ARRAY JOIN JSONExtract(
   {rows:String}, 'Array(Tuple(site String, user String, rank Float64, users_of_site UInt32, listed_by UInt32))'
 ) AS row
-ORDER BY site, pagerank DESC, user
+ORDER BY row.users_of_site DESC, site, pagerank DESC, user

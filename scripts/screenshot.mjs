@@ -1,4 +1,4 @@
-// Makes docs/search.png from the sample data. It needs a build, and Chromium with a CJK font.
+// Makes docs/search.png and docs/sql.png from the sample data. It needs a build, and Chromium with a CJK font.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -16,6 +16,12 @@ try {
   const page = await browser.newPage({ viewport: { width: 900, height: 537 } });
   await page.goto(`${url}search?q=ar&sort=announces`);
   await page.screenshot({ path: 'docs/search.png' });
+  const q =
+    'SELECT toStartOfSecond(time) AS second, kind, count() AS seen\nFROM sightings GROUP BY second, kind ORDER BY second';
+  await page.setViewportSize({ width: 1100, height: 760 });
+  await page.goto(`${url}sql?${new URLSearchParams({ q, chart: 'line', x: 'second', y: 'seen', by: 'kind' })}`);
+  await page.locator('#chart svg').waitFor();
+  await page.screenshot({ path: 'docs/sql.png' });
 } finally {
   await browser.close();
   server.kill();

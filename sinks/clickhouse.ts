@@ -55,7 +55,8 @@ const sink = defineSink({
     const { keep_addresses } = options;
     const kinds = new KindWriter(connection, keep_addresses, stage);
     const writeRows = table && (await openOwnTable(connection, table, keep_addresses));
-    if (!table) await kinds.prepareTables();
+    if (table) stage.gauges.set('table', () => table.name);
+    else await kinds.prepareTables();
     const maintenance = await Maintenance.start(connection, options, stage);
     return writeRows
       ? toOwnTable(writeRows, maintenance)

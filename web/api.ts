@@ -1,13 +1,17 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
 import { UsageError } from '../base/errors.js';
+import { stringifyJson } from '../base/json.js';
+import { objectsOf } from '../store/connection/text-rows.js';
 import { shortestChains } from '../store/graph/chains.js';
 import { doubtAbout, findUsers, similarNames } from '../store/graph/friends.js';
-import { loadReport, REPORT_NAMES } from '../store/reports.js';
+import { allReports } from '../store/reports/catalogue.js';
+import { inScope } from '../store/reports/scope.js';
 import { parseTyped, wholeNumber } from '../store/search/filters.js';
 import { activityOf, filesOf } from '../store/torrents/details.js';
 import type { WebEnv } from './context.js';
-import { reportOf, resultsFor, searchOf, torrentOf } from './queries.js';
+import { resultsFor, searchOf, torrentOf } from './queries.js';
+import { reportOf, scopeOf } from './report-requests.js';
 
 const MOST_CHAINS = 100;
 const filePaging = z.object({
@@ -42,12 +46,20 @@ export const api = new Hono<WebEnv>()
     return c.json({ users });
   })
   .get('/reports', (c) => {
-    const reports = REPORT_NAMES.map(loadReport).map(({ name, title, description }) => ({ name, title, description }));
+    const reports = allReports(c.var.location.data).map(({ name, title, description }) => ({
+      name,
+      title,
+      description,
+    }));
     return c.json({ reports });
   })
   .get('/reports/:name', async (c) => {
-    const report = reportOf(c);
-    const { name, title, description, method, sql } = report;
-    const { rows, countedAt } = await c.var.summaries.of(report);
-    return c.json({ name, title, description, method, sql, rows, counted_at: new Date(countedAt).toISOString() });
+    const [report, scope] = [reportOf(c), await scopeOf(c)];
+    const { name, title, description, method } = report;
+    const summary = await c.var.summaries.of(report, scope);
+    const answer = {
+      ...{ name, title, description, method, sql: inScope(report.query, scope), rows: objectsOf(summary) },
+      ...{ is_cut: summary.isCut, counted_at: new Date(summary.countedAt).toISOString() },
+    };
+    return c.body(stringifyJson(answer), 200, { 'Content-Type': 'application/json' });
   });

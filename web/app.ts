@@ -1,29 +1,33 @@
-import { readFileSync } from 'node:fs';
+import { STATUS_CODES } from 'node:http';
 import { Hono } from 'hono';
-import { etag } from 'hono/etag';
 import { HTTPException } from 'hono/http-exception';
-import { secureHeaders } from 'hono/secure-headers';
-import { causeOf, UsageError, WeirError } from '../base/errors.js';
+import { NONCE, secureHeaders } from 'hono/secure-headers';
+import { causeOf, UnavailableError, UsageError, WeirError } from '../base/errors.js';
 import type { Log } from '../base/log.js';
-import { shipped } from '../package-root.js';
 import type { Connection } from '../store/connection/connection.js';
 import type { StoreLocation } from '../store/open.js';
 import { FEED_PATH, guardAccess } from './access.js';
 import { api } from './api.js';
+import { assets } from './assets.js';
 import type { WebContext, WebEnv } from './context.js';
+import { GuestQueries } from './guest-queries.js';
 import { limitQueries } from './limits.js';
 import { metricsRoute } from './metrics.js';
+import { deadLettersPage } from './pages/dead-letters.js';
 import { friendsPage } from './pages/friends.js';
 import { pipelinePage, pipelineStatus } from './pages/pipeline.js';
 import { problemPage } from './pages/problem.js';
-import { reportPage, reportsPage } from './pages/reports.js';
+import { reportPage } from './pages/report.js';
+import { reportsPage } from './pages/reports.js';
 import { searchPage } from './pages/search.js';
+import { sqlPage } from './pages/sql.js';
 import { startPage } from './pages/start.js';
 import { torrentPage } from './pages/torrent.js';
 import { readiness } from './readiness.js';
 import { searchFeed } from './rss.js';
 import type { Runs } from './runs.js';
 import type { Searches } from './searches.js';
+import { runQuery, saveQuery } from './sql-actions.js';
 import { Summaries } from './summaries.js';
 import { torznab, torznabError } from './torznab.js';
 
@@ -36,41 +40,33 @@ interface AppOptions {
   searches: Searches;
 }
 
-const STATIC_TYPES = {
-  'style.css': 'text/css',
-  'health.css': 'text/css',
-  'page.js': 'text/javascript',
-  'live.js': 'text/javascript',
-  'icon.svg': 'image/svg+xml',
-};
 const [SELF, NONE] = [["'self'"], ["'none'"]];
 const POLICY = {
   defaultSrc: NONE,
   baseUri: NONE,
   frameAncestors: NONE,
-  scriptSrc: SELF,
-  styleSrc: SELF,
+  // For the import map, and for the style sheet that the editor makes.
+  scriptSrc: [...SELF, NONCE],
+  styleSrc: [...SELF, NONCE],
   imgSrc: SELF,
   connectSrc: SELF,
   formAction: SELF,
 };
 
 export function createApp({ connection, log, token, runs, location, searches }: AppOptions): Hono<WebEnv> {
-  const limited = limitQueries(connection);
-  const summaries = new Summaries(limited());
+  const limited = limitQueries(connection, location);
+  const guests = new GuestQueries(connection, location);
+  const summaries = new Summaries({ connection: limited(), guest: guests.guest });
   const app = new Hono<WebEnv>({ strict: false });
 
   app.use(secureHeaders({ contentSecurityPolicy: POLICY, strictTransportSecurity: false, xFrameOptions: 'DENY' }));
   // Before the guard: a probe has no token, and these tell nothing about the data.
   app.get('/healthz', (c) => (runs.isOwnEnding ? c.text('stopping\n', 503) : c.text('ok\n')));
   app.get('/readyz', readiness(connection, runs));
-  for (const [name, type] of Object.entries(STATIC_TYPES)) {
-    const content = readFileSync(shipped('web', 'static', name), 'utf8');
-    const headers = { 'Content-Type': `${type}; charset=utf-8`, 'Cache-Control': 'no-cache' };
-    app.get(`/static/${name}`, etag(), (c) => c.body(content, 200, headers));
-  }
+  app.route('/static', assets);
   app.use(guardAccess(token), (c, next) => {
     c.set('store', limited(c.req.raw.signal));
+    c.set('guests', guests);
     c.set('summaries', summaries);
     c.set('runs', runs);
     c.set('location', location);
@@ -85,8 +81,12 @@ export function createApp({ connection, log, token, runs, location, searches }: 
   app.get('/friends', friendsPage);
   app.get('/reports', reportsPage);
   app.get('/reports/:name', reportPage);
+  app.post('/reports', saveQuery);
+  app.get('/sql', sqlPage);
+  app.post('/sql', runQuery);
   app.get('/pipeline', pipelinePage);
   app.get('/pipeline/status', pipelineStatus);
+  app.get('/pipeline/dead-letters', deadLettersPage);
   app.get('/metrics', metricsRoute(runs));
   app.get('/api', torznab);
   app.route('/api/v1', api);
@@ -94,6 +94,7 @@ export function createApp({ connection, log, token, runs, location, searches }: 
   app.notFound((c) => refuse(c, new HTTPException(404, { message: 'There is nothing at this address.' })));
   app.onError((error, c) => {
     if (error instanceof HTTPException) return refuse(c, error);
+    if (error instanceof UnavailableError) return refuse(c, new HTTPException(503, error), 'Not responding');
     if (error instanceof WeirError) {
       return refuse(c, new HTTPException(error instanceof UsageError ? 400 : 503, { message: error.message }));
     }
@@ -104,8 +105,9 @@ export function createApp({ connection, log, token, runs, location, searches }: 
 }
 
 /** Answers in the form that the route's callers read. */
-function refuse(c: WebContext, { status, message }: HTTPException): Response | Promise<Response> {
+function refuse(c: WebContext, { status, message }: HTTPException, title?: string): Response | Promise<Response> {
   c.status(status);
   if (c.req.path === '/api') return torznabError(c, status, message);
-  return c.req.path.startsWith('/api/') ? c.json({ error: message }) : problemPage(c, status, message);
+  if (c.req.path.startsWith('/api/') || c.req.method === 'POST') return c.json({ error: message });
+  return problemPage(c, title ?? STATUS_CODES[status] ?? 'Error', message);
 }

@@ -1,35 +1,41 @@
-import { buffer } from 'node:stream/consumers';
+import { once } from 'node:events';
+import { Readable } from 'node:stream';
+import { ReadableStream } from 'node:stream/web';
 import { UsageError } from '../base/errors.js';
-import { escapeCells } from '../base/separated-values.js';
-import type { Connection, Statement } from '../store/connection/connection.js';
+import type { Reader } from '../store/connection/connection.js';
+import { separatedValues, TEXT_ROWS } from '../store/connection/text-rows.js';
 
-interface CompactJson {
-  meta: { name: string }[];
-  data: (string | number | null)[][];
+const FORMATS = new Map([
+  ['csv', { asked: TEXT_ROWS, type: 'text/csv; charset=utf-8' }],
+  ['jsonl', { asked: 'JSONEachRow', type: 'application/jsonl; charset=utf-8' }],
+  ['parquet', { asked: 'Parquet', type: 'application/vnd.apache.parquet' }],
+]);
+
+/** A query's rows as a file called `name`. */
+export async function download(reader: Reader, sql: string, name: string, format: string): Promise<Response> {
+  const { asked, type } = FORMATS.get(format) ?? {};
+  if (!asked || !type) throw new UsageError('format: expected csv, jsonl or parquet');
+  const chunks = reader.query({ sql, format: asked });
+  const body = await streamOf(format === 'csv' ? forExcel(separatedValues(chunks, 'csv')) : chunks);
+  const file = `${name}.${format}`;
+  const named = /^[\w.-]+$/.test(file)
+    ? `filename="${file}"`
+    : `filename*=UTF-8''${encodeURIComponent(file).replaceAll("'", '%27')}`;
+  return new Response(body, { headers: { 'Content-Type': type, 'Content-Disposition': `attachment; ${named}` } });
 }
 
-/** A query's rows as a file called `name`. The result is held whole, so it has to be small. */
-export async function download(
-  store: Connection,
-  statement: Statement,
-  name: string,
-  format: string,
-): Promise<Response> {
-  const ask = (wanted: string): Promise<Buffer> => buffer(store.query({ ...statement, format: wanted }));
-  const file = (body: Buffer | string, type: string): Response =>
-    new Response(body, {
-      headers: { 'Content-Type': type, 'Content-Disposition': `attachment; filename="${name}.${format}"` },
-    });
-  if (format === 'parquet') return file(await ask('Parquet'), 'application/vnd.apache.parquet');
-  if (format !== 'csv') throw new UsageError('format: expected csv or parquet');
-  const { meta, data } = JSON.parse(String(await ask('JSONCompact'))) as CompactJson;
-  const lines = [meta.map((column) => column.name), ...data].map((row) =>
-    escapeCells(
-      row.map((cell) => String(cell ?? '')),
-      (index) => typeof row[index] === 'number',
-      'csv',
-    ).join(),
-  );
-  // Without the byte order mark, Excel takes the names for Latin-1.
-  return file(`\ufeff${lines.join('\n')}\n`, 'text/csv; charset=utf-8');
+/** Waits for the first chunk, so that a query that fails gets an error's status. */
+export async function streamOf(chunks: AsyncIterable<Uint8Array | string>): Promise<globalThis.ReadableStream> {
+  const body = Readable.from(chunks, { objectMode: false });
+  await once(body, 'readable');
+  return ReadableStream.from(body) as globalThis.ReadableStream;
+}
+
+/** Without the byte order mark, Excel takes the names for Latin-1. */
+async function* forExcel(lines: AsyncIterable<string>): AsyncIterable<string> {
+  let mark = '\ufeff';
+  for await (const text of lines) {
+    yield mark + text;
+    mark = '';
+  }
 }

@@ -2,13 +2,22 @@ import { availableParallelism, totalmem } from 'node:os';
 import { HTTPException } from 'hono/http-exception';
 import pLimit from 'p-limit';
 import { bind, QueryError, type Connection } from '../store/connection/connection.js';
+import type { StoreLocation } from '../store/open.js';
+import { whileResponding } from './responding.js';
 
 export const LIMITS = { running: 2, waiting: 64, seconds: 30, bytes: Math.floor(Math.min(2 ** 32, totalmem() / 4)) };
 
 const [TIMEOUT_EXCEEDED, MEMORY_LIMIT_EXCEEDED] = [159, 241];
 
+const refusal = (message: string): HTTPException => new HTTPException(503, { message });
+export const tooManyWaiting = (): HTTPException => refusal('Too many queries are waiting. Try again in a moment.');
+
 /** Gives a way to the store on which every query is limited, and ends when its signal aborts. */
-export function limitQueries(connection: Connection, limits = LIMITS): (signal?: AbortSignal) => Connection {
+export function limitQueries(
+  connection: Connection,
+  location: StoreLocation,
+  limits = LIMITS,
+): (signal?: AbortSignal) => Connection {
   const slots = pLimit(limits.running);
   const settings = Object.entries({
     max_execution_time: limits.seconds,
@@ -17,23 +26,23 @@ export function limitQueries(connection: Connection, limits = LIMITS): (signal?:
     max_threads: Math.max(2, Math.floor(availableParallelism() / 2)),
   }).map(([name, value]) => `${name} = ${value}`);
   const readOnly = (): Promise<never> => Promise.reject(new Error('the web server only reads'));
-  const refusal = (message: string): HTTPException => new HTTPException(503, { message });
 
   return (gone) => ({
     async *query(query) {
-      if (slots.pendingCount >= limits.waiting) throw refusal('Too many queries are waiting. Try again in a moment.');
+      if (slots.pendingCount >= limits.waiting) throw tooManyWaiting();
       // The time in the queue counts too.
       const late = AbortSignal.timeout(limits.seconds * 1000);
-      const signal = AbortSignal.any(gone ? [gone, late] : [late]);
       const sql = `SELECT * FROM (${bind(query)}\n) SETTINGS ${settings.join(', ')}`;
       try {
-        yield* await slots(async () => {
-          signal.throwIfAborted();
-          const chunks: Uint8Array[] = [];
-          for await (const chunk of connection.query({ sql, format: query.format, signal, interactive: true }))
-            chunks.push(chunk);
-          return chunks;
-        });
+        yield* await whileResponding(location, AbortSignal.any(gone ? [gone, late] : [late]), (signal) =>
+          slots(async () => {
+            signal?.throwIfAborted();
+            const chunks: Uint8Array[] = [];
+            for await (const chunk of connection.query({ sql, format: query.format, signal, interactive: true }))
+              chunks.push(chunk);
+            return chunks;
+          }),
+        );
       } catch (error) {
         const code = error instanceof QueryError ? error.code : undefined;
         const advice = 'Narrow it, or use the command line, which has no such limit.';

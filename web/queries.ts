@@ -2,8 +2,6 @@
 
 import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
-import { matchName, unknownName } from '../base/names.js';
-import { loadReport, REPORT_NAMES, type Report } from '../store/reports.js';
 import { oneOf, parseTyped, typedFilters, wholeNumber } from '../store/search/filters.js';
 import {
   findByHash,
@@ -80,12 +78,4 @@ export async function torrentOf(c: WebContext): Promise<TorrentRow> {
     throw new HTTPException(404, { message: 'No stored torrent has this hash. It may not be resolved yet.' });
   c.var.searches.lookedAt.note([torrent.infohash]);
   return torrent;
-}
-
-/** The report that the route's `name` names. */
-export function reportOf(c: WebContext): Report {
-  const typed = (c.req.param('name') ?? '').slice(0, 100);
-  const name = matchName(typed, REPORT_NAMES);
-  if (!name) throw new HTTPException(404, { message: unknownName('report', typed, REPORT_NAMES) });
-  return loadReport(name);
 }

@@ -40,8 +40,10 @@ export const serveCommand = defineCommand({
       throw new UsageError('--sql-port is for the embedded store; connect your client to the ClickHouse server itself');
     const servers: WebServer[] = [];
     const serve = async (connection: Connection, signal: AbortSignal): Promise<void> => {
-      if (sqlAddress)
-        servers.push(await (await import('../../web/sql-port.js')).startSqlPort(sqlAddress, connection, log));
+      if (sqlAddress) {
+        const { startSqlPort } = await import('../../web/sql-port.js');
+        servers.push(await startSqlPort(sqlAddress, { connection, data: args.data, log }));
+      }
       servers.push(await startServer(address, { connection, log, location: args }));
       if (!signal.aborted) await once(signal, 'abort');
     };

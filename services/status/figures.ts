@@ -1,4 +1,4 @@
-import { formatSize } from '../../store/reports.js';
+import { formatSize } from '../../base/quantities.js';
 
 /** A stage's own figures in words, for the terminal and the page. */
 export function describeFigures(figures: Iterable<readonly [string, number | string]>): string[] {

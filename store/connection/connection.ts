@@ -15,7 +15,7 @@ export interface Query extends Statement {
   interactive?: boolean;
   /** SQL that a user wrote: it may be any statement, give any amount, and not be safe to repeat. */
   free?: boolean;
-  /** Runs it in the embedded store with a guest's rights and these settings. Only `queryAsGuest` may set it. */
+  /** Runs it with these settings and, in the embedded store, a guest's role. Only `Guest` may set it. */
   guest?: Record<string, string>;
 }
 
@@ -37,6 +37,8 @@ export interface Connection {
   insert(table: string, columns: readonly string[], rows: Buffer, format?: InsertFormat): Promise<void>;
   close(): Promise<void>;
 }
+
+export type Reader = Pick<Connection, 'query'>;
 
 /** ClickHouse refused a statement. */
 export class QueryError extends Error {

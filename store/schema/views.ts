@@ -15,10 +15,30 @@ const dailyAnnounces = (condition: string): string =>
 const hex = (column: string): string => `lower(hex(m.${column})) AS ${column}`;
 const hexList = (column: string): string => `arrayMap(prefix -> lower(hex(prefix)), m.${column}) AS ${column}`;
 
+const sightings = (
+  more = '',
+): string => `SELECT time, infohash, kind, client, peer, address, port, fields, ${originName('s.origin')} AS origin${more}
+    FROM _sightings AS s FINAL ${BY_DAY}`;
+const messages = (
+  more = '',
+): string => `SELECT time, type, method, ${hex('node_id')}, ${hex('peer')}, ${hex('target')}, client, version,
+      ${hex('subnet')}, ${hex('to_peer')}, direction, family, if(is_answer, round_trip / 1000, NULL) AS round_trip_ms,
+      ${hexList('nodes')}, ${hexList('nodes6')}, peers, samples, sample_bits, error_code, address, port,
+      ${originName('m.origin')} AS origin${more}
+    FROM _messages AS m FINAL ${BY_DAY}`;
+
+/** For a data set: views with the further columns that an import needs to give the same rows, and none twice. */
+export const WITH_IMPORTED_COLUMNS: Record<string, string> = {
+  sightings: sightings(', id'),
+  dht_messages: messages(', id'),
+  torrents: `SELECT ${TORRENT_COLUMNS}, stated_content FROM ${LATEST_TORRENTS}`,
+  files: `SELECT infohash, path, size, toUInt32(place - 1) AS position FROM (SELECT infohash, paths, sizes FROM _files FINAL)
+    ARRAY JOIN paths AS path, sizes AS size, arrayEnumerate(paths) AS place`,
+};
+
 /** Each view's query. They hold no rows, so they need no migration: every upgrade ends by making them anew. */
 const VIEWS = {
-  sightings: `SELECT time, infohash, kind, client, peer, address, port, fields, ${originName('s.origin')} AS origin
-    FROM _sightings AS s FINAL ${BY_DAY}`,
+  sightings: sightings(),
 
   torrents: `SELECT ${TORRENT_COLUMNS} FROM ${LATEST_TORRENTS}`,
 
@@ -35,6 +55,11 @@ const VIEWS = {
     JOIN (SELECT DISTINCT arrayJoin([hash, infohash]) AS either, infohash AS hybrid FROM _second_hashes) AS hybrids
     USING either GROUP BY day, hybrid`,
 
+  origin_announces: `SELECT day, infohash, ${ANNOUNCES_OF_DAY} AS announces, ${originName('_announces.origin')} AS origin
+    FROM _announces FINAL GROUP BY infohash, day, origin`,
+
+  hybrids: 'SELECT infohash, hash AS second_hash FROM _second_hashes FINAL',
+
   origins: `SELECT ${originName('origin')} AS name, ${originKind('origin')} AS kind,
       min(first) AS first_seen, max(last) AS last_seen, sum(rows) AS sightings
     FROM (SELECT origin, min(first_seen) AS first, max(last_seen) AS last FROM _origin_days GROUP BY origin) AS known
@@ -45,11 +70,7 @@ const VIEWS = {
 
   dht_traffic: DHT_TRAFFIC,
 
-  dht_messages: `SELECT time, type, method, ${hex('node_id')}, ${hex('peer')}, ${hex('target')}, client, version,
-      ${hex('subnet')}, ${hex('to_peer')}, direction, family, if(is_answer, round_trip / 1000, NULL) AS round_trip_ms,
-      ${hexList('nodes')}, ${hexList('nodes6')}, peers, samples, sample_bits, error_code, address, port,
-      ${originName('m.origin')} AS origin
-    FROM _messages AS m FINAL ${BY_DAY}`,
+  dht_messages: messages(),
 
   dht_nodes: `${DHT_NODES} ${BY_DAY}`,
 

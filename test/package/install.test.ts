@@ -61,6 +61,12 @@ describe.each(['tarball', 'git URL'])('installed from a %s', (source) => {
     const [url] = /http:\/\/[\d.:]+/.exec(server.output.err);
     const [, style] = /href="([^"]+\.css[^"]*)"/.exec(await (await fetch(url)).text());
     expect((await fetch(new URL(style, url))).status).toBe(200);
+    const { imports } = JSON.parse(
+      /<script type="importmap".*?>(.*?)<\/script>/.exec(await (await fetch(`${url}/sql`)).text())[1],
+    );
+    expect(Object.keys(imports)).toEqual(expect.arrayContaining(['echarts', '@codemirror/state', 'style-mod']));
+    for (const path of [...Object.values(imports), '/static/sql/main.js'])
+      expect((await fetch(new URL(path, url), { method: 'HEAD' })).status, path).toBe(200);
     server.child.kill();
     await server;
   });

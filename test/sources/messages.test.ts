@@ -5,12 +5,12 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { fromJson, toJson } from '../../events/index.js';
 import { storeMessages } from '../../sinks/clickhouse/tables/messages.js';
 import { selectRows } from '../../store/connection/connection.js';
-import { loadReport, runReport } from '../../store/reports.js';
 import { writerId } from '../../store/sightings/origins.js';
 import { settle } from '../../store/sightings/settle.js';
 import { expireDays } from '../../store/sightings/retention.js';
 import { describeWithTshark, play, SAMPLE, tshark } from '../support/captures.js';
 import { encode, join, NOON, pcap, query, reply, udp } from '../support/packets.mjs';
+import { reportRows } from '../support/reports.js';
 import { destination, testStore } from '../support/stored.js';
 
 const [SECOND, MINUTE, HOUR] = [1e6, 60e6, 3600e6];
@@ -111,7 +111,7 @@ describe('message events', () => {
 describe('stored messages', () => {
   let connection;
   const select = (sql) => selectRows(connection, { sql });
-  const report = async (name) => (await runReport(connection, loadReport(name))).map(Object.values);
+  const report = async (name) => (await reportRows(connection, name)).map(Object.values);
   async function fill(events) {
     await connection.execute({ sql: 'TRUNCATE TABLE _messages' });
     await storeMessages(await destination(connection), events);

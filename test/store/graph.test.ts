@@ -4,9 +4,9 @@ import { selectRows } from '../../store/connection/connection.js';
 import { chainsBetween, mutualFriends } from '../../store/graph/between.js';
 import { exportGraph } from '../../store/graph/export.js';
 import { findUsers } from '../../store/graph/friends.js';
-import { loadReport, runReport } from '../../store/reports.js';
 import { eventsOf, generateGraph } from '../support/friend-site.js';
 import { describeWith } from '../support/needs.js';
+import { reportRows } from '../support/reports.js';
 import { testStore } from '../support/stored.js';
 
 const NASTY = `<a href="x">&amp;'\u0007\n`;
@@ -19,7 +19,7 @@ const edges = events.flatMap(({ user, friend }) => (friend ? [[user, friend]] : 
 const small = { a: ['b', 'c', NASTY], b: ['a', 'c'], c: ['2'], 2: ['c', 'u'] };
 
 let connection, reportsWhenEmpty;
-const report = (name) => runReport(connection, loadReport(name));
+const report = (name) => reportRows(connection, name);
 const user = async (name, site) => (await findUsers(connection, name, site))[0];
 
 beforeAll(async () => {

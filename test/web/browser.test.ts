@@ -1,6 +1,6 @@
 import { afterEach, beforeAll, beforeEach, expect, it } from 'vitest';
 import { toJson } from '../../engine/event-json.js';
-import { REPORT_NAMES } from '../../store/reports.js';
+import { SHIPPED_REPORTS } from '../../store/reports/catalogue.js';
 import { chromiumPath, launchChromium } from '../support/browser.mjs';
 import { hashOf, torrent } from '../support/events.js';
 import { describeWith } from '../support/needs.js';
@@ -11,12 +11,16 @@ describeWith(chromiumPath, 'apt install chromium')('in Chromium', () => {
   let browser, url, page, complaints;
   const texts = (selector) => page.locator(selector).allInnerTexts();
   const soon = (selector) => expect.poll(() => texts(selector).catch(() => []));
+  async function pointAtLastColumn() {
+    const { width } = await page.locator('figure:has(svg)').boundingBox();
+    await page.locator('figure').hover({ position: { x: width - 15, y: 100 } });
+  }
 
   beforeAll(async () => {
     const { data } = await filledStore();
     ({ url } = await serving(['serve', '--port', '0', '--data', data]));
     // A page shows the previous answer of a report that is slow, as it may be on a busy machine.
-    for (const name of REPORT_NAMES) await fetch(`${url}/api/v1/reports/${name}`);
+    for (const name of SHIPPED_REPORTS) await fetch(`${url}/api/v1/reports/${name}`);
     browser = await launchChromium();
     atEnd(() => browser.close());
   });
@@ -50,9 +54,8 @@ describeWith(chromiumPath, 'apt install chromium')('in Chromium', () => {
     await page.waitForURL(`${url}/torrents/${hashOf(2)}`);
     expect(await texts('.tree bdi')).toEqual(['cd 1', '2 Lantern.flac', '10 Fog.flac', 'cover.jpg']);
     expect(await texts('summary .value')).toEqual(['2 files, 5.0 KiB']);
-    expect(await page.locator('.columns title').allTextContents()).toContain(
-      '2026-01-02 06:00: 2 announces, 3 lookups, 0 samples',
-    );
+    await pointAtLastColumn();
+    await soon('.tip > div').toEqual(['2026-01-02 06:00\nannounces: 2\nlookups: 3\nsamples: 0']);
     expect(await page.getByText('Open magnet link').getAttribute('href')).toContain(`btih:${hashOf(2)}`);
   });
 
@@ -92,7 +95,8 @@ describeWith(chromiumPath, 'apt install chromium')('in Chromium', () => {
     await page.locator('.empty').getByText('Fox', { exact: true }).click();
     await soon('.chain a').toEqual(['Otter', 'Badger', 'Fox']);
     expect(await page.locator('.across path').count()).toBe(4);
-    expect(await page.locator('.columns title').allTextContents()).toEqual(['0: 1 users', '1: 3 users', '2: 1 users']);
+    await page.locator('figure:has(svg)').hover();
+    await soon('.tip > div').toEqual(['1\nusers: 3']);
     await page.locator('.across a', { hasText: 'Heron' }).click();
     await soon('h2').toContain('Heron is 1 step from the root');
   });
@@ -105,9 +109,15 @@ describeWith(chromiumPath, 'apt install chromium')('in Chromium', () => {
       `/search?q=${typed}&files=1`,
       `/torrents/${hashOf(3)}`,
       `/friends?user=${typed}`,
-      '/reports',
+      '/reports/top-torrents',
     ];
-    for (const path of [...withText, '/friends', '/pipeline', ...REPORT_NAMES.map((name) => `/reports/${name}`)]) {
+    for (const path of [
+      ...withText,
+      '/friends',
+      '/pipeline',
+      '/reports',
+      ...SHIPPED_REPORTS.map((name) => `/reports/${name}`),
+    ]) {
       expect((await page.goto(url + path)).status(), path).toBe(200);
       expect(await page.locator('main img').count(), path).toBe(0);
       expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBe(360);

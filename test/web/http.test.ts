@@ -138,7 +138,7 @@ describe('limits', () => {
   const ENDLESS = {
     sql: 'SELECT count() FROM system.numbers WHERE NOT sleepEachRow(0.001) SETTINGS max_block_size = 10',
   };
-  const limited = (limits) => limitQueries(store.connection, { ...LIMITS, ...limits });
+  const limited = (limits) => limitQueries(store.connection, store, { ...LIMITS, ...limits });
 
   it('ends a query that takes too long or too much memory', async () => {
     await expect(selectRows(limited({ seconds: 1 })(), ENDLESS)).rejects.toThrow('took over 1 s');

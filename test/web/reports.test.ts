@@ -1,7 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection/connection.js';
-import { loadReport, REPORT_NAMES } from '../../store/reports.js';
+import { SHIPPED_REPORTS, shippedReport } from '../../store/reports/catalogue.js';
 import { hashOf } from '../support/events.js';
 import { fileWith, parseLines, weir } from '../support/weir.js';
 import { filledStore, NASTY, serving } from './site.js';
@@ -46,7 +45,7 @@ describe('reports', () => {
       ['ping', 9, 7, 2],
       ['reply', 3, 3, 0],
     ],
-    traffic: [['2026-01-01T00:00:00Z', 0.2, 9, 3]],
+    traffic: [['2026-01-01T00:00:00Z', 0.2, 9, 3, 12]],
     categories: [
       ['book', 30, 3465],
       ['video', 2, 2 ** 31 + 6],
@@ -59,9 +58,9 @@ describe('reports', () => {
       ['1 to 10 GiB', 1, 2 ** 31],
     ],
     levels: [
-      [0, 1],
-      [1, 3],
-      [2, 1],
+      [0, 1, 'zoo.test'],
+      [1, 3, 'zoo.test'],
+      [2, 1, 'zoo.test'],
     ],
     'best-connected': [
       ['Otter', 3, 'zoo.test'],
@@ -92,13 +91,7 @@ describe('reports', () => {
     const result = await weir('sql', '--data', store.data, '--format', 'jsonl', out);
     expect(parseLines(result.out).map(Object.values)).toEqual(expected.trending);
     // Inside double quotes, a shell would act on these.
-    for (const name of REPORT_NAMES) expect(loadReport(name).sql, name).not.toMatch(/["`$\\]|![^=]/);
-  });
-
-  it('offers a query to copy only where it runs alone', async () => {
-    const offers = async (name) => (await (await fetch(`${url}/reports/${name}`)).text()).includes('data-copy');
-    expect([await offers('trending'), await offers('pagerank')]).toEqual([true, false]);
-    expect(await weir('report', 'pagerank', '--sql')).toMatchObject({ code: 2, out: '' });
+    for (const name of SHIPPED_REPORTS) expect(shippedReport(name).query, name).not.toMatch(/["`$\\]|![^=]/);
   });
 
   it('shows a hash where the name is unknown, and links only to stored torrents', async () => {
@@ -118,25 +111,6 @@ describe('reports', () => {
     const sql = `SELECT * FROM file('${fileWith('rows.parquet', Buffer.from(parquet))}')`;
     expect((await selectRows(store.connection, { sql })).map(Object.values)).toEqual(expected['most-announced']);
     expect((await fetch(`${url}/reports/most-announced?format=xls`)).status).toBe(400);
-  });
-
-  it("runs the cookbook's queries", async () => {
-    const queries = readFileSync('docs/cookbook.md', 'utf8')
-      .match(/(?<=```sql\n)[^`]+/g)
-      .filter((sql) => !/dht_messages|dht_nodes/.test(sql));
-    const answers = [];
-    for (const sql of queries) answers.push((await selectRows(store.connection, { sql })).map(Object.values)[0]);
-    expect(answers).toEqual([
-      ['png', 1200, '1.17 KiB'],
-      undefined,
-      [hashOf('unresolved'), 9],
-      [expect.any(String), 1],
-      ['test', expect.any(Number), 1],
-      [0, 12],
-      ['harbour.lights', 1, [2]],
-      ['zoo.test', expect.any(String), expect.any(String)],
-      ['zoo.test', 'Badger', 2],
-    ]);
   });
 
   it('suggests a name', async () => {

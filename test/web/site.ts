@@ -42,7 +42,7 @@ const sightings = [
   ...seen(hashOf('unresolved'), 30, 9),
 ];
 
-const messages = (method, direction, client, count) => ({
+export const messages = (method, direction, client, count) => ({
   ...{ type: 'traffic', time: T0, observer: '0123456789abcdef', method, direction, family: 'ipv4', client },
   ...{ messages: count, by_second: [count, ...Array(59).fill(0)] },
 });
@@ -82,9 +82,13 @@ export async function serving(args, env = {}) {
 }
 
 /** Serves a test's store from this process, which costs much less than a command. Gives the address. */
-export async function servingHere({ connection, data }, token) {
+export async function servingHere({ connection, data, clickhouse }, token) {
   const log = { info() {}, warn: console.warn };
-  const server = await startServer(parseAddress('0', '127.0.0.1', token), { connection, log, location: { data } });
+  const server = await startServer(parseAddress('0', '127.0.0.1', token), {
+    connection,
+    log,
+    location: { data, clickhouse },
+  });
   atEnd(() => server.close());
   return server.url.slice(0, -1);
 }

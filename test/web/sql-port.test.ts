@@ -1,18 +1,22 @@
 import { execFile } from 'node:child_process';
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer, get } from 'node:http';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 import { ClickHouseLogLevel, createClient } from '@clickhouse/client';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { cityHash128 } from '../../protocols/clickhouse/city-hash.js';
 import { selectRows } from '../../store/connection/connection.js';
-import { checkStatement } from '../../store/connection/guest/check.js';
-import { isPlainSql, loadReport, REPORT_NAMES, runReport } from '../../store/reports.js';
+import { shippedReport } from '../../store/reports/catalogue.js';
+import { askAsGrafana, browseAsDBeaver, describeWithGo, describeWithJdbc } from '../support/clients/index.js';
 import { hashOf } from '../support/events.js';
 import { describeWith } from '../support/needs.js';
 import { pythonWith } from '../support/python.js';
+import { reportRows } from '../support/reports.js';
 import { atEnd, scratch } from '../support/scratch.js';
+import { describeWithClickHouse, range, sharedDatabase } from '../support/servers.js';
 import { fileWith, weir } from '../support/weir.js';
 import { filledStore, NASTY, serving } from './site.js';
 
@@ -70,22 +74,121 @@ print(json.dumps([rows, client.command('EXISTS TABLE files'), client.query('SHOW
       expect(JSON.parse(stdout)).toEqual([[[NASTY, 4, '2026-01-01 00:00:00.000003']], 1, [['public']]]);
     });
   });
+
+  describeWithGo("Grafana's clickhouse-go", () => {
+    it("pings, fills the query builder's lists, and runs every query of the dashboard", async () => {
+      const { panels, templating } = JSON.parse(readFileSync('examples/grafana-dashboard.json', 'utf8'));
+      // As the data source expands them.
+      const expanded = (sql) =>
+        sql
+          .replace(/\$__timeFilter\((\w+)\)/g, '$1 >= toDateTime(1767225600) AND $1 <= toDateTime(1767398400)')
+          .replaceAll('$__interval_s', '3600')
+          .replaceAll('${origin:singlequote}', "'test'");
+      const builder = ['SHOW DATABASES', 'SHOW TABLES FROM "public"', 'DESC TABLE "public"."files"'];
+      const others = ['SELECT * FROM torrents ORDER BY size DESC LIMIT 1', 'SELECT 1 WHERE 0', 'SELECT nothing'];
+      const dashboard = [templating.list[1].query, ...panels.map(({ targets }) => expanded(targets[0].rawSql))];
+      const answers = await askAsGrafana(new URL(url).host, TOKEN, [...builder, ...others, ...dashboard]);
+      const [databases, tables, columns, [largest], none, mistake, origins, ...drawn] = answers;
+      expect([databases, origins, none]).toEqual([[['public']], [['test']], []]);
+      expect([tables.flat(), largest]).toEqual([
+        expect.arrayContaining(['torrents']),
+        expect.arrayContaining([2 ** 31]),
+      ]);
+      expect([columns.map(([name]) => name), mistake]).toEqual([
+        ['infohash', 'path', 'size'],
+        expect.stringContaining('47'),
+      ]);
+      expect(drawn.map(([first]) => first)).toEqual([
+        ...[[35], [35], [5], [1]],
+        ['2026-01-01T00:00:00Z', expect.any(String), expect.any(Number)],
+        ['2026-01-01T01:00:00Z', 'announce', 5],
+        ['2026-01-01T00:00:00Z', expect.any(String), expect.any(Number)],
+        ['LT', 7],
+        ['Harbour.Lights.S01E02.1080p.mkv', 6, 2 ** 31, 4, '2026-01-02T06:00:00Z'],
+      ]);
+    }, 600_000);
+  });
+
+  describeWithJdbc("DBeaver's clickhouse-jdbc", () => {
+    it('connects with its defaults, fills the navigator, and reads rows and errors', async () => {
+      const found = await browseAsDBeaver(new URL(url).host, TOKEN);
+      expect(found).toEqual({
+        valid: ['true'],
+        engines: expect.arrayContaining(['View']),
+        types: expect.arrayContaining(['UInt64']),
+        'table types': expect.arrayContaining(['VIEW']),
+        ...{ catalogs: [], keys: [], sizes: [] },
+        schemas: ['public'],
+        tables: expect.arrayContaining(['files', 'torrents']),
+        columns: ['infohash', 'path', 'size'],
+        functions: ['uniqExact'],
+        source: [expect.stringContaining('CREATE VIEW public.files')],
+        rows: ['Harbour.Lights.S01E02.1080p.mkv', 'ＬＩＧＨＴhouse songs'],
+        mistake: [expect.stringContaining('UNKNOWN_IDENTIFIER')],
+      });
+    }, 600_000);
+  });
+});
+
+describeWithClickHouse('beside a server', () => {
+  async function bytesFrom(address, sql, parameters) {
+    const headers = address === url ? { 'X-ClickHouse-Key': TOKEN } : {};
+    const reply = await fetch(`${address}?${new URLSearchParams(parameters)}`, { method: 'POST', body: sql, headers });
+    return Buffer.from(await reply.arrayBuffer());
+  }
+
+  it('Native has the same bytes in each revision', async () => {
+    const server = new URL(await sharedDatabase()).origin;
+    const statements = [
+      `SELECT toLowCardinality('a') AS l, [NULL, 1] AS a, map('k', (1, 'v')) AS m, toDateTime(0, 'Asia/Tokyo') AS t, '' AS "é"`,
+      'SELECT number, toString(number) FROM numbers(150000)',
+    ];
+    for (const sql of statements) {
+      for (const client_protocol_version of [54405, 54460]) {
+        const parameters = { default_format: 'Native', client_protocol_version };
+        const [ours, theirs] = await Promise.all([url, server].map((address) => bytesFrom(address, sql, parameters)));
+        expect(hash('sha1', ours), `${sql} in ${client_protocol_version}`).toBe(hash('sha1', theirs));
+      }
+    }
+  });
+
+  it('a compressed frame of any length has the same checksum', async () => {
+    const server = new URL(await sharedDatabase()).origin;
+    for (const length of [...range(45, 1), ...range(12).map((n) => 120 + 29 * n), 70_000]) {
+      const sql = `SELECT left(arrayStringConcat(arrayMap(n -> SHA256(toString(n)), range(3000))), ${length}) FORMAT RawBLOB`;
+      const frame = await bytesFrom(server, sql, { compress: 1 });
+      const checked = frame.subarray(16, 16 + frame.readUInt32LE(17));
+      expect(cityHash128(checked), String(length)).toEqual([frame.readBigUInt64LE(0), frame.readBigUInt64LE(8)]);
+    }
+  });
 });
 
 describe('a guest', () => {
   it('gets the rows that the owner gets', async () => {
-    for (const report of ['trending', 'dht-size', 'categories'].map(loadReport)) {
-      const { status, text } = await ask(report.sql, { default_format: 'JSON' });
+    for (const name of ['trending', 'top-torrents', 'categories']) {
+      const { status, text } = await ask(shippedReport(name).query, { default_format: 'JSON' });
       expect(status, text).toBe(200);
-      expect(JSON.parse(text).data).toEqual(await runReport(store.connection, report));
+      expect(JSON.parse(text).data).toEqual(await reportRows(store.connection, name));
     }
   });
 
-  it('may run every query of the cookbook and the reports', async () => {
-    const reports = REPORT_NAMES.map(loadReport).filter(isPlainSql);
-    const cookbook = readFileSync('docs/cookbook.md', 'utf8').match(/(?<=```sql\n)[^`]+/g);
-    for (const sql of [...cookbook, ...reports.map(({ sql }) => sql)])
-      await expect(checkStatement(store.connection, sql, new AbortController().signal), sql).resolves.toBeDefined();
+  it('gets CSV in which text stays text, as the command writes it', async () => {
+    const sql = `SELECT name, -size AS "=less", NULL, ['a;=b'] FROM torrents WHERE infohash = '${hashOf(3)}'`;
+    const { out } = await weir('sql', sql, '--format', 'csv', '--data', store.data);
+    expect(out).toMatch(/^name,'=less,.*\n"'=1\+1 .*,-4,,/s);
+    expect((await ask(`${sql} FORMAT CSVWithNames`)).text).toBe(out.trimEnd());
+    expect((await ask(sql, { default_format: 'csv' })).text).toBe(out.slice(out.indexOf('\n')).trim());
+  });
+
+  it('is shown no path of the machine', async () => {
+    const catalogues = ['databases', 'tables', 'columns', 'parts', 'settings'].map(
+      (name) => `SELECT * FROM system.${name}`,
+    );
+    for (const sql of [...catalogues, 'SHOW CREATE TABLE torrents', 'EXISTS TABLE torrents SELECT', 'SELECT nothing'])
+      expect((await ask(sql)).text, sql).not.toContain(basename(store.data));
+    expect((await ask('SELECT DISTINCT system.tables.database, metadata_path FROM `system`.tables')).text).toBe(
+      'public',
+    );
   });
 
   it("sees users' tables come, change and go, and no private one", async () => {
@@ -93,7 +196,7 @@ describe('a guest', () => {
     await run("CREATE TABLE `my notes` ENGINE = Log AS SELECT 'kept' AS note");
     expect((await ask('SELECT * FROM `my notes`')).text).toBe('kept');
     await run("CREATE OR REPLACE TABLE `my notes` ENGINE = Log AS SELECT 'kept' AS note, 2 AS more");
-    expect((await ask('select * from "my notes" format csv;')).text).toBe('"kept",2');
+    expect((await ask('select * from "my notes" format csv;')).text).toBe('kept,2');
     await run('DROP TABLE `my notes`');
     const tables = (await ask('SHOW TABLES')).text.split('\n');
     expect(tables).toContain('dht_nodes');
@@ -119,6 +222,9 @@ describe('a guest', () => {
       `SELECT * FROM default.\`${secret}\``,
       `SELECT * FROM eval('SELECT file(''${secret}'')')`,
       `SELECT * FROM format(Values, 'a String', '(file(''${secret}''))')`,
+      `SELECT * FROM values('a String DEFAULT file(''${secret}'')', 'x')`,
+      `SELECT * FROM values(('a String DEFAULT file(''${secret}'')', 1).1, 'x')`,
+      "SHOW TABLES LIKE '%' LIMIT 1",
       `DESCRIBE url('http://${host}/')`,
       `SELECT hasColumnInTable('${host}', 'system', 'one', 'dummy')`,
       `SELECT 1 INTO OUTFILE '${target}'`,

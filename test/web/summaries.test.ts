@@ -1,31 +1,36 @@
 import { expect, it, vi } from 'vitest';
-import { loadReport } from '../../store/reports.js';
+import { shippedReport } from '../../store/reports/catalogue.js';
 import { createApp } from '../../web/app.js';
 import { Summaries } from '../../web/summaries.js';
+import { scratch } from '../support/scratch.js';
+
+const NO_ROWS = '["range","torrents"]\n["String","UInt64"]\n';
+const ONE_ROW = `${NO_ROWS}["small","1"]\n`;
 
 it('runs one report at a time, shares its answer, and falls back on the previous one', async () => {
   const asked = [];
   const summaries = new Summaries({
-    async *query() {
-      yield Buffer.from(JSON.stringify(await new Promise((answer) => asked.push(answer))));
+    connection: {
+      async *query() {
+        yield Buffer.from(await new Promise((answer) => asked.push(answer)));
+      },
     },
   });
-  const [sizes, levels] = ['sizes', 'levels'].map(loadReport);
+  const [sizes, categories] = ['sizes', 'categories'].map(shippedReport);
   vi.useFakeTimers({ toFake: ['setTimeout', 'Date'] });
   const shared = [summaries.of(sizes), summaries.of(sizes)];
-  summaries.of(levels);
+  summaries.of(categories);
   expect(await summaries.within(1, sizes)).toBeUndefined();
   expect(asked).toHaveLength(1);
 
   vi.advanceTimersByTime(1000);
-  asked[0]({ n: 1 });
-  expect(await Promise.all(shared)).toMatchObject([{ rows: [{ n: 1 }] }, { rows: [{ n: 1 }] }]);
+  asked[0](ONE_ROW);
+  expect(await Promise.all(shared)).toMatchObject([{ rows: [['small', '1']] }, { rows: [['small', '1']] }]);
   vi.advanceTimersByTime(29_000);
-  expect(summaries.of(sizes)).toBe(shared[0]);
+  expect(await summaries.of(sizes)).toBe(await shared[0]);
   vi.advanceTimersByTime(1000);
-  expect(summaries.of(sizes)).not.toBe(shared[0]);
-  expect(await summaries.within(1, sizes)).toEqual({
-    rows: [{ n: 1 }],
+  expect(await summaries.within(1, sizes)).toMatchObject({
+    rows: [['small', '1']],
     countedAt: Date.now() - 31_000,
     isOutdated: true,
   });
@@ -33,25 +38,21 @@ it('runs one report at a time, shares its answer, and falls back on the previous
 });
 
 it('never passes off an earlier "no data" as the present', async () => {
-  let answer = async () => '';
+  let answer = async () => NO_ROWS;
   const connection = {
-    async *query() {
-      yield Buffer.from(await answer());
+    async *query({ sql }) {
+      if (sql.includes(shippedReport('sizes').query)) yield Buffer.from(await answer());
     },
   };
-  const app = createApp({ connection, log: console });
+  const app = createApp({ connection, log: console, location: { data: scratch(), clickhouse: 'http://localhost' } });
   const page = async (path) => (await app.request(path, { headers: { host: 'localhost' } })).text();
-  expect(await page('/reports')).toContain('No data yet');
 
   // A slow empty answer is not kept.
-  answer = () => new Promise((done) => setTimeout(done, 300, ''));
-  expect(await page('/reports/sizes')).toContain('No data yet');
-  answer = async () => '{"range":"small","torrents":1}';
-  expect(await page('/reports/sizes')).not.toContain('No data yet');
+  answer = () => new Promise((done) => setTimeout(done, 300, NO_ROWS));
+  expect(await page('/reports/sizes')).toContain('No data');
+  answer = async () => ONE_ROW;
+  expect(await page('/reports/sizes')).not.toContain('No data');
 
   answer = () => new Promise(() => undefined);
-  const busy = await page('/reports');
-  expect(busy).not.toContain('No data yet');
-  expect(busy).toMatch(/Still counting. There was no data \d+ s ago/);
-  expect(busy).toMatch(/Still counting. As of \d+ s ago/);
+  expect(await page('/reports')).toMatch(/Still counting. As of \d+ s ago/);
 });

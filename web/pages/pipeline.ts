@@ -65,11 +65,11 @@ function overview(run: RunStatus, nav: Markup | false): Markup {
       ${badge(run)}
       ${hasEnded(run) ? `after ${length}, at ${minuteOf(new Date(run.updated).toISOString())}` : `· up ${length}`}
     </p>
-    ${nav} ${problems(run)} ${signs && html`<section class="card health">${signs}</section>`} ${stageViews(run.stages)}
+    ${nav} ${problems(run)} ${signs && html`<section class="card health">${signs}</section>`} ${stageViews(run)}
     ${incidentList(run)}`;
 }
 
-function stageViews(stages: StageStatus[]): Markup {
+function stageViews({ name: run, stages }: RunStatus): Markup {
   const arrows = stages.flatMap(({ id, inputs }) =>
     inputs.map((from) => ({
       from,
@@ -83,7 +83,7 @@ function stageViews(stages: StageStatus[]): Markup {
       return html`<td class="value ${style}" data-label="${name}">${number(stage[field])}</td>`;
     });
     return html`<tr data-stage="${stage.id}">
-      <th scope="row">${plain(stage.id)}<small>${plain(notesOf(stage))}</small></th>
+      <th scope="row">${plain(stage.id)}<small>${plain(notesOf(stage))}</small>${linksOf(run, stage)}</th>
       <td class="history">${sparkline(stage.history, KEPT_SAMPLES)}</td>
       <td class="value" data-label="Out/s">${compact(stage.rate)}</td>
       ${figures}
@@ -134,11 +134,18 @@ function boxesOf(stages: StageStatus[]): Box[] {
   return [...boxes.values()];
 }
 
+/** Where the stage's rows and failures went. */
+function linksOf(run: string, { id, failed, figures: { table } }: StageStatus): Markup {
+  const letters = link('/pipeline/dead-letters', { run, stage: id });
+  return html`${table && html`<small><a href="${link('/sql', { table })}">Rows of ${plain(String(table))}</a></small>`}
+  ${failed > 0 && html`<small><a href="${letters}">Why ${number(failed)} failed</a></small>`}`;
+}
+
 function notesOf({ progress, figures, drops }: StageStatus): string {
   const done = progress?.total ? [`${Math.floor((100 * progress.done) / progress.total)}% done`] : [];
   return [
     ...done,
-    ...describeFigures(Object.entries(figures)),
+    ...describeFigures(Object.entries(figures).filter(([name]) => name !== 'table')),
     ...Object.entries(drops).map(([reason, count]) => `dropped (${reason}) ${number(count)}`),
   ].join(' · ');
 }

@@ -1,161 +1,148 @@
 import { html } from 'hono/html';
 import { HTTPException } from 'hono/http-exception';
-import {
-  formatCell,
-  isPlainSql,
-  loadReport,
-  REPORT_NAMES,
-  statementOf,
-  type Report,
-  type ReportRow,
-} from '../../store/reports.js';
+import { WeirError } from '../../base/errors.js';
+import { allReports, type Report } from '../../store/reports/catalogue.js';
+import { partsOf, viewsOf } from '../../store/reports/run.js';
+import { lackedBy } from '../../store/reports/scope.js';
+import type { Filling } from '../../store/schema/meanings.js';
+import { countRows, emptyViews, originNames } from '../../store/schema/public-views.js';
 import type { WebContext } from '../context.js';
-import { download } from '../downloads.js';
-import { reportOf } from '../queries.js';
-import type { Summary } from '../summaries.js';
-import { userLink } from '../views/chains.js';
-import { barChart, columnChart } from '../views/charts.js';
-import { empty, page } from '../views/layout.js';
-import { highlight, link, type Markup } from '../views/text.js';
+import { scopeOrMistake, typedScopeOf } from '../report-requests.js';
+import type { AskedScope } from '../summaries.js';
+import { commandList, page } from '../views/layout.js';
+import {
+  age,
+  ageOf,
+  commandsOf,
+  drawnParts,
+  fillingOf,
+  FILLINGS,
+  reportLink,
+  scopeForm,
+} from '../views/report-parts.js';
+import { counted, link, number, plain, type Markup } from '../views/text.js';
 
-const BARS_IN_OVERVIEW = 8;
+/** Of a card's bars, each site or origin gets a share. */
+const [BARS_IN_A_CARD, LEAST_BARS, MOST_PARTS] = [8, 3, 6];
 const PATIENCE_MS = 2000;
-const [FRESH_SECONDS, RELOAD_AFTER_SECONDS] = [3, 10];
+const RELOAD_AFTER_SECONDS = 10;
 
 export async function reportsPage(c: WebContext): Promise<Response> {
-  const reports = REPORT_NAMES.map(loadReport);
-  const drawings = await Promise.all(reports.map((report) => preview(c, report)));
-  const title = (report: Report): Markup => html`<a href="/reports/${report.name}">${report.title}</a>`;
-  const idle = reports.filter((_, index) => !drawings[index]).map((report) => html`<li>${title(report)}</li>`);
+  const { store, location } = c.var;
+  const [{ scope, mistake }, empty, origins] = await Promise.all([
+    scopeOrMistake(c),
+    emptyViews(store),
+    originNames(store),
+  ]);
+  const all = mistake ? [] : allReports(location.data);
+  const reports = all.filter((report) => report.problem ?? !lackedBy(report.query, scope));
+  // What has nothing to read need not wait its turn to say so.
+  const isIdle = (report: Report): boolean => !report.path && viewsOf(report).every((view) => empty.includes(view));
+  const [tables, ...drawings] = await Promise.all([
+    ownTables(c, scope),
+    ...reports.map(async (report) => !isIdle(report) && preview(c, report, scope)),
+  ]);
+  const title = (report: Report, typed = scope.typed): Markup =>
+    html`<a href="${reportLink(report, { ...typed })}">${plain(report.title)}</a>`;
   const cards = reports.map(
     (report, index) =>
       drawings[index] &&
       html`<section class="card">
         <h2>${title(report)}</h2>
-        <p class="muted">${report.description}</p>
+        <p class="muted">${plain(report.description)}</p>
         ${drawings[index]}
       </section>`,
   );
-  const waiting = html`<section class="card empty">
-    <h2>No data yet</h2>
-    <p>These reports fill as a crawl, an import or a replay stores what they count.</p>
-    <ul class="people">
-      ${idle}
-    </ul>
-  </section>`;
+  const waiting = (heading: string, titles: Markup[], commands: Record<string, string> = {}): Markup | false =>
+    titles.length > 0 &&
+    html`<section>
+      <p>${heading}</p>
+      <ul class="people">
+        ${titles.map((one) => html`<li>${one}</li>`)}
+      </ul>
+      ${commandList(commands)}
+    </section>`;
+  const needing = (filling: Filling | undefined): Markup[] =>
+    reports
+      .filter((report, index) => !drawings[index] && fillingOf(report, empty) === filling)
+      .map((one) => title(one));
+  const withoutData = [
+    ...(Object.keys(FILLINGS) as Filling[]).map((filling) =>
+      waiting(`These need ${FILLINGS[filling].needs}:`, needing(filling), commandsOf(filling, location)),
+    ),
+    waiting('These found nothing to count:', needing(undefined)),
+    waiting(
+      'What these count has no such time or origin:',
+      all.filter((report) => !reports.includes(report)).map((report) => title(report, {})),
+    ),
+  ];
   const body = html`<h1>Reports</h1>
+    ${scopeForm('/reports', typedScopeOf(c), true, origins)}
+    ${mistake && html`<p class="alert" role="alert">${plain(mistake)}</p>`} ${tables}
     <div class="grid">${cards}</div>
-    ${idle.length > 0 && waiting}`;
+    ${
+      withoutData.some(Boolean) &&
+      html`<div class="card empty waiting">
+        <h2>No data yet</h2>
+        ${withoutData}
+      </div>`
+    }
+    <p class="muted">To ask something else, <a href="/sql">write a query</a> and save it as a report.</p>`;
   return page(c, { title: 'Reports', section: 'Reports' }, body);
 }
 
-/** False for a report without rows. */
-async function preview(c: WebContext, report: Report): Promise<Markup | false> {
-  try {
-    const summary = await c.var.summaries.within(PATIENCE_MS, report);
-    if (!summary || (summary.isOutdated && ageOf(summary) > RELOAD_AFTER_SECONDS)) c.header('Refresh', '3');
-    if (!summary) return html`<p class="empty muted">Still counting…</p>`;
-    const { rows, isOutdated } = summary;
-    if (rows.length > 0)
-      return html`${chart(report, report.chart === 'bars' ? rows.slice(0, BARS_IN_OVERVIEW) : rows)}${age(summary)}`;
-    return !!isOutdated && html`<p class="empty muted">Still counting. There was no data ${ageOf(summary)} s ago.</p>`;
-  } catch (error) {
-    if (!(error instanceof HTTPException)) throw error;
-    return html`<p class="alert">${error.message}</p>`;
+async function ownTables(c: WebContext, { ownViews }: AskedScope): Promise<Markup | false> {
+  const rows: Markup[] = [];
+  for (const { name, columns } of ownViews) {
+    const count = await countRows(c.var.store, name).catch((error: unknown) => {
+      if (!(error instanceof HTTPException)) throw error;
+    });
+    rows.push(
+      html`<tr>
+        <td><a href="${link('/sql', { table: name })}">${plain(name)}</a></td>
+        <td class="value" data-label="rows">${count === undefined ? 'unknown' : number(count)}</td>
+        <td class="muted" data-label="columns">${plain(columns.map((column) => column.name).join(', '), 200)}</td>
+      </tr>`,
+    );
   }
-}
-
-const ageOf = ({ countedAt }: Summary): number => Math.round((Date.now() - countedAt) / 1000);
-
-function age(summary: Summary): Markup | false {
-  const isWorthSaying = summary.isOutdated ?? ageOf(summary) > FRESH_SECONDS;
   return (
-    isWorthSaying &&
-    html`<p class="muted">${summary.isOutdated && 'Still counting. '}As of ${ageOf(summary)} s ago.</p>`
+    rows.length > 0 &&
+    html`<section class="card" id="tables">
+      <h2>Your tables</h2>
+      <table class="rows">
+        <thead>
+          <tr>
+            <th>table</th>
+            <th class="value">rows</th>
+            <th>columns</th>
+          </tr>
+        </thead>
+        <tbody>
+          ${rows}
+        </tbody>
+      </table>
+    </section>`
   );
 }
 
-export async function reportPage(c: WebContext): Promise<Response> {
-  const report = reportOf(c);
-  const format = c.req.query('format')?.toLowerCase();
-  if (format) return download(c.var.store, await statementOf(c.var.store, report), report.name, format);
-  const summary = await c.var.summaries.of(report);
-  const { rows } = summary;
-  const found = html`<section class="card">${chart(report, rows)}${age(summary)}</section>
-    <section class="card scroll">
-      ${table(rows)}
-      <p class="muted">Download as <a href="?format=csv">CSV</a> or <a href="?format=parquet">Parquet</a></p>
-    </section>`;
-  const body = html`<h1>${report.title}</h1>
-    <p class="lead">${report.description}</p>
-    ${rows.length > 0 ? found : empty('No data yet', 'The store has nothing that this report counts.')}
-    ${
-      report.method &&
-      html`<section class="card">
-        <h2>Method</h2>
-        <p>${report.method}</p>
-      </section>`
-    }
-    ${isPlainSql(report) && queryCard(report.sql)}
-    <p class="muted">
-      Also as <a href="/api/v1/reports/${report.name}">JSON</a>, and with <code>weir report ${report.name}</code>
-    </p>`;
-  return page(c, { title: report.title, section: 'Reports' }, body);
-}
-
-function queryCard(sql: string): Markup {
-  return html`<section class="card">
-    <div class="heading">
-      <h2>The query</h2>
-      <button data-copy="${sql}" hidden>Copy</button>
-    </div>
-    <pre class="scroll"><code>${sql}</code></pre>
-  </section>`;
-}
-
-function chart({ chart: kind, value }: Report, rows: ReportRow[]): Markup {
-  const [first = ''] = Object.keys(rows[0] ?? {});
-  if (kind === 'columns') {
-    return columnChart(
-      rows.map((row) => ({ label: formatCell(row, first), values: [Number(row[value])] })),
-      [value],
-    );
+/** False for a report without rows. */
+async function preview(c: WebContext, report: Report, scope: AskedScope): Promise<Markup | false> {
+  try {
+    const summary = await c.var.summaries.within(PATIENCE_MS, report, scope);
+    if (!summary || (summary.isOutdated && ageOf(summary) > RELOAD_AFTER_SECONDS)) c.header('Refresh', '3');
+    if (!summary) return html`<p class="empty muted">Still counting…</p>`;
+    const { rows, chart, isOutdated } = summary;
+    if (rows.length === 0)
+      return (
+        !!isOutdated && html`<p class="empty muted">Still counting. There was no data ${ageOf(summary)} s ago.</p>`
+      );
+    if (!chart) return html`<p class="empty muted">${counted(rows.length, 'row')}${summary.isCut && ' or more'}</p>`;
+    const { length } = partsOf(summary, scope);
+    const parts = drawnParts(summary, scope, Math.max(LEAST_BARS, Math.floor(BARS_IN_A_CARD / length)));
+    return html`${parts.slice(0, MOST_PARTS).map(({ drawing }) => drawing)}
+    ${length > MOST_PARTS && html`<p class="muted">And ${counted(length - MOST_PARTS, 'more site')}.</p>`}${age(summary)}`;
+  } catch (error) {
+    if (!(error instanceof HTTPException || error instanceof WeirError)) throw error;
+    return html`<p class="alert">${plain(error.message)}</p>`;
   }
-  const isPercent = value === 'percent';
-  const bars = rows.map((row) => ({
-    label: cell(row, first),
-    value: Number(row[value]),
-    text: formatCell(row, value) + (isPercent ? '%' : ''),
-  }));
-  return barChart(bars, isPercent ? 100 : undefined);
-}
-
-function table(rows: ReportRow[]): Markup {
-  const columns = Object.keys(rows[0] ?? {}).filter((column) => column !== 'infohash');
-  const style = (column: string): string => (typeof rows[0]?.[column] === 'number' ? 'value' : '');
-  return html`<table>
-    <thead>
-      <tr>
-        ${columns.map((column) => html`<th class="${style(column)}">${column}</th>`)}
-      </tr>
-    </thead>
-    <tbody>
-      ${rows.map(
-        (row) =>
-          html`<tr>
-            ${columns.map((column) => html`<td class="${style(column)}">${cell(row, column)}</td>`)}
-          </tr>`,
-      )}
-    </tbody>
-  </table>`;
-}
-
-function cell(row: ReportRow, column: string): Markup {
-  const value = formatCell(row, column);
-  const href = {
-    torrent: row.torrent && `/torrents/${row.infohash}`,
-    user: userLink(String(row.site), value),
-    category: link('/search', { category: value }),
-  }[column];
-  return href ? html`<a href="${href}">${highlight(value)}</a>` : highlight(value);
 }

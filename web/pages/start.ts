@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
-import { selectRows } from '../../store/connection/connection.js';
-import { loadReport } from '../../store/reports.js';
-import { torrentRows } from '../../store/search/search.js';
+import { objectsOf } from '../../store/connection/text-rows.js';
+import { shippedReport } from '../../store/reports/catalogue.js';
+import { rowsInOrder } from '../../store/search/search.js';
 import type { TorrentRow } from '../../store/torrents/details.js';
 import type { WebContext } from '../context.js';
 import { torrentsFor } from '../queries.js';
@@ -43,8 +43,8 @@ export async function startPage(c: WebContext): Promise<Response> {
 
 async function mostAnnounced(c: WebContext): Promise<TorrentRow[] | undefined> {
   // The report's own page, which this one links to, tells of a failure.
-  const summary = await c.var.summaries.within(PATIENCE_MS, loadReport('top-torrents')).catch(() => undefined);
-  if (summary?.isOutdated && summary.rows.length === 0) return undefined;
-  const hashes = summary?.rows.slice(0, SHOWN).map(({ infohash }) => String(infohash));
-  return hashes && selectRows<TorrentRow>(c.var.store, torrentRows(hashes, 'announces'));
+  const summary = await c.var.summaries.within(PATIENCE_MS, shippedReport('top-torrents')).catch(() => undefined);
+  if (!summary || (summary.isOutdated && summary.rows.length === 0)) return undefined;
+  const hashes = objectsOf(summary).map(({ infohash }) => String(infohash));
+  return rowsInOrder(c.var.store, hashes.slice(0, SHOWN));
 }

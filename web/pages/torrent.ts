@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import { z } from 'zod';
-import { formatSize } from '../../store/reports.js';
+import { formatSize } from '../../base/quantities.js';
 import { parseTyped, termsOf, wholeNumber } from '../../store/search/filters.js';
 import { activityOf, filesToShow, type Activity } from '../../store/torrents/details.js';
 import type { WebContext } from '../context.js';

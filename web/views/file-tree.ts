@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { formatSize } from '../../store/reports.js';
+import { formatSize } from '../../base/quantities.js';
 import type { TorrentFile } from '../../store/torrents/details.js';
 import { counted, hasTerm, highlight, type Markup } from './text.js';
 

@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import { figureOf, hasEnded, obstaclesOf, type RunStatus } from '../../services/status/run-status.js';
-import { formatSize } from '../../store/reports.js';
+import { formatSize } from '../../base/quantities.js';
 import { facts } from './layout.js';
 import { number, plain, type Markup } from './text.js';
 

@@ -1,8 +1,9 @@
-import { html } from 'hono/html';
+import { html, raw } from 'hono/html';
+import { importMap } from '../assets.js';
 import type { WebContext } from '../context.js';
 import { plain, type Markup } from './text.js';
 
-const SECTIONS = { Search: '/', Friends: '/friends', Reports: '/reports', Pipeline: '/pipeline' };
+const SECTIONS = { Search: '/', Friends: '/friends', Reports: '/reports', SQL: '/sql', Pipeline: '/pipeline' };
 
 interface Page {
   title: string;
@@ -25,7 +26,8 @@ export async function page(c: WebContext, { title, section, feed }: Page, body: 
           <link rel="icon" href="/static/icon.svg" />
           <link rel="stylesheet" href="/static/style.css" />
           <link rel="stylesheet" href="/static/health.css" />
-          ${feed && html`<link rel="alternate" type="application/rss+xml" href="${feed}" />`}
+          <link rel="stylesheet" href="/static/analytics.css" />
+          ${feed && html`<link rel="alternate" type="application/rss+xml" href="${feed}" />`} ${importMapOf(c)}
           <script type="module" src="/static/page.js"></script>
         </head>
         <body>
@@ -40,18 +42,27 @@ export async function page(c: WebContext, { title, section, feed }: Page, body: 
   );
 }
 
+function importMapOf(c: WebContext): Markup {
+  return raw(`<script type="importmap" nonce="${c.var.secureHeadersNonce}">${importMap()}</script>`);
+}
+
 /** Stands where there is nothing to show, and says how to get something. */
 export function empty(heading: string, advice: Markup | string, commands: Record<string, string> = {}): Markup {
+  return html`<section class="card empty">
+    <h2>${heading}</h2>
+    <p>${advice}</p>
+    ${commandList(commands)}
+  </section>`;
+}
+
+/** Commands, each with what it does. */
+export function commandList(commands: Record<string, string>): Markup | false {
   const ways = Object.entries(commands).map(
     ([command, effect]) =>
       html`<dt><code>${command}</code></dt>
         <dd>${effect}</dd>`,
   );
-  return html`<section class="card empty">
-    <h2>${heading}</h2>
-    <p>${advice}</p>
-    ${ways.length > 0 && html`<dl>${ways}</dl>`}
-  </section>`;
+  return ways.length > 0 && html`<dl>${ways}</dl>`;
 }
 
 export function facts(values: Record<string, Markup | string | false>): Markup {

@@ -66,10 +66,10 @@ export function counted(count: number | bigint, noun: string): string {
 
 export const minuteOf = (iso: string): string => `${iso.slice(0, 10)} ${iso.slice(11, 16)} UTC`;
 
-/** A path with a query, leaving out the empty values. */
-export function link(path: string, values: Record<string, string | number | undefined>): string {
-  const given = Object.entries(values).flatMap(([name, value]): [string, string][] =>
-    value ? [[name, String(value)]] : [],
+/** A path with a query, leaving out the empty values. A list repeats its name. */
+export function link(path: string, values: Record<string, string | number | string[] | undefined>): string {
+  const given = Object.entries(values).flatMap(([name, value]) =>
+    [value].flat().flatMap((one): [string, string][] => (one ? [[name, String(one)]] : [])),
   );
   return given.length > 0 ? `${path}?${new URLSearchParams(given).toString()}` : path;
 }

@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { formatSize } from '../../store/reports.js';
+import { formatSize } from '../../base/quantities.js';
 import type { PathMatches, TorrentRow } from '../../store/torrents/details.js';
 import { counted, highlight, link, minuteOf, plain, type Markup } from './text.js';
 

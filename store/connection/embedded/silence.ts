@@ -20,22 +20,22 @@ export function silentHolder(data: string): string {
 
 /**
  * Waits for the holder's answer to `ask`. A statement may take hours, but a holder that is at work answers a ping at
- * once, and a suspended one doesn't.
+ * once, and a suspended one doesn't. Without a `log` to warn in, it gives up where it would have warned.
  */
 export async function unlessSilent<Result>(
   data: string,
-  log: Log,
+  log: Log | undefined,
   signal: AbortSignal | undefined,
   ask: (signal: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
   const ended = new AbortController();
   const follow = (): void => ended.abort(signal?.reason);
   const watch = async (): Promise<void> => {
-    for (let silent = 0; silent < CHECKS_BEFORE_GIVING_UP;) {
+    for (let silent = 0; silent < (log ? CHECKS_BEFORE_GIVING_UP : CHECKS_BEFORE_WARNING);) {
       if (silent === 0) await sleep(CHECK_MS, undefined, { signal: ended.signal });
       silent = (await pingHolder(data, CHECK_MS)) ? 0 : silent + 1;
       ended.signal.throwIfAborted();
-      if (silent === CHECKS_BEFORE_WARNING) log.warn(`${silentHolder(data)}. Waiting.`);
+      if (silent === CHECKS_BEFORE_WARNING) log?.warn(`${silentHolder(data)}. Waiting.`);
     }
     ended.abort(new UnavailableError(silentHolder(data)));
   };

@@ -2,6 +2,8 @@ import { bind } from '../connection.js';
 
 /** Holds a view for each thing that a guest may read, and nothing else. */
 export const GUEST_DATABASE = 'public';
+/** Stands in for those `system` tables that list the store. */
+export const CATALOGUE_DATABASE = 'public_catalogue';
 
 /**
  * The embedded engine's users, in the form of its configuration file. It signs every session in as `default`, so a
@@ -10,7 +12,8 @@ export const GUEST_DATABASE = 'public';
 export const USERS_XML =
   '<profiles><default/></profiles>' +
   '<roles><owner><grants><query>GRANT ALL ON *.*</query></grants></owner>' +
-  `<guest><grants><query>GRANT SELECT ON ${GUEST_DATABASE}.*</query></grants></guest></roles>` +
+  `<guest><grants><query>GRANT SELECT ON ${GUEST_DATABASE}.*</query>` +
+  `<query>GRANT SELECT ON ${CATALOGUE_DATABASE}.*</query></grants></guest></roles>` +
   '<users><default><password/><profile>default</profile><grants><query>GRANT owner, guest</query></grants></default></users>';
 
 /** The statements that turn a new session into a guest's. The names in `settings` are written as they are. */

@@ -80,11 +80,16 @@ export class ServerConnection implements Connection {
     await Promise.all([this.clients.pipeline.close(), this.clients.person.close()]);
   }
 
-  private async *perform({ sql, format, rows, signal, interactive, free }: Request): AsyncIterable<Uint8Array> {
+  private async *perform({ sql, format, rows, signal, interactive, free, guest }: Request): AsyncIterable<Uint8Array> {
     signal?.throwIfAborted();
     if (this.isClosed) throw new Error('the store is closed');
-    const isPipeline = !interactive && !free;
-    const settings: object = { ...SERVER_SETTINGS, ...(isPipeline ? {} : PERSON_LIMITS), default_format: format };
+    const isPipeline = !interactive && !free && !guest;
+    const settings: object = {
+      ...SERVER_SETTINGS,
+      ...(isPipeline ? {} : PERSON_LIMITS),
+      ...guest,
+      default_format: format,
+    };
     const id = randomUUID();
     const cancel = new AbortController();
     const follow = (): void => cancel.abort(signal?.reason);

@@ -1,42 +1,30 @@
-import { execFile, spawnSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import kafkajs from 'kafkajs';
+import { cached, canRunJars, fetchJars } from '../jars.mjs';
 import { freePorts, serverProcess } from './process.mjs';
 
 const run = promisify(execFile);
 const pom = fileURLToPath(new URL('pom.xml', import.meta.url));
 const [, version] = /kafka_2\.13<\/artifactId>\s*<version>(.+?)</.exec(readFileSync(pom, 'utf8'));
-const cache = resolve(process.env.WEIR_TEST_CACHE ?? '.cache');
-const jars = join(cache, `kafka-${version}`);
+const jars = cached(`kafka-${version}`);
 /** For a quick start and little memory, at the cost of peak speed. */
 const JAVA = ['-Xmx384m', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-cp', join(jars, '*')];
 
-const isInstalled = (command) => spawnSync(command, ['--version']).status === 0;
-export const hasKafka = isInstalled('java') && (existsSync(jars) || isInstalled('mvn'));
+export const hasKafka = canRunJars(jars);
 
 const newClusterId = () => randomBytes(16).toString('base64url');
-
-async function fetchJars() {
-  if (existsSync(jars)) return;
-  mkdirSync(cache, { recursive: true });
-  const draft = mkdtempSync(`${jars}-`);
-  const goal = ['dependency:copy-dependencies', '-DincludeScope=runtime', `-DoutputDirectory=${draft}`];
-  await run('mvn', ['--quiet', '--batch-mode', '--file', pom, ...goal]);
-  // Another suite may have fetched them meanwhile.
-  if (existsSync(jars)) rmSync(draft, { recursive: true });
-  else renameSync(draft, jars);
-}
 
 /**
  * One Kafka broker in KRaft mode on loopback, not yet started. With `account` ({ username, password }) it also listens
  * at `secureAddress` for TLS with SASL, under the certificate in the file `ca`. `overrides` replaces settings.
  */
 export async function kafkaBroker({ folder, port, account, clusterId = newClusterId(), overrides }) {
-  await fetchJars();
+  await fetchJars(pom, jars);
   const [freePort, controllerPort, securePort] = await freePorts(3);
   const [address, secureAddress] = [`127.0.0.1:${port ?? freePort}`, `127.0.0.1:${securePort}`];
   const listeners = [`PLAINTEXT://${address}`, ...(account ? [`SASL_SSL://${secureAddress}`] : [])];

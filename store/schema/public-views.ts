@@ -1,0 +1,49 @@
+import { QueryError, quoteName, selectRows, type Connection } from '../connection/connection.js';
+import { originKind, originName } from '../sightings/origins.js';
+import { MEANINGS } from './meanings.js';
+
+/** A view of Weir's, or a table or view that a pipeline, a plug-in or the store's owner made. */
+export interface PublicView {
+  name: string;
+  isOwn: boolean;
+  columns: { name: string; type: string }[];
+}
+
+/** Weir's come first. */
+export async function publicViews(connection: Connection): Promise<PublicView[]> {
+  const views = await selectRows<Omit<PublicView, 'isOwn'>>(connection, {
+    sql: `SELECT table AS name,
+            CAST(arraySort((_, place) -> place, groupArray((c.name, type)), groupArray(position))
+              AS Array(Tuple(name String, type String))) AS columns
+          FROM system.columns AS c WHERE database = currentDatabase() AND NOT match(table, '^[_.]')
+          GROUP BY table ORDER BY nullIf(indexOf({known:Array(String)}, table), 0) NULLS LAST, table`,
+    params: { known: Object.keys(MEANINGS) },
+    interactive: true,
+  });
+  return views.map((view) => ({ ...view, isOwn: !Object.hasOwn(MEANINGS, view.name) }));
+}
+
+/** Those of Weir's views that have no rows. It reads none to find out. */
+export async function emptyViews(connection: Connection): Promise<string[]> {
+  const sql = 'SELECT name FROM system.tables WHERE database = currentDatabase() AND total_rows = 0';
+  const tables = (await selectRows<{ name: string }>(connection, { sql, interactive: true })).map(({ name }) => name);
+  return Object.entries(MEANINGS).flatMap(([name, { table }]) => (tables.includes(table) ? name : []));
+}
+
+/** Undefined for a view that can't be read, as when its table is gone. */
+export async function countRows(connection: Connection, view: string): Promise<number | undefined> {
+  try {
+    const sql = `SELECT count() AS rows FROM ${quoteName(view)}`;
+    return (await selectRows<{ rows: number }>(connection, { sql, interactive: true }))[0]?.rows;
+  } catch (error) {
+    if (error instanceof QueryError) return undefined;
+    throw error;
+  }
+}
+
+/** The latest first. Unlike the view `origins`, it counts no sightings. */
+export async function originNames(connection: Connection): Promise<string[]> {
+  const sql = `SELECT ${originName('origin')} AS name FROM _origin_days
+               WHERE ${originKind('origin')} != 'import' GROUP BY name ORDER BY max(day) DESC, name`;
+  return (await selectRows<{ name: string }>(connection, { sql, interactive: true })).map(({ name }) => name);
+}

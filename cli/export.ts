@@ -1,6 +1,9 @@
 import { UsageError, WeirError } from '../base/errors.js';
 import { stderrLog } from '../base/log.js';
+import { ownVersion } from '../package-root.js';
 import type { Connection } from '../store/connection/connection.js';
+import { exportDataset } from '../store/dataset/export.js';
+import type { Manifest } from '../store/dataset/manifest.js';
 import { exportedTorrents, privateAmong } from '../store/torrents/export.js';
 import { exportGraph, GRAPH_FORMATS } from '../store/graph/export.js';
 import { allHashes, inSortedPages } from '../store/torrents/hash-pages.js';
@@ -31,11 +34,7 @@ export function exportTorrents(
       }
     }
     await printAsIs(lines());
-    if (leftOut > 0) {
-      stderrLog.info(
-        `Left out ${leftOut.toLocaleString('en')} private torrent${leftOut === 1 ? '' : 's'}. To include them, add --private.`,
-      );
-    }
+    tellOfPrivate(leftOut);
     if (isEmpty) stderrLog.info(filters ? 'No torrent matches.' : 'The store has no torrents.');
   });
 }
@@ -48,6 +47,32 @@ export function exportFriends(
   const format = GRAPH_FORMATS.find((known) => known === word);
   if (!format) throw new UsageError(`a graph needs --format ${GRAPH_FORMATS.join(' or --format ')}`);
   return whole(location, (connection, signal) => print(exportGraph(connection, { format, site, signal })));
+}
+
+export function exportToFolder(folder: string, options: Manifest['options'], location: GlobalOptions): Promise<void> {
+  let work: Promise<unknown> | undefined;
+  const write = async (connection: Connection, signal: AbortSignal): Promise<void> => {
+    const { files, left_out } = await (work = exportDataset(
+      connection,
+      folder,
+      { version: ownVersion(), options },
+      signal,
+    ));
+    stderrLog.info(`Wrote ${files.length} Parquet files and their manifest to ${folder}.`);
+    tellOfPrivate(left_out.private_torrents);
+    if (left_out.tables.length > 0)
+      stderrLog.info(`Left out your own tables, which Weir can't anonymise: ${left_out.tables.join(', ')}.`);
+    if (options.anonymise)
+      stderrLog.info('Before you publish it, read what can still identify someone: docs/datasets.md.');
+  };
+  // After Ctrl-C, it still has to remove what it wrote.
+  return whole(location, write).finally(() => work?.catch(() => undefined));
+}
+
+function tellOfPrivate(leftOut: number): void {
+  if (leftOut === 0) return;
+  const torrents = `${leftOut.toLocaleString('en')} private torrent${leftOut === 1 ? '' : 's'}`;
+  stderrLog.info(`Left out ${torrents}. To include them, add --private.`);
 }
 
 /** An export that was cut short must not pass for a whole one. */

@@ -1,8 +1,7 @@
-import { readFileSync } from 'node:fs';
 import yargs from 'yargs';
 import { causeOf, UsageError, WeirError } from '../base/errors.js';
 import { printable } from '../base/log.js';
-import { shipped } from '../package-root.js';
+import { ownVersion } from '../package-root.js';
 import { last } from './command.js';
 import { commands } from './commands.js';
 
@@ -10,7 +9,6 @@ import { commands } from './commands.js';
 const LITERAL = '\0';
 
 async function main(words: string[]): Promise<number> {
-  const { version } = JSON.parse(readFileSync(shipped('package.json'), 'utf8')) as { version: string };
   const dashes = words.includes('--') ? words.indexOf('--') : words.length;
   const marked = [...words.slice(0, dashes), ...words.slice(dashes + 1).map((word) => LITERAL + word)];
   // yargs drops a lone hyphen from a list of positionals, and takes SQL that starts with a comment for a flag.
@@ -38,7 +36,7 @@ async function main(words: string[]): Promise<number> {
     .demandCommand(1, 'name a command')
     .recommendCommands()
     .strict()
-    .version(version)
+    .version(ownVersion())
     .alias('help', 'h')
     .locale('en')
     .wrap(Math.min(process.stdout.columns || 100, 120))

@@ -1,4 +1,4 @@
-description: Stores .torrent files, and other programs' databases and dumps. `weir import` runs it.
+description: Stores .torrent files, data sets, and other programs' databases and dumps. `weir import` runs it.
 
 params:
   paths: # files, folders, or - for standard input
@@ -8,6 +8,7 @@ params:
   encoding: # such as windows-1252, for text that is not UTF-8
   blocklists: [] # files of hashes, words and patterns; a torrent that meets one isn't stored
   block_abuse: true # drop torrents whose names describe child abuse, by the list builtin:abuse
+  keep_addresses: false # store the peers' addresses that a data set has
 
 streams:
   files:
@@ -33,6 +34,7 @@ streams:
 
   counts:
     from: files
-    only: [swarm, activity]
+    only: [swarm, activity, sighting, message, traffic, user, friendship] # all but the first two come from data sets
     sinks:
-      - clickhouse
+      - clickhouse:
+          keep_addresses: ${keep_addresses}

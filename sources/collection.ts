@@ -6,6 +6,8 @@ import { timeOptions } from '../events/read-back.js';
 import { Columns, FIELDS, parseMapping } from '../protocols/dumps/columns.js';
 import { encodingOption } from '../protocols/input/decode.js';
 import { findTorrentFiles } from '../protocols/torrent-files.js';
+import { isDataset } from '../store/dataset/manifest.js';
+import { DatasetReader } from './collection/dataset.js';
 import { Importer } from './collection/importer.js';
 
 export const collection = defineSource({
@@ -13,11 +15,13 @@ export const collection = defineSource({
   summary:
     "Reads .torrent files and other programs' collections, by their content: SQLite, CSV, JSON, JSON Lines and Parquet.",
   delivery: 'Keeps no position: a stopped import is started again. A bad row or file goes to the dead letters.',
-  gives: ['torrent', 'swarm', 'activity'],
+  gives: ['torrent', 'swarm', 'activity', 'sighting', 'message', 'traffic', 'user', 'friendship'],
   options: {
     paths: globbed(z.string().min(1))
       .min(1)
-      .describe('Files, globs, folders to search for *.torrent and *.torrent.gz, or - for standard input'),
+      .describe(
+        "Files, globs, folders to search for *.torrent and *.torrent.gz, Weir's data sets, or - for standard input",
+      ),
     map: z
       .array(z.string())
       .default([])
@@ -35,7 +39,10 @@ export const collection = defineSource({
       return [{ path: ['map'], message: causeOf(error) }];
     }
   },
-  async run({ paths, map, table, dates, encoding }, outlet, stage) {
+  async run({ paths: given, map, table, dates, encoding }, outlet, stage) {
+    const paths = given.filter((path) => !isDataset(path));
+    for (const folder of given.filter(isDataset)) await DatasetReader.read(folder, outlet, stage);
+    if (paths.length === 0) return;
     const importer = new Importer({ columns: new Columns(parseMapping(map)), table, dates, encoding }, outlet, stage);
     async function* files(unreadable: (path: string, error: unknown) => void): AsyncGenerator<string> {
       yield* findTorrentFiles(

@@ -4,14 +4,15 @@ const single = { type: 'string', requiresArg: true, coerce: last<string> } as co
 
 export const importCommand = defineCommand({
   usage: 'import <paths..>',
-  summary: "Store .torrent files, or another program's database or dump",
+  summary: "Store .torrent files, a data set, or another program's database or dump",
   options: (cli) =>
     cli
       .positional('paths', {
         type: 'string',
         array: true,
         demandOption: true,
-        describe: 'Torrents, folders of them, SQLite, CSV, JSON, JSON Lines or Parquet files, or - for standard input',
+        describe:
+          'Torrents, folders of them, data sets, SQLite, CSV, JSON, JSON Lines or Parquet files, or - for standard input',
       })
       .option('map', {
         type: 'string',

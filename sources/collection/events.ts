@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { moment } from '../../base/time.js';
 import { parse } from '../../engine/event-json.js';
 import { activity, type Activity } from '../../events/activity.js';
-import type { Swarm, Torrent } from '../../events/index.js';
+import type { DhtMessage, Friendship, Sighting, Swarm, Torrent, Traffic, User } from '../../events/index.js';
 import type { TorrentRow } from '../../protocols/dumps/row-reader.js';
 
-export type CollectedEvent = Torrent | Swarm | Activity;
+export type CollectedEvent = Torrent | Swarm | Activity | Sighting | DhtMessage | Traffic | User | Friendship;
 
 const { infohash, first_seen, announces, origins } = activity.schema.shape;
 /** As `weir export torrents` writes it: an entry for each hash that the DHT knows the torrent by. */

@@ -70,6 +70,16 @@ export async function prepareOwnTable(connection: Connection, table: OwnTable): 
   }
 }
 
+/** The same for a table from a data set, which says how many migrations it has had but doesn't bring them. */
+export async function prepareImportedTable(connection: Connection, table: StoredTable): Promise<void> {
+  const { version = table.version } = (await storedTables(connection)).find(({ name }) => name === table.name) ?? {};
+  if (version !== table.version)
+    throw new WeirError(
+      `the table "${table.name}" has ${version} migrations here and ${table.version} in the data set`,
+    );
+  await prepareOwnTable(connection, { ...table, migrations: Array<string>(version).fill('') });
+}
+
 /** Gives `to` the own tables that `from` has, so that their rows can be copied without the pipelines that made them. */
 export async function mirrorOwnTables(from: Connection, to: Connection): Promise<void> {
   for (const table of await storedTables(from)) {
@@ -155,7 +165,7 @@ async function storedTable(connection: Connection, name: string): Promise<Stored
   return table;
 }
 
-async function storedTables(connection: Connection): Promise<StoredTable[]> {
+export async function storedTables(connection: Connection): Promise<StoredTable[]> {
   const isOwn = (column: string): string => `database = currentDatabase() AND startsWith(${column}, '${PREFIX}')`;
   return selectRows<StoredTable>(connection, {
     sql: `SELECT substring(stored, ${PREFIX.length + 1}) AS name, key, columns, version

@@ -1,0 +1,156 @@
+// Reads a folder from `weir export dataset` back as events, so that block lists and purges apply as in any import.
+
+import { join } from 'node:path';
+import { causeOf, WeirError } from '../../base/errors.js';
+import { stringifyJson } from '../../base/json.js';
+import { formatTime, readTime } from '../../base/time.js';
+import { fromJson } from '../../engine/event-json.js';
+import type { Outlet } from '../../engine/source.js';
+import type { Stage } from '../../engine/stage.js';
+import { queryFile, THE_FILE } from '../../protocols/input/file-query.js';
+import { store } from '../../services/store.js';
+import { quoteName } from '../../store/connection/connection.js';
+import { openDataset, type Manifest } from '../../store/dataset/manifest.js';
+import { prepareImportedTable, storedName } from '../../store/schema/own-tables.js';
+import type { CollectedEvent } from './events.js';
+
+type Row = Record<string, unknown>;
+
+const prefixes = (column: string): string =>
+  `arrayMap(id -> reinterpretAsUInt32(reverse(unhex(id))), ${column}) AS ${column}`;
+const SENDER = "nullIf(part.address, '') AS address, if(part.address = '', NULL, part.port) AS port";
+/** For each file, what gives the fields of its events. */
+const COLUMNS: Record<string, string> = {
+  sightings: `* EXCEPT (address, port), ${SENDER}`,
+  dht_messages: `* EXCEPT (type, nodes, nodes6, round_trip_ms, address, port), type AS kind, ${SENDER},
+    ${prefixes('nodes')}, ${prefixes('nodes6')}, toUInt32(round(round_trip_ms * 1000)) AS round_trip`,
+  _traffic: '* EXCEPT minute, minute AS time, arraySum(by_second) AS messages',
+  torrents: `infohash, nullIf(part.infohash_v2, '') AS infohash_v2, added AS time, name, raw_name, comment, private,
+    verified, nullIf(stated_content, '') AS content, size`,
+  _activity: `infohash, last_seen AS time, first_seen, map() AS announces,
+    CAST([(origin, first_seen, last_seen, days)], 'Array(Tuple(origin String, first_seen DateTime64(6),
+      last_seen DateTime64(6), days Array(Tuple(day Date, announces UInt64, fingerprint UInt64))))') AS origins`,
+};
+
+const SETTINGS = 'SETTINGS input_format_parquet_preserve_order = 1, output_format_json_quote_denormals = 1';
+
+export class DatasetReader {
+  private constructor(
+    private readonly folder: string,
+    private readonly manifest: Manifest,
+    private readonly outlet: Outlet<CollectedEvent>,
+    private readonly stage: Stage,
+  ) {}
+
+  static async read(folder: string, outlet: Outlet<CollectedEvent>, stage: Stage): Promise<void> {
+    await new DatasetReader(folder, await openDataset(folder, outlet.signal), outlet, stage).readAll();
+  }
+
+  private async readAll(): Promise<void> {
+    const kinds = new Map(this.manifest.origins.map(({ name, kind }) => [name, kind]));
+    const ofOrigin = (row: Row): Row => ({ ...row, origin_kind: kinds.get(String(row.origin)) });
+    await this.deliverTorrents();
+    await this.deliver('sightings', 'sighting', ({ fields, ...row }) => ({ ...(fields as Row), ...ofOrigin(row) }));
+    await this.deliver('dht_messages', 'message', ofOrigin);
+    await this.deliver('_traffic', 'traffic', ofOrigin);
+    await this.deliver('_swarms', 'swarm');
+    await this.deliver('_activity', 'activity');
+    await this.deliverGraph();
+    for (const { name, table } of this.manifest.files) if (table) await this.storeTable(name, table);
+  }
+
+  /** Both files are in the order of their hashes, so each torrent's files are the next ones. */
+  private async deliverTorrents(): Promise<void> {
+    const files = oneByOne(this.rowsOf('files.parquet', 'infohash, path, size'));
+    try {
+      let next = await files.next();
+      await this.deliver('torrents', 'torrent', async (torrent) => {
+        const own: Row[] = [];
+        for (; !next.done && String(next.value.infohash) <= String(torrent.infohash); next = await files.next())
+          if (next.value.infohash === torrent.infohash) own.push({ path: next.value.path, size: next.value.size });
+        return { ...torrent, files: own };
+      });
+    } finally {
+      await files.return(undefined);
+    }
+  }
+
+  private async deliverGraph(): Promise<void> {
+    const sites = new Map(this.manifest.sites.map(({ site, ...about }) => [site, about]));
+    const ofSite = (row: Row): Row => {
+      const { case_sensitive, crawled } = sites.get(String(row.site)) ?? {};
+      return { ...row, case_sensitive, time: crawled, crawl: `data set of ${crawled}` };
+    };
+    await this.deliver('friendships', 'friendship', ofSite);
+    await this.deliver('users', 'user', ofSite);
+    // Changes come with users, but theirs may have left the graph. So they come as an earlier crawl, which is not shown.
+    await this.deliver('friendship_changes', 'user', ({ user, friend, change, time, ...row }) => {
+      const current = ofSite(row);
+      const earlier = { crawl: 'changes', time: formatTime(readTime(current.time) - 1), lists_read: 0, whole: true };
+      const changes = [{ friend, change, time }];
+      return { ...current, ...earlier, name: user, level: 0, path: [user], status: 'fetched', changes };
+    });
+  }
+
+  private async deliver(
+    part: string,
+    type: string,
+    shape: (row: Row) => Row | Promise<Row> = (row) => row,
+  ): Promise<void> {
+    const file = `${part}.parquet`;
+    let number = 0;
+    for await (const rows of this.rowsOf(file, COLUMNS[part])) {
+      const events: CollectedEvent[] = [];
+      for (const row of rows) {
+        number++;
+        for (const name in row) if (row[name] === null) delete row[name];
+        const json = { ...(await shape(row)), v: 1, type };
+        try {
+          events.push(fromJson(json) as CollectedEvent);
+        } catch (error) {
+          this.stage.in++;
+          this.stage.fail(stringifyJson(json), `${join(this.folder, file)}, row ${number}: ${causeOf(error)}`);
+        }
+      }
+      await this.outlet.deliver(events);
+    }
+  }
+
+  /** No pipeline here knows the table, so it is made from the manifest and filled directly. */
+  private async storeTable(file: string, table: NonNullable<Manifest['files'][number]['table']>): Promise<void> {
+    if (this.stage.run.settings.dry) return;
+    const connection = await this.stage.run.use(store);
+    await prepareImportedTable(connection, table);
+    const columns = Object.keys(table.columns).map(quoteName);
+    let count = 0;
+    for await (const rows of this.rowsOf(file, `toJSONString(tuple(${columns.join(', ')})) AS cells`)) {
+      if (rows.length === 0) continue;
+      await connection.insert(storedName(table.name), columns, Buffer.from(rows.map(({ cells }) => cells).join('\n')));
+      count += rows.length;
+    }
+    this.stage.info(`${join(this.folder, file)}: ${count.toLocaleString('en')} rows for the table ${table.name}`);
+  }
+
+  private async *rowsOf(file: string, columns = '*'): AsyncIterable<Row[]> {
+    const path = join(this.folder, file);
+    const listed = this.manifest.files.find(({ name }) => name === file);
+    if (!listed?.rows) return;
+    const sql = `SELECT ${columns} FROM file(${THE_FILE}, Parquet) AS part ${SETTINGS}`;
+    try {
+      for await (const records of queryFile(path, sql, this.outlet.signal, 'JSONEachRow')) {
+        yield records.map(({ values, problem, number }) => {
+          if (!values) throw new Error(`row ${number}: ${problem}`);
+          return values;
+        });
+        this.outlet.signal.throwIfAborted();
+      }
+    } catch (error) {
+      this.outlet.signal.throwIfAborted();
+      throw new WeirError(`${path}: ${causeOf(error)}`);
+    }
+  }
+}
+
+async function* oneByOne(blocks: AsyncIterable<Row[]>): AsyncGenerator<Row, undefined> {
+  for await (const rows of blocks) yield* rows;
+}

@@ -5,6 +5,8 @@ import { defineOperator, defineSink, defineSource } from '../../dist/engine/comp
 import { Run } from '../../dist/engine/run.js';
 import { keepIf, transform } from '../../dist/engine/transform.js';
 import { wirePlan } from '../../dist/engine/wire.js';
+// Defines sightings, which would otherwise be sized by their JSON.
+import '../../dist/events/index.js';
 import { sideBySide } from '../support.mjs';
 
 const SLICE = 1000;

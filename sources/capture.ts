@@ -12,7 +12,7 @@ const source = defineSource({
   name: 'capture',
   summary: 'Reads DHT messages and torrent metadata from pcap and pcapng files, with the times they were captured',
   delivery:
-    "Waits for room, and keeps no position: each run reads the files from their start. A packet always gives the same events, which the store keeps once. Packets that it can't read are counted.",
+    "Waits for slower stages, and keeps no position: each run reads the files from their start. A packet always gives the same events, which the store keeps once. Packets that it can't read are counted.",
   options: {
     paths: globbed()
       .min(1, 'name at least one capture')

@@ -10,7 +10,7 @@ interface Assembly {
 }
 
 const MAX_ASSEMBLIES = 4096;
-/** The largest metadata, held for its sender and for its torrent, and room for others meanwhile. */
+/** The largest metadata, held for its sender and for its torrent, and space for others meanwhile. */
 const MAX_BYTES = 3 * MAX_METADATA_BYTES;
 
 /**

@@ -17,7 +17,7 @@ export interface Connection {
 
 /** Past it, the connection that has been silent longest is closed. */
 const MAX_CONNECTIONS = 16_384;
-/** For segments that wait behind a gap, in all flows. Past it, the flow that has waited longest is given up. */
+/** For segments that wait behind a missing one, in all flows. Past it, the flow that has waited longest is given up. */
 const MAX_HELD_BYTES = 32 * 2 ** 20;
 
 /** The open connections of one transport, within bounds. Each is counted when it is over. */

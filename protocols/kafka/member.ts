@@ -49,7 +49,7 @@ export class GroupMember {
   private positioning: Promise<void> = Promise.resolve();
   private committing: Promise<void> | undefined;
   private failedCommits = 0;
-  private waitingForRoom: Promise<void> | undefined;
+  private backPressure: Promise<void> | undefined;
 
   constructor(
     cluster: Cluster,
@@ -169,7 +169,7 @@ export class GroupMember {
     await this.positioning;
     const { assigned, reader } = this;
     for (let start = 0; start < messages.length;) {
-      await this.waitForRoom(payload);
+      await this.awaitBackPressure(payload);
       if (this.ending.signal.aborted || payload.isStale() || !payload.isRunning()) return;
       if (reader.windows.isAhead(partition)) return sleep(this.clock, PASS_OVER_MS);
       const slice = reader.windows.nextDelivery(partition, messages.slice(start, start + MESSAGES_PER_TAKE));
@@ -180,20 +180,20 @@ export class GroupMember {
       const taking = reader.take(partition, received, () => {
         if (assigned === this.assigned || !reader.windows.areInUse) this.uncommitted.set(partition, resume);
       });
-      this.waitingForRoom = taking.catch((error: Error) => this.fail(error));
+      this.backPressure = taking.catch((error: Error) => this.fail(error));
       payload.resolveOffset(last.offset);
     }
     this.noteRead(partition, Number(payload.batch.lastOffset()));
   }
 
   /** Nothing is fetched meanwhile. In a rebalance the heartbeat throws, and kafkajs joins again without waiting for the reader. */
-  private async waitForRoom(payload: EachBatchPayload): Promise<void> {
-    const hasRoom = new AbortController();
-    void Promise.resolve(this.waitingForRoom).then(() => hasRoom.abort());
+  private async awaitBackPressure(payload: EachBatchPayload): Promise<void> {
+    const eased = new AbortController();
+    void Promise.resolve(this.backPressure).then(() => eased.abort());
     do {
       await payload.heartbeat();
-      await sleep(this.clock, HEARTBEAT_MS, hasRoom.signal);
-    } while (!hasRoom.signal.aborted && !this.ending.signal.aborted);
+      await sleep(this.clock, HEARTBEAT_MS, eased.signal);
+    } while (!eased.signal.aborted && !this.ending.signal.aborted);
   }
 
   private receive(partition: number, message: KafkaMessage): Received | undefined {

@@ -22,7 +22,7 @@ const CROSSED =
   /(?<![a-z\d]|\d\.(?=\d[x ]))(\d{1,2}|(?:19|20)\d\d(?=x\d\d(?!\d)))(?:[x×х]| x )(?!26[456])(\d{2,3}|(?<=×)\d|\d(?=-\d\d?x\d))(?![a-wyz\d])/i;
 /** What may follow either: E03, -E05, -05, x03, or the whole mark again. */
 const FURTHER =
-  /(?<gap>[ ._&+,~-]{0,3}|[ ._]and[ ._])(?<mark>s(?<season>\d{1,2})[ ._]?e|(?:\d{1,2}|\d{4}(?=x\d\d(?!\d)))x(?!26[456])|ep?|(?<=\d-?)x(?!26[456]))?(?<episode>\d{1,4})(?![a-df-wyz\d]|[.,]\d\b)/iy;
+  /(?<separator>[ ._&+,~-]{0,3}|[ ._]and[ ._])(?<mark>s(?<season>\d{1,2})[ ._]?e|(?:\d{1,2}|\d{4}(?=x\d\d(?!\d)))x(?!26[456])|ep?|(?<=\d-?)x(?!26[456]))?(?<episode>\d{1,4})(?![a-df-wyz\d]|[.,]\d\b)/iy;
 
 const SEASON =
   '(?:seasons?|saisons?|staffeln?|temporadas?|stagion[ei]|seizoen|sezony?|säsong|évad|сезоны?|シーズン|시즌)';
@@ -84,13 +84,13 @@ export function markedNumbering(name: string, isVideo = true): Found | undefined
   const [season, episodes] = [Number(first[1]), [Number(first[2])]];
   FURTHER.lastIndex = first.index + first[0].length;
   for (let next = FURTHER.exec(name)?.groups; next; next = FURTHER.exec(name)?.groups) {
-    const [{ gap = '', mark }, last, episode] = [next, episodes.at(-1) ?? 0, Number(next.episode)];
+    const [{ separator = '', mark }, last, episode] = [next, episodes.at(-1) ?? 0, Number(next.episode)];
     // Into another season, which episodes it holds can't be told.
     if (Number(next.season) > season)
       return { seasons: range(season, Number(next.season)), episodes: [], start: first.index };
     // A bare number is an episode only if it touches the last and is near it. Otherwise it is a year or a title's.
-    if (episode <= last || (!mark && !(/^[-~&+]$/.test(gap) && episode - last < 100))) break;
-    episodes.push(...(/[-~]/.test(gap) ? range(last + 1, episode) : [episode]));
+    if (episode <= last || (!mark && !(/^[-~&+]$/.test(separator) && episode - last < 100))) break;
+    episodes.push(...(/[-~]/.test(separator) ? range(last + 1, episode) : [episode]));
   }
   return { seasons: [season], episodes, start: first.index };
 }
@@ -110,7 +110,7 @@ export function fansubEpisodes(name: string): number[] {
   return first ? range(Number(first), Number(last ?? first)) : [];
 }
 
-/** What the videos of a pack are numbered as. Episodes are given only within one season, since they repeat in each. */
+/** What the videos of a whole season or series are numbered as. Episodes are given only within one season, since they repeat in each. */
 export function numberingOfFiles(files: readonly File[]): Numbering {
   const [seasons, episodes] = [new Set<number>(), new Set<number>()];
   let [numberedBytes, otherBytes] = [0, 0];

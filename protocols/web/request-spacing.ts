@@ -3,7 +3,7 @@ import { sleep, type Clock } from '../../base/clock.js';
 /** Spaces the requests to one site, whichever of its hosts they go to. */
 export class RequestSpacing {
   private lastActivity = -Infinity;
-  private lastGap = 0;
+  private lastInterval = 0;
   private pausedUntil = 0;
   private line: Promise<void> = Promise.resolve();
 
@@ -12,15 +12,15 @@ export class RequestSpacing {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** Resolves, in the order of the calls, when a request may start with `gap` milliseconds of quiet on both sides. */
-  turn(gap: number): Promise<void> {
+  /** Resolves, in the order of the calls, when a request may start with `interval` milliseconds of quiet on both sides. */
+  turn(interval: number): Promise<void> {
     return (this.line = this.line.then(async () => {
       while (!this.signal.aborted) {
-        const wait = Math.max(this.lastActivity + Math.max(gap, this.lastGap), this.pausedUntil) - this.clock.now();
+        const wait = Math.max(this.lastActivity + Math.max(interval, this.lastInterval), this.pausedUntil) - this.clock.now();
         if (wait <= 0) break;
         await sleep(this.clock, wait, this.signal);
       }
-      this.lastGap = gap;
+      this.lastInterval = interval;
       this.noteActivity();
     }));
   }

@@ -6,7 +6,7 @@ export interface StageCounts {
   in: number;
   out: number;
   queued: number;
-  /** Dropped for want of room. */
+  /** Dropped from a full queue. */
   shed: number;
 }
 

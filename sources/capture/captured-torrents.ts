@@ -8,7 +8,7 @@ import { dhtHashes } from '../../protocols/torrent.js';
 
 /** Hours of a crawl's new hashes, where a fetch follows its sighting within minutes. */
 const MAX_WANTED = 200_000;
-/** Room for torrents whose sighting is still in a queue, or comes later in the capture. */
+/** For torrents whose sighting is still in a queue, or comes later in the capture. */
 const MAX_WAITING_BYTES = 64 * 2 ** 20;
 
 /**
@@ -40,7 +40,7 @@ export function capturedTorrents(captured: Observable<Torrent>): Step {
               dispose(torrent, hash, reason) {
                 // A hybrid waits under both of its hashes, and is lost with the second.
                 if (reason === 'evict' && hash === dhtHashes(torrent).at(-1))
-                  stage.drop('no room to wait for its hash');
+                  stage.drop('too many wait for their hash');
               },
             });
             const offer = (torrent: Torrent): void => {

@@ -30,9 +30,9 @@ export async function* inOrder<Result>(work: OrderedWork<Result>): AsyncIterable
     startMore();
     wake?.();
   };
-  const hasRoom = (): boolean => active < work.concurrency && started - taken < MAX_AHEAD && weight < MAX_WEIGHT_AHEAD;
+  const mayStart = (): boolean => active < work.concurrency && started - taken < MAX_AHEAD && weight < MAX_WEIGHT_AHEAD;
   const startMore = (): void => {
-    while (!isOver && !failure && hasRoom() && work.exists(started)) {
+    while (!isOver && !failure && mayStart() && work.exists(started)) {
       active++;
       void performOne(started++);
     }

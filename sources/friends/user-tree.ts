@@ -13,7 +13,7 @@ export class UserTree {
   private readonly parents: number[] = [];
   private readonly levels: number[] = [];
   private readonly hidden = new Set<number>();
-  /** As JSON, which takes a fraction of an object's room. */
+  /** As JSON, which takes a fraction of an object's memory. */
   private readonly fields = new Map<number, string>();
   private fieldsLength = 0;
 
@@ -44,7 +44,7 @@ export class UserTree {
     return id;
   }
 
-  /** Keeps what a list says about a user until their turn. Tells whether there was room for it. */
+  /** Keeps what a list says about a user until their turn. Tells whether it was within the limit. */
   remember(id: number, { fields, hidden }: About): boolean {
     if (hidden) this.hidden.add(id);
     if (!fields) return true;

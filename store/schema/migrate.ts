@@ -9,6 +9,7 @@ import {
   type Connection,
 } from '../connection/connection.js';
 import { unfinishedRestore } from '../connection/presence.js';
+import { writerId } from '../sightings/origins.js';
 import { migrations } from './migrations.js';
 import { createStatement } from './table.js';
 import { migrationsTable, TABLES } from './tables.js';
@@ -39,6 +40,8 @@ export async function migrate(connection: Connection, place: string, log: Log = 
   if (found === LATEST_VERSION) return;
   const finish = async (): Promise<void> => {
     await createMissing(connection, log, [...TABLES.map(({ name }) => name), ...VIEW_STATEMENTS.keys()]);
+    // This names the store, before several sinks could each do so.
+    await writerId(connection, '');
     await insertRows(connection, '_migrations', ['version'], [[LATEST_VERSION]]);
   };
   if (found === 0 && !(await hasFirstTables(connection))) return finish();

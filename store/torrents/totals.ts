@@ -1,7 +1,7 @@
 // Brings the totals in each torrent's row up to what the tables of activity say.
 
-import { selectNumber, type Connection } from '../connection/connection.js';
-import { hashSlices, isTorrentIn, type Slice } from '../schema/hashes.js';
+import { inQuerySizes, selectNumber, selectRows, type Connection, type Parameters } from '../connection/connection.js';
+import { GIVEN_HASHES, hashSlices, isTorrentIn, type Slice } from '../schema/hashes.js';
 import { insertedColumns, TIME } from '../schema/table.js';
 import { ranks, torrents } from '../schema/torrent-tables.js';
 import { ANNOUNCES_OF_DAY, NEW_ANNOUNCES } from '../sightings/counts.js';
@@ -23,11 +23,14 @@ export async function refreshChanged(connection: Connection, since: number): Pro
   const sql = `SELECT if((SELECT count() FROM _torrents) > 0, uniq(infohash), 0) FROM (${changed('1')})`;
   for (const slice of hashSlices(await selectNumber(connection, { sql, params: { since } }), HASHES_PER_SLICE)) {
     const hashes = changed(slice.ofHashes);
-    await refresh(
-      connection,
-      `${hashes} UNION ALL SELECT infohash FROM _second_hashes WHERE hash IN (${hashes})`,
-      since,
-    );
+    const either = `${hashes} UNION ALL SELECT infohash FROM _second_hashes WHERE hash IN (${hashes})`;
+    // Most hashes are no torrents, so those are left out before anything is looked up.
+    const stored = await selectRows<{ infohash: string }>(connection, {
+      sql: `SELECT DISTINCT infohash FROM _torrents PREWHERE ${isTorrentIn(either)} ORDER BY infohash`,
+      params: { since },
+    });
+    const list = stored.map(({ infohash }) => infohash);
+    await inQuerySizes(list, (some) => refresh(connection, GIVEN_HASHES, { hashes: some }).then(() => []));
   }
 }
 
@@ -45,7 +48,7 @@ export function refreshSlice(connection: Connection, { ofTorrents }: Slice): Pro
 }
 
 /** Writes the rows that differ. Of two writers the one that began later has seen more, and its version is higher. */
-async function refresh(connection: Connection, hashes: string, since = 0): Promise<void> {
+async function refresh(connection: Connection, hashes: string, params: Parameters = {}): Promise<void> {
   const fresh: Record<string, string> = {
     ...Object.fromEntries(TOTAL_COLUMNS.map((column) => [column, `a.${column}`])),
     written: 'greatest(t.written, a.written)',
@@ -60,13 +63,13 @@ async function refresh(connection: Connection, hashes: string, since = 0): Promi
           FROM (SELECT * FROM _torrents FINAL PREWHERE ${isTorrentIn('SELECT infohash FROM chosen')}) AS t
           LEFT JOIN (${ACTIVITY}) AS a ON a.torrent = t.infohash
           WHERE ${differs.join(' OR ')}`,
-    params: { since, now: Date.now() },
+    params: { ...params, now: Date.now() },
   });
   const ranked = insertedColumns(ranks).join(', ');
   await connection.execute({
     sql: `INSERT INTO _ranks (${ranked}) SELECT * FROM (${latestTorrents(ranked, hashes)})
           WHERE announces > 0 OR seeders IS NOT NULL OR cityHash64(infohash) IN (SELECT short_hash FROM _ranks)`,
-    params: { since },
+    params,
   });
 }
 

@@ -5,7 +5,8 @@ import { checkContents, checkSchema } from '../../dist/store/upkeep/doctor/table
 import { brokenParts } from '../../dist/store/upkeep/damage.js';
 import { openStore } from '../../dist/store/open.js';
 import { settleOthers } from '../../dist/store/sightings/settle.js';
-import { releasedViews } from '../format-1/views.mjs';
+import { VIEWS } from '../format-1/views.mjs';
+import { releasedViews } from '../support/formats/views.mjs';
 
 const [data, clickhouse] = process.argv.slice(2);
 const connection = await openStore({ data, clickhouse }, { log: { info() {}, warn() {} } });
@@ -20,7 +21,7 @@ const torrents = await select(`SELECT infohash, announces, infohash IN (SELECT i
                                  infohash IN (SELECT infohash FROM _seen) AS isSeen FROM torrents`);
 const whole = torrents.filter(({ announces, isSighted, isSeen }) => announces === 1 && isSighted && isSeen);
 const hashes = (rows) => rows.map(({ infohash }) => infohash);
-const views = data.endsWith('format-1') ? await releasedViews(select) : undefined;
+const views = data.endsWith('format-1') ? await releasedViews(VIEWS, select) : undefined;
 const broken = (await brokenParts(connection)).map(({ table }) => table);
 console.log(JSON.stringify({ problems, broken, stored: hashes(torrents), whole: hashes(whole), views }));
 await connection.close();

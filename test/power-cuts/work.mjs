@@ -1,7 +1,16 @@
 // What runs when the power goes: work.mjs FOLDER ROUND BATCHES MERGES [CLICKHOUSE_URL]. It prints each commit.
 import { writeSync } from 'node:fs';
-import { filter, pipe } from 'rxjs';
-import { clickhouse, defineSource, fanOut, jsonlSink, queryStore, runPipeline, tokenize } from '../../dist/index.js';
+import { pipe } from 'rxjs';
+import {
+  clickhouse,
+  defineSource,
+  fanOut,
+  jsonlSink,
+  keepIf,
+  queryStore,
+  runPipeline,
+  tokenize,
+} from '../../dist/index.js';
 import { eventsOf } from './events.mjs';
 
 const [folder, round, batches, merges, url] = process.argv.slice(2);
@@ -24,7 +33,7 @@ const numbered = defineSource({
   },
 });
 
-const only = (type) => filter((event) => event.type === type);
+const only = (type) => keepIf((event) => event.type === type);
 const soon = { batch_time: '10ms' };
 const sinks = fanOut(
   pipe(only('torrent'), tokenize(), clickhouse(soon)),

@@ -6,7 +6,9 @@ import { dhtHashes } from '../protocols/torrent.js';
 import { builtInAbuseWords } from '../services/abuse-words.js';
 import { BlockList } from '../services/block-list.js';
 import { selectNumber, type Connection } from '../store/connection/connection.js';
-import { originNames, removeOrigin } from '../store/sightings/remove-origin.js';
+import { originNames } from '../store/sightings/origins.js';
+import { removeOrigin } from '../store/sightings/remove-origin.js';
+import { settleOthers } from '../store/sightings/settle.js';
 import { allHashes, inSortedPages } from '../store/torrents/hash-pages.js';
 import { removePurged, storedTorrents, type StoredTorrent } from '../store/torrents/purge.js';
 import { keepOut, letIn } from '../store/torrents/purged.js';
@@ -89,7 +91,9 @@ export function purgeOrigin(
 ): Promise<number | void> {
   return withStore(location, async (connection, signal) => {
     signal.addEventListener('abort', () => stderrLog.warn('stopped before the end; run it again to finish'));
-    const names = await originNames(connection);
+    // A killed replay may not have noted its origin.
+    await settleOthers(connection, 'all');
+    const names = (await originNames(connection)).sort();
     if (!names.includes(name)) throw new UsageError(`--origin: ${unknownName('origin', name, names)}`);
     const sql = 'SELECT count() FROM sightings WHERE origin = {name:String}';
     const sightings = counted(await selectNumber(connection, { sql, params: { name } }), 'sighting', 'sightings');

@@ -2,11 +2,12 @@ import { every } from '../../base/clock.js';
 import { causeOf } from '../../base/errors.js';
 import type { Stage } from '../../engine/stage.js';
 import type { WeirEvent } from '../../events/index.js';
+import { replayedFiles } from '../../services/replayed-files.js';
 import { StoreCap, type CapOptions } from '../../services/store-cap.js';
 import { storeSpace, type StoreSpace } from '../../services/store-space.js';
 import { storeTotals } from '../../services/store-totals.js';
 import type { Connection } from '../../store/connection/connection.js';
-import { writerId } from '../../store/sightings/origins.js';
+import { noteCaptures, writerId } from '../../store/sightings/origins.js';
 import { closedDays, DAY_MS, expireDays } from '../../store/sightings/retention.js';
 import type { Settler } from '../../store/sightings/settle.js';
 import { TrustedTime } from '../../store/sightings/trusted-time.js';
@@ -86,6 +87,7 @@ export class Maintenance {
     this.stopTimer?.();
     await this.pass;
     await this.settler.finish();
+    await noteCaptures(this.connection, this.writer, await this.stage.run.use(replayedFiles));
     await this.space.cap?.settle();
   }
 

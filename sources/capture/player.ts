@@ -1,3 +1,4 @@
+import { createHash, type Hash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { basename } from 'node:path';
 import { addAbortSignal, type Readable } from 'node:stream';
@@ -14,6 +15,7 @@ import { FormatError, TruncatedError } from '../../protocols/format-error.js';
 import { decompressed } from '../../protocols/input/decompress.js';
 import { bytesIn, recordsIn } from './progress.js';
 import { fromOrigin } from '../../services/dht-events/origin.js';
+import { replayedFiles } from '../../services/replayed-files.js';
 import { counted, figure, summarise } from './summary.js';
 import { Translator, type CaptureEvent, type TranslatorOptions } from './translator.js';
 
@@ -91,10 +93,14 @@ export class Player {
     const name = (this.name = path === STANDARD_INPUT ? 'standard input' : path);
     const [packetsBefore, cutBefore] = [translator.totals.packets, translator.tally.cut];
     this.start = undefined;
-    this.named = fromOrigin(this.options.origin ?? basename(name), 'capture');
+    const origin = this.options.origin ?? basename(name);
+    this.named = fromOrigin(origin, 'capture');
     this.unknownLinks.clear();
     try {
-      if ((await this.read(path)).isTruncated) {
+      const digest = createHash('sha256');
+      const { isTruncated } = await this.read(path, digest);
+      (await stage.run.use(replayedFiles)).push({ origin, file: basename(name), sha256: digest.digest('hex') });
+      if (isTruncated) {
         const whole = counted(translator.totals.packets - packetsBefore, 'whole packet');
         stage.warn(`${name} is truncated: it breaks off after ${whole}`);
       }
@@ -116,12 +122,12 @@ export class Player {
     await this.deliver();
   }
 
-  private async read(path: string): Promise<{ isTruncated: boolean }> {
+  private async read(path: string, digest: Hash): Promise<{ isTruncated: boolean }> {
     const { signal } = this.outlet;
     const input = path === STANDARD_INPUT ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
     const reader = new CaptureReader();
     try {
-      for await (const chunk of decompressed(this.withProgress(addAbortSignal(signal, input)))) {
+      for await (const chunk of decompressed(this.measured(addAbortSignal(signal, input), digest))) {
         reader.push(chunk);
         for (let wait = this.translate(reader); wait; wait = this.translate(reader)) await wait;
         await this.deliver();
@@ -180,10 +186,11 @@ export class Player {
     if (events.length > 0) await this.outlet.deliver(events);
   }
 
-  private async *withProgress(input: Readable): AsyncGenerator<Buffer> {
+  private async *measured(input: Readable, digest: Hash): AsyncGenerator<Buffer> {
     const { progress } = this.stage;
     for await (const chunk of input as AsyncIterable<Buffer>) {
       if (progress && !this.isPaced) progress.done += chunk.length;
+      digest.update(chunk);
       yield chunk;
     }
   }

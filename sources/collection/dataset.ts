@@ -7,9 +7,10 @@ import { formatTime, readTime } from '../../base/time.js';
 import { fromJson } from '../../engine/event-json.js';
 import type { Outlet } from '../../engine/source.js';
 import type { Stage } from '../../engine/stage.js';
-import { queryFile, THE_FILE } from '../../protocols/input/file-query.js';
+import { queryFile, sqlText, THE_FILE } from '../../protocols/input/file-query.js';
+import { replayedFiles } from '../../services/replayed-files.js';
 import { store } from '../../services/store.js';
-import { quoteName } from '../../store/connection/connection.js';
+import { QueryError, quoteName } from '../../store/connection/connection.js';
 import { openDataset, type Manifest } from '../../store/dataset/manifest.js';
 import { prepareImportedTable, storedName } from '../../store/schema/own-tables.js';
 import type { CollectedEvent } from './events.js';
@@ -28,11 +29,13 @@ const COLUMNS: Record<string, string> = {
   torrents: `infohash, nullIf(part.infohash_v2, '') AS infohash_v2, added AS time, name, raw_name, comment, private,
     verified, nullIf(stated_content, '') AS content, size`,
   _activity: `infohash, last_seen AS time, first_seen, map() AS announces,
-    CAST([(origin, first_seen, last_seen, days)], 'Array(Tuple(origin String, first_seen DateTime64(6),
-      last_seen DateTime64(6), days Array(Tuple(day Date, announces UInt64, fingerprint UInt64))))') AS origins`,
+    CAST([(origin, first_seen, last_seen, arrayMap(one -> (one.1, one.2, one.3), days))],
+      'Array(Tuple(origin String, first_seen DateTime64(6), last_seen DateTime64(6),
+        days Array(Tuple(day Date, announces UInt64, fingerprint UInt64))))') AS origins`,
 };
 
-const SETTINGS = 'SETTINGS input_format_parquet_preserve_order = 1, output_format_json_quote_denormals = 1';
+const selecting = (columns = '*'): string =>
+  `SELECT ${columns} FROM file(${THE_FILE}, Parquet) AS part SETTINGS input_format_parquet_preserve_order = 1`;
 
 export class DatasetReader {
   private constructor(
@@ -56,12 +59,15 @@ export class DatasetReader {
     await this.deliver('_swarms', 'swarm');
     await this.deliver('_activity', 'activity');
     await this.deliverGraph();
+    const replayed = await this.stage.run.use(replayedFiles);
+    for (const { name, captures } of this.manifest.origins)
+      for (const file of captures) replayed.push({ origin: name, ...file });
     for (const { name, table } of this.manifest.files) if (table) await this.storeTable(name, table);
   }
 
   /** Both files are in the order of their hashes, so each torrent's files are the next ones. */
   private async deliverTorrents(): Promise<void> {
-    const files = oneByOne(this.rowsOf('files.parquet', 'infohash, path, size'));
+    const files = oneByOne(this.rowsOf('files.parquet', selecting('infohash, path, size')));
     try {
       let next = await files.next();
       await this.deliver('torrents', 'torrent', async (torrent) => {
@@ -99,7 +105,7 @@ export class DatasetReader {
   ): Promise<void> {
     const file = `${part}.parquet`;
     let number = 0;
-    for await (const rows of this.rowsOf(file, COLUMNS[part])) {
+    for await (const rows of this.rowsOf(file, selecting(COLUMNS[part]))) {
       const events: CollectedEvent[] = [];
       for (const row of rows) {
         number++;
@@ -120,22 +126,28 @@ export class DatasetReader {
   private async storeTable(file: string, table: NonNullable<Manifest['files'][number]['table']>): Promise<void> {
     if (this.stage.run.settings.dry) return;
     const connection = await this.stage.run.use(store);
-    await prepareImportedTable(connection, table);
-    const columns = Object.keys(table.columns).map(quoteName);
+    const types = Object.entries(await prepareImportedTable(connection, table));
+    const columns = types.map(([name]) => quoteName(name));
+    // Parquet has no addresses or very long numbers, so ClickHouse must be told what the bytes are.
+    const structure = sqlText(types.map(([name, type]) => `${quoteName(name)} ${type}`).join(', '));
+    const sql = `SELECT toJSONString(tuple(*)) AS cells FROM file(${THE_FILE}, Parquet, ${structure})
+                 SETTINGS output_format_json_quote_denormals = 1, date_time_output_format = 'simple'`;
     let count = 0;
-    for await (const rows of this.rowsOf(file, `toJSONString(tuple(${columns.join(', ')})) AS cells`)) {
+    for await (const rows of this.rowsOf(file, sql)) {
       if (rows.length === 0) continue;
-      await connection.insert(storedName(table.name), columns, Buffer.from(rows.map(({ cells }) => cells).join('\n')));
+      const lines = Buffer.from(rows.map(({ cells }) => cells).join('\n'));
+      await connection.insert(storedName(table.name), columns, lines).catch((error: unknown) => {
+        throw error instanceof QueryError ? new WeirError(`${join(this.folder, file)}: ${error.message}`) : error;
+      });
       count += rows.length;
     }
     this.stage.info(`${join(this.folder, file)}: ${count.toLocaleString('en')} rows for the table ${table.name}`);
   }
 
-  private async *rowsOf(file: string, columns = '*'): AsyncIterable<Row[]> {
+  private async *rowsOf(file: string, sql: string): AsyncIterable<Row[]> {
     const path = join(this.folder, file);
     const listed = this.manifest.files.find(({ name }) => name === file);
     if (!listed?.rows) return;
-    const sql = `SELECT ${columns} FROM file(${THE_FILE}, Parquet) AS part ${SETTINGS}`;
     try {
       for await (const records of queryFile(path, sql, this.outlet.signal, 'JSONEachRow')) {
         yield records.map(({ values, problem, number }) => {

@@ -10,6 +10,7 @@ import { selectNumber, selectRows, type Connection } from '../connection/connect
 import { IN_SHOWN_CRAWL } from '../graph/readings.js';
 import { storedTables } from '../schema/own-tables.js';
 import { publicViews } from '../schema/public-views.js';
+import { notedCaptures } from '../sightings/origins.js';
 import { settleOthers } from '../sightings/settle.js';
 import { anonymiser } from './anonymise.js';
 import { DATASET_FORMAT, MANIFEST, sha256Of, type Manifest } from './manifest.js';
@@ -49,7 +50,12 @@ export async function exportDataset(
       written.push(join(folder, fileOf(part)));
       await writePart(connection, part, folder, signal);
     }
-    const { rows, origins } = await measure(folder, parts, signal);
+    const { rows, origins: measured } = await measure(folder, parts, signal);
+    const noted = await notedCaptures(connection);
+    const origins = measured.map((one) => ({
+      ...one,
+      captures: noted.flatMap(({ origin, ...file }) => (origin === one.name ? file : [])),
+    }));
     const files: Manifest['files'] = [];
     for (const [index, part] of parts.entries()) {
       const sha256 = await sha256Of(join(folder, fileOf(part)), signal);
@@ -95,7 +101,7 @@ async function measure(
   folder: string,
   parts: Part[],
   signal: AbortSignal,
-): Promise<{ rows: number[]; origins: Manifest['origins'] }> {
+): Promise<{ rows: number[]; origins: Omit<Manifest['origins'][number], 'captures'>[] }> {
   // ClickHouse would take a * or { in a path for a pattern.
   const links = await mkdtemp(join(tmpdir(), 'weir-dataset-'));
   try {

@@ -19,7 +19,15 @@ const manifest = z.object({
   version: z.string(),
   options: z.object({ anonymise: z.boolean(), private: z.boolean() }),
   /** `checksum` is of the origin's rows in these files, whatever their order. */
-  origins: z.array(z.object({ name: z.string(), kind: z.enum(ORIGIN_KINDS), rows: count, checksum: z.string() })),
+  origins: z.array(
+    z.object({
+      name: z.string(),
+      kind: z.enum(ORIGIN_KINDS),
+      rows: count,
+      checksum: z.string(),
+      captures: z.array(z.object({ file: z.string(), sha256: z.string() })),
+    }),
+  ),
   sites: z.array(z.object({ site: z.string(), case_sensitive: z.boolean(), crawled: z.iso.datetime() })),
   left_out: z.object({ private_torrents: count, tables: z.array(z.string()) }),
   files: z.array(

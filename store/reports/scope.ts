@@ -3,8 +3,9 @@
 import { UsageError } from '../../base/errors.js';
 import { unknownName } from '../../base/names.js';
 import type { Connection } from '../connection/connection.js';
-import { originNames, publicViews, type PublicView } from '../schema/public-views.js';
+import { publicViews, type PublicView } from '../schema/public-views.js';
 import { parseTyped, typedFilters } from '../search/filters.js';
+import { originNames } from '../sightings/origins.js';
 import { nameOf, narrowedViews, textOf, timeOf, type Span } from './narrowed-views.js';
 import { fillIn, namesReadBy, withoutDatabases } from './sql-text.js';
 

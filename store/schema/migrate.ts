@@ -55,6 +55,9 @@ export async function migrate(connection: Connection, place: string, log: Log = 
   });
 }
 
+/** A later release may want a name that a user has taken. Each of Weir's views reads one of its private tables. */
+export const isWeirsView = (query: string): boolean => /[ .]_(?!own_)/.test(query);
+
 /** Makes the named tables where they are missing, and the named views anew. */
 export async function createMissing(connection: Connection, log: Log, names: readonly string[]): Promise<void> {
   const existing = await selectRows<{ name: string; sql: string }>(connection, {
@@ -62,9 +65,7 @@ export async function createMissing(connection: Connection, log: Log, names: rea
   });
   const statements = [...TABLES.map((table) => [table.name, createStatement(table)] as const), ...VIEW_STATEMENTS];
   for (const [name, sql] of statements.filter(([name]) => names.includes(name))) {
-    // A later release may want a name that a user has taken. Each of Weir's views reads one of its private tables.
-    const isUsers =
-      !name.startsWith('_') && existing.some((one) => one.name === name && !/[ .]_(?!own_)/.test(one.sql));
+    const isUsers = !name.startsWith('_') && existing.some((one) => one.name === name && !isWeirsView(one.sql));
     if (isUsers)
       log.warn(`the store has a table or view of your own named "${name}", so it lacks Weir's view of that name`);
     else await connection.execute({ sql });

@@ -71,13 +71,16 @@ export async function prepareOwnTable(connection: Connection, table: OwnTable): 
 }
 
 /** The same for a table from a data set, which says how many migrations it has had but doesn't bring them. */
-export async function prepareImportedTable(connection: Connection, table: StoredTable): Promise<void> {
+export async function prepareImportedTable(
+  connection: Connection,
+  table: StoredTable,
+): Promise<Record<string, string>> {
   const { version = table.version } = (await storedTables(connection)).find(({ name }) => name === table.name) ?? {};
   if (version !== table.version)
     throw new WeirError(
       `the table "${table.name}" has ${version} migrations here and ${table.version} in the data set`,
     );
-  await prepareOwnTable(connection, { ...table, migrations: Array<string>(version).fill('') });
+  return prepareOwnTable(connection, { ...table, migrations: Array<string>(version).fill('') });
 }
 
 /** Gives `to` the own tables that `from` has, so that their rows can be copied without the pipelines that made them. */

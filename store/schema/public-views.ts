@@ -1,6 +1,6 @@
 import { QueryError, quoteName, selectRows, type Connection } from '../connection/connection.js';
-import { originKind, originName } from '../sightings/origins.js';
 import { MEANINGS } from './meanings.js';
+import { isWeirsView } from './migrate.js';
 
 /** A view of Weir's, or a table or view that a pipeline, a plug-in or the store's owner made. */
 export interface PublicView {
@@ -11,16 +11,21 @@ export interface PublicView {
 
 /** Weir's come first. */
 export async function publicViews(connection: Connection): Promise<PublicView[]> {
-  const views = await selectRows<Omit<PublicView, 'isOwn'>>(connection, {
-    sql: `SELECT table AS name,
-            CAST(arraySort((_, place) -> place, groupArray((c.name, type)), groupArray(position))
+  const views = await selectRows<Omit<PublicView, 'isOwn'> & { sql: string }>(connection, {
+    sql: `SELECT name, sql, columns FROM (
+            SELECT table AS name, CAST(arraySort((_, place) -> place, groupArray((c.name, type)), groupArray(position))
               AS Array(Tuple(name String, type String))) AS columns
-          FROM system.columns AS c WHERE database = currentDatabase() AND NOT match(table, '^[_.]')
-          GROUP BY table ORDER BY nullIf(indexOf({known:Array(String)}, table), 0) NULLS LAST, table`,
+            FROM system.columns AS c WHERE database = currentDatabase() AND NOT match(table, '^[_.]') GROUP BY table
+          ) AS described
+          JOIN (SELECT name, as_select AS sql FROM system.tables WHERE database = currentDatabase()) AS made USING name
+          ORDER BY nullIf(indexOf({known:Array(String)}, name), 0) NULLS LAST, name`,
     params: { known: Object.keys(MEANINGS) },
     interactive: true,
   });
-  return views.map((view) => ({ ...view, isOwn: !Object.hasOwn(MEANINGS, view.name) }));
+  return views.map(({ sql, ...view }) => ({
+    ...view,
+    isOwn: !Object.hasOwn(MEANINGS, view.name) || !isWeirsView(sql),
+  }));
 }
 
 /** Those of Weir's views that have no rows. It reads none to find out. */
@@ -39,11 +44,4 @@ export async function countRows(connection: Connection, view: string): Promise<n
     if (error instanceof QueryError) return undefined;
     throw error;
   }
-}
-
-/** The latest first. Unlike the view `origins`, it counts no sightings. */
-export async function originNames(connection: Connection): Promise<string[]> {
-  const sql = `SELECT ${originName('origin')} AS name FROM _origin_days
-               WHERE ${originKind('origin')} != 'import' GROUP BY name ORDER BY max(day) DESC, name`;
-  return (await selectRows<{ name: string }>(connection, { sql, interactive: true })).map(({ name }) => name);
 }

@@ -166,3 +166,12 @@ export const originDays: Table = {
   key: ['origin', 'day'],
   derivedFrom: 'sightings',
 };
+
+/** The files that each origin was replayed from. */
+export const captures: Table = {
+  name: '_captures',
+  holds: 'other',
+  columns: { origin: 'String', file: 'String', sha256: 'String' },
+  engine: 'ReplacingMergeTree',
+  key: ['origin', 'file', 'sha256'],
+};

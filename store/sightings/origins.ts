@@ -24,6 +24,30 @@ export async function writerId(connection: Connection, pipeline: string): Promis
   }
 }
 
+/** The latest first. Unlike the view `origins`, it counts no sightings. */
+export async function originNames(connection: Connection): Promise<string[]> {
+  const sql = `SELECT ${originName('origin')} AS name FROM _origin_days GROUP BY name ORDER BY max(day) DESC, name`;
+  return (await selectRows<{ name: string }>(connection, { sql, interactive: true })).map(({ name }) => name);
+}
+
+export interface CaptureFile {
+  origin: string;
+  /** Its name, without its folder. */
+  file: string;
+  /** Of the file as it is, compressed or not. */
+  sha256: string;
+}
+
+export function noteCaptures(connection: Connection, writer: string, files: readonly CaptureFile[]): Promise<void> {
+  const rows = files.map(({ origin, file, sha256 }) => [storedOrigin(writer, 'capture', origin), file, sha256]);
+  return insertRows(connection, '_captures', ['origin', 'file', 'sha256'], rows);
+}
+
+export function notedCaptures(connection: Connection): Promise<CaptureFile[]> {
+  const sql = `SELECT DISTINCT ${originName('_captures.origin')} AS origin, file, sha256 FROM _captures ORDER BY ALL`;
+  return selectRows(connection, { sql });
+}
+
 /** Notes the origins and days of the rows written from `since` on. */
 export function noteOriginDays(connection: Connection, since: number): Promise<void> {
   const days = (table: string, day: string, time: string): string =>

@@ -1,19 +1,11 @@
-import { selectRows, type Connection } from '../connection/connection.js';
+import type { Connection } from '../connection/connection.js';
 import { originDays } from '../schema/sighting-tables.js';
 import { TABLES } from '../schema/tables.js';
 import { refreshAll } from '../torrents/totals.js';
 import { originName } from './origins.js';
 import { dropRawRows, rawDays } from './retention.js';
-import { settleOthers } from './settle.js';
 
 const IS_NAMED = `${originName('origin')} = {name:String}`;
-
-export async function originNames(connection: Connection): Promise<string[]> {
-  // A killed replay may not have noted its origin.
-  await settleOthers(connection, 'all');
-  const sql = `SELECT DISTINCT ${originName('origin')} AS name FROM _origin_days ORDER BY name`;
-  return (await selectRows<{ name: string }>(connection, { sql })).map(({ name }) => name);
-}
 
 /** Removes what the origins of this name brought, or only their raw rows. The torrents stay. */
 export async function removeOrigin(connection: Connection, name: string, keepsCounts: boolean): Promise<void> {

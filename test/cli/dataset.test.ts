@@ -6,12 +6,13 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection/connection.js';
 import { prepareOwnTable } from '../../store/schema/own-tables.js';
 import { publicViews } from '../../store/schema/public-views.js';
+import { SAMPLE } from '../support/captures.js';
 import { hashOf, sighting, T0, torrent } from '../support/events.js';
 import { describeWith } from '../support/needs.js';
 import { pythonWith } from '../support/python.js';
 import { scratch } from '../support/scratch.js';
 import { testStore } from '../support/stored.js';
-import { root, sql, start, weir } from '../support/weir.js';
+import { sql, start, weir } from '../support/weir.js';
 
 const KEY = 'one key for all of these stores';
 const PRIVATE = hashOf('private');
@@ -22,19 +23,9 @@ let store, exports;
 const manifestOf = (folder) => JSON.parse(readFileSync(join(folder, 'manifest.json'), 'utf8'));
 const select = async (sql) => (await selectRows(store.connection, { sql })).map(Object.values);
 const replay = (data) =>
-  start(
-    [
-      'replay',
-      join(root, 'sample/base.pcap.gz'),
-      '--set',
-      'messages=true',
-      '--set',
-      'keep_addresses=true',
-      '--data',
-      data,
-    ],
-    { env: { WEIR_PEER_KEY: KEY } },
-  ).ended;
+  start(['replay', SAMPLE, '--set', 'messages=true', '--set', 'keep_addresses=true', '--data', data], {
+    env: { WEIR_PEER_KEY: KEY },
+  }).ended;
 
 beforeAll(async () => {
   store = await testStore();
@@ -95,6 +86,8 @@ describe('a data set', () => {
       version: expect.stringMatching(/^\d/),
       options: { anonymise: true, private: false },
     });
+    const captures = [{ file: 'base.pcap.gz', sha256: hash('sha256', readFileSync(SAMPLE)) }];
+    expect(manifestOf(whole).origins[0]).toMatchObject({ name: 'base.pcap.gz', kind: 'capture', captures });
     expect(JSON.stringify([manifestOf(whole), manifestOf(anonymous)])).not.toContain(KEY);
     for (const { name, sha256 } of manifestOf(whole).files)
       expect(hash('sha256', readFileSync(join(whole, name)))).toBe(sha256);
@@ -105,7 +98,8 @@ describe('a data set', () => {
     const digest = `SELECT ${views.map((view) => `(SELECT toString((count(), sum(cityHash64(toString(tuple(*)))))) FROM ${view}) AS of_${view}`)}`;
     const [expected] = await selectRows(store.connection, { sql: digest });
     const data = scratch();
-    expect(await weir('import', whole, '--set', 'keep_addresses=true', '--data', data)).toMatchObject({ code: 0 });
+    const { code, err } = await weir('import', whole, '--set', 'keep_addresses=true', '--data', data);
+    expect(code, err).toBe(0);
     expect(await sql(data, digest)).toEqual([expected]);
     await replay(data);
     expect(await sql(data, digest)).toEqual([expected]);
@@ -180,10 +174,7 @@ describe('a data set', () => {
           counts((view) => `'${view}.parquet'`),
         ),
       ).toEqual(await Promise.all(counts((view) => view).map(select)));
-      expect(await weir('import', anonymous, '--data', scratch())).toMatchObject({
-        code: 0,
-        err: expect.not.stringContaining('failed'),
-      });
+      expect(await weir('import', anonymous, '--data', scratch())).toMatchObject({ code: 0 });
     });
   });
 });

@@ -78,7 +78,7 @@ async function opened(c: WebContext, views: PublicView[]): Promise<Pick<PageStat
   return { sql: `SELECT * FROM ${nameOf(table)} LIMIT ${FIRST_ROWS}` };
 }
 
-function viewEntry({ name, columns }: PageState['views'][number], index: number): Markup {
+function viewEntry({ name, columns }: PageState['views'][number]): Markup {
   const entries = columns.map(
     (column) =>
       html`<dt>
@@ -87,11 +87,9 @@ function viewEntry({ name, columns }: PageState['views'][number], index: number)
         </dt>
         <dd>${column.meaning}</dd>`,
   );
-  return html`<details ${index === 0 && 'open'}>
-    <summary><code>${plain(name)}</code></summary>
-    <p class="muted">
-      ${MEANINGS[name]?.row ?? 'A table of your own'}. <a href="${link('/sql', { table: name })}">Show rows</a>
-    </p>
+  return html`<details>
+    <summary><code>${plain(name)}</code> <small>${MEANINGS[name]?.row ?? 'A table of your own'}</small></summary>
+    <a href="${link('/sql', { table: name })}">Show rows</a>
     <dl>${entries}</dl>
   </details>`;
 }

@@ -28,6 +28,7 @@ const FILTERS = {
   'min-size': { ...single, describe: 'At least this large, such as 700MB' },
   'max-size': { ...single, describe: 'At most this large, such as 4GiB' },
   'min-seeders': { ...single, describe: 'At least this many seeders, by the latest estimate' },
+  field: { ...repeatable, describe: 'A stored field that it has, as name or name=value. May be repeated' },
   since: { ...single, describe: 'Added on or after a day (2026-01-31), or within an age (7d, 2w, 6mo)' },
   until: { ...single, describe: 'Added on or before a day, or longer ago than an age' },
   'seen-since': { ...single, describe: 'Last seen on or after a day, or within an age' },
@@ -46,10 +47,10 @@ export async function filtersOf(
   args: ArgumentsCamelCase<FilterOptions>,
   terms: readonly string[] = [],
 ): Promise<Filters & { isEmpty: boolean }> {
-  const { parseTyped, typedFilters } = await import('../store/search/filters.js');
+  const { joinTyped, parseTyped, typedFilters } = await import('../store/search/filters.js');
   const typed = (Object.keys(FILTERS) as (keyof typeof FILTERS)[]).map((flag): [string, string | undefined] => [
     flag.replace('-', '_'),
-    args[flag] && [args[flag]].flat().join(flag === 'exclude' ? ' ' : ','),
+    args[flag] && joinTyped(flag, [args[flag]].flat()),
   ]);
   const { match, ...filters } = parseTyped(
     typedFilters,

@@ -30,7 +30,9 @@ function readerFor(definition: EventDefinition | undefined, path: FieldPath): Re
   const { freeFields, computed = {}, schema } = definition;
   if (freeFields) return (event) => valueAt(freeFields(event), path);
   const { name, splits } = path;
-  if (Object.hasOwn(schema.shape, name)) return (event) => (event as Record<string, unknown>)[name];
+  // A torrent's `content` is both: what its source stated, or else what its name suggests.
+  if (Object.hasOwn(schema.shape, name) && !Object.hasOwn(computed, name))
+    return (event) => (event as Record<string, unknown>)[name];
   const inAnyCase = (event: WeirEvent, wanted: string): unknown => {
     const isIt = (name: string): boolean => sameLetters(name, wanted);
     const own = Object.hasOwn(event, wanted) ? wanted : Object.keys(event).find(isIt);

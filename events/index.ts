@@ -17,7 +17,7 @@ import type { DhtMessage } from './message.js';
 import type { Row } from './row.js';
 import type { Sighting } from './sighting.js';
 import type { Swarm } from './swarm.js';
-import type { SearchText, TokenizedTorrent, Torrent } from './torrent.js';
+import type { SearchText, StoredTorrent, TokenizedTorrent, Torrent } from './torrent.js';
 import type { Traffic } from './traffic.js';
 
 declare module '../engine/event.js' {
@@ -26,6 +26,7 @@ declare module '../engine/event.js' {
     magnet: Magnet;
     torrent: Torrent;
     'tokenized-torrent': TokenizedTorrent;
+    'stored-torrent': StoredTorrent;
     swarm: Swarm;
     activity: Activity;
     traffic: Traffic;
@@ -45,6 +46,7 @@ export type {
   Row,
   SearchText,
   Sighting,
+  StoredTorrent,
   Swarm,
   TokenizedTorrent,
   Torrent,

@@ -85,9 +85,10 @@ function reservedBy(type: EventType, name: string): string | undefined {
   const [head = name] = name.split('.');
   // What lies within one of its own fields could not be checked against its type.
   const isWithinOwn = head !== name && ownField(type, head) !== undefined;
+  // A torrent's `content` is computed only while it is not set.
+  const onlyComputed = Object.keys(computed).filter((field) => !ownField(type, field));
   const isTaken =
-    !freeFields &&
-    (isWithinOwn || ['type', 'v', ...derived, ...Object.keys(computed)].some((own) => sameLetters(own, head)));
+    !freeFields && (isWithinOwn || ['type', 'v', ...derived, ...onlyComputed].some((own) => sameLetters(own, head)));
   return isTaken
     ? `${type} events use this name for themselves; choose another, or make rows with "select" first`
     : undefined;

@@ -20,11 +20,16 @@ const fields = {
   /** Absent if its source doesn't say. */
   size: count.optional(),
   files: z.array(z.object({ path: z.string(), size: count })),
+  /** What the store or a collection keeps beside the metadata. The fields that a pipeline adds are stored over these. */
+  fields: z.record(z.string(), z.string()).optional(),
+  /** It was read from the store, so a changed `content` or `comment` is a correction. */
+  stored: z.boolean().optional(),
 };
 
 export type { SearchText };
 export type Torrent = EventOf<'torrent', typeof fields> & { search?: SearchText };
 export type TokenizedTorrent = Torrent & { search: SearchText };
+export type StoredTorrent = Torrent & { stored: true };
 
 type Described = Pick<Torrent, 'name' | 'files' | 'content'>;
 
@@ -42,9 +47,10 @@ export const torrent = defineEvent({
   type: 'torrent',
   fields,
   key: ({ infohash }) => infohash,
-  size({ name, comment, files }) {
+  size({ name, comment, files, fields }) {
     let characters = name.length + (comment?.length ?? 0);
     for (const file of files) characters += file.path.length + 8;
+    for (const field in fields) characters += field.length + (fields[field]?.length ?? 0);
     // The search text and its tokens take several times the memory of the text itself.
     return characters * 8;
   },
@@ -56,6 +62,7 @@ export const torrent = defineEvent({
   variants: {
     'tokenized-torrent':
       'needs torrents to be tokenized, or no search would find them; add the "tokenize" operator before it',
+    'stored-torrent': 'takes only torrents as the "torrents" source gives them',
   },
   testDefaults(number, { name = `torrent ${number}`, size = 0, files = [{ path: name, size }] }) {
     const total = (files as Torrent['files']).reduce((sum, file) => sum + file.size, 0);

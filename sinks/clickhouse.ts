@@ -3,7 +3,7 @@ import { byteSize, duration } from '../base/quantities.js';
 import { defineSink, type Narrowing, type OptionProblem } from '../engine/component.js';
 import { keepAddresses } from '../engine/keep-addresses.js';
 import { eventKinds, type EventKind, type WeirEvent } from '../events/index.js';
-import type { Magnet, Row, TokenizedTorrent, Torrent } from '../events/index.js';
+import type { Magnet, Row, StoredTorrent, TokenizedTorrent, Torrent } from '../events/index.js';
 import { WHEN_FULL } from '../services/store-cap.js';
 import { checkColumns, openOwnTable } from './clickhouse/own-table.js';
 import { store } from '../services/store.js';
@@ -64,7 +64,7 @@ const sink = defineSink({
   },
 });
 
-type StoredEvent = Exclude<WeirEvent, Torrent | Magnet | Row> | TokenizedTorrent;
+type StoredEvent = Exclude<WeirEvent, Torrent | Magnet | Row> | TokenizedTorrent | StoredTorrent;
 
 export const clickhouse = sink as Narrowing<typeof sink, { table: string }, StoredEvent>;
 

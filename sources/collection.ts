@@ -3,7 +3,7 @@ import { causeOf } from '../base/errors.js';
 import { globbed, STANDARD_INPUT } from '../base/input-file.js';
 import { defineSource } from '../engine/component.js';
 import { timeOptions } from '../events/read-back.js';
-import { Columns, FIELDS, parseMapping } from '../protocols/dumps/columns.js';
+import { Columns, mappingOption, parseMapping } from '../protocols/dumps/columns.js';
 import { encodingOption } from '../protocols/input/decode.js';
 import { findTorrentFiles } from '../protocols/torrent-files.js';
 import { isDataset } from '../store/dataset/manifest.js';
@@ -22,10 +22,7 @@ export const collection = defineSource({
       .describe(
         "Files, globs, folders to search for *.torrent and *.torrent.gz, Weir's data sets, or - for standard input",
       ),
-    map: z
-      .array(z.string())
-      .default([])
-      .describe(`As field=column, where a column's name doesn't tell. The fields are ${FIELDS.join(', ')}`),
+    map: mappingOption,
     table: z.string().optional().describe('The table of torrents, in a database with several'),
     dates: timeOptions.dates,
     encoding: encodingOption,

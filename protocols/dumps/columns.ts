@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { z } from 'zod';
 import { matchName, unknownName } from '../../base/names.js';
 import { FormatError } from '../format-error.js';
 
@@ -27,10 +28,27 @@ const NAMES = {
   // Other programs' "verified" speaks of the uploader.
   hash_verified: ['hashverified'],
   activity: ['activity'],
+  fields: ['fields'],
+  imdb: ['imdb', 'imdbid', 'imdbcode', 'imdburl'],
+  tmdb: ['tmdb', 'tmdbid'],
+  tvdb: ['tvdb', 'tvdbid', 'thetvdb', 'thetvdbid'],
+  // bitmagnet names a catalogue in one column, and gives its id in another.
+  content_source: ['contentsource'],
+  content_id: ['contentid'],
+  languages: ['languages', 'language', 'lang'],
+  tags: ['tags', 'tagnames', 'tag'],
 };
 
 export type Field = keyof typeof NAMES;
 export const FIELDS = Object.keys(NAMES) as Field[];
+/** These are events of their own, which a reader that gives one event for a row leaves out. */
+export const OF_OTHER_EVENTS: readonly Field[] = ['seeders', 'leechers', 'scraped', 'activity'];
+
+export const mappingOption = z
+  .array(z.string())
+  .default([])
+  .describe(`As field=column, where a column's name doesn't tell. The fields are ${FIELDS.join(', ')}`);
+
 /** The column that the user chose for a field. An empty name leaves the field out. */
 export type Mapping = Partial<Record<Field, string>>;
 

@@ -3,6 +3,7 @@ import { AmbiguousDateError, TimeError, type DateOrder } from '../../base/time.j
 import { FormatError } from '../format-error.js';
 import { magnetName } from '../magnet.js';
 import type { TorrentDetails } from '../torrent.js';
+import { CATALOGUES, readFields, readId, readWords } from './catalogue-fields.js';
 import type { Columns, Field } from './columns.js';
 import {
   readContent,
@@ -17,7 +18,7 @@ import {
 
 /** A torrent as another program's collection has it. A size that it doesn't give is left out. */
 export interface TorrentRow {
-  details: Omit<TorrentDetails, 'size'> & { size?: number; content?: StatedContent };
+  details: Omit<TorrentDetails, 'size'> & { size?: number; content?: StatedContent; fields?: Record<string, string> };
   added: number | undefined;
   swarm: { seeders: number; leechers: number; scraped: number | undefined } | undefined;
   /** What `weir export` adds, unchecked. */
@@ -29,6 +30,8 @@ export class AmbiguityError extends Error {
   override readonly name = 'AmbiguityError';
 }
 
+type FieldReader = <Value>(name: Field, read: (value: unknown) => Value) => Value | undefined;
+
 interface RowOptions {
   dates?: DateOrder | undefined;
   /** Whether doubt about a column is only remarked on. Otherwise it is an error. */
@@ -37,6 +40,8 @@ interface RowOptions {
 
 /** What tables hold in a cell without a value. A name may be any of these but the first. */
 const NO_VALUE = /^\s*(|\\N|null|n\/a|nan|none|-)\s*$/i;
+/** A torrent is worth keeping without these, so a value that can't be read is only remarked on. */
+const DISPENSABLE = new Set<Field>([...CATALOGUES, 'content_id', 'languages', 'tags', 'fields']);
 const MAX_REMARKED = 20;
 const QUOTED_CHARACTERS = 60;
 
@@ -51,32 +56,13 @@ export class RowReader {
 
   /** Throws an `AmbiguityError` where the whole file is in doubt, and a `FormatError` for a bad row. */
   read(values: Record<string, unknown>): TorrentRow {
-    const { sources, unused, ambiguities } = this.columns.planFor(Object.keys(values));
+    const plan = this.columns.planFor(Object.keys(values));
+    const { sources, unused } = plan;
     this.noteUnused(unused);
-    const field = <Value>(name: Field, read: (value: unknown) => Value): Value | undefined => {
-      const column = sources[name].find((candidate) => hasValue(values[candidate], name));
-      if (column === undefined) return undefined;
-      const isTolerated = this.options.tolerates?.(column);
-      const ambiguity = ambiguities[name];
-      if (ambiguity && !this.options.tolerates) {
-        throw new AmbiguityError(`${ambiguity}; choose with --map ${name}=COLUMN`);
-      }
-      if (ambiguity) this.remark('took the first of two columns', ambiguity);
-      try {
-        return read(values[column]);
-      } catch (error) {
-        if (isTolerated) return void this.remark('left out values that it could not read, in', column);
-        if (error instanceof AmbiguousDateError) {
-          throw new AmbiguityError(`${column}: ${error.message}; say which with --dates dmy or --dates mdy`);
-        }
-        throw new FormatError(
-          `${column}: ${causeOf(error)}${error instanceof TimeError ? '' : quoted(values[column])}`,
-        );
-      }
-    };
+    const field = this.fieldsIn(values, plan);
     const date = (value: unknown): number | undefined => readDate(value, this.options.dates);
 
-    const infohash = field('hash', (value) => readHash(value) ?? refuse(NO_HASH)) ?? refuse(`hash: ${NO_HASH}`);
+    const infohash = hashIn(field);
     const name =
       field('name', readName) ??
       sources.hash.map((column) => magnetName(String(values[column]))).find(Boolean) ??
@@ -92,6 +78,7 @@ export class RowReader {
       private: field('private', readFlag) || undefined,
       verified: field('hash_verified', readFlag) || undefined,
       content: field('content', (value) => this.contentOf(String(value))),
+      fields: fieldsOf(field),
     }).filter(([, value]) => value !== undefined);
     const seeders = field('seeders', readCount);
     return {
@@ -111,6 +98,11 @@ export class RowReader {
     };
   }
 
+  /** For a row that need have nothing else. */
+  hashOf(values: Record<string, unknown>): string {
+    return hashIn(this.fieldsIn(values));
+  }
+
   noteUnused(columns: readonly string[]): void {
     for (const column of columns) this.remark('columns not used', column);
   }
@@ -123,6 +115,33 @@ export class RowReader {
     });
   }
 
+  private fieldsIn(
+    values: Record<string, unknown>,
+    { sources, ambiguities } = this.columns.planFor(Object.keys(values)),
+  ): FieldReader {
+    return (name, read) => {
+      const column = sources[name].find((candidate) => hasValue(values[candidate], name));
+      if (column === undefined) return undefined;
+      const isTolerated = DISPENSABLE.has(name) || this.options.tolerates?.(column);
+      const ambiguity = ambiguities[name];
+      if (ambiguity && !this.options.tolerates && !DISPENSABLE.has(name)) {
+        throw new AmbiguityError(`${ambiguity}; choose with --map ${name}=COLUMN`);
+      }
+      if (ambiguity) this.remark('took the first of two columns', ambiguity);
+      try {
+        return read(values[column]);
+      } catch (error) {
+        if (isTolerated) return void this.remark('left out values that it could not read, in', column);
+        if (error instanceof AmbiguousDateError) {
+          throw new AmbiguityError(`${column}: ${error.message}; say which with --dates dmy or --dates mdy`);
+        }
+        throw new FormatError(
+          `${column}: ${causeOf(error)}${error instanceof TimeError ? '' : quoted(values[column])}`,
+        );
+      }
+    };
+  }
+
   private contentOf(label: string): StatedContent | undefined {
     const content = readContent(label);
     if (!content && !/^others?$/i.test(label)) this.remark('the name decides the content in the categories', label);
@@ -133,6 +152,22 @@ export class RowReader {
     const examples = this.remarked.get(what) ?? new Set();
     if (examples.size <= MAX_REMARKED) this.remarked.set(what, examples.add(String(example).slice(0, 100)));
   }
+}
+
+function hashIn(field: FieldReader): string {
+  return field('hash', (value) => readHash(value) ?? refuse(NO_HASH)) ?? refuse(`hash: ${NO_HASH}`);
+}
+
+function fieldsOf(field: FieldReader): Record<string, string> | undefined {
+  const source = field('content_source', (value) => String(value).trim().toLowerCase());
+  const found = Object.entries(field('fields', readFields) ?? {});
+  const keep = (name: string, text: string | undefined): unknown => text && found.push([name, text]);
+  for (const name of CATALOGUES) {
+    const read = (value: unknown): string | undefined => readId(name, value);
+    keep(name, field(name, read) ?? (name === source ? field('content_id', read) : undefined));
+  }
+  for (const name of ['languages', 'tags'] as const) keep(name, field(name, readWords));
+  return found.length > 0 ? Object.fromEntries(found) : undefined;
 }
 
 const NO_HASH = 'expected an info-hash in hex or base32, or a magnet link';

@@ -1,12 +1,13 @@
 import { hash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { unescape } from 'node:querystring';
+import Denque from 'denque';
 import { FormatError, TruncatedError } from '../format-error.js';
 import { decompressed } from '../input/decompress.js';
 import { headerOf, isPassing, isRedirect, PageError, tooLarge } from './reply.js';
 import type { Headers, Reply, Transport } from './reply.js';
 import { resolveUrl, type Site } from './site.js';
-import { Spool } from './spool.js';
+import { Spool } from '../../base/spool.js';
 import type { UrlKeys } from './url-keys.js';
 import { FAILURE_FIELD, headOf, replyOf, warcRecords, type WarcRecord } from './warc-records.js';
 
@@ -37,6 +38,8 @@ export interface ArchiveOptions {
   caseSensitive: boolean;
   /** Other recorders keep these in their files. */
   keys: UrlKeys;
+  /** A URL that was polled gives each of its answers in turn, and then stays at the last. Otherwise only that counts. */
+  inTurn?: boolean;
 }
 
 /** Answers one site's requests from WARC files, in any order and without the network. */
@@ -50,9 +53,13 @@ export class WarcArchive implements Transport {
   private readonly payloads = new Map<string, number>();
   /** Where robots.txt redirects to, off the site. */
   private readonly robotsTargets = new Set<string>();
+  /** With `inTurn`: each URL's unread answers, with their offsets and the times at which they were recorded. */
+  private readonly unread = new Map<string, Denque<[number, number]>>();
+  /** With `inTurn`. `time` is that of the last one read, in milliseconds. */
+  readonly answers: { total: number; read: number; time?: number | undefined } = { total: 0, read: 0 };
 
   constructor(
-    private readonly site: Site,
+    private readonly site: Pick<Site, 'contains'>,
     private readonly options: ArchiveOptions,
   ) {}
 
@@ -81,7 +88,7 @@ export class WarcArchive implements Transport {
   get(url: URL): Promise<Reply | undefined> {
     const key = this.keyOf(url);
     return new Promise((resolve) => {
-      const reply = this.revisited(key) ?? this.replyAt(this.offsetOf(key));
+      const reply = this.nextUnread(key) ?? this.revisited(key) ?? this.replyAt(this.offsetOf(key));
       resolve(reply && this.options.keys.hideIn(reply, this.options.maxPageBytes));
     });
   }
@@ -94,7 +101,7 @@ export class WarcArchive implements Transport {
   private keep({ fields, block }: WarcRecord): void {
     const url = uriOf(fields['warc-target-uri']);
     if (!url || !(this.site.contains(url) || this.robotsTargets.has(url.href))) return;
-    if (Math.max(this.urlCount, this.payloads.size) >= MAX_URLS) {
+    if (Math.max(this.urlCount, this.payloads.size, this.answers.total) >= MAX_URLS) {
       throw new FormatError(`it has more than ${MAX_URLS} of the site's pages`);
     }
     const [type, contentType] = [fields['warc-type'], String(fields['content-type'])];
@@ -116,6 +123,13 @@ export class WarcArchive implements Transport {
       return void this.place(url, Buffer.from(FAILURE_FIELD + reason), Worth.Trouble);
     }
     const offset = this.place(url, block, worthOf(reply.status));
+    if (this.options.inTurn && worthOf(reply.status) === Worth.Answer) {
+      const key = this.keyOf(url);
+      const answers = this.unread.get(key) ?? new Denque();
+      answers.push([offset, Date.parse(String(fields['warc-date']))]);
+      this.unread.set(key, answers);
+      this.answers.total++;
+    }
     const digest = fields['warc-payload-digest'];
     if (digest) this.payloads.set(shortened(String(digest)), offset);
     if (isRedirect(reply.status) && (url.pathname === '/robots.txt' || this.robotsTargets.has(url.href))) {
@@ -146,6 +160,14 @@ export class WarcArchive implements Transport {
     if ((this.index.get(key) ?? 0) % WORTHS <= Number(worth)) this.index.set(key, offset * WORTHS + worth);
     if (worth === Worth.Answer) this.revisits.delete(key);
     return offset;
+  }
+
+  private nextUnread(key: string): Reply | undefined {
+    const [offset, time] = this.unread.get(key)?.shift() ?? [];
+    if (offset === undefined) return undefined;
+    this.answers.read++;
+    this.answers.time = time || undefined;
+    return this.replyAt(offset);
   }
 
   private revisited(key: string): Reply | undefined {

@@ -42,7 +42,7 @@ export class KindWriter {
       const definition = definitionOf(event.type);
       const writer = definition && writerOf(definition);
       if (!definition || !writer) throw this.noTable(event);
-      if (event.type !== 'sighting') this.warnOfAddedFields(event, definition);
+      if (event.type !== 'sighting' && event.type !== 'torrent') this.warnOfAddedFields(event, definition);
       const group = groups.get(writer);
       if (group) group.push(event);
       else groups.set(writer, [event]);

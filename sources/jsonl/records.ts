@@ -11,15 +11,13 @@ import {
   timeFields,
   type TimeOptions,
 } from '../../events/read-back.js';
-import { Columns, FIELDS } from '../../protocols/dumps/columns.js';
+import { Columns, FIELDS, OF_OTHER_EVENTS } from '../../protocols/dumps/columns.js';
 import { RowReader } from '../../protocols/dumps/row-reader.js';
 import { readFiles } from '../../protocols/dumps/values.js';
 import { parseObject } from '../../protocols/input/json-lines.js';
 
 /** A bad value in one of these fails its row. Other columns are taken on a guess, so they may be passed over. */
 const ESSENTIAL_COLUMNS = /^(infohash(v2)?|hash|magnet|name|title|(total)?size|length|sizebytes|files|added|time)$/i;
-/** These would be events of their own, and a line gives one event. */
-const OTHER_EVENTS = /seeders|leechers|scraped|activity/;
 
 export type ReadingOptions = TimeOptions & { types: readonly EventType[] };
 
@@ -39,7 +37,7 @@ export class EventReader {
     const mapping = time === 'time' ? {} : { added: timeFields(options)[0] ?? '' };
     const columns = new Columns(
       mapping,
-      FIELDS.filter((field) => !OTHER_EVENTS.test(field)),
+      FIELDS.filter((field) => !OF_OTHER_EVENTS.includes(field)),
     );
     const tolerates = (column: string): boolean =>
       column !== time && !ESSENTIAL_COLUMNS.test(column.replace(/[-_ ]/g, ''));

@@ -116,13 +116,15 @@ export function toDateTime(microseconds: number): string {
   return `${digits.slice(0, -6)}.${digits.slice(-6)}`;
 }
 
+export const PLACEHOLDER = /\{(\w+):([^{}]+)\}/g;
+
 /**
  * A statement's text with its parameters as literals. chdb's own binding runs one query at a time in a process, and
  * a server's goes through the URL, which is too short for a list of hashes.
  */
 export function bind({ sql, params }: Statement): string {
   if (!params) return sql;
-  return sql.replace(/\{(\w+):([^{}]+)\}/g, (placeholder, name: string, type: string) => {
+  return sql.replace(PLACEHOLDER, (placeholder, name: string, type: string) => {
     const value = params[name];
     if (value === undefined) throw new Error(`no value for ${placeholder}`);
     return type === 'String' || type === 'Array(String)' ? literal(value) : `CAST(${literal(value)} AS ${type})`;

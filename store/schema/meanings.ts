@@ -1,7 +1,7 @@
 // What each public view and column means, in a few words, for people who write queries.
 
 /** What has to be done for a view to get rows. */
-export type Filling = 'torrents' | 'traffic' | 'messages' | 'friends' | 'changes' | 'purge';
+export type Filling = 'torrents' | 'traffic' | 'messages' | 'friends' | 'changes' | 'swarms' | 'purge';
 
 export interface Meaning {
   /** What one row is. */
@@ -64,6 +64,7 @@ export const MEANINGS: Record<string, Meaning> = {
       raw_name: "The name's bytes in hex, where they aren't UTF-8",
       private: 'The flag of BEP 27',
       verified: 'Whether its metadata was checked against the hash',
+      fields: "What pipelines have added, and imported ids, as text: fields['imdb']",
     },
   },
   torrent_metadata: {
@@ -198,6 +199,12 @@ export const MEANINGS: Record<string, Meaning> = {
       change: 'added or removed',
       time: 'Of the reading that showed it',
     },
+  },
+  swarms: {
+    row: 'An estimate of a swarm, with a torrent or without',
+    table: '_swarms',
+    filling: 'swarms',
+    columns: { time: 'When it was made', infohash, seeders: 'Peers with all of it', leechers: 'The other peers' },
   },
   purged: {
     row: 'A hash that is kept out of the store',

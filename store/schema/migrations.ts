@@ -11,6 +11,7 @@ import { failuresMigration } from './migrations/009-failures.js';
 import { purgedMigration } from './migrations/010-purged.js';
 import { sightingFieldsMigration } from './migrations/011-sighting-fields.js';
 import { originsMigration } from './migrations/012-origins.js';
+import { fieldsMigration } from './migrations/013-fields.js';
 
 export const migrations: readonly Migration[] = [
   sightingsMigration,
@@ -25,4 +26,5 @@ export const migrations: readonly Migration[] = [
   purgedMigration,
   sightingFieldsMigration,
   originsMigration,
+  fieldsMigration,
 ];

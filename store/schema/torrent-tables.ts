@@ -43,6 +43,8 @@ export const torrents: Table = {
     last_sighted: zstd(`Nullable(${TIME})`),
     seeders: zstd('Nullable(UInt32)'),
     leechers: zstd('Nullable(UInt32)'),
+    // Gathered from `_fields`, as the totals are from their tables.
+    fields: zstd('Map(String, String)'),
     // Rises with each change to the metadata, and ties the row to those in `_search` and `_files`.
     revision: zstd('UInt8'),
     // The revision above the time of writing, so that new totals never bring back old metadata.
@@ -140,12 +142,27 @@ export const secondHashes: Table = {
   settings: { index_granularity: 1024 },
 };
 
+/**
+ * A row for each field of a torrent, so that pipelines which set different fields can't undo each other's work, and
+ * none has to write the search index again. An empty value removes the field.
+ */
+export const fields: Table = {
+  name: '_fields',
+  holds: 'activity',
+  columns: { infohash: TEXT, name: TEXT, value: TEXT, version: zstd('UInt64'), written: zstd('UInt64') },
+  engine: 'ReplacingMergeTree(version)',
+  key: ['infohash', 'name'],
+  ...BY_HASH,
+  indexes: [WRITTEN_INDEX],
+  settings: { index_granularity: 1024 },
+};
+
 export const swarms: Table = {
   name: '_swarms',
   holds: 'activity',
   columns: { infohash: TEXT, time: TIME, seeders: 'UInt32', leechers: 'UInt32', written: zstd('UInt64') },
-  engine: 'ReplacingMergeTree(time)',
-  key: ['infohash'],
+  engine: 'ReplacingMergeTree',
+  key: ['infohash', 'time'],
   ...BY_HASH,
   indexes: [WRITTEN_INDEX],
   settings: { index_granularity: 1024 },

@@ -66,6 +66,9 @@ const VIEWS = {
     LEFT JOIN (SELECT toString(s.origin) AS origin, count() AS rows FROM _sightings AS s FINAL GROUP BY s.origin) AS counted
     USING origin GROUP BY name, kind ${BY_DAY}`,
 
+  // An import's count without a date has the time 0. It belongs to no history.
+  swarms: 'SELECT time, infohash, seeders, leechers FROM _swarms FINAL WHERE toUnixTimestamp64Micro(time) > 0',
+
   purged: 'SELECT infohash, min(time) AS time FROM _purged GROUP BY infohash',
 
   dht_traffic: DHT_TRAFFIC,

@@ -105,8 +105,15 @@ function fieldConditions(filters: Filters): string[] {
   return conditions;
 }
 
-/** The filters on what the DHT has shown. */
-function totalsConditions({ seen_since, seen_until, min_seeders }: Filters): string[] {
+/** In any letter case. A field that holds a list matches by any of its items too. */
+function hasField({ name, value }: NonNullable<Filters['field']>[number]): string {
+  const text = `lowerUTF8(fields[${quoted(name)}])`;
+  if (value === undefined) return `${text} != ''`;
+  return `has(arrayPushBack(JSONExtract(${text}, 'Array(String)'), ${text}), lowerUTF8(${quoted(value)}))`;
+}
+
+/** The filters on what the DHT has shown, and on fields. */
+function totalsConditions({ seen_since, seen_until, min_seeders, field = [] }: Filters): string[] {
   const bounds = (
     [
       [`last_seen >= ${TIME}`, seen_since],
@@ -114,6 +121,7 @@ function totalsConditions({ seen_since, seen_until, min_seeders }: Filters): str
       ['seeders >= {value:UInt32}', min_seeders || undefined],
     ] as const
   ).flatMap(([sql, value]) => (value === undefined ? [] : bind({ sql, params: { value } })));
+  bounds.push(...field.map(hasField));
   return bounds.length > 0
     ? [`short_hash IN (SELECT short_hash FROM _torrents FINAL WHERE ${bounds.join(' AND ')})`]
     : [];

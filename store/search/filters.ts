@@ -36,6 +36,8 @@ export interface Filters {
   min_size?: number | undefined;
   max_size?: number | undefined;
   min_seeders?: number | undefined;
+  /** Fields that it must have, each with any value or with this one. */
+  field?: readonly { name: string; value?: string | undefined }[] | undefined;
   /** Bounds on `added`, in milliseconds since 1970. `until` itself is left out. */
   since?: number | undefined;
   until?: number | undefined;
@@ -131,6 +133,26 @@ const years = z
   .transform((text): [number, number] => [Number(text.slice(0, 4)), Number(text.slice(-4))])
   .refine(([first, last]) => first <= last, 'the range ends before it starts');
 
+/** A value may have commas, so one parts two fields only before another `name=`. */
+const fieldTests = z
+  .string()
+  .transform((text) => text.split(/\n|,(?=[^,=\n]+=)/).filter((test) => test.trim()))
+  .transform((tests) => tests.map((test) => /^(?<name>[^=]*)(?:=(?<value>.*))?$/s.exec(test)?.groups as unknown))
+  .pipe(
+    z
+      .array(
+        z.object({
+          name: z.string().trim().min(1, 'expected name or name=value'),
+          value: z.string().trim().optional(),
+        }),
+      )
+      .max(32),
+  );
+
+/** Several values of a filter as the one text that `typedFilters` reads. */
+export const joinTyped = (filter: string, values: readonly unknown[]): string =>
+  values.join({ exclude: ' ', field: '\n' }[filter] ?? ',');
+
 /** The filters as people type them, the same on the command line and in a URL. */
 export const typedFilters = z
   .object({
@@ -148,6 +170,7 @@ export const typedFilters = z
     min_size: byteSize,
     max_size: byteSize,
     min_seeders: wholeNumber(0, 2 ** 31),
+    field: fieldTests,
     since: momentOrAge(0),
     until: momentOrAge(DAY_MS),
     seen_since: momentOrAge(0),

@@ -40,6 +40,7 @@ const MOST_TERMS = 16;
 const DAY = 86_400;
 const STEPS = [1, 10, 60, 600, 3600, DAY / 4, DAY, 7 * DAY, 30 * DAY];
 const MOST_BUCKETS = 90;
+const MOST_ESTIMATES = 500;
 
 /** For each torrent, the paths that have the most of the terms. */
 export async function matchingPaths(
@@ -91,11 +92,32 @@ export async function filesToShow(
   return { files, count: files[0]?.count ?? 0 };
 }
 
+export interface Estimate {
+  time: string;
+  seeders: number;
+  leechers: number;
+}
+
+/** A torrent's swarm over time. Of a long history it gives the last estimate in each of `MOST_ESTIMATES` equal stretches. */
+export function swarmHistory(connection: Connection, torrent: TorrentRow): Promise<Estimate[]> {
+  return selectRows(connection, {
+    sql: `SELECT time, seeders, leechers FROM (
+            SELECT *, toFloat64(time) AS at, count() OVER () AS estimates, min(at) OVER () AS first, max(at) OVER () AS last
+            FROM swarms WHERE infohash IN {hashes:Array(String)} ORDER BY time DESC
+            LIMIT 1 BY if(estimates <= ${MOST_ESTIMATES}, at, floor(${MOST_ESTIMATES - 1} * (at - first) / (last - first))))
+          ORDER BY time`,
+    params: { hashes: hashesOf(torrent) },
+  });
+}
+
+const hashesOf = ({ infohash, infohash_v2 }: TorrentRow): string[] =>
+  [infohash, infohash_v2.slice(0, 40)].filter(Boolean);
+
 /** A torrent's sightings over time. Where a day's raw rows are gone, only its announces are left. */
 export async function activityOf(connection: Connection, torrent: TorrentRow): Promise<Activity> {
   const span = (Date.parse(torrent.last_seen) - Date.parse(torrent.first_seen)) / 1000;
   const step = STEPS.find((seconds) => span / seconds <= MOST_BUCKETS) ?? 365 * DAY;
-  const hashes = [torrent.infohash, torrent.infohash_v2.slice(0, 40)].filter(Boolean);
+  const hashes = hashesOf(torrent);
   const buckets = await selectRows<Activity['buckets'][number]>(connection, {
     sql: `SELECT toDateTime64(bucket * ${step}, 0, 'UTC') AS time, announce, get_peers, sample FROM (
             SELECT intDiv(second, ${step}) AS bucket, sumIf(times, kind = 'announce') AS announce,

@@ -33,13 +33,13 @@ const EXPORTED_ROWS = `
     t.added AS added, nullIf(t.stated_content, '') AS content,
     swarm.latest.1 AS seeders, swarm.latest.2 AS leechers, swarm.latest.3 AS scraped,
     nullIf(t.comment, '') AS comment, nullIf(t.raw_name, '') AS raw_name, t.private AS private,
-    t.verified AS hash_verified, listed.files AS files,
+    t.verified AS hash_verified, t.fields AS fields, listed.files AS files,
     CAST(seen.entries, 'Array(Tuple(
       infohash String, ${TIMES}, announces Map(String, UInt64),
       origins Array(Tuple(origin String, ${TIMES}, days Array(Tuple(day Date, announces UInt64, fingerprint UInt64))))
     ))') AS activity
   FROM (
-    ${latestTorrents('infohash, infohash_v2, name, size, added, stated_content, comment, raw_name, private, verified', CHOSEN)}
+    ${latestTorrents('infohash, infohash_v2, name, size, added, stated_content, comment, raw_name, private, verified, fields', CHOSEN)}
   ) AS t
   LEFT JOIN (SELECT infohash, ${FILES} AS files FROM _files FINAL WHERE infohash IN chosen) AS listed ON listed.infohash = t.infohash
   LEFT JOIN (

@@ -16,6 +16,8 @@ export interface Metadata {
   private?: boolean | undefined;
   /** It was checked against its hash. */
   verified?: boolean | undefined;
+  /** It was read from the store, so what a pipeline has changed in it is a correction. */
+  stored?: boolean | undefined;
   size: number | null;
   file_count: number | null;
 }
@@ -40,6 +42,8 @@ export function merged<Copy extends Metadata>(kept: Copy, other: Copy): Copy {
     // Verified metadata would have these itself.
     ...(loser.private && !winner.private && !winner.verified && { private: true }),
     ...(loser.infohash_v2 && !winner.infohash_v2 && !winner.verified && { infohash_v2: loser.infohash_v2 }),
+    ...(other.stored && other.content && other.content !== kept.content && { content: other.content }),
+    ...(other.stored && other.comment && other.comment !== kept.comment && { comment: other.comment }),
   };
   return Object.keys(additions).length > 0 ? { ...winner, ...additions } : winner;
 }

@@ -20,6 +20,7 @@ export interface TorrentRow extends Classification {
   raw_name: string;
   private: boolean;
   verified: boolean;
+  fields: Record<string, string>;
 }
 
 /** What is read from a torrent's name and files, besides its category, season and episode. */
@@ -29,7 +30,7 @@ export const UNDERSTOOD_COLUMNS = [
 
 export const TORRENT_COLUMNS = `infohash, name, size, file_count, category, season, episode, announces, first_seen,
   last_seen, added, seeders, leechers, magnet, infohash_v2, comment, raw_name, ${UNDERSTOOD_COLUMNS.join(', ')},
-  private, verified`;
+  private, verified, fields`;
 
 /** Columns of the torrents that a query names. For scattered rows, FINAL takes more than twice as long. */
 export const latestTorrents = (columns: string, hashes = GIVEN_HASHES): string =>

@@ -9,7 +9,7 @@ export interface StoredCopy extends Metadata {
   revision: number;
   written: number;
   /** By column, as an insert takes them. */
-  totals: object;
+  totals: { fields: Record<string, string> } & Record<string, unknown>;
 }
 
 /** A batch is read in one go on the thread that a crawl uses too, so it is bounded by its files. */
@@ -18,9 +18,9 @@ const TORRENTS_PER_BATCH = 5000;
 
 const COLUMNS = `infohash, infohash_v2, toUnixTimestamp64Micro(added) AS time, name, raw_name, comment,
   stated_content AS content, private, verified, size, file_count, revision, written,
-  announces, first_sighted, last_sighted, seeders, leechers`;
+  announces, first_sighted, last_sighted, seeders, leechers, fields`;
 
-type Row = StoredCopy & Record<'announces' | 'first_sighted' | 'last_sighted' | 'seeders' | 'leechers', unknown>;
+type Row = StoredCopy & StoredCopy['totals'];
 
 /** Those of `hashes` that are stored, by hash. */
 export async function storedCopies(
@@ -34,8 +34,8 @@ export async function storedCopies(
     }),
   );
   return new Map(
-    rows.map(({ announces, first_sighted, last_sighted, seeders, leechers, content, ...copy }) => {
-      const totals = { announces, first_sighted, last_sighted, seeders, leechers };
+    rows.map(({ announces, first_sighted, last_sighted, seeders, leechers, fields, content, ...copy }) => {
+      const totals = { announces, first_sighted, last_sighted, seeders, leechers, fields };
       return [copy.infohash, { ...copy, content: content || undefined, totals }];
     }),
   );

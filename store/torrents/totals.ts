@@ -8,12 +8,12 @@ import { ANNOUNCES_OF_DAY, NEW_ANNOUNCES } from '../sightings/counts.js';
 import { latestTorrents } from './rows.js';
 
 const HASHES_PER_SLICE = 200_000;
-export const TOTAL_COLUMNS = ['announces', 'first_sighted', 'last_sighted', 'seeders', 'leechers'] as const;
+export const TOTAL_COLUMNS = ['announces', 'first_sighted', 'last_sighted', 'seeders', 'leechers', 'fields'] as const;
 
 /** What is new from `since` on. A kill may have left an announce without its row in `_seen`. */
 const CHANGES = [
   NEW_ANNOUNCES,
-  ...['_seen', '_swarms', '_torrents'].map((t) => `${t} WHERE written >= {since:UInt64}`),
+  ...['_seen', '_swarms', '_fields', '_torrents'].map((t) => `${t} WHERE written >= {since:UInt64}`),
 ];
 
 /** Refreshes the torrents that anything written from `since` on is about. */
@@ -77,19 +77,24 @@ const HYBRIDS = 'SELECT DISTINCT hash, infohash FROM _second_hashes WHERE infoha
 const IS_CHOSEN = `infohash IN (SELECT infohash FROM chosen UNION ALL SELECT hash FROM (${HYBRIDS}))`;
 const [NO_TIME, NO_COUNT] = [`CAST(NULL AS Nullable(${TIME}))`, 'CAST(NULL AS Nullable(UInt32))'];
 const NO_SWARM = `(${NO_TIME}, ${NO_COUNT}, ${NO_COUNT})`;
+const NO_FIELD = "('', '')";
 
 /** The totals of the torrents in `chosen`. A hybrid's second hash counts toward its first. */
 const ACTIVITY = `
   SELECT if(hybrids.infohash = '', facts.hash, hybrids.infohash) AS torrent, sum(counted) AS announces,
     min(first) AS first_sighted, max(last) AS last_sighted, max(arrived) AS written,
-    argMax(swarm.2, swarm.1) AS seeders, argMax(swarm.3, swarm.1) AS leechers
+    argMax(swarm.2, swarm.1) AS seeders, argMax(swarm.3, swarm.1) AS leechers,
+    mapSort(CAST(groupArrayIf(field, field.2 != '') AS Map(String, String))) AS fields
   FROM (
     SELECT infohash AS hash, toUInt64(0) AS counted, CAST(first_seen AS Nullable(${TIME})) AS first,
-      CAST(last_seen AS Nullable(${TIME})) AS last, toUInt64(written) AS arrived, ${NO_SWARM} AS swarm
+      CAST(last_seen AS Nullable(${TIME})) AS last, toUInt64(written) AS arrived, ${NO_SWARM} AS swarm, ${NO_FIELD} AS field
     FROM _seen WHERE ${IS_CHOSEN}
     UNION ALL
-    SELECT infohash, ${ANNOUNCES_OF_DAY}, NULL, NULL, 0, ${NO_SWARM} FROM _announces FINAL WHERE ${IS_CHOSEN} GROUP BY infohash, day
+    SELECT infohash, ${ANNOUNCES_OF_DAY}, NULL, NULL, 0, ${NO_SWARM}, ${NO_FIELD}
+    FROM _announces FINAL WHERE ${IS_CHOSEN} GROUP BY infohash, day
     UNION ALL
-    SELECT infohash, 0, NULL, NULL, 0, (time, seeders, leechers) FROM _swarms FINAL WHERE ${IS_CHOSEN}
+    SELECT infohash, 0, NULL, NULL, 0, (time, seeders, leechers), ${NO_FIELD} FROM _swarms FINAL WHERE ${IS_CHOSEN}
+    UNION ALL
+    SELECT infohash, 0, NULL, NULL, 0, ${NO_SWARM}, (name, value) FROM _fields FINAL WHERE infohash IN chosen
   ) AS facts
   LEFT JOIN (${HYBRIDS}) AS hybrids USING hash GROUP BY torrent`;

@@ -98,7 +98,7 @@ class Rows {
   }
 }
 
-const NO_TOTALS = { announces: 0, first_sighted: null, last_sighted: null, seeders: null, leechers: null };
+const NO_TOTALS = { announces: 0, first_sighted: null, last_sighted: null, seeders: null, leechers: null, fields: {} };
 
 function* addRows(changes: readonly Change[], add: (table: Table, ...parts: object[]) => void): Work<void> {
   for (const { copy, before, written } of changes) {

@@ -6,16 +6,7 @@ import { map, of } from 'rxjs';
 import { describe, expect, it } from 'vitest';
 import { DeadLetterFile } from '../../engine/dead-letters.js';
 import { eventOfLetter } from '../../events/read-back.js';
-import {
-  clickhouse,
-  fetchPage,
-  fromJson,
-  openPosition,
-  queryStore,
-  runPipeline,
-  toJson,
-  tokenize,
-} from '../../index.js';
+import { clickhouse, fetchPage, fromJson, openPosition, queryStore, runPipeline, toJson } from '../../index.js';
 import { testRun } from '../support/engine.js';
 import { torrent } from '../support/events.js';
 import { asPlugin, flow, numbered } from '../support/flow.js';
@@ -77,9 +68,10 @@ describe('the clickhouse sink, from JavaScript,', () => {
   });
 
   it('says once that an added field is not stored, which the JSON form keeps', async () => {
-    const [logged, events] = [[], [1, 2].map((n) => ({ ...torrent(n), score: n }))];
-    await store(of(...events).pipe(tokenize()), logged);
-    expect(logged).toEqual([expect.stringContaining('"score" of torrent events is not stored')]);
+    const swarm = (n) => ({ type: 'swarm', time: n, infohash: torrent(n).infohash, seeders: n, leechers: 0 });
+    const [logged, events] = [[], [1, 2].map((n) => ({ ...swarm(n), score: n }))];
+    await store(of(...events), logged);
+    expect(logged).toEqual([expect.stringContaining('"score" of swarm events is not stored')]);
     expect(fromJson(toJson(events[1], true))).toEqual(events[1]);
   });
 });

@@ -68,7 +68,7 @@ it('reads a torrent under any name', async () => {
 
 it('keeps seeders and kinds of content, needs no size, and says what it left out', async () => {
   const { events, logged } = await read(
-    `hash,title,cat,size,seeders,leechers,scraped_date,imdb\n${HASH},a,tv_show,,3,1,${SECONDS},tt1\n${hashOf(2)},b,208,1.5 GiB,-1,,,\n`,
+    `hash,title,cat,size,seeders,leechers,scraped_date,uploader\n${HASH},a,tv_show,,3,1,${SECONDS},heron\n${hashOf(2)},b,208,1.5 GiB,-1,,,\n`,
   );
   expect(events).toMatchObject([
     { name: 'a', content: 'tv' },
@@ -76,7 +76,7 @@ it('keeps seeders and kinds of content, needs no size, and says what it left out
     { name: 'b', size: 1.5 * 2 ** 30 },
   ]);
   expect(logged).toEqual([
-    'dump: columns not used: imdb',
+    'dump: columns not used: uploader',
     'dump: sizes are rounded, such as: 1.5 GiB',
     'dump: the name decides the content in the categories: 208',
   ]);

@@ -42,12 +42,14 @@ async function firstRelease() {
     [hashOf(0), '2026-01-01', 25],
     [hashOf(0), '2025-01-01', 12],
   ];
+  await insertRows(connection, '_swarms', ['infohash', 'time', 'seeders'], [[hashOf(0), added, 5]]);
   await insertRows(connection, '_announces', ['infohash', 'day', 'announces'], counts);
 }
 
 async function expectWhole() {
   const found = (text, match) => searchTorrents(connection, { text, match, files: false, sort: 'newest', limit: 9 });
   expect(await found('amelie', 'best')).toMatchObject([{ year: 2001, announces: 42, size: 7, verified: false }]);
+  expect(await values('SELECT seeders FROM swarms')).toEqual(['5']);
   expect(await found('οδυσσευσ', 'exact')).toHaveLength(1);
   expect(await values('SELECT name, kind, sightings FROM origins')).toEqual(['before-upgrade import 30']);
   expect(await values('SELECT count() FROM files UNION ALL SELECT count() FROM _search FINAL')).toEqual(['2', '2']);

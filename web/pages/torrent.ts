@@ -2,10 +2,10 @@ import { html } from 'hono/html';
 import { z } from 'zod';
 import { formatSize } from '../../base/quantities.js';
 import { parseTyped, termsOf, wholeNumber } from '../../store/search/filters.js';
-import { activityOf, filesToShow, type Activity } from '../../store/torrents/details.js';
+import { activityOf, filesToShow, swarmHistory, type Activity, type Estimate } from '../../store/torrents/details.js';
 import type { WebContext } from '../context.js';
 import { torrentOf } from '../queries.js';
-import { columnChart } from '../views/charts.js';
+import { columnChart, figure } from '../views/charts.js';
 import { fileTree } from '../views/file-tree.js';
 import { facts, page, pager } from '../views/layout.js';
 import { counted, highlight, link, minuteOf, number, type Markup } from '../views/text.js';
@@ -13,11 +13,20 @@ import { tags } from '../views/torrent-list.js';
 
 const FILES_PER_PAGE = 1000;
 const FEW_FILES = 10;
+const LONGEST_LINKED = 200;
 const SECONDS = { day: 86_400, hour: 3600, minute: 60, second: 1 };
 const parameters = z.object({
   q: z.string().max(4096).default(''),
   offset: wholeNumber(0, 2 ** 31).default(0),
 });
+
+function itemsOf(text: string): string[] {
+  try {
+    return z.array(z.string()).min(1).parse(JSON.parse(text));
+  } catch {
+    return [text];
+  }
+}
 
 export async function torrentPage(c: WebContext): Promise<Response> {
   const { q, offset } = parseTyped(parameters, c.req.query());
@@ -25,9 +34,10 @@ export async function torrentPage(c: WebContext): Promise<Response> {
   const { infohash, infohash_v2, seeders, leechers, comment } = torrent;
   const file_count = torrent.file_count ?? 0;
   const terms = termsOf(q);
-  const [{ files, count }, activity] = await Promise.all([
+  const [{ files, count }, activity, estimates] = await Promise.all([
     filesToShow(c.var.store, infohash, { offset, limit: FILES_PER_PAGE, terms }),
     activityOf(c.var.store, torrent),
+    swarmHistory(c.var.store, torrent),
   ]);
   const name = torrent.name.trim() || infohash;
   const end = offset + files.length;
@@ -57,6 +67,7 @@ export async function torrentPage(c: WebContext): Promise<Response> {
         Comment: comment !== '' && highlight(comment),
       })}
     </section>
+    ${storedFields(torrent.fields)} ${swarm(estimates)}
     <section class="card">${sightings(activity)}</section>
     <section class="card" id="files">
       <h2>Files</h2>
@@ -78,6 +89,44 @@ function fileFinder(infohash: string, q: string): Markup {
     <input type="search" name="q" value="${q}" aria-label="Find a file" placeholder="Find a file" spellcheck="false" />
     <button>Find</button>
   </form>`;
+}
+
+/** Each value leads to the other torrents that have it. */
+function storedFields(fields: Record<string, string>): Markup | false {
+  const finder = (name: string, value: string): Markup =>
+    value.length > LONGEST_LINKED
+      ? highlight(value)
+      : html`<a href="${link('/search', { field: `${name}=${value}` })}">${highlight(value)}</a>`;
+  const entries = Object.entries(fields).map(([name, text]): [string, Markup] => [
+    name,
+    html`${itemsOf(text).map((value, at) => html`${at > 0 && ', '}${finder(name, value)}`)}`,
+  ]);
+  return (
+    entries.length > 0 &&
+    html`<section class="card" id="fields">
+      <h2>Fields</h2>
+      ${facts(Object.fromEntries(entries))}
+    </section>`
+  );
+}
+
+/** One estimate is no history, and the facts above have it. */
+function swarm(estimates: readonly Estimate[]): Markup | false {
+  if (estimates.length < 2) return false;
+  const chart = figure({
+    kind: 'line',
+    x: { name: '', kind: 'time' },
+    labels: estimates.map(({ time }) => time),
+    series: (['seeders', 'leechers'] as const).map((name) => ({
+      name,
+      points: estimates.map((estimate, at) => [at, estimate[name]]),
+    })),
+  });
+  return html`<section class="card" id="swarm">
+    <h2>Swarm</h2>
+    <p class="muted">Estimated from the DHT, in UTC</p>
+    ${chart}
+  </section>`;
 }
 
 function sightings({ step, buckets }: Activity): Markup {

@@ -31,6 +31,7 @@ export const FILLINGS: Record<Filling, { needs: string; commands: Record<string,
     needs: 'two whole crawls of one site',
     commands: { 'run friends': 'reads the lists again. See docs/friends.md' },
   },
+  swarms: { needs: 'estimates of swarms', commands: { 'run swarms --set paths=FILE': 'follows a list of links' } },
   purge: { needs: 'purged hashes', commands: { 'purge TERM': 'removes torrents, and keeps them out' } },
 };
 

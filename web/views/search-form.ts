@@ -16,6 +16,7 @@ const FIELDS: Record<string, [label: string, example: string]> = {
   seen_since: ['Seen since', '2026-01-31 or 2w'],
   seen_until: ['Seen until', '2026-12-31'],
   min_seeders: ['Seeders at least', '1'],
+  field: ['Field', 'imdb=tt1254207 or tags=hd'],
   exclude: ['Without', 'sample trailer'],
   regex: ['Regular expression', '^debian-\\d+'],
 };

@@ -1,20 +1,14 @@
-import { RejectedError } from '../../../base/errors.js';
-import type { Friendship, TokenizedTorrent, User, WeirEvent } from '../../../events/index.js';
-import { storeTorrents } from '../../../store/torrents/write.js';
+import type { Friendship, User, WeirEvent } from '../../../events/index.js';
 import { storeActivity } from './activity.js';
 import type { Destination } from './destination.js';
 import { storeFriends } from './friends.js';
 import { storeMessages } from './messages.js';
 import { storeSightings } from './sightings.js';
 import { storeSwarms } from './swarms.js';
+import { writeTorrents } from './torrents.js';
 import { storeTraffic } from './traffic.js';
 
 type Write<Event> = (to: Destination, events: readonly Event[]) => Promise<void>;
-
-const writeTorrents: Write<TokenizedTorrent> = ({ connection, written }, torrents) => {
-  if (torrents.some(({ search }) => !search)) throw new RejectedError('a torrent must pass "tokenize" first');
-  return storeTorrents(connection, torrents, written);
-};
 
 const writeFriends: Write<User | Friendship> = ({ connection }, events) =>
   storeFriends(

@@ -10,7 +10,7 @@ export class Spool {
   private size = 0;
 
   constructor() {
-    const path = join(tmpdir(), `weir-warc-${randomUUID()}`);
+    const path = join(tmpdir(), `weir-spool-${randomUUID()}`);
     this.file = openSync(path, 'wx+', 0o600);
     unlinkSync(path);
   }

@@ -13,11 +13,16 @@ export { lookedAt } from './sources/looked-at.js';
 export { magnets } from './sources/magnets.js';
 export { parquetSource } from './sources/parquet.js';
 export { searchSource } from './sources/search.js';
+export { sqlSource } from './sources/sql.js';
 export { torrentFiles } from './sources/torrent-files.js';
+export { torrentsSource } from './sources/torrents.js';
+export { webhook } from './sources/webhook.js';
 
 export { aggregate } from './operators/aggregate.js';
 export { block } from './operators/block.js';
+export { convert } from './operators/convert.js';
 export { dedupe } from './operators/dedupe.js';
+export { explode } from './operators/explode.js';
 export { filterEvents } from './operators/filter.js';
 export { lookup } from './operators/lookup.js';
 export { mapFields } from './operators/map.js';
@@ -65,6 +70,7 @@ export type {
   Magnet,
   Row,
   Sighting,
+  StoredTorrent,
   Swarm,
   TokenizedTorrent,
   Torrent,

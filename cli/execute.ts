@@ -1,8 +1,11 @@
+import { hash } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
 import { UsageError } from '../base/errors.js';
 import type { Plan } from '../engine/plan.js';
 import { Run, type RunOptions } from '../engine/run.js';
 import { conduct } from '../engine/runner.js';
 import { wirePlan } from '../engine/wire.js';
+import { isWarcName } from '../services/recorded-kind.js';
 import { startMonitor, type Monitor } from '../services/status/monitor.js';
 import { serveTaps } from '../services/tap/server.js';
 import { LettersWithOrigin } from './dead-letters/origin.js';
@@ -21,14 +24,14 @@ export interface ExecuteOptions extends RunOptions {
 /** Runs a plan in the foreground, with its status on standard error, until it ends or is stopped. Gives the exit status. */
 export async function execute(plan: Plan, options: ExecuteOptions): Promise<number> {
   const { name = plan.name, data, clickhouse, offline = false, dry, record, exclusive, untapped } = options;
-  if (record !== undefined && !plan.streams.some(({ source }) => source?.definition.records)) {
-    throw new UsageError(`--record: no source in ${plan.file} can record`);
-  }
+  if (record !== undefined) checkRecording(plan, record);
   const display = new Display();
   const { keepAddresses, restartsPerHour, loadedFrom } = plan;
   const origin = loadedFrom && { ...loadedFrom, folder: process.cwd(), offline, usedServer: Boolean(clickhouse) };
   const deadLetters = new LettersWithOrigin({ data, name, keepAddresses }, origin);
-  const run = new Run({ keepAddresses, restartsPerHour, log: display, deadLetters, ...options, name });
+  const text = await readFile(plan.file, 'utf8').catch(() => '');
+  const fingerprint = hash('sha256', JSON.stringify([text, loadedFrom?.params, clickhouse]));
+  const run = new Run({ fingerprint, keepAddresses, restartsPerHour, log: display, deadLetters, ...options, name });
   let isInterrupted = false;
   try {
     await conduct(run, wirePlan(plan, run), {
@@ -49,4 +52,13 @@ export async function execute(plan: Plan, options: ExecuteOptions): Promise<numb
     display.finish();
   }
   return !isInterrupted && run.stages.some(({ failed }) => failed > 0) ? 1 : 0;
+}
+
+function checkRecording({ streams, file }: Plan, record: string): void {
+  const kinds = new Set(streams.flatMap(({ source }) => source?.definition.records ?? []));
+  if (kinds.has(isWarcName(record) ? 'pages' : 'packets')) return;
+  if (kinds.size === 0) throw new UsageError(`--record: no source in ${file} can record`);
+  throw new UsageError(
+    `--record: ${kinds.has('pages') ? 'pages need a name that ends in .warc.gz' : 'packets need a name such as dht.pcapng'}`,
+  );
 }

@@ -54,8 +54,8 @@ export interface SourceSpec<Shape extends z.ZodRawShape, Gives extends EventKind
   gives: Kinds<Gives>;
   /** Narrows `gives`, where options decide it. */
   givesWith?(options: Parsed<Shape>): readonly Gives[];
-  /** Whether it can write to the file that `--record` names. */
-  records?: boolean;
+  /** What it can write to the file that `--record` names. */
+  records?: 'packets' | 'pages';
   /** Resolves when the input has ended or `outlet.signal` has aborted. If it throws, it is called again. */
   run(options: Parsed<Shape>, outlet: Outlet<EventOfKind<Gives>>, stage: Stage): Promise<void>;
 }
@@ -73,6 +73,8 @@ export interface OperatorSpec<Shape extends z.ZodRawShape, Takes extends EventKi
 export interface GateSpec<Shape extends z.ZodRawShape> extends Spec<Shape>, GivesFields<Parsed<Shape>> {
   /** For one that judges each event by itself: whether it passes. A stream with `otherwise` asks its siblings this. */
   condition?(options: Parsed<Shape>): (event: WeirEvent) => boolean;
+  /** For one that reads the store: options with which it takes a test's mock for the store's rows, or nothing. */
+  mockedBy?(options: Parsed<Shape>, answers: readonly WeirEvent[]): Parsed<Shape> | undefined;
   create(options: Parsed<Shape>, stage: Stage): OperatorFunction<WeirEvent, WeirEvent>;
 }
 
@@ -99,12 +101,13 @@ export interface Definition extends GivesFields<object> {
   takes?: readonly EventKind[] | undefined;
   /** Undefined means what it was given. */
   gives?: readonly EventKind[] | undefined;
-  records?: boolean;
+  records?: 'packets' | 'pages';
   takesWith?(options: object): readonly EventKind[];
   givesWith?(options: object, incoming: Incoming): readonly EventKind[];
   check?(options: object, incoming: Incoming): OptionProblem[];
   reads?(options: object): readonly string[];
   condition?(options: object): (event: WeirEvent) => boolean;
+  mockedBy?(options: object, answers: readonly WeirEvent[]): object | undefined;
   /** The component at work, from options that `schema` has parsed. A source ignores its input. */
   attach(options: object, stage: Stage<Run>, input: Observable<WeirEvent>): Observable<WeirEvent>;
 }

@@ -11,6 +11,8 @@ export interface RunSettings {
   clickhouse?: string | undefined;
   /** The file that sources record their traffic to. */
   record?: string | undefined;
+  /** Changes with the pipeline's file and parameters. A program has none. */
+  fingerprint?: string | undefined;
   /** Nothing but sinks may open a network connection. */
   offline: boolean;
   /** The run leaves nothing behind: it neither reads nor writes the store or saved state. */

@@ -31,6 +31,7 @@ export class Flow<Value> extends Observable<Value> {
     super((subscriber) => {
       const scope = currentScope() ?? { run: Run.lasting(subscriber) };
       const exit: Exit = { scope, event: undefined, unaccounted: 0 };
+      if (scope.host && !isTrusted) scope.host.hasRxjs = true;
       let lastTicket: Ticket | undefined;
       const next = (event: Value): void => {
         const [ticket, outer, host] = [currentTicket(), passing, scope.host];

@@ -41,6 +41,11 @@ function ownFields(type: EventType): KnownFields {
   return { shapes, isOpen: false };
 }
 
+/** For a source of rows. Without `names`, they may have any field. */
+export function rowFields(names: readonly string[] | undefined, shape: FieldShape = {}): KnownFields {
+  return { shapes: new Map(names?.map((name) => [name, shape])), isOpen: !names };
+}
+
 export function typesIn(incoming: Incoming): EventType[] {
   return [...new Set(incoming.map(typeOfKind))];
 }

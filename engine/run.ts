@@ -65,9 +65,9 @@ export class Run implements RunContext {
   private cancelGivingUp: (() => void) | undefined;
 
   constructor(options: RunOptions = {}) {
-    const { name = 'pipeline', data = DEFAULT_DATA, keepAddresses = false, clickhouse, record } = options;
+    const { name = 'pipeline', data = DEFAULT_DATA, keepAddresses = false, clickhouse, record, fingerprint } = options;
     const { offline = false, dry = false, restartsPerHour = DEFAULT_RESTARTS_PER_HOUR } = options;
-    this.settings = { name, data, clickhouse, record, offline, dry, keepAddresses, restartsPerHour };
+    this.settings = { name, data, clickhouse, record, fingerprint, offline, dry, keepAddresses, restartsPerHour };
     this.log = options.log ?? stderrLog;
     this.clock = options.clock ?? systemClock;
     this.deadLetters =

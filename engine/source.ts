@@ -1,6 +1,6 @@
 import type { Observable } from 'rxjs';
 import { sleep } from '../base/clock.js';
-import { WeirError } from '../base/errors.js';
+import { UsageError, WeirError } from '../base/errors.js';
 import { sizeOf, type WeirEvent } from './event.js';
 import { flow } from './flow.js';
 import type { Lane } from './lanes.js';
@@ -22,6 +22,10 @@ export interface Outlet<Event extends WeirEvent> {
    * `commit` is called when they and all before them in their lane are stored, dropped on purpose or in the dead letters.
    */
   deliver(events: readonly Event[], commit?: () => void, lane?: Lane): Promise<void>;
+  /** For a sender who waits for an answer. Has the sinks write at once, and tells whether the events were committed. */
+  deliverAndWait(events: readonly Event[]): Promise<boolean>;
+  /** Refuses a pipeline in which this source could commit only at the end of the run. */
+  needPromptCommits(): void;
   /**
    * Resolves when all that was delivered is committed or, after a stop, when nothing more will be. Call it last: an
    * operator that keeps events until its input ends is told that it has.
@@ -75,6 +79,7 @@ class SourceOutlet<Event extends WeirEvent> implements Outlet<Event> {
   private live: Ticket | undefined;
   private hasCommitted = false;
   private isAtHighestLimit = false;
+  private needsPromptCommits = false;
 
   constructor(
     private readonly stage: Stage<Run>,
@@ -125,6 +130,26 @@ class SourceOutlet<Event extends WeirEvent> implements Outlet<Event> {
     stage.isWaiting = false;
   }
 
+  async deliverAndWait(events: readonly Event[]): Promise<boolean> {
+    const { commits } = this.ledger;
+    let isCommitted = false;
+    await this.deliver(events, () => (isCommitted = true));
+    await this.waitUntil(() => isCommitted || commits.isDeferred, this.stage.run.drained);
+    if (commits.isDeferred && this.needsPromptCommits) throw cannotWait(this.stage, 'on their way to a sink');
+    return isCommitted;
+  }
+
+  needPromptCommits(): void {
+    this.needsPromptCommits = true;
+    // Only a pipeline file tells which stages follow which. In a program, the first delivery shows it.
+    const reached = new Set([this.stage.id]);
+    for (const { id, inputs, hasRxjs } of this.stage.run.stages) {
+      if (!inputs.some((input) => reached.has(input))) continue;
+      if (hasRxjs) throw cannotWait(this.stage, `in ${id}`);
+      reached.add(id);
+    }
+  }
+
   async settled(): Promise<void> {
     const { ledger, stage } = this;
     await this.waitUntil(
@@ -140,9 +165,8 @@ class SourceOutlet<Event extends WeirEvent> implements Outlet<Event> {
 
   private get inputKind(): InputKind {
     const { hasSavedPosition, progress } = this.stage;
-    if (hasSavedPosition) return 'position';
     if (progress) return progress.isPipe ? 'pipe' : 'file';
-    return this.hasCommitted ? 'position' : 'pipe';
+    return hasSavedPosition || this.hasCommitted ? 'position' : 'pipe';
   }
 
   private complete(): void {
@@ -185,6 +209,13 @@ class SourceOutlet<Event extends WeirEvent> implements Outlet<Event> {
     this.waiters.delete(check);
     signal.removeEventListener('abort', check);
   }
+}
+
+function cannotWait({ id }: Stage, place: string): WeirError {
+  return new UsageError(
+    `${id} answers once its events are stored, which it can't know behind the RxJS operators ${place}. In their ` +
+      'place, use transform(), keepIf(), mapAsync() and batch()',
+  );
 }
 
 function deliveredLate({ id }: Stage): WeirError {

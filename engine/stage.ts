@@ -50,6 +50,8 @@ export class Stage<Context extends RunContext = RunContext> {
   progress: Progress | undefined;
   /** Set by `openPosition`. */
   hasSavedPosition = false;
+  /** Its events enter RxJS operators that Weir did not make. */
+  hasRxjs = false;
   /** Set by a stage whose output has several parts, each in its own order of time. */
   lanes: Lanes | undefined;
   /** Sees the stage's input, if its definition says which fields it reads. */

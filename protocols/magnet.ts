@@ -1,7 +1,8 @@
 import { isIP } from 'node:net';
 import { unescape } from 'node:querystring';
-import { parseEndpoint, type Endpoint } from './endpoint.js';
+import { formatEndpoint, parseEndpoint } from './endpoint.js';
 
+const MAX_PEERS = 16;
 const BASE32 = 'abcdefghijklmnopqrstuvwxyz234567';
 /** A `btmh` topic is a multihash, and BEP 52 allows only SHA-256, whose prefix is 1220. */
 const TOPICS = [/^urn:btih:([0-9a-f]{40}|[a-z2-7]{32})$/, /^urn:btmh:1220([0-9a-f]{64})$/];
@@ -21,11 +22,13 @@ export function parseMagnetOrHash(text: string): string | undefined {
   return digits?.length === 32 ? base32ToHex(digits) : digits?.slice(0, 40);
 }
 
-/** The peers that a link names in `x.pe` by IP address. */
-export function magnetPeers(link: string): Endpoint[] {
+/** The peers that a link names in `x.pe` by IP address, as `address:port`. */
+export function magnetPeers(link: string): string[] {
   return valuesOf(unwrapped(link), /^x\.pe$/i)
     .flatMap((value) => parseEndpoint(value) ?? [])
-    .filter(({ address }) => isIP(address));
+    .filter(({ address }) => isIP(address))
+    .slice(0, MAX_PEERS)
+    .map(formatEndpoint);
 }
 
 /** The name that a link gives in `dn`. */

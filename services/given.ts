@@ -1,22 +1,6 @@
 import { createHash } from 'node:crypto';
-import { z } from 'zod';
-import { duration } from '../base/quantities.js';
 import type { Stage } from '../engine/stage.js';
 import { openPosition, type Position } from './position.js';
-
-interface PollOptions {
-  every: z.ZodPrefault<typeof duration>;
-  stop_at_end: z.ZodDefault<z.ZodBoolean>;
-}
-
-/** The options of a source that polls. */
-export const pollOptions = (usualPause: string): PollOptions => ({
-  every: duration
-    .refine((ms) => ms >= 1000, 'expected at least 1s')
-    .prefault(usualPause)
-    .describe('The pause between two polls'),
-  stop_at_end: z.boolean().default(false).describe('Poll once and end, as under cron'),
-});
 
 interface Saved<Mark> {
   /** Digests of keys, the one met longest ago first. */
@@ -34,9 +18,10 @@ export class Given<Mark> {
   /** What else the source keeps, such as a page's version. Undefined in its first run. */
   mark: Mark | undefined;
 
-  private constructor(private readonly position: Position<Saved<Mark>>) {
-    this.keys = new Map(position.value?.given.map((digest) => [digest, true]));
-    this.mark = position.value?.mark;
+  /** Without a position, it lasts for one run. */
+  constructor(private readonly position?: Position<Saved<Mark>>) {
+    this.keys = new Map(position?.value?.given.map((digest) => [digest, true]));
+    this.mark = position?.value?.mark;
   }
 
   /** `subject` is what the source asks for. With another, it starts afresh. */
@@ -62,7 +47,7 @@ export class Given<Mark> {
     this.mark = mark ?? this.mark;
     // The list is made when the file is written, which is once for many commits.
     const committed = (): string[] => [...this.keys].filter(([, isCommitted]) => isCommitted).map(([digest]) => digest);
-    this.position.save({
+    this.position?.save({
       mark: this.mark,
       get given() {
         return committed();

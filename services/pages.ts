@@ -7,10 +7,11 @@ import type { Service } from '../engine/run.js';
 import type { Stage } from '../engine/stage.js';
 import type { Browser, NoPage, Page } from '../protocols/web/browser.js';
 import type { PoliteClient } from '../protocols/web/polite-client.js';
+import { RequestSpacing } from '../protocols/web/request-spacing.js';
 
 /** Hosts whose pace, cookies and connections a run keeps. Past it, the one asked longest ago starts afresh. */
 const MAX_HOSTS = 1000;
-const MAX_REDIRECTS = 10;
+export const MAX_REDIRECTS = 10;
 
 const pageOptions = z.strictObject({
   /** Between two requests to one host, unless its robots.txt asks for more. */
@@ -34,20 +35,24 @@ const hosts: Service<LRUCache<string, Promise<Host>>> = {
   close: (known) => known.clear(),
 };
 
+const spacings: Service<LRUCache<string, RequestSpacing>> = { open: () => new LRUCache({ max: MAX_HOSTS }) };
+
+/** The pace of a host, which all of a run's `http` sources and plug-ins share. */
+export async function spacingOf({ run }: Stage, { origin }: URL): Promise<RequestSpacing> {
+  const known = await run.use(spacings);
+  const spacing = known.get(origin) ?? new RequestSpacing(run.clock, run.stopped);
+  known.set(origin, spacing);
+  return spacing;
+}
+
 /**
  * Fetches a page as the `friends` source does: at a pace for each host that the whole run shares, within robots.txt,
  * through the proxy variables, and again while the server has trouble. It throws if the server gives no verdict.
  */
-export function fetchPage(stage: Stage, address: string | URL, options: PageOptions = {}): Promise<Page | NoPage> {
-  return fetchPageWith({}, stage, address, options);
-}
-
-/** `headers` are for this request alone, where those of `options` stay with the host. */
-export async function fetchPageWith(
-  headers: Record<string, string>,
+export async function fetchPage(
   stage: Stage,
   address: string | URL,
-  options: PageOptions,
+  options: PageOptions = {},
 ): Promise<Page | NoPage> {
   const url = URL.parse(String(address));
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
@@ -55,7 +60,7 @@ export async function fetchPageWith(
   const known = await stage.run.use(hosts);
   const host = known.get(url.origin) ?? openHost(url, parsed(options, stage), stage);
   known.set(url.origin, host);
-  return (await host).browser.open(url, (page) => ({ ...page, refresh: undefined }), { headers });
+  return (await host).browser.open(url, (page) => ({ ...page, refresh: undefined }));
 }
 
 function parsed(options: PageOptions, stage: Stage): z.output<typeof pageOptions> {
@@ -68,14 +73,11 @@ function parsed(options: PageOptions, stage: Stage): z.output<typeof pageOptions
 async function openHost(first: URL, options: z.output<typeof pageOptions>, stage: Stage): Promise<Host> {
   // Loaded here, since most commands fetch no page.
   const { Browser } = await import('../protocols/web/browser.js');
-  const { PoliteClient } = await import('../protocols/web/polite-client.js');
+  const { connect } = await import('./web-transport.js');
   const { isSameHost } = await import('../protocols/web/site.js');
-  const { max_page_size: maxPageBytes, ...pace } = options;
-  const { clock, stopped: signal } = stage.run;
-  // The rest of a URL may hold a key.
-  const onWait = (url: URL, reason: string, ms: number): void =>
-    stage.info(`${url.origin}: ${reason}; trying again in ${Math.ceil(ms / 1000)} s`);
-  const client = new PoliteClient({ ...pace, maxPageBytes, concurrency: 4, clock, signal, onWait });
+  const { max_page_size: maxPageBytes, headers, ...pace } = options;
+  const [spacing, signal] = [await spacingOf(stage, first), stage.run.stopped];
+  const client = await connect({ ...pace, maxPageBytes, concurrency: 4, spacing, signal }, stage, headers);
   // A request's own headers may hold secrets, so no redirect is followed to another host.
   const contains = (url: URL): boolean => isSameHost(url, first);
   const limits = { maxRedirects: MAX_REDIRECTS, maxPageBytes, missingStatuses: [404, 410] };

@@ -18,6 +18,7 @@ import {
   udpPacket,
 } from '../protocols/capture/pcapng-writer.js';
 import type { AddressHashes } from './dht-events/message-maker.js';
+import { isWarcName } from './recorded-kind.js';
 import type { Endpoint } from '../protocols/endpoint.js';
 
 export interface RecordedPacket {
@@ -38,9 +39,12 @@ export interface RecordedPacket {
 /** A crash loses at most this much of a recording's end. */
 const [FLUSH_BYTES, FLUSH_MS] = [256 * 1024, 100];
 
-/** The file that `--record` names, or nothing when the run is not recorded. */
+/** The file that `--record` names, or nothing when the run's packets are not recorded. */
 export const recorder: Service<Recorder | undefined> = {
-  open: (run) => (run.settings.record === undefined ? undefined : new Recorder(run, run.settings.record)),
+  open: (run) => {
+    const { record } = run.settings;
+    return record === undefined || isWarcName(record) ? undefined : new Recorder(run, record);
+  },
   close: (opened) => opened?.close(),
 };
 

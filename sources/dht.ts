@@ -30,7 +30,7 @@ const source = defineSource({
     ...(traffic ? ['traffic' as const] : []),
     ...(messages ? ['message' as const] : []),
   ],
-  records: true,
+  records: 'packets',
   options: {
     ...nodeOptions,
     ...networkOptions,

@@ -8,7 +8,7 @@ export const friends = defineSource({
     'A later run gives the whole graph again, and fetches only what is still unread.',
   delivery: 'Every run gives the whole graph again from its saved pages, so events are repeated and none is lost.',
   gives: ['user', 'friendship'],
-  records: true,
+  records: 'pages',
   options: friendsOptions,
   example: { url: 'https://example.com/{user}/friends', root: 'alice', friend: '#friends a', next: 'a[rel=next]' },
   check: checkOptions,

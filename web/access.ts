@@ -1,13 +1,9 @@
-import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
-import { isIPv4 } from 'node:net';
+import { createHmac } from 'node:crypto';
 import type { Context, MiddlewareHandler } from 'hono';
 import { getCookie, setCookie } from 'hono/cookie';
 import { HTTPException } from 'hono/http-exception';
+import { isSame, isSentToLoopback, offeredToken } from '../protocols/web/credentials.js';
 import { isSecure } from './origin.js';
-
-export function isLoopback(host: string): boolean {
-  return /^(localhost|::1|\[::1])$/i.test(host) || (isIPv4(host) && host.startsWith('127.'));
-}
 
 export const FEED_PATH = '/search.rss';
 
@@ -17,7 +13,7 @@ export const feedKeyOf = (token: string): string => keyFor('feeds', token);
 /** Without a token only this machine's names are served, so a site can't point its own name here and read the store. */
 export function guardAccess(token: string | undefined): MiddlewareHandler {
   return async (c, next) => {
-    if (token === undefined && !isLoopback((c.req.header('host') ?? '').replace(/:\d+$/, ''))) {
+    if (token === undefined && !isSentToLoopback(c)) {
       throw new HTTPException(403, {
         message: 'Without a token, Weir answers only to localhost and loopback addresses.',
       });
@@ -43,17 +39,5 @@ function signIn(c: Context, token: string): boolean {
   );
 }
 
-function offeredToken(c: Context): string {
-  const [, scheme = '', value = ''] = /^(\w+) +(.*)$/.exec(c.req.header('authorization') ?? '') ?? [];
-  if (scheme.toLowerCase() === 'bearer') return value;
-  if (scheme.toLowerCase() === 'basic')
-    return Buffer.from(value, 'base64')
-      .toString()
-      .replace(/^[^:]*:/, '');
-  return c.req.query('apikey') ?? '';
-}
-
-const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-const isSame = (offered = '', secret: string): boolean => timingSafeEqual(digest(offered), digest(secret));
 const keyFor = (use: string, token: string): string =>
   createHmac('sha256', token).update(use).digest('hex').slice(0, 32);

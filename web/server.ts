@@ -5,9 +5,9 @@ import type { Monitor } from '../services/status/monitor.js';
 import { store } from '../services/store.js';
 import type { Connection } from '../store/connection/connection.js';
 import type { StoreLocation } from '../store/open.js';
-import { isLoopback } from './access.js';
+import { isLoopback } from '../protocols/web/credentials.js';
 import { createApp } from './app.js';
-import { listen, type WebServer } from './listen.js';
+import { listen, type WebServer } from '../protocols/web/listen.js';
 import { Runs } from './runs.js';
 import { Searches } from './searches.js';
 

@@ -5,12 +5,12 @@ import { secureHeaders } from 'hono/secure-headers';
 import { causeOf } from '../base/errors.js';
 import type { Log } from '../base/log.js';
 import { compressedFrames } from '../protocols/clickhouse/frames.js';
+import { listen, type WebServer } from '../protocols/web/listen.js';
 import { QueryError, type Connection } from '../store/connection/connection.js';
 import { ACCESS_DENIED } from '../store/connection/guest/check.js';
 import { guardAccess } from './access.js';
 import { streamOf } from './downloads.js';
 import { GuestQueries, queryBody, refuseOtherSites } from './guest-queries.js';
-import { listen, type WebServer } from './listen.js';
 import type { Address } from './server.js';
 
 /** What clients put in the address that is no setting, or only tunes the transfer or inserts. */

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { UsageError } from '../../base/errors.js';
 import type { Connection } from '../../store/connection/connection.js';
-import type { WebServer } from '../../web/listen.js';
+import type { WebServer } from '../../protocols/web/listen.js';
 import { defineCommand, last } from '../command.js';
 
 export const serveCommand = defineCommand({

@@ -30,9 +30,12 @@ export function compare(
   { at, exactly, count, contains = [] }: Expectation,
   arrivals: readonly Arrival[],
 ): Difference[] {
+  // A field that a pipeline adds to some events is absent from the others, and no mistake.
+  const added = new Set<string>();
+  for (const { event } of arrivals) for (const name in toJson(event, true)) added.add(name);
   if (exactly?.length === arrivals.length) {
     const inEvent = (arrival: Arrival, index: number): Difference[] =>
-      differences(exactly[index] as Pattern, arrival).map(({ at, message }) => ({
+      differences(exactly[index] as Pattern, arrival, added).map(({ at, message }) => ({
         at,
         message: `event ${index + 1}: ${message}`,
       }));
@@ -41,7 +44,7 @@ export function compare(
   const unmatched = new Set(arrivals.keys());
   const missing = (exactly ?? contains).filter((pattern) => {
     for (const index of unmatched) {
-      if (differences(pattern, arrivals[index] as Arrival).length === 0) return !unmatched.delete(index);
+      if (differences(pattern, arrivals[index] as Arrival, added).length === 0) return !unmatched.delete(index);
     }
     return true;
   });
@@ -58,9 +61,11 @@ export function compare(
   ];
 }
 
-function differences({ fields, leavesAt }: Pattern, { event, at }: Arrival): Difference[] {
+function differences({ fields, leavesAt }: Pattern, { event, at }: Arrival, others: ReadonlySet<string>): Difference[] {
   // An optional field that the event lacks is still one of its fields.
-  const absent = Object.fromEntries((fieldsOf(event.type) ?? []).map((name) => [name, undefined]));
+  const absent = Object.fromEntries(
+    [...new Set([...(fieldsOf(event.type) ?? []), ...others])].map((name) => [name, undefined]),
+  );
   const found = differ(fields, { ...absent, ...toJson(event, true) }, '');
   if (leavesAt === undefined || Math.abs(at - leavesAt) < 1 + leavesAt * TIME_TOLERANCE) return found;
   return [

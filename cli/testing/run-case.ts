@@ -86,11 +86,13 @@ function feederOf(events: readonly WeirEvent[], live: boolean, tally: { uncommit
   return { definition, options: {} };
 }
 
-function mockOf({ definition: { name } }: Step, answers: readonly WeirEvent[]): Step {
+function mockOf(step: Step, answers: readonly WeirEvent[]): Step {
+  const options = step.definition.mockedBy?.(step.options, answers);
+  if (options) return { ...step, options };
   const byKey = new Map<string, WeirEvent[]>();
   for (const answer of answers) byKey.set(keyOf(answer), [...(byKey.get(keyOf(answer)) ?? []), answer]);
   const { definition } = defineOperator({
-    name,
+    name: step.definition.name,
     summary: 'Answers each event with the given events that have its key.',
     options: {},
     example: {},

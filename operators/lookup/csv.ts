@@ -3,17 +3,12 @@ import { asFieldName, readingsOf, type Reading } from '../../protocols/input/csv
 import { csvReader } from '../../protocols/input/csv-records.js';
 import { decodeWhole } from '../../protocols/input/decode.js';
 import { checkIsText } from '../../protocols/input/only-text.js';
+import { Entries, keyOf } from './entries.js';
 import { readUpTo, type Table, type TableOptions } from './table.js';
 
 const MAX_MEBIBYTES = 256;
-const MAX_ROWS = 2_000_000;
 
-interface Entry {
-  line: number;
-  values: (string | undefined)[];
-}
-
-export function readCsvTable({ file, by, key = by, fields, encoding }: TableOptions): Table {
+export function readCsvTable(file: string, { by, key = by, fields, encoding }: TableOptions): Table {
   if (key.length !== by.length) throw new Error('"key" needs one column for each field of "by"');
   const text = decodeWhole(readUpTo(file, MAX_MEBIBYTES), encoding);
   checkIsText(text);
@@ -32,7 +27,7 @@ export function readCsvTable({ file, by, key = by, fields, encoding }: TableOpti
       if (rowKey === undefined) continue;
       const clash = entries.add(rowKey, {
         line,
-        values: addedColumns.map((column) => row[column] as string | undefined),
+        values: addedColumns.map((column) => row[column]),
       });
       if (clash)
         throw new Error(`lines ${clash.line} and ${line} give different values for the same ${key.join(' and ')}`);
@@ -44,34 +39,6 @@ export function readCsvTable({ file, by, key = by, fields, encoding }: TableOpti
     find: (key) => entries.find(keyOf(key) ?? '')?.values,
   };
 }
-
-/** A key is found as it is spelt, or else in any letter case if that leaves no doubt: LT and lt are different clients. */
-class Entries {
-  private readonly exact = new Map<string, Entry>();
-  /** For the keys that are not in lower case. Null where two of them differ. */
-  private readonly folded = new Map<string, Entry | null>();
-
-  /** Gives an earlier entry that disagrees with this one. */
-  add(key: string, entry: Entry): Entry | undefined {
-    const earlier = this.exact.get(key);
-    if (earlier) return agree(earlier, entry) ? undefined : earlier;
-    if (this.exact.set(key, entry).size > MAX_ROWS) throw new Error(`it has more than ${MAX_ROWS} rows`);
-    const lower = key.toLowerCase();
-    const alike = this.folded.get(lower);
-    if (lower !== key) this.folded.set(lower, alike === undefined || (alike && agree(alike, entry)) ? entry : null);
-    return undefined;
-  }
-
-  find(key: string): Entry | undefined {
-    const exact = this.exact.get(key);
-    if (exact) return exact;
-    const lower = key.toLowerCase();
-    const [one, other] = [this.exact.get(lower), this.folded.get(lower)];
-    return other === null || (one && other && !agree(one, other)) ? undefined : (one ?? other);
-  }
-}
-
-const agree = (a: Entry, b: Entry): boolean => a.values.every((value, index) => value === b.values[index]);
 
 /** The header is the first line that names the key's columns, and its delimiter the one that makes it so. */
 function findHeader(text: Buffer, key: readonly string[]): Reading {
@@ -91,9 +58,4 @@ function columnOf(name: string, columns: readonly string[]): string {
   if (column === undefined) throw new Error(unknownName('column', name, columns));
   if (columns.indexOf(column) !== columns.lastIndexOf(column)) throw new Error(`two columns are named "${column}"`);
   return column;
-}
-
-function keyOf(parts: readonly unknown[]): string | undefined {
-  const texts = parts.map((part) => (part === undefined || typeof part === 'object' ? '' : `${part as string}`.trim()));
-  return texts.some(Boolean) ? texts.join('\0').normalize() : undefined;
 }

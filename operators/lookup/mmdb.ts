@@ -16,7 +16,7 @@ const USUAL_PATHS = new Map([
   ['network', ['autonomous_system_organization', 'traits.autonomous_system_organization', 'as_name']],
 ]);
 
-export function readMmdbTable({ file, by, key, fields = DEFAULT_FIELDS }: TableOptions): Table {
+export function readMmdbTable(file: string, { by, key, fields = DEFAULT_FIELDS }: TableOptions): Table {
   if (by.length > 1 || key) throw new Error('an MMDB file is looked up by one address, and has no "key"');
   const reader = open(readUpTo(file, MAX_MEBIBYTES));
   const readers = fields.map(readerOf);

@@ -3,19 +3,18 @@ import type { FieldShape } from '../../engine/known-fields.js';
 import { decompressWhole } from '../../protocols/input/decompress.js';
 
 export interface TableOptions {
-  file: string;
   by: string[];
   key?: string[] | undefined;
   fields?: string[] | undefined;
   encoding?: string | undefined;
 }
 
-/** A file that `lookup` has read. */
+/** A file or a result that `lookup` has read. */
 export interface Table {
   fields: readonly string[];
   /** What each of `fields` holds. */
   shapes: readonly FieldShape[];
-  /** A value, or undefined, for each of `fields`. Undefined if the file has nothing for this key. */
+  /** A value, or undefined, for each of `fields`. Undefined if it has nothing for this key. */
   find(key: readonly unknown[]): readonly unknown[] | undefined;
 }
 

@@ -88,6 +88,14 @@ export function htmlFormat(encoding = 'utf-8'): PageFormat<HtmlScope> {
         return found && (attribute ? found.attribs[attribute] : textContent(found));
       };
     },
+    compileValue(selector) {
+      const select = this.compileText(selector);
+      if (!/@(href|src)$/i.test(selector)) return select;
+      return (scope) => {
+        const reference = select(scope);
+        return reference === undefined || URL.canParse(reference) ? reference : scope.resolve(reference)?.href;
+      };
+    },
     refreshOf(scope) {
       const meta = scope.elements.find(
         ({ name, attribs }) => name === 'meta' && attribs['http-equiv']?.toLowerCase() === 'refresh',

@@ -1,5 +1,6 @@
 import type { JSONValue } from 'json-p3';
 import { parseJson } from '../../base/json.js';
+import type { Page } from './browser.js';
 import { documentText } from './charset.js';
 import type { PageFormat, Scope } from './page-format.js';
 import { PageError } from './reply.js';
@@ -32,19 +33,22 @@ class JsonScope implements Scope {
   }
 }
 
-/** JSON with JSONPath (RFC 9535). */
-export function jsonFormat(encoding = 'utf-8'): PageFormat<JsonScope> {
+/** JSON with JSONPath (RFC 9535). `textWithin` finds it in a reply of another kind. */
+export function jsonFormat(encoding = 'utf-8', textWithin?: (page: Page) => string): PageFormat<JsonScope> {
   return {
     name: 'JSON',
-    parse({ url, content, contentType }) {
+    parse(page) {
+      // A reply without content, such as a 204, lists nothing.
+      const text = textWithin ? textWithin(page) : documentText(page, encoding) || 'null';
       try {
-        // A reply without content, such as a 204, lists nobody.
-        return new JsonScope(
-          parseJson(documentText({ content, contentType }, encoding) || 'null', String) as JSONValue,
-          url,
+        // APIs write an id now as a number and now as text, and as text it is the same either way.
+        return new JsonScope(parseJson(text, String) as JSONValue, page.url);
+      } catch (error) {
+        if (error instanceof RangeError) throw error;
+        const type = page.contentType.split(';')[0] || 'not given';
+        throw new NotJsonError(
+          textWithin ? "the script's data is not JSON" : `the reply is not JSON (its type is ${type})`,
         );
-      } catch {
-        throw new NotJsonError(`the reply is not JSON (its type is ${contentType.split(';')[0] || 'not given'})`);
       }
     },
     countParts: (_, { content }) => mostPartsIn(content),
@@ -61,6 +65,10 @@ export function jsonFormat(encoding = 'utf-8'): PageFormat<JsonScope> {
     compileText(selector) {
       const path = compileJsonPath(selector);
       return ({ value, url }) => new JsonScope(path.match(value)?.value ?? null, url).text();
+    },
+    compileValue(selector) {
+      const path = compileJsonPath(selector);
+      return ({ value }) => (path.singularQuery() ? path.match(value)?.value : path.query(value).values());
     },
     refreshOf: () => undefined,
   };

@@ -2,6 +2,8 @@ import type { Page } from './browser.js';
 
 /** A page, or one entry of its list, as selectors see it. */
 export interface Scope {
+  /** For JSON, the value itself. */
+  readonly value?: unknown;
   /** All of its text. */
   text(): string | undefined;
   /** Where it links to. */
@@ -22,6 +24,8 @@ export interface PageFormat<Part extends Scope = Scope> {
   compileAll(selector: string): (scope: Part) => Part[];
   /** Gives the text of the first match. */
   compileText(selector: string): (scope: Part) => string | undefined;
+  /** The same, but JSON keeps its types and gives all matches of a path that can have several, and links are absolute. */
+  compileValue(selector: string): (scope: Part) => unknown;
   /** Where a whole page sends its reader on to, as a redirect would. */
   refreshOf(page: Part): URL | undefined;
 }

@@ -32,6 +32,8 @@ export interface PoliteOptions extends ConnectionLimits {
   headers: Record<string, string>;
   /** In place of HTML. */
   accept?: string | undefined;
+  /** To share the pace with other clients of the same host. */
+  spacing?: RequestSpacing | undefined;
   keys?: UrlKeys | undefined;
   recorder?: ExchangeLog | undefined;
   clock: Clock;
@@ -51,7 +53,7 @@ export class PoliteClient implements Transport {
   constructor(private readonly options: PoliteOptions) {
     const { cookie = '', ...headers } = options.headers;
     this.connections = new Connections(options, options.clock);
-    this.spacing = new RequestSpacing(options.clock, options.signal);
+    this.spacing = options.spacing ?? new RequestSpacing(options.clock, options.signal);
     this.cookies = new Cookies(cookie);
     this.ownHeaders = headers;
     this.keys = options.keys ?? new UrlKeys();

@@ -53,24 +53,35 @@ export class UrlKeys {
 
   reveal(url: URL): URL {
     if (this.keys.length === 0) return url;
-    const withKeys = (text: string): string =>
-      text.replace(ANY_PLACEHOLDER, (whole, index: string) => this.keys[Number(index)]?.value ?? whole);
-    return new URL(url.origin + withKeys(url.pathname + url.search));
+    return new URL(url.origin + this.withKeys(url.pathname + url.search));
   }
 
   /** APIs repeat the key in their links to further pages. */
   hideIn(reply: Reply, maxBytes: number): Reply {
+    return this.rewrite(reply, maxBytes, (text) => this.hide(text));
+  }
+
+  /** A recorded reply as it came. */
+  revealIn(reply: Reply, maxBytes: number): Reply {
+    return this.rewrite(reply, maxBytes, (text) => this.withKeys(text));
+  }
+
+  private withKeys(text: string): string {
+    return text.replace(ANY_PLACEHOLDER, (whole, index: string) => this.keys[Number(index)]?.value ?? whole);
+  }
+
+  private rewrite(reply: Reply, maxBytes: number, change: (text: string) => string): Reply {
     if (this.keys.length === 0) return reply;
     const headers = { ...reply.headers };
     for (const [name, value = ''] of Object.entries(headers)) {
-      headers[name] = typeof value === 'string' ? this.hide(value) : value.map((one) => this.hide(one));
+      headers[name] = typeof value === 'string' ? change(value) : value.map(change);
     }
     try {
       const content = contentOf(reply, maxBytes).toString('latin1');
-      const hidden = this.hide(content);
-      if (hidden === content) return { ...reply, headers };
+      const changed = change(content);
+      if (changed === content) return { ...reply, headers };
       delete headers['content-encoding'];
-      return { ...reply, headers, body: Buffer.from(hidden, 'latin1') };
+      return { ...reply, headers, body: Buffer.from(changed, 'latin1') };
     } catch (error) {
       // Whoever reads the page meets the same fault, and reports it.
       if (error instanceof PageError) return { ...reply, headers };

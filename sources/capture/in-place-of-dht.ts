@@ -48,8 +48,7 @@ export function withCaptures(plan: Plan, options: object, folder: string | undef
     source: live.includes(stream) ? source : stream.source,
     operators: stream.operators.flatMap((step) => (isResolve(step) ? withTorrents(step) : step)),
   }));
-  // Under its own name, it leaves the live pipeline's dead letters and saved state alone.
-  return { ...plan, name: `${plan.name}-replay`, streams };
+  return { ...plan, streams };
 }
 
 function isResolve({ definition }: Step): boolean {

@@ -80,7 +80,7 @@ export class Crawl {
       if (id % USERS_PER_TURN === 0) await setImmediate();
       if (outlet.signal.aborted) return false;
     }
-    if (options.next && !this.parts.lists.hasSeenNext && options.format === 'html') {
+    if (options.next && !this.parts.lists.hasSeenNext && options.format === 'html' && !options.script) {
       this.stage.warn(`the "next" selector (${options.next}) found no link on any page, so each list had one page`);
     }
     return true;

@@ -6,8 +6,8 @@ import { secret } from '../../base/secret.js';
 import { isEncoding } from '../../protocols/web/charset.js';
 import type { PageLayout } from '../../protocols/web/friend-page.js';
 import { headersOption, namedLines, requestHeaders } from '../../protocols/web/headers.js';
+import { checkListLayout, scriptOption } from '../../protocols/web/layout-options.js';
 import { MAX_NAME_LENGTH, tidyName } from '../../protocols/web/names.js';
-import { compileCss, compileCssText, compileJsonPath } from '../../protocols/web/selectors.js';
 import { Site } from '../../protocols/web/site.js';
 import { UrlKeys } from '../../protocols/web/url-keys.js';
 
@@ -32,6 +32,7 @@ export const friendsOptions = {
     .enum(['html', 'json'])
     .default('html')
     .describe('With html, selectors are CSS. With json, they are JSONPath'),
+  script: scriptOption,
   page: text.optional().describe('Selector that matches only on a real profile. Default: every page is one'),
   private: text.optional().describe('Selector that matches where the list is hidden. The user is then forbidden'),
   friend: text.min(1, 'expected a selector').describe("Selector of each friend's link or entry"),
@@ -103,30 +104,34 @@ export function checkOptions(options: FriendsOptions): OptionProblem[] {
 
   const { root, link, profile, encoding, format, name_from } = options;
   const url = keysOf(options).hide(options.url.reveal());
-  if (encoding && !isEncoding(encoding)) {
-    return [{ path: ['encoding'], message: `"${encoding}" is no charset; expected one such as windows-1251 or gbk` }];
-  }
+  // The site's URLs can't be made without it.
+  if (encoding && !isEncoding(encoding)) return checkListLayout({ encoding }, () => []);
   const isSite =
     check('url', () => new Site(url)) &&
     check('link', () => new Site(url, linksOf(options))) &&
     check('profile', () => new Site(url, [], { profile }));
   if (isSite && !siteOf(options).urlOf(root)) refuse('root', `"${root}" can't stand for {user} in ${url}`);
 
-  const compileAll = format === 'json' ? compileJsonPath : compileCss;
-  const compileText = format === 'json' ? compileJsonPath : compileCssText;
-  for (const option of ['page', 'private', 'friend', 'next', 'friend_private'] as const) {
-    const selector = options[option];
-    if (selector) check(option, () => compileAll(selector));
-  }
-  for (const option of ['fields', 'friend_fields'] as const) {
-    check(option, () => Object.values(fieldSelectors(options[option]) ?? {}).map((one) => compileText(one)));
-  }
-  if (!/^(text|url)$/.test(name_from)) {
-    if (format === 'json' || name_from.includes('@')) check('name_from', () => compileText(name_from));
-    else refuse('name_from', 'expected text, url, or an attribute such as @data-id');
-  }
+  const fieldsOf = (option: 'fields' | 'friend_fields'): string[] => {
+    let selectors: string[] = [];
+    check(option, () => (selectors = Object.values(fieldSelectors(options[option]) ?? {})));
+    return selectors;
+  };
+  const hasNameSelector = !/^(text|url)$/.test(name_from);
+  const isAllowed = format === 'json' || Boolean(options.script) || name_from.includes('@');
+  if (hasNameSelector && !isAllowed) refuse('name_from', 'expected text, url, or an attribute such as @data-id');
+  problems.push(
+    ...checkListLayout(options, ({ all, one }) => [
+      ...(['page', 'private', 'friend', 'next', 'friend_private'] as const).map(
+        (name) => [[name], options[name], all] as const,
+      ),
+      ...(['fields', 'friend_fields'] as const).flatMap((name) =>
+        fieldsOf(name).map((text) => [[name], text, one] as const),
+      ),
+      [['name_from'], hasNameSelector && isAllowed ? name_from : undefined, one],
+    ]),
+  );
   if (options.lookup?.reveal() && isSite) check('lookup', () => lookupOf(options));
-  if (options.cursor && !options.next) refuse('cursor', 'it needs "next", which selects its value');
   check('headers', () => requestHeaders({ headers: options.headers }));
   check('cookies', () => requestHeaders({ cookies: options.cookies }));
   if (link?.length && name_from === 'text') refuse('link', 'it is only used with name_from: url');

@@ -121,7 +121,7 @@ export class PageFetcher {
       return { ...nobody, status: 'missing', reason, refresh };
     }
     if (nameless > 0) this.stage.drop('link without a name', nameless);
-    const entries = options.format === 'html' ? 'links' : 'entries';
+    const entries = options.format === 'html' && !options.script ? 'links' : 'entries';
     const what = nameless > 0 ? `${entries} with no name in their ${options.name_from}` : `nothing${hint}`;
     const whyEmpty = `the "friend" selector (${options.friend}) found ${what}`;
     return { ...found, at: page.url, status: 'fetched', next: found.next?.href, whyEmpty };

@@ -13,7 +13,7 @@ import { PageFetcher } from './page-fetcher.js';
 import { lookUpRoot } from './root-lookup.js';
 import { noteCrawl, openSavedPages } from './saved-file.js';
 import { randomId, type SavedPages } from './saved-pages.js';
-import { connect, openArchive } from './transports.js';
+import { openTransport } from './transports.js';
 
 /** Puts a crawl's parts together, runs it, and closes them. */
 export async function runCrawl(given: FriendsOptions, outlet: Outlet<User | Friendship>, stage: Stage): Promise<void> {
@@ -25,7 +25,7 @@ export async function runCrawl(given: FriendsOptions, outlet: Outlet<User | Frie
   const { signal } = ending;
   outlet.signal.addEventListener('abort', () => ending.abort(), { signal });
   setMaxListeners(0, signal);
-  const transport = await (isLive ? connect(given, stage, signal) : openArchive(given, site, stage, signal));
+  const transport = await openTransport(given, site, stage, signal);
   let saved: SavedPages | undefined;
   try {
     const root = await lookUpRoot(given, transport, stage);

@@ -5,9 +5,9 @@ import { causeOf, WeirError } from '../../base/errors.js';
 import type { Stage } from '../../engine/stage.js';
 import { nameKey } from '../../protocols/web/names.js';
 import type { Site } from '../../protocols/web/site.js';
+import { warcRecorder } from '../../services/web-transport.js';
 import { layoutOf, linksOf, type FriendsOptions } from './options.js';
 import { SavedPages } from './saved-pages.js';
-import { warcRecorder } from './transports.js';
 
 const folderOf = (stage: Stage): string => join(stage.run.settings.data, 'friends');
 const prefixOf = (site: Site): string => `${site.name.replace(/[^\w.-]/g, '_').slice(0, 100)}-`;
@@ -57,6 +57,7 @@ function pathOf(options: FriendsOptions, site: Site, stage: Stage): string {
   const layout = layoutOf(options);
   const selectors = [layout.fields, layout.friendFields].map((fields = {}) => Object.entries(fields).sort().join());
   const further = [format === 'json', cursor, encoding, options.private, options.friend_private, ...selectors];
+  if (options.script) further.push(options.script);
   const path = fileFor([...basics, options.site || site.name, ...further.map((value) => value || '')]);
 
   // A file of format 1 doesn't tell which name the site had, so it goes to the first run that can use it.

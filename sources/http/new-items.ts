@@ -21,10 +21,17 @@ export function newItems(
   key: readonly string[] | undefined,
   given: Given<unknown>,
 ): NewItem[] {
-  const byId = isFeed && !key;
-  const fresh = byId ? newEntries(items, given) : newByKey(items, key ?? [], given);
-  given.keepLast((items.length + MOST_REMEMBERED_BEYOND) * (byId ? KEYS_OF_AN_ENTRY : 1));
-  return fresh;
+  return isFeed && !key ? newEntries(items, given) : newByKey(items, key ?? [], given);
+}
+
+/** After a poll that listed `count` items. */
+export function keepRecent(
+  given: Given<unknown>,
+  count: number,
+  { isFeed }: Listing,
+  key: readonly string[] | undefined,
+): void {
+  given.keepLast((count + MOST_REMEMBERED_BEYOND) * (isFeed && !key ? KEYS_OF_AN_ENTRY : 1));
 }
 
 function newByKey(items: readonly Item[], fields: readonly string[], given: Given<unknown>): NewItem[] {

@@ -1,4 +1,3 @@
-import { formatEndpoint } from '../../protocols/endpoint.js';
 import { FormatError } from '../../protocols/format-error.js';
 import { NOT_UTF8 } from '../../protocols/input/decode.js';
 import { textLines } from '../../protocols/input/text-lines.js';
@@ -6,7 +5,6 @@ import { magnetPeers, parseMagnetOrHash } from '../../protocols/magnet.js';
 
 /** A link with hundreds of trackers stays far below this. */
 const MAX_LINE_BYTES = 2 ** 20;
-const MAX_PEERS = 16;
 const QUOTED_CHARACTERS = 80;
 
 export type ListEntry = { line: number } & ({ infohash: string; peers: string[] } | { text: string; problem: string });
@@ -37,7 +35,7 @@ function entriesOf(text: string, line: number): ListEntry[] {
     .filter(Boolean);
   const entries = words.flatMap((word): ListEntry[] => {
     const infohash = parseMagnetOrHash(word);
-    if (infohash) return [{ line, infohash, peers: magnetPeers(word).slice(0, MAX_PEERS).map(formatEndpoint) }];
+    if (infohash) return [{ line, infohash, peers: magnetPeers(word) }];
     return /^magnet[:%]/i.test(word) ? [{ line, text: word, problem: problemOf(word) }] : [];
   });
   return entries.length > 0 || words.length === 0 ? entries : [{ line, text, problem: problemOf(content.trim()) }];

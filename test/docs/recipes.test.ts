@@ -3,11 +3,16 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { Reader } from 'mmdb-lib';
-import { beforeAll, expect, it, vi } from 'vitest';
+import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { play, SAMPLE } from '../support/captures.js';
 import { webServer } from '../support/hook.js';
 import { project } from '../support/project.js';
-import { parseLines, root, set, start } from '../support/weir.js';
+import { hashOf, sighting, torrent, torrentFile } from '../support/events.js';
+import { range } from '../support/servers.js';
+import { testStore } from '../support/stored.js';
+import { runStream } from '../support/streams.js';
+import { describeWithLibtorrent, startSwarm } from '../support/swarm.js';
+import { fileWith, parseLines, root, set, sql, start } from '../support/weir.js';
 
 const sections = readFileSync(join(root, 'docs/recipes.md'), 'utf8').split(/^## /m);
 let sample;
@@ -17,16 +22,18 @@ beforeAll(async () => {
   announces = sample.sightings.filter(({ kind }) => kind === 'announce');
 });
 
-function recipe(file) {
+/** `flags` go to each command. */
+function recipe(file, ...flags) {
   const section = sections.find((text) => text.includes(`file=${file}`));
   const user = project({ [file]: /```yaml.*\n([^]*?)```/.exec(section)[1] });
   const succeed = async (...args) => {
-    const result = await user.weir(...args);
+    const result = await user.weir(...args, ...flags);
     expect(result).toMatchObject({ code: 0 });
     return result.out;
   };
   return {
     folder: user.folder,
+    succeed,
     replay: (params = {}) => succeed('replay', SAMPLE, '--pipeline', file, ...set(params)),
     run: (params) => succeed('run', file, ...set(params)),
     query: async () => parseLines(await succeed('sql', /weir sql "(.*)"/.exec(section)[1], '--format', 'jsonl')),
@@ -123,4 +130,68 @@ it('writes Parquet by the hour', async () => {
   await replay();
   const files = Object.fromEntries((await query()).map(({ _file, sightings }) => [_file, sightings]));
   expect(files).toEqual(counted(sample.sightings, (event) => `${isoOf(event).slice(0, 13)}.parquet`));
+});
+
+it('resolves the links in a feed', async () => {
+  const { bytes, infohash } = torrentFile({ name: 'Heron Atlas', length: 5 });
+  const item = `<item><title>Atlas</title><enclosure url="magnet:?xt=urn:btih:${infohash}&amp;dn=Atlas"/></item>`;
+  const { url } = await webServer(() => [200, {}, `<rss version="2.0"><channel>${item}</channel></rss>`]);
+  const { folder, succeed, query } = recipe('links.yaml');
+  writeFileSync(join(folder, 'atlas.torrent'), bytes);
+  // A replay asks a folder in place of the DHT.
+  await runStream({ source: { http: { url, delay: 0, stop_at_end: true } } }, { record: join(folder, 'feed.warc.gz') });
+  await succeed('replay', 'feed.warc.gz', '--pipeline', 'links.yaml', '--torrents', '.', ...set({ url }));
+  expect(await query()).toEqual([{ name: 'Heron Atlas' }]);
+});
+
+describe('on a store', () => {
+  const files = ['a.mkv', 'b.SRT'].map((path) => ({ path, size: 5 }));
+  const torrents = range(12).map((n) => torrent(n, n === 0 ? { files, size: 10 } : {}));
+  let store;
+  beforeAll(async () => {
+    store = await testStore();
+    const yesterday = (Date.now() - 86_400_000) * 1000;
+    const announces = range(12).flatMap((n) => range(n).map((k) => sighting(n, { time: yesterday, id: k })));
+    await store.add([...torrents, ...announces]);
+  });
+
+  it('tags everything, and again by a changed rule', async () => {
+    const { run, query, succeed } = recipe('tag.yaml', '--data', store.data);
+    await run({ large: 1 });
+    await run({ large: 11 });
+    expect(await query()).toEqual([{ name: 'torrent 10' }, { name: 'torrent 11' }]);
+    const found = await succeed('search', '--field', 'subtitles=true', '--format', 'jsonl');
+    expect(parseLines(found)).toMatchObject([{ infohash: hashOf(0) }]);
+  });
+
+  it('writes one row for each file', async () => {
+    const { run, query } = recipe('files.yaml', '--data', store.data);
+    await run({});
+    const sorted = torrents.toSorted((a, b) => (a.infohash < b.infohash ? -1 : 1));
+    expect(await query()).toEqual(
+      sorted.flatMap(({ infohash, files }) => files.map((file) => ({ infohash, ...file }))),
+    );
+  });
+
+  it("posts yesterday's top ten, once", async () => {
+    const hook = await webServer();
+    const { run } = recipe('top.yaml', '--data', store.data);
+    for (const _ of [1, 2]) await run({ hook: hook.url, now: true });
+    const lines = hook.accepted().map(({ text }) => text.split('\n').slice(1));
+    expect(lines).toEqual([range(10).map((place) => `${11 - place} torrent ${11 - place}`)]);
+  });
+});
+
+describeWithLibtorrent('the swarms pipeline', () => {
+  it('keeps a history of each link, without its metadata', async () => {
+    const [{ bootstrap, torrents }, { data }] = await Promise.all([startSwarm({ nodes: 8, torrents: 1 }), testStore()]);
+    const [{ infohash }] = torrents;
+    const paths = fileWith('links.txt', `magnet:?xt=urn:btih:${infohash}`);
+    const network = { bootstrap: bootstrap[0], host: '127.0.0.1', allow_private: true };
+    const run = start(['run', 'swarms', ...set({ paths, every: '1s', ...network }), '--data', data]);
+    const query = /weir sql "(.*)"/.exec(sections.find((text) => text.startsWith('Follow swarms')))[1];
+    const history = async () => (await sql(data, query)).filter(({ estimates }) => estimates > 1);
+    await expect.poll(history, { interval: 2000 }).toMatchObject([{ infohash, most: 1 }]);
+    expect((await run.stop()).code).toBe(0);
+  });
 });

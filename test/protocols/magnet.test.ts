@@ -43,10 +43,7 @@ it.each([
 
 it('gives the peers that a link names by address, and no host names', () => {
   const link = `magnet:?xt=urn:btih:${V1}&x.pe=192.0.2.1:80&x.pe=%5B2001:db8::1%5D:81&x.pe=example.org:82&x.pe=bad`;
-  expect(magnetPeers(link)).toEqual([
-    { address: '192.0.2.1', port: 80 },
-    { address: '2001:db8::1', port: 81 },
-  ]);
+  expect(magnetPeers(link)).toEqual(['192.0.2.1:80', '[2001:db8::1]:81']);
 });
 
 it('finds the hash among any other parameters, and never throws', () => {

@@ -3,7 +3,7 @@ import iconv from 'iconv-lite';
 import { describe, expect, it } from 'vitest';
 import { defineSink, WeirError } from '../../index.js';
 import { httpSource } from '../../sources/http.js';
-import { listingOf } from '../../sources/http/items.js';
+import { ItemReader } from '../../sources/http/items.js';
 import { testRun } from '../support/engine.js';
 import { webServer } from '../support/hook.js';
 import { scratch } from '../support/scratch.js';
@@ -23,8 +23,12 @@ async function poll(options, data = scratch(), write = () => undefined) {
 
 const rss = (...titles) =>
   `<rss version="2.0"><channel><title>News</title>${titles.map((title) => `<item><title>${title}</title><guid>${title}</guid></item>`).join('')}</channel></rss>`;
-const itemsOf = (content, selector, contentType = '') =>
-  listingOf({ url: new URL('http://127.0.0.1/feeds/a'), content: Buffer.from(content), contentType }, selector).items;
+const itemsOf = (content, items, contentType = '') =>
+  new ItemReader({ items }).read({
+    url: new URL('http://127.0.0.1/feeds/a'),
+    content: Buffer.from(content),
+    contentType,
+  }).items;
 
 describe.concurrent('polling', () => {
   it('asks conditionally, and gives each entry once across runs', async () => {

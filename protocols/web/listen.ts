@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { isIPv6, type AddressInfo } from 'node:net';
-import { getRequestListener } from '@hono/node-server';
-import { causeOf, WeirError } from '../base/errors.js';
+import { getRequestListener, type HttpBindings } from '@hono/node-server';
+import { causeOf, WeirError } from '../../base/errors.js';
 
 export interface WebServer {
   url: string;
@@ -13,9 +13,15 @@ const MAX_CONNECTIONS = 1024;
 /** A search of 4,096 CJK characters takes 36 KiB in a URL. */
 const MAX_HEADER_BYTES = 64 * 1024;
 
-export async function listen(answer: (request: Request) => unknown, port: number, host: string): Promise<WebServer> {
+export async function listen(
+  answer: (request: Request, bindings: HttpBindings) => unknown,
+  port: number,
+  host: string,
+): Promise<WebServer> {
   // Hono's faster Request and Response would replace those that a pipeline's components use.
-  const listener = getRequestListener(answer, { overrideGlobalObjects: false });
+  const listener = getRequestListener((request, bindings) => answer(request, bindings as HttpBindings), {
+    overrideGlobalObjects: false,
+  });
   const server = createServer({ maxHeaderSize: MAX_HEADER_BYTES }, (request, reply) => void listener(request, reply));
   server.maxConnections = MAX_CONNECTIONS;
   const name = isIPv6(host) ? `[${host}]` : host;

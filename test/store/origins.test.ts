@@ -1,8 +1,12 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection/connection.js';
 import { openStore } from '../../store/open.js';
+import { prepareOwnTable } from '../../store/schema/own-tables.js';
 import { removeOrigin } from '../../store/sightings/remove-origin.js';
+import { keepOut } from '../../store/torrents/purged.js';
 import { copyStore } from '../../store/upkeep/copy.js';
+import { evictOnce } from '../../store/upkeep/eviction.js';
+import { bytesOf, tableUsage } from '../../store/upkeep/usage.js';
 import { play } from '../support/captures.js';
 import { hashOf, torrent } from '../support/events.js';
 import * as build from '../support/packets.mjs';
@@ -126,3 +130,44 @@ for (const dropsRaw of [false, true])
       expect(await totals(connection)).toEqual(['30 30']);
     });
   });
+
+describeWithClickHouse('a store on a server', () => {
+  async function open() {
+    const connection = await openStore({ data: '', clickhouse: await sharedDatabase() });
+    atEnd(() => connection.close());
+    return connection;
+  }
+
+  it('gets the last row of each key by a copy, and no torrent that it has purged', async () => {
+    const [from, to] = [await open(), await open()];
+    await addEvents(from, [torrent(1), torrent(2)]);
+    await replay(from, 'east', east);
+    await prepareOwnTable(from, { name: 'state', key: ['id'], columns: { id: 'UInt32', v: 'UInt32' } });
+    await from.execute({ sql: 'SYSTEM STOP MERGES _own_state' });
+    await from.execute({ sql: 'INSERT INTO _own_state SELECT number, 1 FROM numbers(60000)' });
+    await from.execute({ sql: 'INSERT INTO _own_state SELECT number * 100, 2 FROM numbers(600)' });
+    await keepOut(to, [[hashOf(1), 'rule']]);
+    await copyStore(from, to, new AbortController().signal, () => {});
+    expect(await values(to, 'SELECT count(), countIf(v = 2) FROM _own_state')).toEqual(['60000 600']);
+    expect(await values(to, 'SELECT name, (SELECT count() FROM sightings) FROM torrents')).toEqual(['torrent 2 0']);
+  });
+
+  it('evicts an imported collection no sooner than what was crawled before it came', async () => {
+    const connection = await open();
+    await addEvents(
+      connection,
+      range(20).map((n) => torrent(n, { name: 'crawled', time: Date.now() * 1000 })),
+    );
+    await addEvents(
+      connection,
+      range(20, 20).map((n) => torrent(n, { name: 'imported', time: n })),
+    );
+    const tables = await tableUsage(connection);
+    await evictOnce(connection, { tables, cap: 1, excess: bytesOf(tables) / 4, now: Date.now() });
+    const [left] = await selectRows(connection, {
+      sql: "SELECT countIf(name = 'imported') AS imported, countIf(name = 'crawled') AS crawled FROM torrents",
+    });
+    expect(left.imported).toBe(20);
+    expect(left.crawled).toBeLessThan(15);
+  });
+});

@@ -169,7 +169,9 @@ class Plan {
     }
     for (const { ofTorrents } of hashSlices(unread, 20_000)) {
       this.add("reading the torrents' names", ofTorrents, NAME_COST * Math.min(unread, 15_000), async () => {
-        for await (const page of allHashes(this.connection, undefined, `${ofTorrents} AND revision = 0`)) {
+        // A row that was derived before a cut may still lie beside the one that it replaced.
+        const isUnread = `short_hash NOT IN (SELECT short_hash FROM _torrents WHERE ${ofTorrents} AND revision > 0)`;
+        for await (const page of allHashes(this.connection, undefined, `${ofTorrents} AND ${isUnread}`)) {
           await deriveAgain(this.connection, page);
         }
       });

@@ -27,7 +27,7 @@ const COLUMNS: Record<string, string> = {
     ${prefixes('nodes')}, ${prefixes('nodes6')}, toUInt32(round(round_trip_ms * 1000)) AS round_trip`,
   _traffic: '* EXCEPT minute, minute AS time, arraySum(by_second) AS messages',
   torrents: `infohash, nullIf(part.infohash_v2, '') AS infohash_v2, added AS time, name, raw_name, comment, private,
-    verified, nullIf(stated_content, '') AS content, size`,
+    verified, nullIf(stated_content, '') AS content, size, fields`,
   _activity: `infohash, last_seen AS time, first_seen, map() AS announces,
     CAST([(origin, first_seen, last_seen, arrayMap(one -> (one.1, one.2, one.3), days))],
       'Array(Tuple(origin String, first_seen DateTime64(6), last_seen DateTime64(6),

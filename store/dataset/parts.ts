@@ -19,6 +19,7 @@ const ORDERS: Record<string, string> = {
   torrent_metadata: 'infohash',
   files: 'infohash, position',
   hybrids: 'infohash',
+  swarms: 'infohash, time',
   sightings: 'time, kind, infohash, id',
   daily_announces: 'day, infohash',
   origin_announces: 'day, infohash, origin',
@@ -62,7 +63,7 @@ export const IMPORTED_PARTS: Part[] = [
     name: '_swarms',
     sql: 'SELECT infohash, time, seeders, leechers FROM _swarms FINAL',
     columns: ['infohash'],
-    order: 'infohash',
+    order: 'infohash, time',
   },
   {
     // What is known of hashes beyond their sightings, since retention has dropped those or they were never here.

@@ -71,6 +71,7 @@ export function narrowedViews(span: Span, origin: string | undefined, ownViews: 
     ...rows('dht_traffic', within('minute', span), ofOrigin),
     ...rows('dht_nodes', '(peer, node_id) IN (SELECT peer, node_id FROM dht_messages)'),
     ...rows('friendship_changes', within('time', span)),
+    ...rows('swarms', within('time', span)),
     ['origin_announces', byOrigin],
     ['daily_announces', daily],
     ['torrents', torrents],

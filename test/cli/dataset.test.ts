@@ -42,10 +42,17 @@ beforeAll(async () => {
   });
   await store.add([
     torrent('private', { time: T0, size: 1, private: true }),
-    torrent(1, { name: 'no files', size: undefined, files: [], comment: 'by Otterly', content: 'music' }),
+    torrent(1, {
+      name: 'no files',
+      size: undefined,
+      files: [],
+      comment: 'by Otterly',
+      content: 'music',
+      fields: { uploader: 'Otterly' },
+    }),
     sighting(1, { infohash: PRIVATE, origin: 'old' }),
     sighting(2, { time: T0 + 86_400e6, origin: 'old', town: 'Otterly' }),
-    { type: 'swarm', time: T0, infohash: hashOf(1), seeders: 4, leechers: 2 },
+    ...[0, 1].map((n) => ({ type: 'swarm', time: T0 + n, infohash: hashOf(1), seeders: 4 + n, leechers: 2 })),
     user('Otterly', ['Otterly'], { url: 'http://zoo.test/Otterly', fields: { town: 'Otterly' } }),
     user('Badgerly', ['Otterly', 'Badgerly'], {
       changes: [{ friend: 'Heronly', change: 'removed', time: '2026-01-01T00:00:00Z' }],

@@ -84,6 +84,7 @@ describeWith(chromiumPath, 'apt install chromium')('analytics in Chromium', () =
   describe('/sql', () => {
     it('completes views and columns, says what they mean, and keeps the query and chart in the address', async () => {
       await page.goto(`${url}/sql`);
+      await page.locator('.schema summary').first().click();
       expect(await page.locator('.schema dt:has(:text-is("announces")) + dd').first().innerText()).toContain(
         'Announces seen',
       );

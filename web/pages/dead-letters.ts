@@ -7,10 +7,12 @@ import { Reasons, type Group } from '../../cli/dead-letters/reasons.js';
 import type { WebContext } from '../context.js';
 import { commandFor } from '../views/commands.js';
 import { empty, page } from '../views/layout.js';
+import { rowsTable } from '../views/rows-table.js';
 import { counted, link, minuteOf, number, plain, type Markup } from '../views/text.js';
 
 const [MOST_REASONS, MOST_LETTERS] = [50, 20];
 const LONGEST_LETTER = 1000;
+const HEADINGS = [{ name: 'reason' }, { name: 'letters', isFigure: true }, { name: 'last', isFigure: true }];
 /** A file of letters may have a gigabyte, and a crawl may share this thread. */
 const inTurn = pLimit(1);
 
@@ -24,18 +26,7 @@ export async function deadLettersPage(c: WebContext): Promise<Response> {
   const total = groups.reduce((sum, { letters }) => sum + letters, 0);
   const found = html`<section class="card">
       <h2>Reasons</h2>
-      <table class="rows">
-        <thead>
-          <tr>
-            <th>reason</th>
-            <th class="value">letters</th>
-            <th class="value">last</th>
-          </tr>
-        </thead>
-        <tbody>
-          ${groups.slice(0, MOST_REASONS).map(reasonRow)}
-        </tbody>
-      </table>
+      ${rowsTable(HEADINGS, groups.slice(0, MOST_REASONS).map(reasonCells))}
       ${groups.length > MOST_REASONS && html`<p class="muted">And ${counted(groups.length - MOST_REASONS, 'rarer reason')}.</p>`}
     </section>
     <section class="card">
@@ -76,12 +67,8 @@ async function read(
 
 const timeOf = ({ json }: Letter): string => (typeof json.failed_at === 'string' ? json.failed_at : '');
 
-function reasonRow({ reason, letters, last }: Group): Markup {
-  return html`<tr>
-    <td><bdi>${plain(reason)}</bdi></td>
-    <td class="value" data-label="letters">${number(letters)}</td>
-    <td class="value" data-label="last">${last && minuteOf(last)}</td>
-  </tr>`;
+function reasonCells({ reason, letters, last }: Group): (Markup | string)[] {
+  return [html`<bdi>${plain(reason)}</bdi>`, number(letters), last && minuteOf(last)];
 }
 
 function letterItem({ reason, json: { input, event } }: Letter): Markup {

@@ -13,6 +13,7 @@ import type { AskedScope } from '../summaries.js';
 import { userLink } from '../views/chains.js';
 import { empty, page } from '../views/layout.js';
 import { age, commandsOf, drawnParts, fillingOf, FILLINGS, reportLink, scopeForm } from '../views/report-parts.js';
+import { rowsTable } from '../views/rows-table.js';
 import { highlight, link, number, plain, type Markup } from '../views/text.js';
 
 const MOST_ROWS = 1000;
@@ -97,28 +98,9 @@ function table(part: TextBlock & { name?: string }): Markup | false {
   // A torrent's name links to it, so its hash need not be shown.
   const hasName = part.columns.some(({ name }) => name === 'torrent');
   const shown = [...part.columns.entries()].filter(([, { name }]) => name !== 'infohash' || !hasName);
-  const style = (kind: string): string => (kind === 'number' ? 'value' : '');
-  const rows = part.rows.slice(0, MOST_ROWS).map(
-    (row) =>
-      html`<tr>
-        ${shown.map(([at, { name, kind }]) => html`<td class="${style(kind)}" data-label="${name}">${cell(part, row, at)}</td>`)}
-      </tr>`,
-  );
-  return (
-    rows.length > 0 &&
-    html`<div class="scroll">
-      <table class="rows">
-        <thead>
-          <tr>
-            ${shown.map(([, { name, kind }]) => html`<th class="${style(kind)}">${plain(name)}</th>`)}
-          </tr>
-        </thead>
-        <tbody>
-          ${rows}
-        </tbody>
-      </table>
-    </div>`
-  );
+  const headings = shown.map(([, { name, kind }]) => ({ name, isFigure: kind === 'number' }));
+  const rows = part.rows.slice(0, MOST_ROWS).map((row) => shown.map(([at]) => cell(part, row, at)));
+  return rows.length > 0 && rowsTable(headings, rows);
 }
 
 function cell(part: TextBlock & { name?: string }, row: (string | null)[], at: number): Markup {

@@ -21,6 +21,7 @@ import {
   reportLink,
   scopeForm,
 } from '../views/report-parts.js';
+import { rowsTable } from '../views/rows-table.js';
 import { counted, link, number, plain, type Markup } from '../views/text.js';
 
 /** Of a card's bars, each site or origin gets a share. */
@@ -93,35 +94,22 @@ export async function reportsPage(c: WebContext): Promise<Response> {
 }
 
 async function ownTables(c: WebContext, { ownViews }: AskedScope): Promise<Markup | false> {
-  const rows: Markup[] = [];
+  const rows: (Markup | string)[][] = [];
   for (const { name, columns } of ownViews) {
     const count = await countRows(c.var.store, name).catch((error: unknown) => {
       if (!(error instanceof HTTPException)) throw error;
     });
-    rows.push(
-      html`<tr>
-        <td><a href="${link('/sql', { table: name })}">${plain(name)}</a></td>
-        <td class="value" data-label="rows">${count === undefined ? 'unknown' : number(count)}</td>
-        <td class="muted" data-label="columns">${plain(columns.map((column) => column.name).join(', '), 200)}</td>
-      </tr>`,
-    );
+    rows.push([
+      html`<a href="${link('/sql', { table: name })}">${plain(name)}</a>`,
+      count === undefined ? 'unknown' : number(count),
+      plain(columns.map((column) => column.name).join(', '), 200),
+    ]);
   }
   return (
     rows.length > 0 &&
     html`<section class="card" id="tables">
       <h2>Your tables</h2>
-      <table class="rows">
-        <thead>
-          <tr>
-            <th>table</th>
-            <th class="value">rows</th>
-            <th>columns</th>
-          </tr>
-        </thead>
-        <tbody>
-          ${rows}
-        </tbody>
-      </table>
+      ${rowsTable([{ name: 'table' }, { name: 'rows', isFigure: true }, { name: 'columns' }], rows)}
     </section>`
   );
 }

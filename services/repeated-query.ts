@@ -20,6 +20,8 @@ export interface RepeatedQuery<Item> extends Schedule {
   subject: unknown;
   /** Whether the first round gives what it finds, or only remembers it. */
   existing: boolean;
+  /** Whether the next run needs the time of the last round. Saving that writes all keys again. */
+  needsTime?: boolean;
   /** How far a span ends before its round, in milliseconds. */
   lag?: number;
   /** `total` counts the items of all parts. */
@@ -61,11 +63,12 @@ export async function repeatQuery<Item>(query: RepeatedQuery<Item>, outlet: Outl
       continue;
     }
     if (outlet.signal.aborted) break;
+    const isSaved = last === undefined || query.needsTime;
     const mark = (last = { at, until });
     [hasWorked, problem] = [true, undefined];
     // Those that have left the result are remembered too, since they may come back.
     given?.keepLast(2 * MAX_KEYS);
-    if (given) await outlet.deliver([], () => given.commit([], mark));
+    if (given && isSaved) await outlet.deliver([], () => given.commit([], mark));
   }
   await outlet.settled();
 }

@@ -1,6 +1,6 @@
 import { Cron } from 'croner';
 import { z } from 'zod';
-import { sleep, type Clock } from '../base/clock.js';
+import { LONGEST_TIMER_MS, sleep, type Clock } from '../base/clock.js';
 import { causeOf } from '../base/errors.js';
 import { duration } from '../base/quantities.js';
 import type { OptionProblem } from '../engine/component.js';
@@ -64,7 +64,7 @@ export async function* rounds(
     last = clock.now();
     yield;
     if (stop_at_end || (every ?? cron) === undefined) return;
-    if (every !== undefined) await sleep(clock, every, signal);
+    for (let left = every ?? 0; left > 0; left -= LONGEST_TIMER_MS) await sleep(clock, left, signal);
   }
 }
 

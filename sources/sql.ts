@@ -68,7 +68,8 @@ export const sqlSource = defineSource({
   async run(options, outlet, stage) {
     const { query, params, key, every, cron } = options;
     const connection = await stage.run.use(store);
-    const remembers = Boolean(key ?? cron) || placeholdersIn(query).includes('since');
+    const needsTime = cron !== undefined || placeholdersIn(query).includes('since');
+    const remembers = needsTime || key !== undefined;
     const progress = { done: 0, total: 0 };
     // Such a result is read again from its start, as a file is.
     if (!remembers && every === undefined) stage.progress = progress;
@@ -87,6 +88,7 @@ export const sqlSource = defineSource({
     await repeatQuery<Fields>(
       {
         ...options,
+        needsTime,
         subject: remembers ? [query.replace(/\s+/g, ' '), params, key] : undefined,
         async *read(span) {
           const statement = { sql: query, params: { ...params, ...span }, signal: outlet.signal };

@@ -10,6 +10,7 @@ params:
   friend: # selector of each friend's link or entry
   next: # selector of the link to the list's next page; default in JSON: the Link header
   cursor: # a query parameter that takes what next selects
+  script: # CSS selector of a <script> that has the list as JSON; the other selectors are then JSONPath
   name_from: text # or url, an attribute such as @data-id, or a JSONPath: where in an entry the friend's name is
   link: # with name_from=url, what links to users look like if they don't start as url does: /profile?id={user}
   profile: # a user's address, with {user}; default: link, or url
@@ -48,6 +49,7 @@ streams:
         friend: ${friend}
         next: ${next}
         cursor: ${cursor}
+        script: ${script}
         name_from: ${name_from}
         link: ${link}
         profile: ${profile}

@@ -75,10 +75,12 @@ async function checkProgram({ code, language, words, line, file = `line-${line}.
   expect(await user.run(process.execPath, args)).toMatchObject(SUCCESS);
 }
 
-async function checkShell({ code, words }, user) {
+async function checkShell({ code, words, output }, user) {
   if (words.includes('run')) {
     const PATH = [user.path('node_modules/.bin'), dirname(process.execPath), process.env.PATH].join(delimiter);
-    return expect(await user.run('bash', ['-e', '-c', code], { PATH })).toMatchObject(SUCCESS);
+    const result = await user.run('bash', ['-e', '-c', code], { PATH });
+    expect(result).toMatchObject(SUCCESS);
+    return expect(result.out).toContain(output?.split('…')[0] ?? '');
   }
   const bare = code.replaceAll('\\\n', ' ').replace(/'[^']*'|"[^"]*"|(^|\s)#.*/gm, ' ');
   for (const [, command, rest] of bare.matchAll(/(?:^|npx |[|&] |=\S* )weir ([a-z]+)([^|&;\n]*)/gm)) {
@@ -95,6 +97,8 @@ const CHECKS = { yaml: checkYaml, sql: checkSql, ts: checkProgram, js: checkProg
 describe.each(pages)('%s', (page) => {
   const text = existsSync(join(root, page)) ? readFileSync(join(root, page), 'utf8') : undefined;
   const blocks = blocksOf(text ?? '').filter(({ words }) => !words.includes('skip'));
+  for (const [index, { words, code }] of blocks.entries())
+    if (words.includes('output')) blocks[index - 1].output = code;
   let user;
   beforeAll(() => {
     user = project({

@@ -17,7 +17,9 @@ import { fileWith, parseLines, root, set, sql, start } from '../support/weir.js'
 const sections = readFileSync(join(root, 'docs/recipes.md'), 'utf8').split(/^## /m);
 let sample;
 let announces;
+let store;
 beforeAll(async () => {
+  store = await testStore();
   sample = await play([SAMPLE]);
   announces = sample.sightings.filter(({ kind }) => kind === 'announce');
 });
@@ -147,9 +149,7 @@ it('resolves the links in a feed', async () => {
 describe('on a store', () => {
   const files = ['a.mkv', 'b.SRT'].map((path) => ({ path, size: 5 }));
   const torrents = range(12).map((n) => torrent(n, n === 0 ? { files, size: 10 } : {}));
-  let store;
   beforeAll(async () => {
-    store = await testStore();
     const yesterday = (Date.now() - 86_400_000) * 1000;
     const announces = range(12).flatMap((n) => range(n).map((k) => sighting(n, { time: yesterday, id: k })));
     await store.add([...torrents, ...announces]);
@@ -184,7 +184,7 @@ describe('on a store', () => {
 
 describeWithLibtorrent('the swarms pipeline', () => {
   it('keeps a history of each link, without its metadata', async () => {
-    const [{ bootstrap, torrents }, { data }] = await Promise.all([startSwarm({ nodes: 8, torrents: 1 }), testStore()]);
+    const [{ bootstrap, torrents }, { data }] = [await startSwarm({ nodes: 8, torrents: 1 }), store];
     const [{ infohash }] = torrents;
     const paths = fileWith('links.txt', `magnet:?xt=urn:btih:${infohash}`);
     const network = { bootstrap: bootstrap[0], host: '127.0.0.1', allow_private: true };

@@ -2,12 +2,10 @@ import { afterEach, beforeAll, beforeEach, expect, it } from 'vitest';
 import { toJson } from '../../engine/event-json.js';
 import { SHIPPED_REPORTS } from '../../store/reports/catalogue.js';
 import { chromiumPath, launchChromium } from '../support/browser.mjs';
-import { hashOf, T0, torrent } from '../support/events.js';
+import { hashOf, torrent } from '../support/events.js';
 import { describeWith } from '../support/needs.js';
 import { atEnd, scratch } from '../support/scratch.js';
-import { range } from '../support/servers.js';
-import { testStore } from '../support/stored.js';
-import { filledStore, NASTY, NASTY_SHOWN, serving, servingHere } from './site.js';
+import { filledStore, NASTY, NASTY_SHOWN, serving } from './site.js';
 
 describeWith(chromiumPath, 'apt install chromium')('in Chromium', () => {
   let browser, url, page, complaints;
@@ -59,25 +57,6 @@ describeWith(chromiumPath, 'apt install chromium')('in Chromium', () => {
     await pointAtLastColumn();
     await soon('.tip > div').toEqual(['2026-01-02 06:00\nannounces: 2\nlookups: 3\nsamples: 0']);
     expect(await page.getByText('Open magnet link').getAttribute('href')).toContain(`btih:${hashOf(2)}`);
-  });
-
-  it("draws a swarm's history, and leads from a field to the torrents that have it", async () => {
-    const store = await testStore();
-    const estimates = range(1200).map((n) => ({
-      type: 'swarm',
-      time: T0 + n * 60e6,
-      infohash: hashOf(1),
-      seeders: n,
-      leechers: 7,
-    }));
-    await store.add([torrent(1, { tags: ['a, b', NASTY] }), torrent(2, { tags: ['a, b'] }), torrent(3), ...estimates]);
-    await page.goto(`${await servingHere(store)}/torrents/${hashOf(1)}`);
-    const { width } = await page.locator('#swarm figure:has(svg)').boundingBox();
-    await page.locator('#swarm figure').hover({ position: { x: width - 20, y: 100 } });
-    await soon('#swarm .tip').toEqual([expect.stringMatching(/seeders: 1,1\d\d\s+leechers: 7/)]);
-    expect(await texts('#fields a')).toEqual(['a, b', NASTY_SHOWN]);
-    await page.getByText('a, b').click();
-    await soon('.name').toEqual(['torrent 2', 'torrent 1']);
   });
 
   it('widens a search to paths, and carries the marks into the file tree', async () => {

@@ -11,7 +11,6 @@ params:
   host: # local address to dial from
   allow_private: false # contact loopback and private addresses too
   packets_per_second: # DHT packets; 0 for no limit; unset to follow from flows
-  packets_per_address: 45 # DHT packets to one address in 10 s; other clients ban at 50
   destinations_per_second: 0 # new addresses contacted; 0 for no limit but flows
 
 streams:
@@ -31,7 +30,6 @@ streams:
           host: ${host}
           allow_private: ${allow_private}
           packets_per_second: ${packets_per_second}
-          packets_per_address: ${packets_per_address}
           destinations_per_second: ${destinations_per_second}
     sinks:
       - clickhouse

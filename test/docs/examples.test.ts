@@ -1,6 +1,6 @@
 // Runs the examples in the manual, each page in a folder of its own. docs/testing.md says how to mark a block.
 import { chmodSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { basename, delimiter, dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { catalogue } from '../../catalogue.js';
@@ -62,7 +62,9 @@ async function checkYaml({ code, file, line }, user) {
   expect(() => problems.throwIfAny()).not.toThrow();
 }
 
-async function checkSql({ code }) {
+async function checkSql({ code, file }, user) {
+  // A report is saved in the page's own data folder, and asks that store.
+  if (file) return expect(await user.weir('report', basename(file, '.sql'))).toMatchObject(SUCCESS);
   for (const sql of code.split(/;[ \t]*(?:--.*)?$/m).filter((text) => text.replace(/--.*/g, '').trim())) {
     await expect(buffer(store.query({ sql, format: 'TSV', free: true }))).resolves.toBeInstanceOf(Buffer);
   }

@@ -48,8 +48,7 @@ export async function repeatQuery<Item>(query: RepeatedQuery<Item>, outlet: Outl
   let problem: string | undefined;
   stage.alerts.set('query', () => (problem ? { problem, remedy: 'It is asked again in the next round.' } : undefined));
   let hasWorked = false;
-  for await (const _ of rounds(query, clock, outlet.signal, last?.at)) {
-    const at = clock.now();
+  for await (const at of rounds(query, clock, outlet.signal, last?.at)) {
     const until = Math.max(last?.until ?? 0, Math.floor((at - (query.lag ?? 0)) / 1000));
     const isPassedOver = last === undefined && !query.existing;
     const span = { since: last?.until ?? (isPassedOver ? until : 0), until };

@@ -47,7 +47,7 @@ export function checkSchedule({ every, cron, timezone }: Schedule): OptionProble
 }
 
 /**
- * Yields whenever a round is due, and ends after the first if there is no schedule. `last` is when an earlier run did
+ * Yields the time whenever a round is due, and ends after the first if there is no schedule. `last` is when an earlier run did
  * its last round: the times of `cron` that were missed since are made up for with one.
  */
 export async function* rounds(
@@ -55,14 +55,13 @@ export async function* rounds(
   clock: Clock,
   signal: AbortSignal,
   last = clock.now(),
-): AsyncIterable<void> {
+): AsyncGenerator<number> {
   for (;;) {
     const due = cron === undefined || stop_at_end ? -Infinity : nextTime(cron, timezone, Math.min(last, clock.now()));
     while (clock.now() < due && !signal.aborted)
       await sleep(clock, Math.min(due - clock.now(), LONGEST_SLEEP_MS), signal);
     if (signal.aborted) return;
-    last = clock.now();
-    yield;
+    yield (last = clock.now());
     if (stop_at_end || (every ?? cron) === undefined) return;
     for (let left = every ?? 0; left > 0; left -= LONGEST_TIMER_MS) await sleep(clock, left, signal);
   }

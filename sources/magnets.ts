@@ -27,8 +27,8 @@ export const magnets = defineSource({
   example: { paths: ['wanted.txt'] },
   async run({ paths, every }, outlet, stage) {
     const lists = paths.map((path) => new LinkList(path, every !== undefined, outlet, stage));
-    for await (const _ of rounds({ every }, stage.run.clock, outlet.signal)) {
-      for (const list of lists) if (!outlet.signal.aborted) await list.deliver();
+    for await (const time of rounds({ every }, stage.run.clock, outlet.signal)) {
+      for (const list of lists) if (!outlet.signal.aborted) await list.deliver(time);
       if (outlet.signal.aborted) return;
       if (stage.in === 0) stage.warn(`found no link in ${lists.map(({ name }) => name).join(', ')}`);
       if (every !== undefined) await outlet.deliverAndWait([]);
@@ -49,7 +49,7 @@ class LinkList {
     private readonly stage: Stage,
   ) {}
 
-  async deliver(): Promise<void> {
+  async deliver(started: number): Promise<void> {
     const { path, outlet, stage, faults: known } = this;
     const file = await InputFile.at(path);
     this.name = file.name;
@@ -72,7 +72,7 @@ class LinkList {
         }
         const { infohash, peers } = entry;
         if (progress) progress.total++;
-        const time = stage.run.clock.now() * 1000;
+        const time = (this.isRepeated ? started : stage.run.clock.now()) * 1000;
         await outlet.deliver([{ type: 'magnet', time, infohash, place, peers }], progress && (() => progress.done++));
         outlet.signal.throwIfAborted();
       }

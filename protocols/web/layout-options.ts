@@ -12,6 +12,13 @@ export const scriptOption = z
   .optional()
   .describe('CSS selector of a <script> that holds the list as JSON. The other selectors are then JSONPath');
 
+export const retriesOption = z
+  .int()
+  .min(0)
+  .max(20)
+  .default(3)
+  .describe('Further tries after a time-out, a broken connection, 429 or 5xx');
+
 type Compile = (selector: string) => unknown;
 /** An option's place, its selector, and how that is compiled. */
 type Selector = readonly [path: readonly string[], selector: string | undefined, compile: Compile];

@@ -6,7 +6,7 @@ import { secret } from '../../base/secret.js';
 import { isEncoding } from '../../protocols/web/charset.js';
 import type { PageLayout } from '../../protocols/web/friend-page.js';
 import { headersOption, namedLines, requestHeaders } from '../../protocols/web/headers.js';
-import { checkListLayout, scriptOption } from '../../protocols/web/layout-options.js';
+import { checkListLayout, retriesOption, scriptOption } from '../../protocols/web/layout-options.js';
 import { MAX_NAME_LENGTH, tidyName } from '../../protocols/web/names.js';
 import { Site } from '../../protocols/web/site.js';
 import { UrlKeys } from '../../protocols/web/url-keys.js';
@@ -61,12 +61,7 @@ export const friendsOptions = {
   headers: headersOption.describe('Request headers for this host alone: a map, or lines of "Name: value"'),
   cookies: secret(text).optional().describe('Cookies for this host alone, as in a Cookie header: "a=1; b=2"'),
   timeout: duration.prefault('20s').describe('Time for one request, with all of its reply'),
-  retries: z
-    .int()
-    .min(0)
-    .max(20)
-    .default(3)
-    .describe('Further tries after a time-out, a broken connection, 429 or 5xx'),
+  retries: retriesOption,
   max_page_size: byteSize.prefault('8MiB').describe('A user with a larger page has failed. Up to 64MiB'),
   max_redirects: z.int().min(0).max(100).default(10).describe('A user whose page redirects more often has failed'),
   max_pages: z.int().min(1).max(100_000).default(1000).describe("A user's list is cut short after this many pages"),

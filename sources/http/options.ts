@@ -8,7 +8,7 @@ import { fieldName } from '../../engine/fields.js';
 import { rowFields, type KnownFields } from '../../engine/known-fields.js';
 import { timeOptions } from '../../events/read-back.js';
 import { headersOption } from '../../protocols/web/headers.js';
-import { checkListLayout, scriptOption } from '../../protocols/web/layout-options.js';
+import { checkListLayout, retriesOption, scriptOption } from '../../protocols/web/layout-options.js';
 import { pollOptions } from '../../services/schedule.js';
 import { checkWebOptions, webUrl } from '../../services/web-options.js';
 
@@ -59,12 +59,7 @@ export const httpOptions = {
   delay: duration
     .prefault('1s')
     .describe('Quiet time between requests. A longer Crawl-delay in robots.txt overrides it'),
-  retries: z
-    .int()
-    .min(0)
-    .max(20)
-    .default(3)
-    .describe('Further tries after a time-out, a broken connection, 429 or 5xx'),
+  retries: retriesOption,
   timeout: duration.prefault('30s').describe('Time for one request, with all of its reply'),
   max_page_size: byteSize
     .refine((bytes) => bytes >= 1 && bytes <= MAX_PAGE_BYTES, 'expected 1B to 64MiB')

@@ -15,8 +15,8 @@ import type { HttpOptions } from './options.js';
 export interface Pages {
   browser: Browser;
   isRecording: boolean;
-  /** Yields when a poll is due. */
-  polls: AsyncIterable<void> | Iterable<void>;
+  /** Has a value whenever a poll is due. */
+  polls: AsyncIterator<unknown> | Iterator<unknown>;
   /** When the last page was fetched, in microseconds. */
   now: () => number;
   close: () => Promise<void>;
@@ -50,7 +50,7 @@ export async function openPages(options: HttpOptions, stage: Stage, signal: Abor
   const archiveOptions = { maxPageBytes, caseSensitive: true, keys, inTurn: true };
   const archive = await openArchive(options.warc, site, archiveOptions, stage, signal);
   const progress = (stage.progress = { done: 0, total: archive.answers.total });
-  function* polls(): Iterable<void> {
+  function* polls(): Iterator<void> {
     // Until a poll has read only what an earlier one did.
     do {
       progress.done = archive.answers.read;

@@ -18,7 +18,7 @@ export async function runPolls(options: HttpOptions, outlet: Outlet<Row>, stage:
     const poller = new Poller(options, pages, given, outlet, stage);
     let problem: string | undefined;
     stage.alerts.set('poll', () => (problem ? { problem, remedy: 'It is asked again at the next poll.' } : undefined));
-    for await (const _ of pages.polls) {
+    while (!(await pages.polls.next()).done) {
       const failure = await poller.poll();
       if (outlet.signal.aborted) break;
       problem = failure && `can't read from ${String(url)}: ${failure}`;

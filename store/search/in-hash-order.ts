@@ -14,7 +14,10 @@ export async function* hashesInOrder(
 ): AsyncIterable<{ hashes: string[]; total: number }> {
   const condition = conditionOf(filters);
   const named = await findByHash(connection, filters.text, signal);
-  if (named) return yield { hashes: [named], total: 1 };
+  if (named) {
+    yield { hashes: [named], total: 1 };
+    return;
+  }
   const current = 'short_hash, added, revision';
   const matches = condition === '1' ? '1' : `(${current}) IN (SELECT ${current} FROM _search WHERE ${condition})`;
   const start = after ? `hash_prefix >= ${hashPrefix(`'${after}'`)} AND infohash > '${after}'` : '1';

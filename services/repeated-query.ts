@@ -18,6 +18,8 @@ export interface Span {
 export interface RepeatedQuery<Item> extends Schedule {
   /** What is asked for: with another, it starts afresh. Without one, nothing is kept from run to run. */
   subject: unknown;
+  /** What the items are, for the log. */
+  noun: string;
   /** Whether the first round gives what it finds, or only remembers it. */
   existing: boolean;
   /** Whether the next run needs the time of the last round. Saving that writes all keys again. */
@@ -85,7 +87,7 @@ async function passOver<Item>(
     refuseTooMany((count = total), stage);
     given.commit(items.map(keyOf));
   }
-  stage.info(`${count.toLocaleString('en')} match already; only new ones are given`);
+  stage.info(`${count} ${query.noun} match already; only new ones are given`);
 }
 
 async function giveNew<Item>(

@@ -35,6 +35,7 @@ export const searchSource = defineSource({
     await repeatQuery<string>(
       {
         ...options,
+        noun: 'stored torrents',
         subject: [options.text.trim(), options.files, typedOf(options)],
         // Each poll lists every match, since an imported torrent may be new to the store and yet years old.
         async *read() {

@@ -88,6 +88,7 @@ export const sqlSource = defineSource({
     await repeatQuery<Fields>(
       {
         ...options,
+        noun: 'rows',
         needsTime,
         subject: remembers ? [query.replace(/\s+/g, ' '), params, key] : undefined,
         async *read(span) {

@@ -64,9 +64,9 @@ export class PoliteClient implements Transport {
   async get(url: URL, crawlDelay = 0, request: RequestOptions = {}): Promise<Reply> {
     const { delay, retries, concurrency, clock, signal, recorder } = this.options;
     if (crawlDelay > LONGEST_WAIT_MS) throw new SentAwayError(`${url.host} has a Crawl-delay of more than a day`);
-    const gap = Math.max(delay, crawlDelay);
+    const interval = Math.max(delay, crawlDelay);
     for (let failures = 0, freeWaits = FREE_WAITS; ;) {
-      const result = await this.attempt(url, gap, request);
+      const result = await this.attempt(url, interval, request);
       const reply = result instanceof PageError ? undefined : result;
       // The requests under way may use up what is left.
       const renewal = reply && quotaWait(reply, concurrency, clock.now());
@@ -77,7 +77,7 @@ export class PoliteClient implements Transport {
 
       const asked = (reply && retryAfter(reply, clock.now())) ?? renewal;
       refuseLongWait(url, asked ?? 0);
-      const backOff = Math.min(Math.max(2 * gap, FIRST_BACK_OFF_MS) * 2 ** failures, LONGEST_BACK_OFF_MS);
+      const backOff = Math.min(Math.max(2 * interval, FIRST_BACK_OFF_MS) * 2 ** failures, LONGEST_BACK_OFF_MS);
       const wait = Math.max(asked ?? 0, backOff);
       // These two are about us, not about one page, so every request waits.
       if (asked !== undefined || reply?.status === 429) this.spacing.pause(wait);
@@ -105,11 +105,11 @@ export class PoliteClient implements Transport {
 
   private async attempt(
     url: URL,
-    gap: number,
+    interval: number,
     { isAnonymous, headers: own }: RequestOptions,
   ): Promise<Reply | PageError> {
     const { signal, recorder, maxPageBytes, accept = STANDARD_HEADERS.accept } = this.options;
-    await this.spacing.turn(gap);
+    await this.spacing.turn(interval);
     signal.throwIfAborted();
     const target = isAnonymous ? url : this.keys.reveal(url);
     const cookie = this.cookies.headerFor(target, !isAnonymous);

@@ -16,7 +16,8 @@ export class RequestSpacing {
   turn(interval: number): Promise<void> {
     return (this.line = this.line.then(async () => {
       while (!this.signal.aborted) {
-        const wait = Math.max(this.lastActivity + Math.max(interval, this.lastInterval), this.pausedUntil) - this.clock.now();
+        const wait =
+          Math.max(this.lastActivity + Math.max(interval, this.lastInterval), this.pausedUntil) - this.clock.now();
         if (wait <= 0) break;
         await sleep(this.clock, wait, this.signal);
       }

@@ -12,7 +12,7 @@ import type { UrlKeys } from './url-keys.js';
 import { FAILURE_FIELD, headOf, replyOf, warcRecords, type WarcRecord } from './warc-records.js';
 
 const MAX_URLS = 8_000_000;
-/** Room for a reply's headers and chunk sizes, beside its body. */
+/** For a reply's headers and chunk sizes, beside its body. */
 const FRAMING_BYTES = 1024 * 1024;
 
 /** A URL can be recorded many times: in trouble, as a redirect that sets a cookie, and as itself. The highest counts. */

@@ -17,10 +17,10 @@ export class Spool {
 
   /** Gives the block's offset, which grows from one block to the next. */
   add(block: Buffer): number {
-    const packed = Buffer.concat([Buffer.alloc(4), deflateRawSync(block, { level: 1 })]);
-    packed.writeUInt32LE(packed.length - 4);
-    appendFileSync(this.file, packed);
-    return (this.size += packed.length) - packed.length;
+    const record = Buffer.concat([Buffer.alloc(4), deflateRawSync(block, { level: 1 })]);
+    record.writeUInt32LE(record.length - 4);
+    appendFileSync(this.file, record);
+    return (this.size += record.length) - record.length;
   }
 
   get(offset: number): Buffer {

@@ -192,7 +192,10 @@ it("keeps a feed's, a hook's and a cache's off every page, metric and file, whil
   });
   server.answer = () => 200;
   await weir('dead-letters', 'retry', ...set(given), '--data', data);
-  expect(server.requests.at(-1)).toMatchObject({ status: 200, body: '{"id":1,"token":"PLANTED5"}' });
+  expect(server.requests.findLast(({ method }) => method === 'POST')).toMatchObject({
+    status: 200,
+    body: '{"id":1,"token":"PLANTED5"}',
+  });
 });
 
 it('keeps passwords and the peer key out of the messages of servers that are away', async () => {

@@ -176,7 +176,7 @@ describe('on a store', () => {
   it("posts yesterday's top ten, once", async () => {
     const hook = await webServer();
     const { run } = recipe('top.yaml', '--data', store.data);
-    for (const _ of [1, 2]) await run({ hook: hook.url, now: true });
+    for (let time = 0; time < 2; time++) await run({ hook: hook.url, now: true });
     const lines = hook.accepted().map(({ text }) => text.split('\n').slice(1));
     expect(lines).toEqual([range(10).map((place) => `${11 - place} torrent ${11 - place}`)]);
   });

@@ -6,6 +6,7 @@ import { beforeAll, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection/connection.js';
 import { LATEST_VERSION } from '../../store/schema/migrate.js';
 import { openStore } from '../../store/open.js';
+import { writerId } from '../../store/sightings/origins.js';
 import { expireDays } from '../../store/sightings/retention.js';
 import { parseServerUrl } from '../../store/connection/server/address.js';
 import { hashOf, sighting, T0, torrent } from '../support/events.js';
@@ -179,7 +180,8 @@ describeWithClickHouse('a ClickHouse server', () => {
     );
     expect(await contents(...at('many'))).toEqual(expected);
     const connections = await Promise.all([open('many'), open('many')]);
-    await Promise.all(connections.map((connection) => expireDays(connection, Date.now() + 60_000)));
+    const writer = await writerId(connections[0], 'jsonl');
+    await Promise.all(connections.map((connection) => expireDays(connection, writer, Date.now() + 60_000)));
     await store(sightings, ...at('many'));
     expect(await contents(...at('many'))).toEqual(expected.filter(({ view }) => view !== 'sightings'));
   });

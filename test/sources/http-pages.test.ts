@@ -122,7 +122,7 @@ describe('a recording', () => {
       'p.yaml',
       JSON.stringify({ streams: { s: { source: source(site, http), operators, sinks: ['jsonl'] } } }),
     );
-    for (const _ of [1, 2]) {
+    for (let time = 0; time < 2; time++) {
       const { out } = await user.weir('replay', 'pages.warc.gz', '--pipeline', 'p.yaml');
       expect(parseLines(out)).toEqual(live.rows().map((row) => ({ ...row, twice: row.id * 2 })));
     }

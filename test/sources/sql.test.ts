@@ -64,7 +64,7 @@ describe('the sql source', () => {
 
   it('is counted afresh by aggregate in each run, in any order of time', async () => {
     const query = "SELECT toDateTime('2026-03-09') - number * 86400 AS time FROM numbers(300)";
-    for (const _ of [1, 2]) {
+    for (let time = 0; time < 2; time++) {
       const run = await ask({ query }, { name: 'count' }, [{ aggregate: { every: '1d', count: 'n' } }]);
       expect([run.letters, run.column('n')]).toEqual([[], Array(300).fill(1)]);
     }
@@ -131,8 +131,8 @@ describe('cron', () => {
     const [clock, times, ending] = [new VirtualClock(Date.UTC(2026, 2, 27, 12)), [], new AbortController()];
     const schedule = { cron: '0 9 * * *', timezone: 'Europe/Berlin' };
     void (async () => {
-      for await (const _ of rounds(schedule, clock, ending.signal, Date.UTC(2026, 2, 20)))
-        times.push(new Date(clock.now()).toISOString().slice(8, 16));
+      const due = rounds(schedule, clock, ending.signal, Date.UTC(2026, 2, 20))[Symbol.asyncIterator]();
+      while (!(await due.next()).done) times.push(new Date(clock.now()).toISOString().slice(8, 16));
     })();
     while ((await new Promise(setImmediate), times.length < 3)) clock.advance(clock.untilNext());
     ending.abort();

@@ -122,7 +122,7 @@ describe('the torrents source', () => {
   });
 
   it('is counted whole by aggregate in each run', async () => {
-    for (const _ of [1, 2]) {
+    for (let time = 0; time < 2; time++) {
       const run = await runStream(
         { source: 'torrents', operators: [{ aggregate: { every: '1d', count: 'n' } }] },
         { data },

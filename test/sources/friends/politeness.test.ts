@@ -132,7 +132,7 @@ it('does not follow a redirect into what robots.txt forbids', async () => {
 it('opens no connection in an offline run', async () => {
   const site = await serveGraph({ a: ['b'] });
   expect((await crawl(site.options, { offline: true })).error.message).toMatch(
-    /an offline run can't use a site itself; the "warc" option/,
+    /an offline run can't use the web; the "warc" option/,
   );
   expect(site.requests).toEqual([]);
 });

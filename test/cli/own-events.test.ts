@@ -125,9 +125,9 @@ describeWithServers("a plug-in's own event, with servers,", () => {
     await user.pipeline('rows', {
       source: 'articles',
       operators: [{ select: { fields: ['url'] } }],
-      sinks: writing('rows'),
+      sinks: writing('urls'),
     });
-    const rows = await user.pipeline('read', { source: reading('rows', 'row'), sinks: ['jsonl'] });
+    const rows = await user.pipeline('read', { source: reading('urls', 'row'), sinks: ['jsonl'] });
     expect(parseLines(rows.out)).toEqual([0, 1, 2].map((n) => ({ url: `page-${n}` })));
   });
 });

@@ -42,7 +42,7 @@ describe('weir replay', () => {
       ['SIGKILL', 300_000, 'SIGKILL'],
       ['SIGINT', 600_000, 0],
     ]) {
-      const child = start(['replay', '-', '--data', store]);
+      const child = start(['replay', '-', '--origin', 'base.pcap.gz', '--data', store]);
       child.stdin.write(sample.subarray(0, bytes));
       await expect.poll(count, { timeout: 110_000, interval: 1000 }).toBeGreaterThan(stored);
       const ended = await child.stop(signal);

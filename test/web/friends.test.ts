@@ -96,7 +96,8 @@ describeWith(chromiumPath, 'apt install chromium')('the friends page', () => {
     await page.getByText('Follow friendships backwards too').click();
     await soon('.chain a').toEqual(['Wolf', 'Fox', 'Badger', 'Otter']);
     await page.goto(`${url}/reports/friendship-changes`);
-    await soon('tbody td').toEqual(['Heron', '1', '2026-01-05', '', 'Wolf', 'zoo.test']);
+    await soon('tbody td').toEqual(['Heron', '1', '2026-01-05', '', 'Wolf']);
+    expect(await page.locator('.panels').innerText()).toContain('zoo.test');
   });
 
   it('gives an empty store a command that crawls', async () => {

@@ -1,6 +1,7 @@
 import { get } from 'node:http';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection/connection.js';
+import { writerId } from '../../store/sightings/origins.js';
 import { expireDays } from '../../store/sightings/retention.js';
 import { LIMITS, limitQueries } from '../../web/limits.js';
 import { parseAddress } from '../../web/server.js';
@@ -96,7 +97,7 @@ describe('access', () => {
   it('sets a strict policy, on error pages too', async () => {
     for (const path of ['/', '/nothing']) {
       const policy = (await fetch(url + path)).headers.get('content-security-policy');
-      expect(policy).toMatch(/^default-src 'none'(; [a-z-]+ '(self|none)')+$/);
+      expect(policy).toMatch(/^default-src 'none'(; [a-z-]+ '(self|none)'( 'nonce-[\w+/=]+')?)+$/);
     }
   });
 
@@ -161,6 +162,6 @@ it("charts a torrent's announces after retention has dropped the raw rows", asyn
   const announces = async () =>
     (await json(`/torrents/${hashOf(2)}`)).sightings.buckets.map(({ announce }) => announce);
   expect((await announces()).filter(Boolean)).toEqual([2, 2]);
-  await expireDays(store.connection, Date.UTC(2100, 0));
+  await expireDays(store.connection, await writerId(store.connection, 'test'), Date.UTC(2100, 0));
   expect(await announces()).toEqual([4]);
 });

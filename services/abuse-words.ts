@@ -25,6 +25,9 @@ const BETWEEN = '(?: [^ ]+| [^ ] [^ ]){0,2} \\d*';
 /** Not an episode's number, as in S01E12. */
 const UNDER_18 = '(?<= )(?<!\\de )(?:1[0-7]|[1-9])';
 
+/** Of one text, and of a torrent's paths together once they are normalised, which can make them 18 times as long. */
+const [LONGEST_TEXT, MOST_CHARACTERS] = [100_000, 4_000_000];
+
 /** Finds names that join a sexual term with a word or an age that means a minor. */
 export class AbuseWords {
   private readonly sexual: RegExp;
@@ -51,8 +54,11 @@ export class AbuseWords {
     const isFolderSexual = this.sexual.test(folder);
     const isFolderMinor = this.certainlyMinor.test(folder);
     if (isFolderSexual && this.namesMinor(folder)) return true;
+    let characters = 0;
     return paths.some((path) => {
+      if (characters > MOST_CHARACTERS) return false;
       const words = spaced(path);
+      characters += Math.max(words.length, path.length);
       if (isFolderSexual && this.certainlyMinor.test(words)) return true;
       if (!this.sexual.test(words)) return false;
       const text = this.withoutHarmless(words);
@@ -81,7 +87,7 @@ export function builtInAbuseWords(): AbuseWords {
 }
 
 /** Each word between two spaces. Patterns on that need no Unicode classes, which are slow to compile. */
-const spaced = (text: string): string => ` ${normalise(text).match(WORD)?.join(' ') ?? ''} `;
+const spaced = (text: string): string => ` ${normalise(text.slice(0, LONGEST_TEXT)).match(WORD)?.join(' ') ?? ''} `;
 
 const patternOf = (entry: string): string =>
   entry

@@ -1,5 +1,4 @@
 import { statSync } from 'node:fs';
-import { inspect } from 'node:util';
 import type { Clock } from '../base/clock.js';
 import { causeOf } from '../base/errors.js';
 import type { Log } from '../base/log.js';
@@ -16,8 +15,6 @@ const SETTLE_MS = 500;
 
 const JSON_ESCAPE = /\\u([0-9a-f]{4})/gi;
 const characterOf = (_: string, code: string): string => String.fromCharCode(parseInt(code, 16));
-/** An event that failed may have any shape, and need not have a JSON form. */
-const WHOLE = { depth: 3, maxArrayLength: null, maxStringLength: null };
 
 /** Judges events by block lists, and reads those again when they change. */
 export class Blocker {
@@ -57,7 +54,10 @@ export class Blocker {
     const words = builtInAbuseWords();
     if (words.matches(reason)) return true;
     if (typeof subject === 'string') return words.matches(subject.replace(JSON_ESCAPE, characterOf));
-    return subject?.type === 'torrent' && words.matches(inspect(subject, WHOLE));
+    if (subject?.type !== 'torrent') return false;
+    // An event that failed may have any shape.
+    const paths = Array.isArray(subject.files) ? subject.files.map((file) => String(file?.path)) : [];
+    return words.matches(String(subject.name), paths);
   }
 
   /** A row that describes a torrent, as those of the `search` source do. */

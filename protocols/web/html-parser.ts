@@ -4,8 +4,11 @@ import { adapter } from 'parse5-htmlparser2-tree-adapter';
 import { PageError } from './reply.js';
 
 const MAX_ELEMENTS = 500_000;
-/** The parser compares each of a tag's attributes with all before it. `withinTimeLimit` ends one endless tag. */
+/** The parser compares each of a tag's attributes with all before it, and tells of them only at the tag's end. */
 const MAX_ATTRIBUTES = 1000;
+const TOO_MANY_ATTRIBUTES = `it has a tag with more than ${MAX_ATTRIBUTES} attributes`;
+/** Far above the limit, since what looks like a tag may be part of a script. `withinTimeLimit` ends what this misses. */
+const MAX_WORDS_IN_A_TAG = 10_000;
 /** Elements that are open at once, as those that are never closed are. */
 const MAX_DEPTH = 10_000;
 /** A tag may cost the parser a walk over the open elements. */
@@ -13,6 +16,10 @@ const MAX_STEPS = 60_000_000;
 
 /** Builds the tree that a browser without scripts would, so that selectors copied from one match. */
 export function parseHtml(text: string): Document {
+  for (const [tag] of text.matchAll(/<[a-z][^<>]*/gi)) {
+    const words = tag.length > MAX_WORDS_IN_A_TAG && new Set(tag.replace(/"[^"]*"|'[^']*'/g, '').split(/\s+/)).size;
+    if (words && words > MAX_WORDS_IN_A_TAG) throw new PageError(TOO_MANY_ATTRIBUTES);
+  }
   return parse(text, { treeAdapter: boundedAdapter(), scriptingEnabled: false });
 }
 
@@ -31,9 +38,7 @@ function boundedAdapter(): typeof adapter {
     },
     createElement(name, namespace, attributes) {
       if (++elements > MAX_ELEMENTS) throw new PageError(`it has more than ${MAX_ELEMENTS} elements`);
-      if (attributes.length > MAX_ATTRIBUTES) {
-        throw new PageError(`it has a tag with more than ${MAX_ATTRIBUTES} attributes`);
-      }
+      if (attributes.length > MAX_ATTRIBUTES) throw new PageError(TOO_MANY_ATTRIBUTES);
       // Without the two further objects in which each element would keep its attributes' namespaces.
       const element = new Element(name, {}, []);
       element.namespace = namespace;

@@ -46,6 +46,11 @@ describe('with fruit for the sexual terms, and tools for the minors', () => {
     expect([words.matches(text), words.matches('folder', [text])]).toEqual([false, false]);
   });
 
+  it('stops reading paths that normalising makes very long', () => {
+    const paths = (count) => [...Array(count).fill('\ufdfa'.repeat(1000)), 'plum chisel'];
+    expect([10, 300].map((count) => words.matches('folder', paths(count)))).toEqual([true, false]);
+  });
+
   it('joins a name with a path only by a clear mark of a minor, and never two paths', () => {
     expect(words.matches('plum', ['chisel'])).toBe(true);
     expect(words.matches('9kg', ['plum'])).toBe(true);

@@ -24,6 +24,7 @@ it("builds the tree that parse5's own adapter does", () => {
 
 it.each([
   [`<div ${Array.from({ length: 2000 }, (_, n) => `a${n}`).join(' ')}>`, 'a tag with more than 1000 attributes'],
+  [`<div ${Array.from({ length: 20_000 }, (_, n) => `a${n}=1`).join(' ')}`, 'a tag with more than 1000 attributes'],
   ['<span>'.repeat(9000) + '</x>'.repeat(7000), 'elements that are never closed'],
   ['<p></p>'.repeat(500_000), 'more than 500000 elements'],
 ])('refuses a page that costs too much (%#)', (page, reason) => {

@@ -11,6 +11,7 @@ import { download } from '../downloads.js';
 import { reportOf, scopeOf, scopeOrMistake, typedScopeOf } from '../report-requests.js';
 import type { AskedScope } from '../summaries.js';
 import { userLink } from '../views/chains.js';
+import { commandFor } from '../views/commands.js';
 import { empty, page } from '../views/layout.js';
 import { age, commandsOf, drawnParts, fillingOf, FILLINGS, reportLink, scopeForm } from '../views/report-parts.js';
 import { rowsTable } from '../views/rows-table.js';
@@ -50,7 +51,7 @@ export async function reportPage(c: WebContext): Promise<Response> {
     ${await queryCard(c, report, scope)}
     <p class="muted">
       Also as <a href="${reportLink(report, { ...scope.typed }, '/api/v1/reports')}">JSON</a>, and with
-      <code>weir report ${plain(report.name)}</code
+      <code>${commandFor(c.var.location, 'report', report.name)}</code
       >.${report.path && html` It is the file <code>${plain(report.path)}</code>.`}
     </p>`;
   return page(c, { title: report.title, section: 'Reports' }, body);

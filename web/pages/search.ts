@@ -7,6 +7,7 @@ import type { Search } from '../../store/search/search.js';
 import { matchingPaths } from '../../store/torrents/details.js';
 import type { WebContext } from '../context.js';
 import { MAX_OFFSET, resultsFor, searchOf, typedSearchOf } from '../queries.js';
+import { fetchCommand } from '../views/commands.js';
 import { empty, page, pager } from '../views/layout.js';
 import { labelOf, searchForm } from '../views/search-form.js';
 import { counted, link, number, plain, type Markup } from '../views/text.js';
@@ -65,9 +66,11 @@ async function noMatch(c: WebContext, search: Search, feed: string): Promise<Mar
   const waiting = html`A <a href="${feed}">feed</a> can tell you when one arrives.`;
   switch (advice?.kind) {
     case 'not stored':
-      return empty('Not stored', html`No stored torrent has the hash <code>${advice.hash}</code>. ${waiting}`, {
-        [`echo ${advice.hash} | weir run magnets`]: 'fetches it from its peers',
-      });
+      return empty(
+        'Not stored',
+        html`No stored torrent has the hash <code>${advice.hash}</code>. ${waiting}`,
+        fetchCommand(c.var.location, advice.hash),
+      );
     case 'broken link':
       return empty('Not a valid link or hash', advice.problem);
     case 'best would match':

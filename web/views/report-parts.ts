@@ -32,7 +32,7 @@ export const FILLINGS: Record<Filling, { needs: string; commands: Record<string,
     commands: { 'run friends': 'reads the lists again. See docs/friends.md' },
   },
   swarms: { needs: 'estimates of swarms', commands: { 'run swarms --set paths=FILE': 'follows a list of links' } },
-  purge: { needs: 'purged hashes', commands: { 'purge TERM': 'removes torrents, and keeps them out' } },
+  purge: { needs: 'purged hashes', commands: { 'purge --search TERMS': 'removes torrents, and keeps them out' } },
 };
 
 /** What would fill the first of a report's views that is empty. */

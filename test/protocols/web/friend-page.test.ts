@@ -82,6 +82,6 @@ it('reads any bytes without a crash', () => {
 });
 
 it('gives up a page on which a selector would take far too long', () => {
-  const page = `<ul>${'<li></li>'.repeat(20_000)}</ul>`;
+  const page = `<ul>${'<li></li>'.repeat(300_000)}</ul>`;
   expect(() => read(page, { friend: 'li:nth-child(odd):has(~ li:nth-last-child(2n):empty ~ b)' })).toThrow('s to read');
 });

@@ -17,6 +17,31 @@ params:
   packets_per_second: # 0 for no limit; unset to follow from flows
   destinations_per_second: 0 # new entries in the router's table; 0 for no limit but flows
   samples_per_second: 10 # nodes asked for their hashes
+  tls: false # connect to Kafka with TLS; any of the next three implies it
+  tls_ca: # PEM file of the authority that signed the brokers' certificates
+  tls_cert: # PEM file of Weir's own certificate, where the brokers ask for one
+  tls_key: # PEM file of that certificate's key
+  username: # the Kafka user; with token_url, the client's id
+  password: ${env.WEIR_KAFKA_PASSWORD:-} # that user's password, or the client's secret
+  sasl: # plain, scram-sha-256, scram-sha-512 or oauthbearer; default: scram-sha-512, or by the token
+  token_url: # the OAuth server's token endpoint
+  scope: # what token_url is asked for
+  token_file: # in place of token_url, a file that holds a token
+  extensions: [] # name=value pairs that are sent with a token
+
+x-kafka: &kafka
+  brokers: ${brokers}
+  tls: ${tls}
+  tls_ca: ${tls_ca}
+  tls_cert: ${tls_cert}
+  tls_key: ${tls_key}
+  username: ${username}
+  password: ${password}
+  sasl: ${sasl}
+  token_url: ${token_url}
+  scope: ${scope}
+  token_file: ${token_file}
+  extensions: ${extensions}
 
 streams:
   sightings:
@@ -37,7 +62,7 @@ streams:
         traffic: true
     sinks:
       - kafka:
-          brokers: ${brokers}
+          <<: *kafka
           topic: ${sightings_topic}
           keep_addresses: true # a resolver asks the announcer first
           create:

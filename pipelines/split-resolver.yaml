@@ -21,12 +21,37 @@ params:
   allow_private: false # contact loopback and private addresses too
   packets_per_second: # 0 for no limit; unset to follow from flows
   destinations_per_second: 0 # new entries in the router's table; 0 for no limit but flows
+  tls: false # connect to Kafka with TLS; any of the next three implies it
+  tls_ca: # PEM file of the authority that signed the brokers' certificates
+  tls_cert: # PEM file of Weir's own certificate, where the brokers ask for one
+  tls_key: # PEM file of that certificate's key
+  username: # the Kafka user; with token_url, the client's id
+  password: ${env.WEIR_KAFKA_PASSWORD:-} # that user's password, or the client's secret
+  sasl: # plain, scram-sha-256, scram-sha-512 or oauthbearer; default: scram-sha-512, or by the token
+  token_url: # the OAuth server's token endpoint
+  scope: # what token_url is asked for
+  token_file: # in place of token_url, a file that holds a token
+  extensions: [] # name=value pairs that are sent with a token
+
+x-kafka: &kafka
+  brokers: ${brokers}
+  tls: ${tls}
+  tls_ca: ${tls_ca}
+  tls_cert: ${tls_cert}
+  tls_key: ${tls_key}
+  username: ${username}
+  password: ${password}
+  sasl: ${sasl}
+  token_url: ${token_url}
+  scope: ${scope}
+  token_file: ${token_file}
+  extensions: ${extensions}
 
 streams:
   torrents:
     source:
       kafka:
-        brokers: ${brokers}
+        <<: *kafka
         topic: ${sightings_topic}
         group: ${group}
         session_timeout: ${session_timeout}
@@ -56,7 +81,7 @@ streams:
           abuse: ${block_abuse}
     sinks:
       - kafka:
-          brokers: ${brokers}
+          <<: *kafka
           topic: ${torrents_topic}
           create:
             partitions: ${partitions}

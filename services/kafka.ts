@@ -3,10 +3,10 @@ import { createSecureContext, type ConnectionOptions } from 'node:tls';
 import { z } from 'zod';
 import type { OptionProblem } from '../engine/component.js';
 import { causeOf, UnavailableError, WeirError } from '../base/errors.js';
-import { secret } from '../base/secret.js';
 import type { Stage } from '../engine/stage.js';
 import type { Cluster } from '../protocols/kafka/client.js';
 import { toFailure } from '../protocols/kafka/failure.js';
+import { checkLogin, loginOf, loginOptions } from './kafka-login.js';
 
 const isBroker = (text: string): boolean => {
   const port = Number(/^[\w.-]+:(\d+)$/.exec(text)?.[1]);
@@ -28,31 +28,27 @@ export const kafkaOptions = {
   tls_ca: file.describe("PEM file of the authority that signed the brokers' certificates. Default: Node's list"),
   tls_cert: file.describe("PEM file of Weir's own certificate, where the brokers ask for one"),
   tls_key: file.describe("PEM file of that certificate's key"),
-  username: z.string().optional().describe('Log in by SASL as this user'),
-  password: secret(z.string()).optional().describe("The user's password. Take it from the environment: ${env.NAME}"),
-  sasl: z.enum(['plain', 'scram-sha-256', 'scram-sha-512']).default('scram-sha-512').describe('How to log in'),
+  ...loginOptions,
 };
 type KafkaOptions = z.output<z.ZodObject<typeof kafkaOptions>>;
 
 const PAIRS = [
   ['username', 'password'],
   ['password', 'username'],
+  ['token_url', 'username'],
+  ['scope', 'token_url'],
   ['tls_cert', 'tls_key'],
   ['tls_key', 'tls_cert'],
 ] as const;
 
-export function checkKafkaOptions({ password, ...others }: KafkaOptions): OptionProblem[] {
-  const options = { ...others, password: password?.reveal() };
-  return PAIRS.filter(([given, other]) => options[given] && !options[other]).map(([given, other]) => ({
-    path: [given],
-    message: `needs "${other}" as well`,
-  }));
+export function checkKafkaOptions(given: KafkaOptions): OptionProblem[] {
+  const options = { ...given, password: given.password?.reveal() };
+  const lone = PAIRS.filter(([one, other]) => options[one] && !options[other]);
+  return [...lone.map(([one, other]) => ({ path: [one], message: `needs "${other}" as well` })), ...checkLogin(given)];
 }
 
 export async function clusterOf(options: KafkaOptions): Promise<Cluster> {
-  const { brokers, sasl, username } = options;
-  const password = options.password?.reveal() ?? '';
-  return { brokers, tls: await tlsOf(options), sasl: username ? { mechanism: sasl, username, password } : undefined };
+  return { brokers: options.brokers, tls: await tlsOf(options), sasl: loginOf(options) };
 }
 
 async function tlsOf({ tls, tls_ca, tls_cert, tls_key }: KafkaOptions): Promise<ConnectionOptions | undefined> {

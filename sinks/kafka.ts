@@ -8,6 +8,7 @@ import { mapOrReject } from '../engine/rejected-events.js';
 import { eventKinds, type WeirEvent } from '../events/index.js';
 import { PART_HEADER } from '../protocols/kafka/parts.js';
 import { openWriter, type Outgoing } from '../protocols/kafka/producer.js';
+import { PEER_KEY_HEADER, peerKeyMarker } from '../services/kafka-peer-keys.js';
 import {
   checkKafkaOptions,
   clusterOf,
@@ -38,6 +39,7 @@ export const kafkaSink = defineSink({
       .record(z.string().min(1), textTemplate)
       .refine((headers) => Object.keys(headers).length <= MAX_HEADERS, `expected up to ${MAX_HEADERS}`)
       .refine((headers) => !(PART_HEADER in headers), `${PART_HEADER} is Weir's own`)
+      .refine((headers) => !(PEER_KEY_HEADER in headers), `${PEER_KEY_HEADER} is Weir's own`)
       .default({})
       .describe('Text for each name, which may hold {{ expression }}. An empty one is left out'),
     value: textTemplate.optional().describe("Plain text in place of the event's JSON, such as {{ line }}"),
@@ -108,6 +110,7 @@ export const kafkaSink = defineSink({
       });
     }
     noteReached(stage);
+    const marked = await peerKeyMarker(stage);
     const named = new Set<string>();
     const admittedTopic = (event: WeirEvent): string => {
       const topic = topicOf(event, options);
@@ -125,7 +128,7 @@ export const kafkaSink = defineSink({
         mapOrReject(events, (event, index) => {
           const topic = places[index] as string;
           const message = messageOf(event, options, topics.get(topic) === true);
-          if (!batches.get(topic)?.push(message)) batches.set(topic, [message]);
+          if (!batches.get(topic)?.push(message)) batches.set(topic, [marked(event, message)]);
         });
         for (const [topic, messages] of batches) await writer.write(topic, messages).catch(failIn(topic));
       },

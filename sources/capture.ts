@@ -3,7 +3,7 @@ import { globbed, STANDARD_INPUT } from '../base/input-file.js';
 import { defineSource, type Narrowed } from '../engine/component.js';
 import type { Sighting, Torrent } from '../events/index.js';
 import { messagesOption } from '../services/dht-events/message-maker.js';
-import { peerKey, peerKeyOption } from '../services/peer-key.js';
+import { peerKeyOf, peerKeyOption } from '../services/peer-key.js';
 import { trafficOption } from '../services/dht-events/traffic-counter.js';
 import { Player } from './capture/player.js';
 import { moment } from '../base/time.js';
@@ -49,7 +49,7 @@ const source = defineSource({
       : [{ path: ['paths'], message: 'standard input can be read only once' }]),
   ],
   async run({ paths, from = 0, to = Infinity, origin, speed, torrents, traffic, messages, peer_key }, outlet, stage) {
-    const key = peer_key?.reveal() ?? (await stage.run.use(peerKey));
+    const key = await peerKeyOf(peer_key, stage.run);
     await new Player({ from, to, origin, speed, torrents, traffic, messages, peerKey: key }, outlet, stage).play(paths);
   },
 });

@@ -6,7 +6,7 @@ import type { Backlog } from '../services/dht-limits.js';
 import { startNodes } from '../services/dht-nodes.js';
 import { networkOptions, nodeOptions } from '../services/dht-options.js';
 import { sharedDht } from '../services/dht.js';
-import { peerKey, peerKeyOption } from '../services/peer-key.js';
+import { peerKeyOf, peerKeyOption } from '../services/peer-key.js';
 import { recorder } from '../services/recorder.js';
 import { storeSpace } from '../services/store-space.js';
 import { MessageMaker, messagesOption } from '../services/dht-events/message-maker.js';
@@ -63,7 +63,7 @@ const source = defineSource({
     const traffic = options.traffic ? countLiveTraffic(crawled, run.clock) : undefined;
     try {
       const nodes = await shared.start(options, async () => {
-        const key = options.peer_key?.reveal() ?? (await run.use(peerKey));
+        const key = await peerKeyOf(options.peer_key, run);
         const messages = options.messages ? new MessageMaker(key) : undefined;
         const record = (await run.use(recorder))?.tap();
         const wire = new LiveWire({ outlet: crawled, stage, peerKey: key, traffic, messages, record });

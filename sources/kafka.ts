@@ -18,6 +18,7 @@ import { TopicHistory } from '../protocols/kafka/topic-history.js';
 import { timeFields, timeOptions } from '../events/read-back.js';
 import { typesOption } from '../events/types-option.js';
 import { PartitionLanes } from '../services/kafka-lanes.js';
+import { peerKeyWatcher } from '../services/kafka-peer-keys.js';
 import {
   checkKafkaOptions,
   clusterOf,
@@ -115,7 +116,9 @@ function readerFor(
 ): Reader {
   const { topic, group } = options;
   const [reader, types] = [new MessageReader(options, increasingTime(stage.run.clock)), typesGiven(options)];
+  const watchKeys = peerKeyWatcher(stage, topic);
   const eventOf = (partition: number, message: Received): WeirEvent | undefined => {
+    watchKeys(message);
     try {
       const event = reader.eventOf(partition, message);
       if (event) missing.see(event);

@@ -2,11 +2,16 @@ import { createRequire } from 'node:module';
 import type { ConnectionOptions } from 'node:tls';
 import type * as KafkaJs from 'kafkajs';
 import { CODECS } from './codecs.js';
+import { oauthBearer, type TokenSource } from './oauth.js';
+
+export type Login =
+  | { mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512'; username: string; password: string }
+  | { mechanism: 'oauthbearer'; tokens: TokenSource; extensions: Record<string, string> };
 
 export interface Cluster {
   brokers: readonly string[];
   tls?: ConnectionOptions | undefined;
-  sasl?: { mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512'; username: string; password: string } | undefined;
+  sasl?: Login | undefined;
 }
 
 export interface Client {
@@ -27,7 +32,7 @@ export function createClient({ brokers, tls, sasl }: Cluster, onError?: (message
     clientId: 'weir',
     brokers: [...brokers],
     ssl: tls,
-    sasl: sasl as KafkaJs.SASLOptions | undefined,
+    sasl: sasl?.mechanism === 'oauthbearer' ? oauthBearer(sasl.tokens, sasl.extensions) : (sasl as KafkaJs.SASLOptions),
     connectionTimeout: 5000,
     authenticationTimeout: 10_000,
     requestTimeout: 30_000,

@@ -1,5 +1,6 @@
-import type { Admin } from 'kafkajs';
+import type { Admin, ITopicConfig } from 'kafkajs';
 import type { Client } from './client.js';
+import { innermost } from './failure.js';
 
 export interface NewTopic {
   partitions: number;
@@ -9,8 +10,10 @@ export interface NewTopic {
 }
 
 const BROKERS_CHOICE = -1;
+/** How brokers refuse a setting. Hosted ones let users change only some. */
+const REFUSALS = ['INVALID_CONFIG', 'POLICY_VIOLATION', 'INVALID_REQUEST'];
 
-/** Creates the topic if it is missing. If it is there, gives the reason why it may keep messages for longer than wanted. */
+/** Creates the topic if it is missing. Gives the reason, if any, why it may keep messages for longer than wanted. */
 export async function createTopic(client: Client, topic: string, wanted: NewTopic): Promise<string | undefined> {
   const { partitions, replicas = BROKERS_CHOICE, retention } = wanted;
   // Kafka deletes only closed segments, and by default keeps one open for a week.
@@ -20,13 +23,26 @@ export async function createTopic(client: Client, topic: string, wanted: NewTopi
   const admin = client.kafka.admin();
   try {
     await admin.connect();
-    const topics = [{ topic, numPartitions: partitions, replicationFactor: replicas, configEntries }];
     // Asked first, because a user may have the right to write to a topic but not to create it.
     const exists = (await admin.listTopics()).includes(topic);
-    if (!exists && (await admin.createTopics({ topics, waitForLeaders: false }))) return undefined;
-    return retention ? await whyKeptLonger(client, admin, topic, retention) : undefined;
+    const config = { topic, numPartitions: partitions, replicationFactor: replicas, configEntries };
+    const taken = exists ? undefined : await createWithWhatIsTaken(admin, config);
+    if (!retention || taken === configEntries.length) return undefined;
+    if (taken !== undefined) return `the broker refused its ${configEntries[taken]?.name}`;
+    return await whyKeptLonger(client, admin, topic, retention);
   } finally {
     await admin.disconnect();
+  }
+}
+
+/** Leaves out settings from the last on. Gives how many the topic got, or nothing if another process was first. */
+async function createWithWhatIsTaken(admin: Admin, config: ITopicConfig): Promise<number | undefined> {
+  const { configEntries = [] } = config;
+  try {
+    return (await admin.createTopics({ topics: [config], waitForLeaders: false })) ? configEntries.length : undefined;
+  } catch (error) {
+    if (configEntries.length === 0 || !REFUSALS.includes(innermost(error).type ?? '')) throw error;
+    return createWithWhatIsTaken(admin, { ...config, configEntries: configEntries.slice(0, -1) });
   }
 }
 
@@ -44,7 +60,7 @@ async function whyKeptLonger(
       if (error.type !== 'TOPIC_AUTHORIZATION_FAILED') throw error;
     });
   if (!answer) return 'this user may not read its settings';
-  const [policy = '', retention, segment] = configNames.map(
+  const [policy = '', retention = 'not told', segment = 'not told'] = configNames.map(
     (wantedName) => answer.resources[0]?.configEntries.find(({ configName }) => configName === wantedName)?.configValue,
   );
   if (!policy.includes('delete')) return `its cleanup.policy is ${policy}`;

@@ -35,12 +35,17 @@ const ADVICE: Record<string, string> = {
   INVALID_SESSION_TIMEOUT: "session_timeout is outside the broker's group.min and group.max.session.timeout.ms",
 };
 
-/** kafkajs wraps the real cause once for each layer that retried it. */
-export function toFailure(error: unknown): KafkaFailure {
-  if (error instanceof KafkaFailure) return error;
-  const { cause, errors, type = '', message } = error as Error & { errors?: unknown[]; type?: string };
+/** kafkajs wraps the real cause once for each layer that retried it. `type` is Kafka's name for it. */
+export function innermost(error: unknown): Error & { type?: string } {
+  const { cause, errors } = error as Error & { errors?: unknown[] };
   const inner = cause ?? errors?.[0];
-  if (inner) return toFailure(inner);
+  return inner ? innermost(inner) : (error as Error);
+}
+
+export function toFailure(error: unknown): KafkaFailure {
+  const cause = innermost(error);
+  if (cause instanceof KafkaFailure) return cause;
+  const { type = '', message } = cause;
   if (/Authentication failed/.test(message)) return new KafkaFailure('wrong user name or password', false);
   return new KafkaFailure(ADVICE[type] ?? message, !LASTING.has(type));
 }

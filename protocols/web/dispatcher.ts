@@ -11,7 +11,7 @@ const lookUpHost: LookupFunction = (host, options, done) =>
  * Kept-alive connections, through the proxy that the environment names unless `no_proxy` exempts the host. Only
  * connecting has a time limit. Throws a `UsageError` for a proxy that can't be used, and never goes around it.
  */
-export function openDispatcher(connectTimeout: number): Dispatcher {
+export function openDispatcher(connectTimeout: number, maxResponseSize?: number): Dispatcher {
   return new EnvHttpProxyAgent({
     httpProxy: proxyIn('http_proxy') ?? proxyIn('all_proxy') ?? '',
     httpsProxy: proxyIn('https_proxy') ?? proxyIn('all_proxy') ?? '',
@@ -20,6 +20,7 @@ export function openDispatcher(connectTimeout: number): Dispatcher {
     connect: { lookup: lookUpHost, timeout: connectTimeout },
     headersTimeout: 0,
     bodyTimeout: 0,
+    maxResponseSize,
   });
 }
 

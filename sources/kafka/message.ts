@@ -9,6 +9,7 @@ import { fieldSetter, withField } from '../../events/set-field.js';
 import { decodeWhole, NOT_UTF8 } from '../../protocols/input/decode.js';
 import { PART_HEADER } from '../../protocols/kafka/parts.js';
 import type { Received } from '../../protocols/kafka/reader.js';
+import { PEER_KEY_HEADER } from '../../services/kafka-peer-keys.js';
 
 export interface MessageOptions extends TimeOptions {
   topic: string;
@@ -69,7 +70,7 @@ export class MessageReader {
   private metaOf(partition: number, message: Received): Record<string, unknown> {
     const time = timeOf(message);
     const headers = Object.entries(message.headers ?? {})
-      .filter(([name]) => name !== PART_HEADER)
+      .filter(([name]) => name !== PART_HEADER && name !== PEER_KEY_HEADER)
       .map(([name, value]): [string, unknown] => [name, Array.isArray(value) ? value.map(textOf) : textOf(value)]);
     return {
       key: textOf(message.key),

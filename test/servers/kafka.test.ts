@@ -14,6 +14,7 @@ import { jsonlSource } from '../../sources/jsonl.js';
 import { kafkaSource } from '../../sources/kafka.js';
 import { testRun } from '../support/engine.js';
 import { hashOf, sighting, torrent } from '../support/events.js';
+import { webServer } from '../support/hook.js';
 import { atEnd, scratch } from '../support/scratch.js';
 import {
   describeWithServers,
@@ -336,7 +337,30 @@ describeWithServers('Kafka', () => {
     expect(await read(`secure-${sasl}`, secure)).toEqual(sightings(2));
   });
 
+  const tokenFor = (seconds) =>
+    [{ alg: 'none' }, { sub: 'crawler', exp: Date.now() / 1000 + seconds }]
+      .map((part) => `${Buffer.from(JSON.stringify(part)).toString('base64url')}.`)
+      .join('');
+
+  it('logs in with a token from an OAuth server, which is asked once a stage, or from a file', async () => {
+    const issuer = await webServer(() => [200, {}, JSON.stringify({ access_token: tokenFor(900), expires_in: 900 })]);
+    const secure = { brokers: [kafka.secureAddress], tls_ca: kafka.ca };
+    const client = { username: 'my id', password: 'a:b', scope: 'kafka write', extensions: ['logicalCluster=a=1'] };
+    await write('oauth', sightings(2), { ...secure, ...client, token_url: `${issuer.url}/token` });
+    expect(issuer.requests).toMatchObject([
+      {
+        url: '/token',
+        headers: { authorization: `Basic ${btoa('my%20id:a%3Ab')}` },
+        body: 'grant_type=client_credentials&scope=kafka+write',
+      },
+    ]);
+    const token_file = fileWith('token', `${tokenFor(900)}\r\n`);
+    expect(await read('oauth', { ...secure, token_file })).toEqual(sightings(2));
+  });
+
   it('says plainly what keeps it out, and never the password', async () => {
+    const issuer = await webServer(() => [401, {}, JSON.stringify({ error: `invalid_client ${account.password}` })]);
+    const bearer = { brokers: [kafka.secureAddress], tls_ca: kafka.ca };
     const [closed] = await freePorts(1);
     await kafka.createTopic('small', 1, [{ name: 'max.message.bytes', value: '100' }]);
     const secure = { brokers: [kafka.secureAddress], ...account };
@@ -346,6 +370,9 @@ describeWithServers('Kafka', () => {
       [{ ...secure, tls: true }, /self-signed certificate/],
       [{ ...secure, tls_ca: 'missing.pem' }, /can't read missing.pem: no such file/],
       [secure, /tls/],
+      [{ ...bearer, ...account, token_url: `${issuer.url}/sesame` }, /gave no token: status 401 invalid_client/],
+      [{ ...bearer, token_file: fileWith('token', tokenFor(-900)) }, /refused the token.*invalid_token/],
+      [{ ...bearer, token_file: fileWith('token', '{"sesame": 1}') }, /token should hold a token and nothing else/],
       [{ topic: 'small' }, /set message_bytes/],
       [{ topic: 'thrice', create: { partitions: 1, replicas: 3 } }, /eplication.factor/],
     ];

@@ -1,8 +1,17 @@
+import { createSocket } from 'node:dgram';
 import { beforeAll, expect, it } from 'vitest';
 import { sighting } from '../support/events.js';
 import { SELECTORS, serveGraph } from '../support/friend-site.js';
 import { scratch } from '../support/scratch.js';
-import { describeWithServers, linesOf, pipelineOf, sharedDatabase, sharedKafka } from '../support/servers.js';
+import {
+  describeWithServers,
+  freePorts,
+  linesOf,
+  pipelineOf,
+  sharedDatabase,
+  sharedKafka,
+} from '../support/servers.js';
+import { ACCOUNT } from '../support/servers/shared.mjs';
 import { describeWithLibtorrent, startSwarm } from '../support/swarm.js';
 import { fileWith, parseLines, rows, set, start, weir } from '../support/weir.js';
 
@@ -53,6 +62,51 @@ describeWithServers('the split pipelines', () => {
       expect(err.includes('no addresses are written')).toBe(!has);
     },
   );
+
+  it.each(['segment.ms', 'retention.ms'])('create a topic without the %s that the broker refuses', async (setting) => {
+    const topic = `refuses-${setting}`;
+    const source = {
+      jsonl: { paths: [fileWith('in.jsonl', linesOf([sighting(1, { address: '192.0.2.7', port: 1 })]))] },
+    };
+    const sink = { brokers: [kafka.address], topic, keep_addresses: true, create: { partitions: 3, retention: '1h' } };
+    const pipeline = pipelineOf({ all: { source, sinks: [{ kafka: sink }] } });
+    const { err } = await weir('run', pipeline, '--data', scratch());
+    expect(err).toMatch(new RegExp(`no addresses are written.*the broker refused its ${setting}`));
+    expect(consume(topic).map(({ address }) => address)).toEqual([undefined]);
+    expect(await kafka.admin((admin) => admin.fetchTopicOffsets(topic))).toHaveLength(3);
+    const resources = [{ type: 2, name: topic, configNames: ['retention.ms'] }];
+    const described = await kafka.admin((admin) => admin.describeConfigs({ resources }));
+    expect(described.resources[0].configEntries[0].configValue === '3600000').toBe(setting === 'segment.ms');
+  });
+
+  it('say when crawlers of one topic have different peer keys, over TLS with a login', async () => {
+    const sightings_topic = 'keyed';
+    const secure = { brokers: kafka.secureAddress, tls_ca: kafka.ca, ...ACCOUNT, sightings_topic };
+    const count = () => consume(sightings_topic).filter(({ type }) => type === 'sighting').length;
+    await kafka.createTopic(sightings_topic);
+    await kafka.createTopic('keyed-torrents');
+    async function crawl(params) {
+      const [[port], before] = [await freePorts(1), count()];
+      const network = { bootstrap: '', allow_private: true, host: '127.0.0.1', port, nodes: 1, topic_retention: 0 };
+      const crawler = run('split-crawler', { ...secure, ...network, ...params });
+      const socket = createSocket('udp4');
+      const query = `d1:ad2:id20:${'a'.repeat(20)}9:info_hash20:${'b'.repeat(20)}e1:q9:get_peers1:t2:aa1:y1:qe`;
+      await expect
+        .poll(() => (socket.send(query, port, '127.0.0.1'), count()), { interval: 700 })
+        .toBeGreaterThan(before);
+      socket.close();
+      return (await crawler.stop()).err;
+    }
+    const store = async (group) => {
+      const params = { ...secure, torrents_topic: 'keyed-torrents', group, stop_at_end: true };
+      const clickhouse = await sharedDatabase();
+      return (await weir('run', 'split-store', '--data', scratch(), '--clickhouse', clickhouse, ...set(params))).err;
+    };
+    const shared = { peer_key: 'one key for all crawlers' };
+    expect((await crawl(shared)) + (await crawl(shared)) + (await store('same-keys'))).not.toContain('peer key');
+    expect(await crawl({})).toMatch(/has a peer key of its own.*WEIR_PEER_KEY/);
+    expect(await store('other-keys')).toMatch(/keyed has sightings under 2 peer keys.*WEIR_PEER_KEY/);
+  });
 
   describeWithLibtorrent('on a swarm', () => {
     it('find every torrent once, though one of two resolvers is killed', { timeout: 400_000 }, async () => {

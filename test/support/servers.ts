@@ -18,7 +18,7 @@ const hasKcat = spawnSync('kcat', ['-V']).status === 0;
 export const describeWithClickHouse = describeWith(hasClickHouse, 'apt install python3');
 export const describeWithServers = describeWith(
   hasKafka && hasKcat && hasClickHouse,
-  'apt install default-jre-headless maven kcat python3',
+  'apt install default-jdk-headless maven kcat python3',
 );
 
 async function started(server) {

@@ -13,7 +13,8 @@ const pom = fileURLToPath(new URL('pom.xml', import.meta.url));
 const [, version] = /kafka_2\.13<\/artifactId>\s*<version>(.+?)</.exec(readFileSync(pom, 'utf8'));
 const jars = cached(`kafka-${version}`);
 /** For a quick start and little memory, at the cost of peak speed. */
-const JAVA = ['-Xmx384m', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-cp', join(jars, '*')];
+const JAVA = ['-Xmx384m', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1'];
+const policy = fileURLToPath(new URL('HostedPolicy.java', import.meta.url));
 
 export const hasKafka = canRunJars(jars);
 
@@ -21,7 +22,8 @@ const newClusterId = () => randomBytes(16).toString('base64url');
 
 /**
  * One Kafka broker in KRaft mode on loopback, not yet started. With `account` ({ username, password }) it also listens
- * at `secureAddress` for TLS with SASL, under the certificate in the file `ca`. `overrides` replaces settings.
+ * at `secureAddress` for TLS with SASL, under the certificate in the file `ca`, and has a hosted broker's policy for
+ * topics. It takes any unsigned token that has not expired. `overrides` replaces settings.
  */
 export async function kafkaBroker({ folder, port, account, clusterId = newClusterId(), overrides }) {
   await fetchJars(pom, jars);
@@ -53,17 +55,18 @@ export async function kafkaBroker({ folder, port, account, clusterId = newCluste
     ...(account && (await secureSettings(folder, ca, account))),
     ...overrides?.({ address }),
   };
+  const java = [...JAVA, '-cp', `${join(jars, '*')}:${folder}`];
   const lines = Object.entries(settings).map(([name, value]) => `${name}=${value}\n`);
   writeFileSync(properties, lines.join(''));
   if (!existsSync(join(logs, 'meta.properties'))) {
     const scram = account ? [`--add-scram=SCRAM-SHA-512=[name=${account.username},password=${account.password}]`] : [];
     const format = ['format', `--cluster-id=${clusterId}`, `--config=${properties}`];
-    await run('java', [...JAVA, 'kafka.tools.StorageTool', ...format, ...scram]);
+    await run('java', [...java, 'kafka.tools.StorageTool', ...format, ...scram]);
   }
   const admin = adminOf(address);
   // Groups are the last thing to work, since the broker sets them up when first asked.
   const isReady = () => admin((session) => session.listTopics().then(() => session.describeGroups(['ready'])));
-  const broker = serverProcess('Kafka', ['java', ...JAVA, 'kafka.Kafka', properties], isReady);
+  const broker = serverProcess('Kafka', ['java', ...java, 'kafka.Kafka', properties], isReady);
   return Object.assign(broker, { address, secureAddress, ca, logs, admin });
 }
 
@@ -102,12 +105,15 @@ async function secureSettings(folder, ca, { username, password }) {
   const store = ['-keystore', keystore, '-storepass', storePassword, '-alias', 'broker'];
   await run('keytool', ['-genkeypair', '-keyalg', 'EC', '-dname', 'CN=broker', '-ext', 'san=ip:127.0.0.1', ...store]);
   await run('keytool', ['-exportcert', '-rfc', '-file', ca, ...store]);
+  await run('javac', ['-proc:none', '-cp', join(jars, `kafka-clients-${version}.jar`), '-d', folder, policy]);
   const modules = 'org.apache.kafka.common.security';
   return {
+    'create.topic.policy.class.name': 'HostedPolicy',
     'ssl.keystore.type': 'PKCS12',
     'ssl.keystore.location': keystore,
     'ssl.keystore.password': storePassword,
-    'sasl.enabled.mechanisms': 'PLAIN,SCRAM-SHA-512',
+    'sasl.enabled.mechanisms': 'PLAIN,SCRAM-SHA-512,OAUTHBEARER',
+    'listener.name.sasl_ssl.oauthbearer.sasl.jaas.config': `${modules}.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";`,
     'listener.name.sasl_ssl.plain.sasl.jaas.config': `${modules}.plain.PlainLoginModule required user_${username}="${password}";`,
     'listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config': `${modules}.scram.ScramLoginModule required;`,
   };

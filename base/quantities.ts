@@ -31,9 +31,9 @@ export const duration = quantity('duration', 'a time with its unit, such as 500m
   measure(String(value), MILLISECONDS),
 );
 
-/** Gives bytes. */
+/** Gives bytes. The B may be left out: `4G` is 4GB. */
 export const byteSize = quantity('size', 'a size such as 512KiB, 8MiB or 20GB', (value) =>
-  measure(/^\d+$/.test(String(value)) ? `${value}b` : String(value), BYTES),
+  measure(String(value).replace(/^\d+$|[\d ][kmgt]i?(?= *$)/i, '$&b'), BYTES),
 );
 
 /** Gives events a second. */

@@ -10,16 +10,17 @@ const repeatable = { type: 'string', array: true, nargs: 1 } as const;
 const FILTERS = {
   match: {
     ...single,
-    describe: 'exact (the default) takes substrings as typed; best forgives spelling, and takes "phrases" and -term',
+    describe: 
+      'best forgives spelling, and takes "phrases" and -term; exact takes substrings as typed. Default: best, but exact for purge',
   },
-  exclude: { ...repeatable, describe: 'Leave out torrents with this term. May be repeated' },
+  exclude: { ...repeatable, describe: 'Leave out torrents with these terms. May be repeated' },
   regex: { ...single, describe: 'An RE2 expression that must match too, in any letter case' },
   category: {
     ...repeatable,
     describe: 'video, audio, book, image, software, archive or other. Several are comma-separated',
   },
-  content: { ...repeatable, describe: 'movie, tv, anime, music, audiobook, ebook, comic, software, adult or other' },
-  title: { ...single, describe: 'Whole words that stand together in the title' },
+  content: { ...repeatable, describe: 'movie, tv, anime, music, audiobook, ebook, comic, software, adult, fake or other' },
+  title: { ...single, describe: `Whole words that stand together in the title; as '"Reed"', the whole title` },
   year: { ...single, describe: 'The year in the name, or a range such as 2000-2009' },
   resolution: { ...repeatable, describe: 'Such as 1080p or 4k' },
   codec: { ...repeatable, describe: 'Such as x264 or hevc' },

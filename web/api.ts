@@ -10,7 +10,7 @@ import { inScope } from '../store/reports/scope.js';
 import { parseTyped, wholeNumber } from '../store/search/filters.js';
 import { activityOf, filesOf } from '../store/torrents/details.js';
 import type { WebEnv } from './context.js';
-import { resultsFor, searchOf, torrentOf } from './queries.js';
+import { resultsFor, searchOf, suggestionOf, torrentOf } from './queries.js';
 import { reportOf, scopeOf } from './report-requests.js';
 
 const MOST_CHAINS = 100;
@@ -20,7 +20,11 @@ const filePaging = z.object({
 });
 
 export const api = new Hono<WebEnv>()
-  .get('/search', async (c) => c.json(await resultsFor(c, searchOf(c))))
+  .get('/search', async (c) => {
+    const search = searchOf(c);
+    const results = await resultsFor(c, search);
+    return c.json({ ...results, suggestion: await suggestionOf(c, search, results.total) });
+  })
   .get('/torrents/:hash', async (c) => {
     const paging = parseTyped(filePaging, c.req.query());
     const torrent = await torrentOf(c);

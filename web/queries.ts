@@ -13,6 +13,7 @@ import {
   type Results,
   type Search,
 } from '../store/search/search.js';
+import { suggestionFor } from '../store/search/typing-errors.js';
 import type { TorrentRow } from '../store/torrents/details.js';
 import type { WebContext } from './context.js';
 
@@ -23,7 +24,7 @@ export const MAX_OFFSET = 10_000;
 /** Of a search's results, these are taken to be looked at. */
 const LOOKED_AT_RESULTS = 5;
 
-const flag = oneOf(['1', '0', 'true', 'false'])
+export const flag = oneOf(['1', '0', 'true', 'false'])
   .default('0')
   .transform((word) => word === '1' || word === 'true');
 
@@ -62,6 +63,11 @@ export async function resultsFor(c: WebContext, search: Search): Promise<Results
   const results = await searchAndCount(c.var.store, search);
   noteResults(c, search, results.torrents);
   return results;
+}
+
+/** What a search that found nothing may have meant. Programs are only told, since they act on what they are given. */
+export async function suggestionOf(c: WebContext, search: Search, found: number): Promise<string | undefined> {
+  return found === 0 && !search.offset ? suggestionFor(c.var.store, search) : undefined;
 }
 
 /** Lists without terms are browsing, or a program that polls for news. */

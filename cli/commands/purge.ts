@@ -21,7 +21,7 @@ export const purgeCommand = defineCommand({
           describe: 'In place of torrents: the sightings, messages and counts of a crawl or capture',
         })
         .option('keep-counts', { type: 'boolean', implies: 'origin', describe: 'With --origin: only its raw rows' })
-        .option('search', { ...single, describe: 'In place of lists: what "weir search" finds for these terms' }),
+        .option('search', { ...single, describe: 'In place of lists: what "weir search --match exact" finds for these terms' }),
     )
       .example('$0 purge blocked.txt --dry-run', 'See what a list would remove')
       .example('$0 purge c9e15763f722f23e98a29decdfae341b98d53056', 'Remove one torrent')
@@ -30,7 +30,8 @@ export const purgeCommand = defineCommand({
   async run(args) {
     const { byLists, bySearch, purge, purgeOrigin, undoPurge } = await import('../purge.js');
     const { lists = [], search = '', dryRun, undo, all, origin } = args;
-    const filters = await filtersOf(args, [search]);
+    // It removes things, so it takes only what was typed.
+    const filters = await filtersOf({ ...args, match: args.match ?? 'exact' }, [search]);
     const ways = [lists.length > 0, !filters.isEmpty, all, origin !== undefined].filter(Boolean).length;
     if (ways === 0)
       throw new UsageError('name a list, a hash, --search TERMS, a filter or --origin NAME\nSee "weir purge --help".');

@@ -1,9 +1,11 @@
+import { printable } from '../../base/log.js';
 import type { Advice } from '../../store/search/advice.js';
 import { defineCommand, formatOption } from '../command.js';
 import { filterOptions, filtersOf, single } from '../search-options.js';
 
 /** What fits a terminal. The other formats have every column of `torrents`. */
-const TABLE_COLUMNS = `name, formatReadableSize(size) AS total, file_count AS files, announces, seeders,
+const TABLE_COLUMNS = `if(content = 'fake', concat('[FAKE: a program] ', found.name), found.name) AS name,
+  formatReadableSize(size) AS total, file_count AS files, announces, seeders,
   toDate(added) AS day, toDate(last_seen) AS seen, infohash`;
 
 export const searchCommand = defineCommand({
@@ -11,21 +13,22 @@ export const searchCommand = defineCommand({
   summary: 'Find torrents by their name, or by what they are',
   options: (cli) =>
     filterOptions(
-      cli.positional('terms', { type: 'string', array: true, describe: 'Substrings, an info-hash or a magnet link' }),
+      cli.positional('terms', { type: 'string', array: true, describe: 'Words, an info-hash or a magnet link' }),
     )
       .option('sort', {
         ...single,
         describe:
-          'What comes first: best, newest, announces, size, seeders or seen. Default: best with --match best, else newest',
+          'What comes first: best, newest, announces, size, seeders, seen or episode. Default: best for terms, else newest',
       })
       .option('limit', { ...single, default: '20', describe: 'Rows to print, up to 100,000' })
       .option('format', formatOption)
-      .example('$0 search ubuntu 22.04', 'Both terms, in any letter case')
-      .example('$0 search --match best amelie 4k', 'Any spelling, and the best match first')
+      .example('$0 search amelie 4k', 'Any spelling, and the best match first')
+      .example('$0 search --match exact ubuntu 22.04', 'Both substrings as typed, the newest first')
+      .example(`$0 search --title '"Reed"' --sort episode`, 'One series, in order')
       .example('$0 search 纪录片 --sort announces', 'The most popular first')
       .example('$0 search debian --exclude arm --min-size 1GB', 'With filters')
       .example('$0 search --content ebook --since 7d', 'Filters alone')
-      .example('$0 search --files -- -live.flac', 'A term that starts with a hyphen goes after --'),
+      .example('$0 search --files -- concert -live', 'A term that starts with a hyphen goes after --'),
   async run(args) {
     const { z } = await import('zod');
     const { withStore } = await import('../with-store.js');
@@ -64,6 +67,8 @@ function wordsOf(advice: Advice | undefined): string {
       return advice.problem;
     case 'best would match':
       return 'Some do with --match best, which forgives spelling.';
+    case 'typing error':
+      return `Did you mean "${printable(advice.suggestion)}"?`;
     default:
       return '';
   }

@@ -1,6 +1,7 @@
 import { contentOf, isAdult, type Content } from './content.js';
 import { categoryOf, extensionOf, mainKindOf, type Category, type File } from './file-kinds.js';
 import { markedNumbering, numberingOfFiles } from './numbering.js';
+import { posedVideo } from './posing.js';
 import { readPlainName } from './title.js';
 import { mayBeVideo, readVideoName, type VideoName } from './video-name.js';
 
@@ -41,15 +42,19 @@ export function classify(torrent: Torrent): Classification {
   const files = torrent.files.slice(0, MOST_FILES_READ);
   const main = mainKindOf(torrent.files);
   const { category, extension } = files.length > 0 ? main : mainKindOf([{ path: name, size: 1 }]);
-  const video = videoOf({ name, files, content: torrent.content }, category, extension);
+  const isStatedVideo = torrent.content !== undefined && VIDEO_CONTENTS.includes(torrent.content);
+  const posed = isStatedVideo || !torrent.content ? posedVideo(name, files, extension, isStatedVideo) : undefined;
+  const video = posed ?? videoOf({ name, files, content: torrent.content }, category, extension);
   const paths = files.map(({ path }) => path);
   const guess = (): Content => {
     if (isAdult(name, paths)) return 'adult';
+    if (posed) return 'fake';
     if (!video) return contentOf(name, category, extension);
     if (video.isFansub) return 'anime';
     return video.seasons.length + video.episodes.length > 0 || video.aired ? 'tv' : 'movie';
   };
-  const content = torrent.content ?? guess();
+  // An index believes the name too, so its word counts for nothing against a program's.
+  const content = (posed ? undefined : torrent.content) ?? guess();
   // Elsewhere than in videos, any mark but S01E02 is more often a model number or a measure.
   const numbering = content === 'movie' ? undefined : (video ?? markedNumbering(name, false));
   const { seasons = [], episodes = [] } = numbering ?? {};

@@ -10,6 +10,7 @@ export const CONTENTS = [
   'comic',
   'software',
   'adult',
+  'fake',
   'other',
 ] as const;
 export type Content = (typeof CONTENTS)[number];
@@ -50,6 +51,8 @@ export function isAdult(name: string, paths: readonly string[] = []): boolean {
   const read = paths.slice(0, MOST_PATHS_READ);
   return read.filter((path) => isMarked(path.slice(-255))).length > read.length / 2;
 }
+
+export const hasSoftwareWord = (name: string): boolean => SOFTWARE.test(name);
 
 /** What anything but a video is. `extension` is that of its main files, which count for more than its name. */
 export function contentOf(name: string, category: Category, extension: string): Content {

@@ -16,6 +16,9 @@ const EXTENSIONS: Record<Category, string> = {
   other: '',
 };
 
+/** What runs when it is opened on Windows. */
+export const PROGRAM_EXTENSIONS = ['bat', 'cmd', 'exe', 'lnk', 'msi', 'pif', 'scr', 'vbs'];
+
 const CATEGORY_OF = new Map(
   CATEGORIES.flatMap((category) => EXTENSIONS[category].split(' ').map((extension) => [extension, category])),
 );

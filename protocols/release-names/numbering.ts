@@ -24,9 +24,9 @@ const CROSSED =
 const FURTHER =
   /(?<separator>[ ._&+,~-]{0,3}|[ ._]and[ ._])(?<mark>s(?<season>\d{1,2})[ ._]?e|(?:\d{1,2}|\d{4}(?=x\d\d(?!\d)))x(?!26[456])|ep?|(?<=\d-?)x(?!26[456]))?(?<episode>\d{1,4})(?![a-df-wyz\d]|[.,]\d\b)/iy;
 
-const SEASON =
+export const SEASON =
   '(?:seasons?|saisons?|staffeln?|temporadas?|stagion[ei]|seizoen|sezony?|säsong|évad|сезоны?|シーズン|시즌)';
-const EPISODE =
+export const EPISODE =
   '(?:[eé]pis[oó]d(?:es?|ios?|ul)|eps?|folgen?|cap[ií]tulos?|aflevering|odcinek|avsnitt|rész|b[öo]l[üu]m|сери[яий]|серії|выпуски?)';
 /** 2, 1-3, 1 to 3, or 1, 2 & 3. */
 const listOf = (number: string): string =>
@@ -47,6 +47,8 @@ const WORDED_SEASONS = [
   /(?<!\d)(\d)期/,
   before(SEASON, '\\d{1,2}', '(?:st|nd|rd|th|-?го|-?й)'),
   after(SEASON, '\\d{1,2}'),
+  // A show that runs all year numbers its seasons by the year. "Open Season 2006" is a film, so the word won't do.
+  /(?<![\p{L}\d])s((?:19|20)\d\d)(?![\p{L}\d])/iu,
   before('(?:сезоны?|staffel|évad|sezon|temporada)', '\\d{1,2}', `${ORDINAL}?`),
 ];
 const WORDED_EPISODES = [
@@ -58,7 +60,7 @@ const WORDED_EPISODES = [
 ];
 
 /** 07, 07v2, 01-12 or 01 ~ 12. In "07 - 300 Herons", the second number is the episode's title. */
-const FANSUB_SPAN = '(?!(?:19|20)\\d\\d)(\\d{1,4})(?:v\\d)?(?:(?:-| ?~ ?| - (?=\\d+ *$))(\\d{2,4})(?:v\\d)?)?';
+const FANSUB_SPAN = '(?!(?:19|20)\\d\\d)(\\d{1,4})(?:v\\d)?(?:(?:-| ?~ ?| - (?=\\d+ *$))(?!(?:19|20)\\d\\d)(\\d{2,4})(?:v\\d)?)?';
 const NO_EPISODE_AFTER = '(?<!movie|part|vol|season|cd|dis[ck])';
 /** A batch from the first episode, the number after the title's dash or #, the last word, or one with a leading 0. */
 const FANSUB_EPISODES = [

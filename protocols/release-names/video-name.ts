@@ -10,7 +10,7 @@ import {
   type Found,
   type Numbering,
 } from './numbering.js';
-import { titleOf, yearOf } from './title.js';
+import { titleOf, withoutAccents, yearOf } from './title.js';
 
 export interface VideoName extends Numbering {
   title: string;
@@ -44,13 +44,13 @@ const NO_EPISODES = new Set([264, 265, 480, 576, 720, 1080, 1280, 1920, 2160]);
 /** False if `readVideoName` would find it neither surely a video nor a fansub. It takes a fraction of the time. */
 export function mayBeVideo(name: string): boolean {
   if ([LINES, DISC, CHECKSUM, ANIME_WORD, GROUP].some((mark) => mark.test(name))) return true;
-  const { quality, codec } = formatParser.parse(name);
+  const { quality, codec } = formatParser.parse(withoutAccents(name));
   return Boolean(quality ?? codec ?? markedNumbering(name) ?? compactNumbering(name));
 }
 
 /** Reads a name as that of a film or an episode. Any name gives something, so the caller must judge what it is. */
 export function readVideoName(name: string, hasSeveralVideos = false): VideoName {
-  const parsed = parser.parse(name);
+  const parsed = parser.parse(withoutAccents(name));
   const marked = markedNumbering(name) ?? compactNumbering(name);
   const sequel = marked || hasSeveralVideos ? undefined : SEQUEL.exec(name)?.[0];
   const hasGroup = GROUP.test(name);
@@ -62,7 +62,7 @@ export function readVideoName(name: string, hasSeveralVideos = false): VideoName
   const isBracketed = /[[(【][^\])】]*(?:\d{3,4}p|\dx\d{3}|[xh]\.?26[45]|hevc|bd)/i.test(name.slice(1));
   return {
     title: titleOf(name, sequel ?? parsed.title, start),
-    year: yearOf(parsed.year ?? parsed.date),
+    year: yearOf((isEpisodeTitle(name, parsed.year, episodes, start) ? undefined : parsed.year) ?? parsed.date),
     resolution,
     codec,
     seasons: inOrder(seasons),
@@ -74,6 +74,14 @@ export function readVideoName(name: string, hasSeveralVideos = false): VideoName
   };
 }
 
+/** What follows the number of an episode, or of a double one, is its title. A show's year is before it, or in brackets. */
+function isEpisodeTitle(name: string, year: string | undefined, episodes: number[], start: number): boolean {
+  if (!year || episodes.length === 0 || episodes.length > 2) return false;
+  const before = name.slice(0, Math.max(0, name.indexOf(year.slice(0, 4))));
+  const isAfterNumber = before.length > start || new RegExp(` - 0*${episodes[0]} - `).test(before);
+  return isAfterNumber && !/[[(][^\])]*$/.test(before);
+}
+
 function looseNumbering(name: string, parsed: ParsedResult, hasGroup: boolean): Found {
   const worded = wordedNumbering(name);
   const { start } = worded;
@@ -82,7 +90,8 @@ function looseNumbering(name: string, parsed: ParsedResult, hasGroup: boolean): 
   const numbered = hasGroup || CHECKSUM.test(name) ? fansubEpisodes(name) : [];
   if (numbered.length > 0) return { seasons, episodes: numbered, start };
   // The library reads a worded season's number once more as an episode.
-  const isReadTwice = worded.seasons.includes(parsed.episodes?.[0] ?? -1) && !/ - \d|e\d/i.test(name);
+  const isReadTwice =
+    worded.seasons.some((season) => season % 100 === parsed.episodes?.[0]) && !/ - \d|e\d/i.test(name);
   if (parsed.date || isReadTwice) return { seasons, episodes: [], start };
   // The 7.1 of an audio track.
   if (worded.seasons.length === 0 && /[a-z]\d\.[01](?!\d)/i.test(name) && (parsed.episodes?.[0] ?? 2) <= 1)

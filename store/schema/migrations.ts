@@ -12,6 +12,7 @@ import { purgedMigration } from './migrations/010-purged.js';
 import { sightingFieldsMigration } from './migrations/011-sighting-fields.js';
 import { originsMigration } from './migrations/012-origins.js';
 import { fieldsMigration } from './migrations/013-fields.js';
+import { searchMigration } from './migrations/014-search.js';
 
 export const migrations: readonly Migration[] = [
   sightingsMigration,
@@ -27,4 +28,5 @@ export const migrations: readonly Migration[] = [
   sightingFieldsMigration,
   originsMigration,
   fieldsMigration,
+  searchMigration,
 ];

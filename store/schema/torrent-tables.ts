@@ -1,8 +1,8 @@
 import { hashPrefix } from './hashes.js';
+import { INDEXED_COLUMNS, SEARCH_INDEXES, VALUE_INDEX } from './search-index.js';
 import { BY_HASH, LABEL, SMALL_GRANULES, TEXT, TIME, WRITTEN_INDEX, zstd, type Table } from './table.js';
 
 const SHORT_HASH = 'UInt64 MATERIALIZED cityHash64(infohash) CODEC(NONE)';
-const TOKEN_INDEX = `TYPE text(tokenizer = array, posting_list_codec = 'bitpacking')`;
 
 /** What a search filters by. */
 const DESCRIBED = {
@@ -116,18 +116,16 @@ export const search: Table = {
     name_text: 'String CODEC(LZ4)',
     name_words: 'String CODEC(LZ4)',
     title_words: 'String CODEC(LZ4)',
-    name_tokens: zstd('Array(String)', 3),
     all_text: zstd('String', 3),
     folded_paths: zstd('String', 3),
-    // Empty where the name is all the text.
-    all_tokens: zstd('Array(String)', 3),
+    ...INDEXED_COLUMNS,
   },
   engine: 'ReplacingMergeTree',
   key: ['added', 'infohash', 'revision'],
   ...BY_HASH,
   derivedFrom: 'torrents',
-  indexes: [`name_index name_tokens ${TOKEN_INDEX}`, `all_index all_tokens ${TOKEN_INDEX}`],
-  settings: { ...SMALL_GRANULES, index_granularity: 1024 },
+  indexes: SEARCH_INDEXES,
+  settings: SMALL_GRANULES,
 };
 
 /** The DHT also knows a hybrid torrent by the first 20 bytes of its v2 hash. */
@@ -153,7 +151,7 @@ export const fields: Table = {
   engine: 'ReplacingMergeTree(version)',
   key: ['infohash', 'name'],
   ...BY_HASH,
-  indexes: [WRITTEN_INDEX],
+  indexes: [WRITTEN_INDEX, VALUE_INDEX],
   settings: { index_granularity: 1024 },
 };
 

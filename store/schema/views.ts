@@ -77,6 +77,9 @@ const VIEWS = {
 
   dht_nodes: `${DHT_NODES} ${BY_DAY}`,
 
+  // The dictionary of the index of words, with a row for each part that has a token.
+  _search_words: `SELECT token, cardinality AS names FROM mergeTreeTextIndex(currentDatabase(), '_search', 'word_index')`,
+
   // The latest whole crawl or, where none is whole, the one that has come furthest.
   _shown_crawls: `SELECT site, argMax(id, (whole_at, lists_read, last_time)) AS crawl
     FROM (SELECT site, crawl AS id, whole_at, lists_read, last_time FROM _readings FINAL) GROUP BY site`,

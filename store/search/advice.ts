@@ -1,20 +1,27 @@
-import { parseMagnetOrHash } from '../../protocols/magnet.js';
 import type { Connection } from '../connection/connection.js';
 import { findTorrents, type Search } from './search.js';
+import { typedHash } from './typed-hash.js';
+import { suggestionFor } from './typing-errors.js';
 
 /** Why a search found nothing, where that is more than that no name matches. */
 export type Advice =
-  { kind: 'not stored'; hash: string } | { kind: 'broken link'; problem: string } | { kind: 'best would match' };
+  | { kind: 'not stored'; hash: string }
+  | { kind: 'broken link'; problem: string }
+  | { kind: 'best would match' }
+  /** `suggestion` is the whole text, corrected. It has results with the same filters. */
+  | { kind: 'typing error'; suggestion: string };
 
 export async function adviceFor(connection: Connection, search: Search): Promise<Advice | undefined> {
   const text = search.text.trim();
-  const hash = parseMagnetOrHash(text);
+  const hash = typedHash(text);
   if (hash) return { kind: 'not stored', hash };
   const problem = linkProblem(text);
   if (problem) return { kind: 'broken link', problem };
-  if (search.match === 'best' || !text) return undefined;
-  const found = await findTorrents(connection, { ...search, match: 'best', sort: 'newest', limit: 1, offset: 0 });
-  return found.length > 0 ? { kind: 'best would match' } : undefined;
+  if (!text) return undefined;
+  const asBest = { ...search, match: 'best', sort: 'newest', limit: 1, offset: 0 } as const;
+  if (search.match === 'exact' && (await findTorrents(connection, asBest)).length > 0) return { kind: 'best would match' };
+  const suggestion = await suggestionFor(connection, search);
+  return suggestion ? { kind: 'typing error', suggestion } : undefined;
 }
 
 function linkProblem(text: string): string | undefined {

@@ -1,69 +1,75 @@
 import { UsageError } from '../../base/errors.js';
 import { bind, type Parameters } from '../connection/connection.js';
-import { quoted, requiredTerms, termCondition, tokensOfBest, wholeWords } from './best.js';
+import { hasSeason, requiredTerms, termCondition, waysOf, wholeWords } from './best.js';
 import { termsOf, type Filters } from './filters.js';
 import { foldedWords } from './fold.js';
-import { readQuery } from './query.js';
-import { tokensOfTerm, UNINDEXED } from './text.js';
+import { gramCondition, gramsOf, quoted, type Ways } from './index-conditions.js';
+import { readQuery, withoutCommas } from './query.js';
+import { exactTitle } from './tiers.js';
 
 const MAX_QUERY_CHARACTERS = 4096;
-/** The index only narrows the rows to compare, and this many tokens narrow them enough. */
-const MAX_TOKENS = 32;
 const TIME = 'fromUnixTimestamp64Milli({value:Int64})';
+const IN_QUOTES = /^\s*["“„«「].*["“”»」]\s*$/s;
 
 interface TextConditions {
-  tokens: string[];
+  needed: Ways[];
   conditions: string[];
 }
 
-/** The filters as an SQL condition. `moreTokens` narrow a search of names further. */
-export function conditionOf(filters: Filters, moreTokens: string[] = []): string {
-  const { narrowing, onText } = partsOf(filters, moreTokens);
+/** The filters as SQL on `_search`. Those that read no text are cheap, and narrow the rows for the others. */
+export interface Conditions {
+  narrowing: string[];
+  onText: string[];
+}
+
+/** The filters as one condition. */
+export function conditionOf(filters: Filters): string {
+  const { narrowing, onText } = conditionsOf(filters);
   return [...narrowing, ...onText].join(' AND ') || '1';
 }
 
-/** The part of it that reads no text, if there is any. */
-export function narrowingOf(filters: Filters, moreTokens: string[] = []): string {
-  return partsOf(filters, moreTokens).narrowing.join(' AND ');
-}
-
-function partsOf(filters: Filters, moreTokens: string[]): { narrowing: string[]; onText: string[] } {
+export function conditionsOf(filters: Filters): Conditions {
   const { text, exclude = '', regex = '', title = '', files } = filters;
   if (text.length + exclude.length + regex.length + title.length > MAX_QUERY_CHARACTERS) {
     throw new UsageError(`a search can have up to ${MAX_QUERY_CHARACTERS} characters`);
   }
-  const { tokens, conditions } = filters.match === 'best' ? bestConditions(filters) : exactConditions(filters);
-  const titleWords = foldedWords(title);
-  if (title) conditions.push(titleWords.length > 0 ? wholeWords('title_words', titleWords.join('')) : '0');
+  const { needed, conditions } = filters.match === 'exact' ? exactConditions(filters) : bestConditions(filters);
   // The name and each path are a line, so ^, $ and . keep to one of them.
   if (regex) conditions.push(`match(${textColumn(filters)}, ${quoted(`(?im-s)${regex.normalize('NFC')}`)})`);
-  const indexed = indexConditions(
-    [...(files ? [] : moreTokens), ...tokens, ...titleWords.flatMap(tokensOfTerm)],
-    files,
-  );
-  return { narrowing: [...indexed, ...fieldConditions(filters), ...totalsConditions(filters)], onText: conditions };
+  const titled = titleConditions(title);
+  return {
+    narrowing: [
+      ...[gramCondition(needed, files), titled.narrowing].flat(),
+      ...[fieldConditions(filters), totalsConditions(filters)].flat(),
+    ],
+    onText: [...conditions, ...titled.onText],
+  };
 }
 
-const textColumn = ({ files }: Filters): string => (files ? 'all_text' : 'name_text');
+const textColumn = ({ files }: Pick<Filters, 'files'>): string => (files ? 'all_text' : 'name_text');
 
-function indexConditions(tokens: string[], files: boolean): string[] {
-  // With no tokens, hasAllTokens matches nothing.
-  if (tokens.length === 0) return [];
-  const has = (column: string, wanted: string[]): string =>
-    bind({ sql: `hasAllTokens(${column}, {wanted:Array(String)})`, params: { wanted } });
-  const chosen = [...new Set(tokens)].slice(0, MAX_TOKENS);
-  const inPaths = files ? [has('all_tokens', chosen), has('all_tokens', [UNINDEXED])] : [];
-  return [`(${[has('name_tokens', chosen), ...inPaths].join(' OR ')})`];
+/** In quotes it is the whole title, and otherwise whole words of it. */
+function titleConditions(title: string): Conditions {
+  const words = foldedWords(title);
+  if (words.length === 0) return { narrowing: [], onText: title ? ['0'] : [] };
+  if (IN_QUOTES.test(title)) {
+    const { narrowing, condition } = exactTitle([words.filter((word) => word !== 'and').join('')]);
+    return { narrowing, onText: [condition] };
+  }
+  return {
+    narrowing: gramCondition([[words.flatMap(gramsOf)]], false),
+    onText: [wholeWords('title_words', words.join(''))],
+  };
 }
 
-function exactConditions(filters: Filters): TextConditions {
+function exactConditions(filters: Pick<Filters, 'text' | 'exclude' | 'files'>): TextConditions {
   const place = (term: string): string => `position(${textColumn(filters)}, ${quoted(term)})`;
   const terms = termsOf(filters.text);
   return {
-    tokens: terms.flatMap(tokensOfTerm),
+    needed: terms.map((term) => [gramsOf(term)]),
     conditions: [
       ...terms.map((term) => `${place(term)} > 0`),
-      ...termsOf(filters.exclude ?? '').map((term) => `${place(term)} = 0`),
+      ...termsOf(withoutCommas(filters.exclude ?? '')).map((term) => `${place(term)} = 0`),
     ],
   };
 }
@@ -79,7 +85,7 @@ function bestConditions(filters: Filters): TextConditions {
   }
   const terms = requiredTerms(wanted);
   return {
-    tokens: terms.flatMap((term) => tokensOfBest(term, files)),
+    needed: terms.map((term) => waysOf(term, files)),
     conditions: [...terms.map((term) => termCondition(term, files)), ...without],
   };
 }
@@ -94,7 +100,7 @@ function fieldConditions(filters: Filters): string[] {
   }
   add('year >= {value:UInt16}', filters.year?.[0]);
   add('year <= {value:UInt16}', filters.year?.[1]);
-  add('has(seasons, {value:UInt16})', filters.season);
+  if (filters.season !== undefined) conditions.push(hasSeason(filters.season));
   add('has(episodes, {value:UInt16})', filters.episode);
   add('size >= {value:Float64}', filters.min_size);
   add('size <= {value:Float64}', filters.max_size);

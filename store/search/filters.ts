@@ -8,14 +8,14 @@ import { CODECS, RESOLUTIONS, usualName } from '../../protocols/release-names/fo
 import { HIGHEST_NUMBER } from '../../protocols/release-names/numbering.js';
 import { normalise, wordsOf } from './text.js';
 
-export const MATCHES = ['exact', 'best'] as const;
+export const MATCHES = ['best', 'exact'] as const;
 export type Match = (typeof MATCHES)[number];
 
 /** What a torrent must be like. Every part that is given must hold. */
 export interface Filters {
   /** Terms, split at white space. */
   text: string;
-  /** How `text` and `exclude` are read. By default each term is an exact substring. */
+  /** How `text` and `exclude` are read. The default is best match. */
   match?: Match | undefined;
   /** Whether terms, `exclude` and `regex` also look at the files' paths. */
   files: boolean;
@@ -25,7 +25,7 @@ export interface Filters {
   regex?: string | undefined;
   category?: readonly Category[] | undefined;
   content?: readonly Content[] | undefined;
-  /** Whole words that stand together in the title. */
+  /** Whole words that stand together in the title or, in quotes, the whole title. */
   title?: string | undefined;
   /** The first and the last year. */
   year?: readonly [number, number] | undefined;
@@ -89,6 +89,15 @@ export function oneOf<const Word extends string>(words: readonly Word[]): z.ZodT
     .toLowerCase()
     .pipe(z.enum(words, `expected one of ${words.join(', ')}`));
 }
+
+/** A season's or an episode's number, also as a name writes it: S01, E05 or "Season 1". */
+export function numberAfter(label: RegExp): z.ZodType<number, string> {
+  return z
+    .string()
+    .transform((text) => text.trim().replace(label, ''))
+    .pipe(wholeNumber(0, HIGHEST_NUMBER));
+}
+export const [SEASON_LABEL, EPISODE_LABEL] = [/^s(?:eason)?/i, /^e(?:pisode|p\.?)?/i];
 
 function listOf<Item>(item: z.ZodType<Item, string>): z.ZodType<Item[], string> {
   return z
@@ -156,7 +165,6 @@ export const joinTyped = (filter: string, values: readonly unknown[]): string =>
 /** The filters as people type them, the same on the command line and in a URL. */
 export const typedFilters = z
   .object({
-    match: oneOf(MATCHES),
     exclude: z.string(),
     regex: z.string(),
     category: listOf(oneOf(CATEGORIES)),
@@ -165,8 +173,8 @@ export const typedFilters = z
     year: years,
     resolution: listOf(format(RESOLUTIONS)),
     codec: listOf(format(CODECS)),
-    season: wholeNumber(0, HIGHEST_NUMBER),
-    episode: wholeNumber(0, HIGHEST_NUMBER),
+    season: numberAfter(SEASON_LABEL),
+    episode: numberAfter(EPISODE_LABEL),
     min_size: byteSize,
     max_size: byteSize,
     min_seeders: wholeNumber(0, 2 ** 31),
@@ -177,6 +185,7 @@ export const typedFilters = z
     seen_until: momentOrAge(DAY_MS),
   })
   .partial()
+  .extend({ match: oneOf(MATCHES).default('best') })
   .superRefine((filters, context) => {
     for (const [lower, upper, problem] of RANGES) {
       const [from = -Infinity, to = Infinity] = [filters[lower], filters[upper]];

@@ -2,12 +2,12 @@
 
 import { inQuerySizes, QueryError, selectRows, type Connection, type Statement } from '../connection/connection.js';
 import { latestTorrents } from '../torrents/rows.js';
-import { tiersOf, type Tier } from './best.js';
-import { conditionOf, narrowingOf } from './conditions.js';
+import { conditionOf, conditionsOf } from './conditions.js';
 import { FieldError, type Filters } from './filters.js';
 import { readQuery } from './query.js';
+import { tiersOf, type Tier } from './tiers.js';
 
-export const SEARCH_ORDERS = ['best', 'newest', 'announces', 'size', 'seeders', 'seen'] as const;
+export const SEARCH_ORDERS = ['best', 'newest', 'announces', 'size', 'seeders', 'seen', 'episode'] as const;
 export type SearchOrder = (typeof SEARCH_ORDERS)[number];
 
 export interface OrderedSearch extends Filters {
@@ -22,8 +22,19 @@ export interface Candidate {
   revision: number;
 }
 
+const IS_GENUINE = "content != 'fake'";
+
+/** The orders that `_search` has the columns for, as what comes before the age. */
+const SORT_KEYS = {
+  newest: '',
+  size: 'size DESC,',
+  // A whole season comes before its episodes, a show without seasons has a first, and a daily one goes by its days.
+  episode: `${IS_GENUINE} DESC, empty(seasons) AND empty(episodes) AND aired IS NULL,
+    if(empty(seasons), ifNull(toYear(aired), 1), seasons[1]), notEmpty(episodes), episodes[1], aired,`,
+};
+
 /** As SQL on `_torrents` and, but for `seen`, on `_ranks`. Most torrents have a score of 0. */
-const SCORES: Record<Exclude<SearchOrder, 'newest' | 'size'>, string> = {
+const SCORES: Record<Exclude<SearchOrder, keyof typeof SORT_KEYS>, string> = {
   best: 'announces + ifNull(seeders, 0)',
   announces: 'announces',
   // A count of none still comes before no count.
@@ -46,7 +57,10 @@ export class Matches {
     private readonly search: OrderedSearch,
     private readonly mostCounted = FEW_MATCHES + 1,
   ) {
-    this.tiers = search.sort === 'best' ? tiersOf(readQuery(search.text).wanted) : [];
+    const ofText = search.sort === 'best' ? tiersOf(readQuery(search.text).wanted) : [];
+    // A fake claims any number of seeders, so it is in no tier of an order that goes by them.
+    const tiers = ['best', 'seeders'].includes(search.sort) ? [...ofText, { condition: '1', narrowing: [] }] : [];
+    this.tiers = tiers.map((tier) => ({ ...tier, condition: `${IS_GENUINE} AND ${tier.condition}` }));
   }
 
   async count(): Promise<number> {
@@ -57,8 +71,7 @@ export class Matches {
   async first(wanted: number): Promise<Candidate[]> {
     const { sort } = this.search;
     const condition = conditionOf(this.search);
-    if (sort === 'newest') return this.newest(condition, wanted);
-    if (sort === 'size') return this.newest(condition, wanted, 'size DESC,');
+    if (sort === 'newest' || sort === 'size' || sort === 'episode') return this.newest(condition, wanted, SORT_KEYS[sort]);
     const score = SCORES[sort];
     const count = await this.count();
     if (count <= FEW_MATCHES) return count === 0 ? [] : this.rankEach(condition, score, wanted);
@@ -100,8 +113,9 @@ export class Matches {
    * their text is compared. If too few of them match, more are taken, and at last they are taken from the true matches.
    */
   private async rankMany(score: string, wanted: number, tier: Tier | undefined): Promise<Candidate[]> {
-    const narrowing = narrowingOf(this.search, tier?.tokens);
-    const condition = `${conditionOf(this.search, tier?.tokens)} AND ${tier?.condition ?? 1}`;
+    const parts = conditionsOf(this.search);
+    const narrowing = [...parts.narrowing, ...(tier?.narrowing ?? [])].join(' AND ');
+    const condition = [narrowing || '1', ...parts.onText, tier?.condition ?? 1].join(' AND ');
     const tries = [
       [narrowing, 3 * wanted],
       [narrowing, 40 * wanted],

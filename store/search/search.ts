@@ -1,8 +1,8 @@
-import { parseMagnetOrHash } from '../../protocols/magnet.js';
 import { selectRows, type Connection } from '../connection/connection.js';
 import { conditionOf } from './conditions.js';
 import type { Filters } from './filters.js';
 import { askSearch, FEW_MATCHES, Matches, type Candidate, type OrderedSearch, type SearchOrder } from './order.js';
+import { typedHash } from './typed-hash.js';
 import { EITHER_HASH } from '../torrents/known.js';
 import { latestTorrents, rowsInOrder, TORRENT_COLUMNS, type TorrentRow } from '../torrents/rows.js';
 
@@ -30,7 +30,7 @@ const HASHES_PER_PAGE = 20_000;
 
 /** The order that a search has if none is asked for. */
 export const usualOrder = ({ match, text }: Pick<Filters, 'match' | 'text'>): SearchOrder =>
-  match === 'best' && text.trim() ? 'best' : 'newest';
+  match !== 'exact' && text.trim() ? 'best' : 'newest';
 
 /** The info-hashes that match, in order. */
 export async function findTorrents(connection: Connection, search: Search): Promise<string[]> {
@@ -56,7 +56,7 @@ export async function searchTorrents(
       interactive: true,
       signal,
     });
-  if (offset + limit > MOST_ROWS_AHEAD || parseMagnetOrHash(search.text))
+  if (offset + limit > MOST_ROWS_AHEAD || typedHash(search.text))
     return rowsInOrder(connection, await findTorrents(connection, search), signal);
   return (await currentPage(matches, search, load)).map(withoutRevision);
 }
@@ -75,7 +75,7 @@ export async function searchAndCount(connection: Connection, search: Search): Pr
 }
 
 /** How many torrents match, counted no further than `most`. */
-export function countTorrents(connection: Connection, filters: Filters, most: number): Promise<number> {
+export function countTorrents(connection: Connection, filters: Omit<OrderedSearch, 'sort'>, most: number): Promise<number> {
   return new Matches(connection, { ...filters, sort: 'newest' }, most).count();
 }
 
@@ -116,7 +116,7 @@ export async function findByHash(
   signal?: AbortSignal,
   isPublic = false,
 ): Promise<string | undefined> {
-  const hash = parseMagnetOrHash(text);
+  const hash = typedHash(text);
   if (!hash) return undefined;
   const sql = `SELECT infohash FROM (${latestTorrents('infohash, private', EITHER_HASH)}) WHERE NOT (private AND ${isPublic})`;
   const [row] = await selectRows<{ infohash: string }>(connection, {

@@ -2,10 +2,7 @@
 
 export const CJK = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\u30fc]/u;
 export const NOT_ASCII = /[^\0-\x7f]/;
-const GRAM = 3;
-
-/** Stands for the tokens of paths that have too many. */
-export const UNINDEXED = ' ';
+export const GRAM = 3;
 
 /** NFKC in lower case. Σ is lowered to ς at the end of a word and to σ elsewhere, so the two count as one. */
 export function normalise(text: string): string {
@@ -24,7 +21,8 @@ export function wordsOf(normalised: string): string[] {
  * The compact set: every trigram, and each shorter substring with a CJK character in it, since such words are often
  * that short. With `allUpTo`, also every substring up to that many characters.
  */
-export function addTokens(tokens: Set<string>, normalised: string, allUpTo = 0): Set<string> {
+export function tokensOf(normalised: string, allUpTo = 0): string[] {
+  const tokens = new Set<string>();
   const longest = Math.max(GRAM, allUpTo);
   for (const word of wordsOf(normalised)) {
     if (allUpTo === 0 && !NOT_ASCII.test(word)) {
@@ -41,35 +39,5 @@ export function addTokens(tokens: Set<string>, normalised: string, allUpTo = 0):
       }
     }
   }
-  return tokens;
-}
-
-/** Sorted, since they then compress better. */
-export function tokensOf(normalised: string, allUpTo = 0): string[] {
-  return [...addTokens(new Set(), normalised, allUpTo)].sort();
-}
-
-/** The tokens that every text with this term in it has. A short term without CJK has none, and needs a scan. */
-export function tokensOfTerm(term: string): string[] {
-  const length = Math.min([...term].length, GRAM);
-  return tokensOf(term).filter((token) => [...token].length === length);
-}
-
-/**
- * The first three characters from each word's start and the last three up to its end, marked with a space on that
- * side. They let the index tell a whole word from a fragment. Words are run together first, as best match does.
- */
-export function edgeTokens(words: readonly string[]): Set<string> {
-  const characters = [...words.join('')];
-  const tokens = new Set<string>();
-  let start = 0;
-  for (const word of words) {
-    const end = start + [...word].length;
-    if (!CJK.test(word)) {
-      if (start + GRAM <= characters.length) tokens.add(` ${characters.slice(start, start + GRAM).join('')}`);
-      if (end >= GRAM) tokens.add(`${characters.slice(end - GRAM, end).join('')} `);
-    }
-    start = end;
-  }
-  return tokens;
+  return [...tokens].sort();
 }

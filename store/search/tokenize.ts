@@ -1,6 +1,6 @@
 import { RejectedError } from '../../base/errors.js';
 import type { Work } from '../../base/slices.js';
-import { addTokens, normalise, tokensOf, UNINDEXED } from './text.js';
+import { normalise, tokensOf } from './text.js';
 
 /** What `tokenize` adds to a torrent. It is derived, so reading the JSON form leaves it behind. */
 export interface SearchText {
@@ -18,8 +18,6 @@ interface Named {
 
 /** The longest path that any common file system takes. */
 export const MAX_PATH_CHARACTERS = 32_767;
-/** Paths with more are not indexed. A search of paths then reads them, with the same result. */
-export const MAX_TOKENS = 2 ** 17;
 /** NFKC makes up to 18 characters of one. Real text grows by far less than this allows. */
 const MOST_GROWTH = { factor: 2, characters: 2 ** 20 };
 
@@ -36,19 +34,18 @@ export function* searchTextOf(torrent: Named, allUpTo = 0): Work<SearchText> {
     lines.push(line);
     yield;
   }
-  const nameTokens = tokensOf(name, allUpTo);
-  const allTokens = lines.length === 1 ? nameTokens : yield* withTokensOf(lines.slice(1), nameTokens, allUpTo);
-  return { name, name_tokens: nameTokens, all: lines.join('\n'), all_tokens: allTokens };
-}
-
-/** `known` and the tokens of `lines`, sorted. */
-export function* withTokensOf(lines: readonly string[], known: readonly string[], allUpTo = 0): Work<string[]> {
-  const tokens = new Set(known);
-  for (const line of lines) {
-    if (tokens.has(UNINDEXED) || addTokens(tokens, line, allUpTo).size > MAX_TOKENS) return [UNINDEXED];
-    yield;
-  }
-  return [...tokens].sort();
+  const all = lines.join('\n');
+  // ClickHouse takes its tokens from the text itself, so these are worked out only for a stage that reads them.
+  return {
+    name,
+    get name_tokens() {
+      return tokensOf(name, allUpTo);
+    },
+    all,
+    get all_tokens() {
+      return tokensOf(all, allUpTo);
+    },
+  };
 }
 
 function checked(text: string): string {

@@ -41,7 +41,7 @@ export const latestTorrents = (columns: string, hashes = GIVEN_HASHES): string =
 export function torrentRows(hashes: readonly string[], columns = '*'): Statement {
   return {
     sql: `WITH CAST({hashes:Array(String)} AS Array(String)) AS chosen
-          SELECT ${columns} FROM (${latestTorrents(TORRENT_COLUMNS, 'SELECT arrayJoin(chosen) AS infohash')})
+          SELECT ${columns} FROM (${latestTorrents(TORRENT_COLUMNS, 'SELECT arrayJoin(chosen) AS infohash')}) AS found
           ORDER BY transform(infohash, chosen, arrayEnumerate(chosen), toUInt32(0))`,
     params: { hashes },
   };

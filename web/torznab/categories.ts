@@ -1,4 +1,5 @@
 import type { Classification, Content } from '../../protocols/release-names/classify.js';
+import { IS_SEASONLESS } from '../../store/search/best.js';
 
 /** Newznab's numbers. A subcategory shares its thousand with its parent. */
 export const CATEGORY_NAMES: Record<number, string> = {
@@ -24,13 +25,12 @@ export const IDS = Object.keys(CATEGORY_NAMES).map(Number);
 export const parentOf = (id: number): number => id - (id % 1000);
 
 const [MOVIES, AUDIO, TV, ANIME] = [2000, 3000, 5000, 5070];
-/** As SQL on `_search`. */
-export const IS_SEASONLESS = `(content = 'tv' AND empty(seasons) AND notEmpty(episodes))`;
 const ID_OF: Partial<Record<Content, number>> = {
   anime: ANIME,
   music: AUDIO,
   audiobook: 3030,
   software: 4000,
+  fake: 4000,
   adult: 6000,
   ebook: 7020,
   comic: 7030,
@@ -69,7 +69,7 @@ export function categoryCondition(asked: readonly number[]): string {
   const isNumbered = '(notEmpty(seasons) OR notEmpty(episodes))';
   return [
     ...contents,
-    ...(wanted.includes(ANIME) ? [IS_SEASONLESS] : []),
+    ...(wanted.includes(ANIME) ? [`(content = 'tv' AND ${IS_SEASONLESS})`] : []),
     `((content = 'tv' OR content = 'anime' AND ${isNumbered}) AND ${hasQuality(TV)})`,
     `((content = 'movie' OR content = 'anime' AND NOT ${isNumbered} AND year IS NOT NULL) AND ${hasQuality(MOVIES)})`,
   ].join(' OR ');

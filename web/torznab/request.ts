@@ -1,26 +1,47 @@
 // What Sonarr, Radarr and their kin ask, as a search.
 
 import { z } from 'zod';
-import { wholeWords } from '../../store/search/best.js';
-import { parseTyped, wholeNumber } from '../../store/search/filters.js';
+import { readId, type Catalogue } from '../../protocols/dumps/catalogue-fields.js';
+import { FormatError } from '../../protocols/format-error.js';
+import { REISSUE } from '../../protocols/release-names/title.js';
+import type { Connection } from '../../store/connection/connection.js';
+import { hasSeason, wholeWords } from '../../store/search/best.js';
+import { idCondition } from '../../store/search/catalogue-ids.js';
+import { numberAfter, parseTyped, SEASON_LABEL, wholeNumber } from '../../store/search/filters.js';
 import { usualOrder, type Search } from '../../store/search/search.js';
-import { MAX_OFFSET, MAX_PAGE_SIZE } from '../queries.js';
-import { categoryCondition, IS_SEASONLESS } from './categories.js';
+import { flag, MAX_OFFSET, MAX_PAGE_SIZE } from '../queries.js';
+import { categoryCondition } from './categories.js';
+import { IS_NOT_DEAD } from './swarms.js';
 
 /** The categories that each function searches when the caller names none. */
 export const FUNCTIONS = new Map<string, number[]>(
   Object.entries({ search: [], tvsearch: [5000], movie: [2000], music: [3000], audio: [3000], book: [7000] }),
 );
 
-/** Weir knows no ids. Ignoring one would answer with everything, as if it all were that film or show. */
+/** Ignoring an id that no torrent has would answer with everything, as if it all were that film or show. */
 const ID_PARAMETERS = ['imdbid', 'tvdbid', 'tmdbid', 'tvmazeid', 'traktid', 'rid'];
 const FIRST_YEAR = 1900;
-/** Sonarr asks for anime by its title and the episode's number, of at least two digits. */
-const TITLE_AND_NUMBER = /^(.*\S)\s+(?!(?:19|20)\d\d$)(\d{2,4})$/;
+/** Sonarr asks for anime by its title and the episode's number, of at least two digits. With an id, by the number alone. */
+const TITLE_AND_NUMBER = /^(?:(.*\S)\s+)?(?!(?:19|20)\d\d$)(\d{2,4})$/;
 
 const number = wholeNumber(0, 2 ** 31);
 const words = z.string().default('');
+const id = (catalogue: Catalogue): z.ZodType<string | undefined, string | undefined> =>
+  z
+    .string()
+    .transform((text, context) => {
+      try {
+        return readId(catalogue, text);
+      } catch (error) {
+        if (!(error instanceof FormatError)) throw error;
+        context.addIssue(error.message);
+        return z.NEVER;
+      }
+    })
+    .optional();
 const parameters = z.object({
+  ...{ imdbid: id('imdb'), tmdbid: id('tmdb'), tvdbid: id('tvdb') },
+  alive: flag,
   ...{ q: words, artist: words, album: words, author: words, title: words },
   cat: z
     .string()
@@ -28,12 +49,7 @@ const parameters = z.object({
     .pipe(z.array(number))
     .optional(),
   year: wholeNumber(0, 9999).optional(),
-  season: z
-    .string()
-    .trim()
-    .transform((text) => text.replace(/^s/i, ''))
-    .pipe(wholeNumber(0, 9999))
-    .optional(),
+  season: numberAfter(SEASON_LABEL).optional(),
   ep: z
     .string()
     .trim()
@@ -44,26 +60,21 @@ const parameters = z.object({
   offset: wholeNumber(0, MAX_OFFSET).default(0),
 });
 
-export function searchFor(typed: Record<string, string | undefined>, implied: number[]): Search {
-  const {
-    q,
-    artist,
-    album,
-    author,
-    title,
-    cat = implied,
-    year,
-    season,
-    ep,
-    limit,
-    offset,
-  } = parseTyped(parameters, typed);
-  const asked = [q, artist, album, author, title].join(' ').trim();
-  const [, show = asked, numbered] = (season === undefined && ep === undefined && TITLE_AND_NUMBER.exec(asked)) || [];
+export async function searchFor(
+  connection: Connection,
+  typed: Record<string, string | undefined>,
+  implied: number[],
+): Promise<Search> {
+  const { cat = implied, year, season, ep, alive, limit, offset, ...named } = parseTyped(parameters, typed);
+  const byId = await idCondition(connection, { imdb: named.imdbid, tmdb: named.tmdbid, tvdb: named.tvdbid });
+  const asked = [named.q, named.artist, named.album, named.author, named.title].join(' ').trim();
+  const [, before = '', last] = (season === undefined && ep === undefined && TITLE_AND_NUMBER.exec(asked)) || [];
+  const [show, numbered] = last && (before || byId) ? [before, last] : [asked];
   const conditions = [
     cat.length > 0 && categoryCondition(cat),
-    !asked && ID_PARAMETERS.some((name) => typed[name]) && '0',
-    year && `year = ${year} OR year IS NULL`,
+    byId ?? (!asked && ID_PARAMETERS.some((name) => typed[name]) && '0'),
+    alive && IS_NOT_DEAD,
+    year && yearCondition(year),
     // The number may as well be the title's, as in "Apollo 13".
     numbered && `has(episodes, ${Number(numbered)}) OR ${wholeWords('name_words', numbered)}`,
     ...(ep?.includes('/') ? [dayCondition(season, ep)] : numberConditions(season, ep)),
@@ -76,6 +87,11 @@ export function searchFor(typed: Record<string, string | undefined>, implied: nu
   };
 }
 
+/** Lidarr asks for the year in which an album first came out, which a reissue's name may lack. */
+function yearCondition(year: number): string {
+  return `year = ${year} OR year IS NULL OR content = 'music' AND year > ${year} AND match(name_text, '${REISSUE}')`;
+}
+
 /** A daily show is asked for by its date, with the year as the season. */
 function dayCondition(year: number | undefined, monthAndDay: string): string {
   const [month, day] = monthAndDay.split('/').map((part) => part.padStart(2, '0'));
@@ -85,9 +101,7 @@ function dayCondition(year: number | undefined, monthAndDay: string): string {
 }
 
 function numberConditions(season: number | undefined, episode: string | undefined): string[] {
-  const ofSeason = [`has(seasons, ${season})`];
-  // A miniseries numbers only its episodes, and Sonarr counts them as season 1.
-  if (season === 1) ofSeason.push(IS_SEASONLESS);
+  const ofSeason = [hasSeason(season ?? 0)];
   if (season !== undefined && season >= FIRST_YEAR) ofSeason.push(`toYear(aired) = ${season}`);
   return [
     ...(season === undefined ? [] : [ofSeason.join(' OR ')]),

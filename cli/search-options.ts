@@ -10,7 +10,7 @@ const repeatable = { type: 'string', array: true, nargs: 1 } as const;
 const FILTERS = {
   match: {
     ...single,
-    describe: 
+    describe:
       'best forgives spelling, and takes "phrases" and -term; exact takes substrings as typed. Default: best, but exact for purge',
   },
   exclude: { ...repeatable, describe: 'Leave out torrents with these terms. May be repeated' },
@@ -19,7 +19,10 @@ const FILTERS = {
     ...repeatable,
     describe: 'video, audio, book, image, software, archive or other. Several are comma-separated',
   },
-  content: { ...repeatable, describe: 'movie, tv, anime, music, audiobook, ebook, comic, software, adult, fake or other' },
+  content: {
+    ...repeatable,
+    describe: 'movie, tv, anime, music, audiobook, ebook, comic, software, adult, fake or other',
+  },
   title: { ...single, describe: `Whole words that stand together in the title; as '"Reed"', the whole title` },
   year: { ...single, describe: 'The year in the name, or a range such as 2000-2009' },
   resolution: { ...repeatable, describe: 'Such as 1080p or 4k' },

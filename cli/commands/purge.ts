@@ -21,7 +21,10 @@ export const purgeCommand = defineCommand({
           describe: 'In place of torrents: the sightings, messages and counts of a crawl or capture',
         })
         .option('keep-counts', { type: 'boolean', implies: 'origin', describe: 'With --origin: only its raw rows' })
-        .option('search', { ...single, describe: 'In place of lists: what "weir search --match exact" finds for these terms' }),
+        .option('search', {
+          ...single,
+          describe: 'In place of lists: what "weir search --match exact" finds for these terms',
+        }),
     )
       .example('$0 purge blocked.txt --dry-run', 'See what a list would remove')
       .example('$0 purge c9e15763f722f23e98a29decdfae341b98d53056', 'Remove one torrent')

@@ -60,7 +60,8 @@ const WORDED_EPISODES = [
 ];
 
 /** 07, 07v2, 01-12 or 01 ~ 12. In "07 - 300 Herons", the second number is the episode's title. */
-const FANSUB_SPAN = '(?!(?:19|20)\\d\\d)(\\d{1,4})(?:v\\d)?(?:(?:-| ?~ ?| - (?=\\d+ *$))(?!(?:19|20)\\d\\d)(\\d{2,4})(?:v\\d)?)?';
+const FANSUB_SPAN =
+  '(?!(?:19|20)\\d\\d)(\\d{1,4})(?:v\\d)?(?:(?:-| ?~ ?| - (?=\\d+ *$))(?!(?:19|20)\\d\\d)(\\d{2,4})(?:v\\d)?)?';
 const NO_EPISODE_AFTER = '(?<!movie|part|vol|season|cd|dis[ck])';
 /** A batch from the first episode, the number after the title's dash or #, the last word, or one with a leading 0. */
 const FANSUB_EPISODES = [

@@ -34,7 +34,8 @@ const METADATA = {
   file_count: 'Without padding files. NULL if not known',
   added: 'When it was imported, or the time of the sighting that led to it',
   category: 'The kind of file with the most bytes: video, audio, book, image, software, archive or other',
-  content: 'movie, tv, anime, music, audiobook, ebook, comic, software, adult, fake (a program that poses as a video) or other',
+  content:
+    'movie, tv, anime, music, audiobook, ebook, comic, software, adult, fake (a program that poses as a video) or other',
   title: 'The title in its name',
   year: 'The year in its name, or NULL',
   resolution: 'Such as 1080p, or empty',

@@ -19,7 +19,12 @@ const ALL = 'all';
 const MEGABYTE = 1e6;
 
 /** Says how much disk an upgrade needs, and refuses to begin without it. */
-export async function requireDisk(connection: Connection, log: Log, bytes: number): Promise<void> {
+export async function requireDisk(
+  connection: Connection,
+  log: Log,
+  bytes: number,
+  task = 'upgrading the store',
+): Promise<void> {
   const shown = (amount: number): string => `${Math.ceil(Math.max(1, amount) / MEGABYTE).toLocaleString('en')} MB`;
   const free = await selectNumber(connection, { sql: 'SELECT max(free_space) FROM system.disks' }).catch(
     (error: unknown) => {
@@ -28,7 +33,7 @@ export async function requireDisk(connection: Connection, log: Log, bytes: numbe
       throw error;
     },
   );
-  const need = `upgrading the store needs up to ${shown(bytes)} of free disk`;
+  const need = `${task} needs up to ${shown(bytes)} of free disk`;
   if (free < bytes)
     throw new WeirError(`${need}, and there are ${shown(free)}. Free some, and run this again; nothing is lost`);
   log.info(`${need}. If it is stopped, the next command goes on with it`);

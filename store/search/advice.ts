@@ -19,7 +19,8 @@ export async function adviceFor(connection: Connection, search: Search): Promise
   if (problem) return { kind: 'broken link', problem };
   if (!text) return undefined;
   const asBest = { ...search, match: 'best', sort: 'newest', limit: 1, offset: 0 } as const;
-  if (search.match === 'exact' && (await findTorrents(connection, asBest)).length > 0) return { kind: 'best would match' };
+  if (search.match === 'exact' && (await findTorrents(connection, asBest)).length > 0)
+    return { kind: 'best would match' };
   const suggestion = await suggestionFor(connection, search);
   return suggestion ? { kind: 'typing error', suggestion } : undefined;
 }

@@ -55,7 +55,8 @@ export function termCondition(term: Term, files: boolean): string {
     return [(mark ?? term.isWhole) ? wholeWords('name_words', text) : fragment(text), ...literal].join(' AND ');
   });
   if (mark) ways.unshift(markCondition(mark));
-  if (files) ways.push(...['all_text', 'folded_paths'].map((column) => `match(${column}, ${quoted(pathPattern(term))})`));
+  if (files)
+    ways.push(...['all_text', 'folded_paths'].map((column) => `match(${column}, ${quoted(pathPattern(term))})`));
   return anyOf(ways);
 }
 

@@ -1,7 +1,7 @@
 // Conditions that the indexes of `_search` answer. They only narrow the rows whose text is compared.
 
 import { bind } from '../connection/connection.js';
-import { FIRST_WIDE, LONGEST_WORD, TITLE_WORD, titleToken, UNINDEXED } from '../schema/search-index.js';
+import { FIRST_WIDE, TITLE_WORD, titleToken, UNINDEXED } from '../schema/search-index.js';
 import { GRAM } from './text.js';
 
 /** The ways in which something may stand in a text, each as the trigrams that the text then has. */
@@ -37,12 +37,9 @@ export function gramCondition(needed: readonly Ways[], files: boolean): string[]
   return [anyOf([allIn('name_grams'), ...(files ? [allIn('path_grams'), has('path_grams', [UNINDEXED])] : [])])];
 }
 
-/** What the token of each word of this many characters starts with. */
-export const lengthMark = (length: number): string => String.fromCharCode(48 + Math.min(length, LONGEST_WORD));
-
 /** That the name or the title has one of these words, none of which has a wide character. */
 export function hasAnyWord(column: 'name_words' | 'title_words', words: readonly string[]): string {
-  const tokens = words.map((word) => (column === 'title_words' ? TITLE_WORD : lengthMark([...word].length)) + word);
+  const tokens = words.map((word) => (column === 'title_words' ? TITLE_WORD : '') + word);
   return `hasAnyTokens(word_tokens, ${listed(tokens)})`;
 }
 

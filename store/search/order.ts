@@ -71,7 +71,8 @@ export class Matches {
   async first(wanted: number): Promise<Candidate[]> {
     const { sort } = this.search;
     const condition = conditionOf(this.search);
-    if (sort === 'newest' || sort === 'size' || sort === 'episode') return this.newest(condition, wanted, SORT_KEYS[sort]);
+    if (sort === 'newest' || sort === 'size' || sort === 'episode')
+      return this.newest(condition, wanted, SORT_KEYS[sort]);
     const score = SCORES[sort];
     const count = await this.count();
     if (count <= FEW_MATCHES) return count === 0 ? [] : this.rankEach(condition, score, wanted);

@@ -75,7 +75,11 @@ export async function searchAndCount(connection: Connection, search: Search): Pr
 }
 
 /** How many torrents match, counted no further than `most`. */
-export function countTorrents(connection: Connection, filters: Omit<OrderedSearch, 'sort'>, most: number): Promise<number> {
+export function countTorrents(
+  connection: Connection,
+  filters: Omit<OrderedSearch, 'sort'>,
+  most: number,
+): Promise<number> {
   return new Matches(connection, { ...filters, sort: 'newest' }, most).count();
 }
 

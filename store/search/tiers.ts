@@ -35,10 +35,15 @@ export function exactTitle(titles: readonly string[]): Tier {
 export function tiersOf(typed: readonly Term[]): Tier[] {
   const terms = requiredTerms(typed);
   const worded = terms.filter(({ mark }) => !mark);
-  const plain = worded.filter(({ isWhole, words: [word = ''] }) => isWhole || !(YEAR.test(word) || RELEASE_WORD.test(word)));
+  const plain = worded.filter(
+    ({ isWhole, words: [word = ''] }) => isWhole || !(YEAR.test(word) || RELEASE_WORD.test(word)),
+  );
   const titled = plain.some(({ number }) => number === undefined) ? plain : worded;
   if (titled.length === 0) return [];
-  return [typedTitle(terms, titled), ...(['title_words', 'name_words'] as const).map((column) => allIn(column, titled))];
+  return [
+    typedTitle(terms, titled),
+    ...(['title_words', 'name_words'] as const).map((column) => allIn(column, titled)),
+  ];
 }
 
 function typedTitle(terms: readonly Term[], titled: readonly Term[]): Tier {
@@ -59,7 +64,11 @@ function typedTitle(terms: readonly Term[], titled: readonly Term[]): Tier {
 function titlesOf(terms: readonly Term[]): string[] {
   const spellings = terms.map((term) => {
     const withoutAnd = (words: string[]): string[] => words.filter((word) => word !== 'and');
-    return foldedSpellings({ ...term, words: withoutAnd(term.words), otherSpellings: term.otherSpellings.map(withoutAnd) });
+    return foldedSpellings({
+      ...term,
+      words: withoutAnd(term.words),
+      otherSpellings: term.otherSpellings.map(withoutAnd),
+    });
   });
   const titles = [0, 1, -1].map((which) => spellings.map((each) => each.at(which) ?? each[0]).join(''));
   return titles.flatMap((title) => [title, `the${title}`]);
@@ -74,7 +83,12 @@ function allIn(column: 'name_words' | 'title_words', terms: readonly Term[]): Ti
   const startsWith = (texts: string[], longerThan = 0): string[] =>
     texts.some((text) => [...text].some(isWide) || [...text].length > MOST_PREFIXES)
       ? []
-      : [hasAnyWord(column, texts.flatMap((text) => prefixesOf(text).slice(longerThan)))];
+      : [
+          hasAnyWord(
+            column,
+            texts.flatMap((text) => prefixesOf(text).slice(longerThan)),
+          ),
+        ];
   const indexed = terms
     .filter(({ number }) => number === undefined)
     .slice(0, MOST_WORDS_ASKED)

@@ -2,17 +2,18 @@
 
 import { distance } from 'fastest-levenshtein';
 import type { Connection } from '../connection/connection.js';
-import { LONGEST_WORD } from '../schema/search-index.js';
 import { requiredTerms } from './best.js';
 import { conditionOf } from './conditions.js';
 import { foldedWords } from './fold.js';
-import { gramCondition, gramsOf, hasAnyWord, isWide, lengthMark, quoted } from './index-conditions.js';
+import { gramCondition, gramsOf, hasAnyWord, isWide, quoted } from './index-conditions.js';
 import { askSearch } from './order.js';
 import { readQuery } from './query.js';
 import { countTorrents, findTorrents, type Search } from './search.js';
+import { NOT_ASCII } from './text.js';
 
 /** Too many words are one letter from a shorter one. */
 const SHORTEST = 3;
+const LONGEST = 40;
 const TWO_ERRORS_FROM = 8;
 /** A longer query, or one with more wrong words, is no slip of the hand. */
 const [MOST_WORDS, MOST_WRONG_WORDS] = [12, 3];
@@ -60,7 +61,7 @@ const replaced = (typed: string, word: string, meant: string): string =>
 function isCorrectable(word: string): boolean {
   const { length } = [...word];
   // Another year or number is another thing, and no correction.
-  return length >= SHORTEST && length < LONGEST_WORD - 2 && /^[\p{L}\p{M}]+$/u.test(word);
+  return length >= SHORTEST && length <= LONGEST && /^[\p{L}\p{M}]+$/u.test(word);
 }
 
 /** The nearest word in the names that meet the rest of the search, as one of them spells it. */
@@ -85,7 +86,7 @@ async function nearest(connection: Connection, word: string, rest: Search): Prom
   return undefined;
 }
 
-/** From the dictionary of the index, which has each word of each name, in the order of their lengths. */
+/** From the dictionary of the index, which has each word of each name. Only the word's own script is read. */
 async function nearWords(
   connection: Connection,
   word: string,
@@ -101,14 +102,12 @@ async function nearWords(
   const rows = await askSearch<{ word: string }>(
     connection,
     {
-      sql: `SELECT substring(token, 2) AS word FROM _search_words
-            WHERE token >= {from:String} AND token < {to:String}
-              AND if(multiSearchAny(token, {pieces:Array(String)}), editDistanceUTF8(word, {typed:String}) <= ${2 * errors}, 0)
+      sql: `SELECT token AS word FROM _search_words
+            WHERE ${NOT_ASCII.test(word) ? "token >= '\x7f'" : "token >= 'a' AND token <= '\x7f'"}
+              AND if(abs(lengthUTF8(word) - ${letters.length}) <= ${errors} AND multiSearchAny(word, {pieces:Array(String)}),
+                editDistanceUTF8(word, {typed:String}) <= ${2 * errors}, 0)
             GROUP BY word ORDER BY editDistanceUTF8(word, {typed:String}), sum(names) DESC, word LIMIT ${25 * MOST_NEIGHBOURS}`,
-      params: {
-        ...{ from: lengthMark(letters.length - errors), to: lengthMark(letters.length + errors + 1) },
-        ...{ pieces, typed: word },
-      },
+      params: { pieces, typed: word },
     },
     signal,
   );
@@ -116,7 +115,9 @@ async function nearWords(
     .map((row) => row.word)
     .filter((near) => /^[\p{L}\p{M}]+$/u.test(near) && isWithin(errors, word, near))
     .slice(0, MOST_NEIGHBOURS);
-  return words.length > 0 ? { pattern: ` (${words.join('|')}) `, narrowing: [hasAnyWord('name_words', words)] } : undefined;
+  return words.length > 0
+    ? { pattern: ` (${words.join('|')}) `, narrowing: [hasAnyWord('name_words', words)] }
+    : undefined;
 }
 
 /** Two letters in the wrong order are one error, where the library counts two. */

@@ -9,7 +9,10 @@ const MOST_AGE_MS = 90 * 86_400_000;
 export const IS_NOT_DEAD = 'short_hash NOT IN (SELECT short_hash FROM _ranks FINAL WHERE seeders = 0)';
 
 /** Those of the torrents whose estimate has seeders and is recent. Sonarr rejects a release with 0, on too weak a ground. */
-export async function recentlySeeded(connection: Connection, torrents: readonly TorrentRow[]): Promise<Set<TorrentRow>> {
+export async function recentlySeeded(
+  connection: Connection,
+  torrents: readonly TorrentRow[],
+): Promise<Set<TorrentRow>> {
   const seeded = torrents.filter(({ seeders }) => seeders);
   if (seeded.length === 0) return new Set();
   const hashesOf = ({ infohash, infohash_v2 }: TorrentRow): string[] => [infohash, infohash_v2.slice(0, 40)];

@@ -57,7 +57,8 @@ async function announce(connection: Connection, log: Log): Promise<void> {
   });
   const moved = isResumed ? bytesOf(usage, [...kept, '_files']) : 0;
   const needed = 3 * (bytesOf(usage, old(kept)) + largestDay + unread * bytesOf(usage, ['_search'])) - moved;
-  await requireDisk(connection, log, needed);
+  // A later migration writes `_search` anew. Refusing now leaves a store that the earlier release still opens.
+  await requireDisk(connection, log, Math.max(needed, bytesOf(usage, ['_search'])));
 }
 
 class Plan {

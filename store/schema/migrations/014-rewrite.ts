@@ -24,7 +24,12 @@ export async function rewriteSearch(connection: Connection, log: Log): Promise<v
     return (await selectNumber(connection, { sql })) > 0;
   };
   if (await hasTokens('_search')) {
-    await requireDisk(connection, log, bytesOf(await tableUsage(connection), ['_search']));
+    await requireDisk(
+      connection,
+      log,
+      bytesOf(await tableUsage(connection), ['_search']),
+      'building the new search index',
+    );
     await run('RENAME TABLE _search TO _old_search');
   }
   await run(createStatement(search));

@@ -41,7 +41,10 @@ export async function idCondition(connection: Connection, ids: Ids): Promise<str
   });
   if (titles.length === 0) return undefined;
 
-  const named = ({ title }: Title): string => conditionOf({ text: '', files: false, title: `"${title}"` });
+  // Some releases leave out a leading "The".
+  const spellings = (title: string): string[] => [title.replace(/^the /i, ''), title.replace(/^(?:the )?/i, 'the ')];
+  const named = ({ title }: Title): string =>
+    anyOf(spellings(title).map((whole) => conditionOf({ text: '', files: false, title: `"${whole}"` })));
   const anyTitle = anyOf(titles.map(named));
   const isOther = anyOf(given.map(([name, id]) => `name = ${name} AND value NOT IN (${id}, '')`));
   // A remake may have the same title, and an id of its own.

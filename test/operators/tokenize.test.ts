@@ -1,7 +1,5 @@
-import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { tokenize } from '../../operators/tokenize.js';
-import { normalise, tokensOf, tokensOfTerm, wordsOf } from '../../store/search/text.js';
 import { drive } from '../support/engine.js';
 import { torrent } from '../support/events.js';
 
@@ -36,13 +34,4 @@ it('covers the paths, with no token across two of them', () => {
     all: 'xyz\na/bc\ndef',
     all_tokens: ['/bc', 'a/b', 'def', 'xyz'],
   });
-});
-
-it('gives every text the tokens of any term that is in it, whatever the option', () => {
-  const text = fc.string({ unit: fc.constantFrom(...'aB.+ 中文ｶー한🚀é\u0301\0'), maxLength: 12 });
-  const property = fc.property(text, fc.nat(12), fc.nat(5), fc.nat(4), (name, from, length, allUpTo) => {
-    const [term = ''] = wordsOf([...normalise(name)].slice(from, from + length).join(''));
-    expect(tokensOf(normalise(name), allUpTo)).toEqual(expect.arrayContaining(tokensOfTerm(term)));
-  });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
 });

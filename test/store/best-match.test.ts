@@ -84,9 +84,9 @@ it.each([
   expect(await names('', parseTyped(typedFilters, typed))).toEqual(wanted.map((n) => NAMES[n]));
 });
 
-it('matches exactly without the flag, whatever the sigma, and says when best match would find more', async () => {
-  expect(await names('ΟΔΥΣ', { match: undefined, sort: 'newest' })).toEqual(['ΟΔΥΣΣΕΙΑ']);
-  expect(await weir('search', 'amelie', '--data', store.data)).toEqual({
+it('matches exactly on request, whatever the sigma, and says when best match would find more', async () => {
+  expect(await names('ΟΔΥΣ', { match: 'exact', sort: 'newest' })).toEqual(['ΟΔΥΣΣΕΙΑ']);
+  expect(await weir('search', 'amelie', '--match', 'exact', '--data', store.data)).toEqual({
     code: 0,
     out: '',
     err: 'No torrent matches. Some do with --match best, which forgives spelling.\n',

@@ -52,6 +52,8 @@ it.each([
   ['pond.life.407.408.hdtv-grp', [4], [7, 8]],
   ['pond.life.2401.hdtv-grp', [24], [1]],
   ['Pond.Life.2011.HDTV', [], []],
+  ['Pond.Life.S2014.720p.HDTV', [2014], []],
+  ['[PondSubs] Heron Days - 05 - 1969 [720p]', [], [5]],
   ['[PondSubs] Heron Days 2 - 05v2 [720p]', [], [5]],
   ['[PondSubs] Heron Days S2 - 06 [720p]', [2], [6]],
   ['[PondSubs] Heron Days - 01 ~ 10 [720p]', [], span(1, 10)],
@@ -79,8 +81,27 @@ it.each([
   ['Captain Coot 012', ['a.cbz'], { content: 'comic', episodes: [] }],
   ['Lockkeepers.XXX.1080p', ['a.mp4'], { content: 'adult' }],
   ['xXx (2002) 1080p', ['a.mp4'], { content: 'movie' }],
+  ['Les Deux Frères du Moulin 2004 1080p', ['a.mkv'], { title: 'Les Deux Frères du Moulin' }],
+  ['Crème.à.la.Espérance.2001.1080p', ['a.mkv'], { title: 'Crème à la Espérance' }],
+  ['Große Engländer Épisode 3 720p', ['a.mkv'], { title: 'Große Engländer', episodes: [3] }],
+  ['Pond Patrol - S02E21 - 1969 HDTV-720p', ['a.mkv'], { year: null }],
+  ['[PondSubs] Heron Days - 05 - 1969 [720p]', ['a.mkv'], { year: null }],
+  ['Pond Patrol 2015 S02E21 1969 720p', ['a.mkv'], { year: 2015 }],
+  ['Pond Patrol S02E21 (2015) 720p', ['a.mkv'], { year: 2015 }],
+  ['Marsh Choir - Marsh Choir (1975) [2011 Remaster]', ['a.flac'], { year: 1975, title: 'Marsh Choir - Marsh Choir' }],
+  ['Fjord.2021.1080p.FREE.mkv.exe', [], { content: 'fake', title: 'Fjord', year: 2021 }],
+  ['Fjord 2021 1080p WEBRip', ['Fjord.scr'], { content: 'fake' }],
+  ['Pond Life', ['Pond.Life.S01E02.mkv   .lnk'], { content: 'fake' }],
+  ['Fjord 2021 1080p BluRay', ['a.mkv', 'b.mkv', 'codec.exe'], { content: 'movie' }],
+  ['Sluice BluRay Ripper 2024 v3.1 x264', ['a.exe'], { content: 'software' }],
+  ['HEVC Player', ['a.exe'], { content: 'software' }],
 ])('understands %s with %j', (name, paths, wanted) => {
   expect(withFiles(name, ...paths)).toMatchObject(wanted);
+});
+
+it("believes an index that calls a program software, but not one that calls it a film", () => {
+  const stated = (content) => classify({ name: 'Fjord 2021 1080p', files: [{ path: 'a.exe', size: 1 }], content });
+  expect(['software', 'movie'].map((content) => stated(content).content)).toEqual(['software', 'fake']);
 });
 
 it('takes no range of thousands for episodes', () => {

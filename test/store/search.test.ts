@@ -37,7 +37,7 @@ const special = [
 
 let store;
 const find = (text, options = {}) =>
-  findTorrents(store.connection, { text, files: false, sort: 'newest', limit: 1000, ...options });
+  findTorrents(store.connection, { text, match: 'exact', files: false, sort: 'newest', limit: 1000, ...options });
 
 beforeAll(async () => {
   store = await testStore();
@@ -80,7 +80,7 @@ describe('against a plain scan', () => {
           .filter((event) => terms.every(has(event)) && !without.some(has(event)))
           .sort((a, b) => ranks[sort](b) - ranks[sort](a) || b.time - a.time)
           .map(({ infohash }) => infohash);
-        const filters = { text: terms.join(' '), exclude: [...without, 'zz'].join(' '), files };
+        const filters = { text: terms.join(' '), exclude: [...without, 'zz'].join(' '), files, match: 'exact' };
         expect(await find('', { ...filters, sort, offset, limit })).toEqual(wanted.slice(offset, offset + limit));
         expect(await countTorrents(store.connection, filters, 50)).toBe(Math.min(50, wanted.length));
       }),

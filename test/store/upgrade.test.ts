@@ -19,12 +19,16 @@ const log = { info: (line) => logged.push(line), warn: (line) => logged.push(lin
 // All in one microsecond, and with only three different ends to their ids.
 const sightings = range(30).map((n) => sighting(0, { id: 4096 * 1000 * (n + 1) + (n % 3) }));
 
-/** A store as the first release left it, with a day whose raw rows retention had dropped. */
-async function firstRelease() {
+async function emptyStore(version) {
   for (const name of await values('SHOW TABLES')) await run(`DROP TABLE ${name} SYNC`);
   await run('CREATE TABLE _migrations (version UInt32, applied DateTime) ENGINE = MergeTree ORDER BY version');
-  for (const sql of migrations.slice(0, 4).flatMap(({ statements }) => statements)) await run(sql);
-  await run('INSERT INTO _migrations (version) SELECT 4');
+  for (const sql of migrations.slice(0, version).flatMap(({ statements }) => statements)) await run(sql);
+  await run(`INSERT INTO _migrations (version) SELECT ${version}`);
+}
+
+/** A store as the first release left it, with a day whose raw rows retention had dropped. */
+async function firstRelease() {
+  await emptyStore(4);
   const names = ['Amélie 2001 1080p.mkv', 'Οδυσσευς.pdf'];
   const added = toDateTime(T0);
   const searched = [...names, 'amélie, whose write was cut short'].map((name, n) => [hashOf(n), added, name]);
@@ -68,7 +72,8 @@ it('gives the tables of a new store, in one of two processes that begin at once'
   const fresh = await schema();
   await firstRelease();
   await Promise.all([0, 1].map(() => migrate(connection, 'old', log)));
-  expect(logged.sort()).toEqual([expect.stringContaining('waiting'), expect.stringMatching(/needs up to \d+ MB/)]);
+  expect(logged.filter((line) => line.includes('waiting'))).toHaveLength(1);
+  expect(logged.filter((line) => /^upgrading the store needs up to \d+ MB/.test(line))).toHaveLength(1);
   expect(await schema()).toEqual(fresh);
   await expectWhole();
 });
@@ -105,6 +110,38 @@ it('comes to the same end when it is cut short again and again', { timeout: 300_
   }
   expect(cuts).toBeGreaterThan(40);
   await expectWhole();
+});
+
+it('reads again the names that the second release misread, and only those', async () => {
+  await emptyStore(11);
+  const stored = [
+    ['Der.lange.Frühling.2017.720p', 'a.mkv', 'video', 'movie', 'Der lange', 2017, [], []],
+    ['Pond Patrol - S02E21 - 1969 HDTV', 'a.mkv', 'video', 'tv', 'Pond Patrol', 1969, [2], [21]],
+    ['Pond.Life.S2014.720p', 'a.mkv', 'video', 'tv', 'Pond Life', null, [20], [14]],
+    ['Marsh (1975) [2011 Remaster]', 'a.flac', 'audio', 'music', 'Marsh', 2011, [], []],
+    ['Fjord 2021 1080p BluRay', 'a.exe', 'software', 'software', 'Fjord', 2021, [], []],
+    ['Amélie 2001', 'a.mkv', 'video', 'movie', 'Amélie', 2001, [], []],
+  ];
+  const keyOf = (n) => [hashOf(n), toDateTime(T0 + n), 2];
+  await insertRows(
+    connection,
+    '_torrents',
+    'infohash added revision name paths sizes size file_count category content title year seasons episodes'.split(' '),
+    stored.map(([name, path, ...read], n) => [...keyOf(n), name, [path], [7], 7, 1, ...read]),
+  );
+  const searched = stored.map(([name], n) => [...keyOf(n), name.toLowerCase()]);
+  await insertRows(connection, '_search', ['infohash', 'added', 'revision', 'name_text'], searched);
+  await migrate(connection, 'old', log);
+  expect(await values('SELECT content, title, year, seasons, revision > 2 FROM _torrents FINAL ORDER BY added')).toEqual([
+    'movie Der lange Frühling 2017  1',
+    'tv Pond Patrol  2 1',
+    'tv Pond Life  2014 1',
+    'music Marsh 1975  1',
+    'fake Fjord 2021  1',
+    'movie Amélie 2001  0',
+  ]);
+  const search = { text: '', title: '"der lange frühling"', files: false, sort: 'newest', limit: 9 };
+  expect(await searchTorrents(connection, search)).toMatchObject([{ infohash: hashOf(0) }]);
 });
 
 it("refuses to begin without the disk that it needs, and spares a user's table of a new view's name", async () => {

@@ -1,6 +1,6 @@
 import { parseFeed } from 'feedsmith';
 import { beforeAll, expect, it } from 'vitest';
-import { hashOf, T0, torrent } from '../support/events.js';
+import { hashOf, torrent } from '../support/events.js';
 import { testStore } from '../support/stored.js';
 import { servingHere } from './site.js';
 
@@ -25,11 +25,18 @@ const RELEASES = {
   ebook: ['The Long Sluice', 'epub'],
   comic: ['Captain Coot 012 (2020)', 'cbz'],
   adult: ['Lockkeepers XXX 2020 1080p', 'mp4'],
+  reissue: ['Reed Band - Reed Band (2011 Remaster)', 'flac'],
+  fake: ['Fjord.2021.1080p.WEBRip.x264', 'exe'],
+  rip: ['Fjord 2021 720p', 'mkv'],
+  abroad: ["The Otter's Cafe S09E01 576p", 'mkv'],
   program: ['Sluice Planner 3.1', 'exe'],
 };
 const keyOf = new Map(Object.keys(RELEASES).map((key) => [hashOf(key), key]));
 
-let url;
+const IDS = { film: { imdb: 'tt0000021' }, episode: { tvdb: '7' }, abroad: { tvdb: '8' }, anime: { tvdb: '9' } };
+const YEAR = 365 * 86_400e6;
+
+let url, capsWithoutIds;
 async function found(query) {
   const { items = [] } = parseFeed(await (await fetch(`${url}/api?${query}`)).text()).feed;
   return items.map(({ guid }) => keyOf.get(guid.value));
@@ -37,15 +44,17 @@ async function found(query) {
 
 beforeAll(async () => {
   const store = await testStore();
-  const swarm = (key, seeders) => ({ type: 'swarm', time: T0, infohash: hashOf(key), seeders, leechers: 2 });
+  url = await servingHere(store);
+  capsWithoutIds = await (await fetch(`${url}/api?t=caps`)).text();
+  const swarm = (key, seeders, time = Date.now() * 1000) => ({ type: 'swarm', time, infohash: hashOf(key), seeders, leechers: 2 });
   await store.add([
     ...Object.entries(RELEASES).map(([key, [name, extension]], n) =>
-      torrent(n, { infohash: hashOf(key), name, files: [{ path: `a.${extension}`, size: 1 }] }),
+      torrent(n, { infohash: hashOf(key), name, files: [{ path: `a.${extension}`, size: 1 }], fields: IDS[key] }),
     ),
     swarm('episode', 9),
     swarm('double', 0),
+    swarm('late', 500, Date.now() * 1000 - 3 * YEAR),
   ]);
-  url = await servingHere(store);
 });
 
 it.each([
@@ -63,20 +72,31 @@ it.each([
   ['t=search&cat=5070&q=Heron Days 13', ''],
   ['t=search&cat=5070&q=Reed Saga 104', 'ungrouped'],
   ['t=tvsearch&cat=5030,5040&q=Heron Days&season=2&ep=6', 'sequel'],
-  ['t=search&cat=2000&q=Fjord 2021', 'film'],
+  ['t=search&cat=2000&q=Fjord 2021', 'rip film'],
   ['t=movie&q=Fjord&year=1984', 'remake'],
   ['t=movie&cat=2045', 'film'],
   ['t=search&cat=2000&q=Lock 13', 'numbered'],
   ['t=movie&q=Open Season 2', 'season'],
   ['t=tvsearch&q=Open&season=2', ''],
   ['t=movie&imdbid=tt0000001', ''],
+  ['t=movie&imdbid=tt0000001&q=Lock', 'numbered'],
+  ['t=movie&imdbid=0000021', 'rip film'],
+  ['t=movie&imdbid=tt0000021&tmdbid=5&cat=2045', 'film'],
+  ['t=tvsearch&tvdbid=7&season=2&ep=5', 'episode double'],
+  ['t=tvsearch&tvdbid=7&season=9', ''],
+  ['t=tvsearch&tvdbid=8&season=9', 'abroad'],
+  ['t=tvsearch&tvdbid=9&cat=5070&q=03', 'batch'],
+  ['t=tvsearch&q=Heron Days&season=1&ep=7', 'batch anime'],
+  ['t=tvsearch&q=Otters Cafe&season=2&ep=5&alive=1', 'episode'],
+  ['t=music&artist=Reed Band&album=Reed Band&year=1975', 'reissue'],
+  ['t=music&artist=Marsh Choir&year=1975', ''],
   ['t=music&cat=3010,3040&artist=Marsh Choir&album=Low Water', 'album'],
   ['t=book&cat=3030&title=Long Sluice', 'audiobook'],
   ['t=book&cat=7020&title=Long Sluice', 'ebook'],
   ['t=search&cat=7030', 'comic'],
   ['t=search&cat=6000', 'adult'],
   ['t=search&cat=2000,5000&q=Lockkeepers', ''],
-  ['t=search&cat=4000', 'program'],
+  ['t=search&cat=4000', 'program fake'],
 ])('answers %s', async (query, wanted) => {
   expect((await found(query)).join(' ')).toBe(wanted);
 });
@@ -101,6 +121,18 @@ it('leaves out a count of no seeders, which Sonarr would reject', async () => {
   ]);
 });
 
+it('gives no estimate from years ago', async () => {
+  const feed = await (await fetch(`${url}/api?t=tvsearch&q=Otters&season=12`)).text();
+  expect([feed.includes('S12E05'), feed.includes('seeders')]).toEqual([true, false]);
+});
+
+it('offers the ids that some torrent has, and gives them', async () => {
+  const offered = async (site) => (await (await fetch(`${site}/api?t=caps`)).text()).match(/"q,(season|year)[^"]*"/g);
+  expect(await offered(url)).toEqual(['"q,season,ep,imdbid,tvdbid"', '"q,year,imdbid"']);
+  expect(capsWithoutIds.match(/imdbid|tmdbid|tvdbid/)).toBeNull();
+  expect(await (await fetch(`${url}/api?t=movie&cat=2045`)).text()).toContain('name="imdbid" value="tt0000021"');
+});
+
 it.each(['/api?t=movie', '/search.rss'])("links %s by the proxy's scheme", async (path) => {
   const schemes = async (headers) =>
     new Set((await (await fetch(url + path, { headers })).text()).match(/\w+(?=:\/\/127)/g));
@@ -111,4 +143,5 @@ it.each(['/api?t=movie', '/search.rss'])("links %s by the proxy's scheme", async
 it('names a parameter that it cannot read', async () => {
   const reply = await fetch(`${url}/api?t=tvsearch&season=two`);
   expect(await reply.text()).toContain('<error code="201" description="season: expected a whole number');
+  expect(await (await fetch(`${url}/api?t=movie&imdbid=x'1`)).text()).toContain('imdbid: expected an id');
 });

@@ -82,7 +82,7 @@ export async function searchFor(
   const search = { text: show, match: 'best', files: false, limit, offset } as const;
   return {
     ...search,
-    sort: usualOrder(search),
+    sort: byId ? 'best' : usualOrder(search),
     condition: conditions.map((condition) => `(${condition})`).join(' AND '),
   };
 }

@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import type { Context, MiddlewareHandler } from 'hono';
 import { getCookie, setCookie } from 'hono/cookie';
 import { HTTPException } from 'hono/http-exception';
-import { isSame, isSentToLoopback, offeredToken } from '../protocols/web/credentials.js';
+import { hasToken, hasTokenInUrl, isSame, isSentToLoopback } from '../protocols/web/credentials.js';
 import { isSecure } from './origin.js';
 
 export const FEED_PATH = '/search.rss';
@@ -26,14 +26,20 @@ export function guardAccess(token: string | undefined): MiddlewareHandler {
   };
 }
 
+/** Of a visitor that the guard let in. Without a token, what a proxy passes on only seems to come from this machine. */
+export function isOwner(c: Context, token: string | undefined): boolean {
+  if (token !== undefined) return c.req.path !== FEED_PATH;
+  return !['forwarded', 'x-forwarded-for', 'x-forwarded-host', 'x-real-ip', 'via'].some((name) => c.req.header(name));
+}
+
 /** A browser that brings the token in a page's address gets a cookie, since links and forms don't pass it on. */
 function signIn(c: Context, token: string): boolean {
   // Browsers share cookies among the ports of a host.
   const [cookie, session] = [`weir-${new URL(c.req.url).port || 'session'}`, keyFor('session', token)];
-  if (isSame(c.req.query('apikey'), token) && c.req.header('accept')?.includes('text/html'))
+  if (hasTokenInUrl(c, 'apikey', token) && c.req.header('accept')?.includes('text/html'))
     setCookie(c, cookie, session, { httpOnly: true, sameSite: 'Lax', secure: isSecure(c) });
   return (
-    isSame(offeredToken(c), token) ||
+    hasToken(c, token) ||
     isSame(getCookie(c, cookie), session) ||
     (c.req.path === FEED_PATH && isSame(c.req.query('key'), feedKeyOf(token)))
   );

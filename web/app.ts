@@ -6,7 +6,7 @@ import { causeOf, UnavailableError, UsageError, WeirError } from '../base/errors
 import type { Log } from '../base/log.js';
 import type { Connection } from '../store/connection/connection.js';
 import type { StoreLocation } from '../store/open.js';
-import { FEED_PATH, guardAccess } from './access.js';
+import { FEED_PATH, guardAccess, isOwner } from './access.js';
 import { api } from './api.js';
 import { assets } from './assets.js';
 import type { WebContext, WebEnv } from './context.js';
@@ -22,8 +22,11 @@ import { reportsPage } from './pages/reports.js';
 import { searchPage } from './pages/search.js';
 import { sqlPage } from './pages/sql.js';
 import { startPage } from './pages/start.js';
+import { titlePage } from './pages/title.js';
 import { torrentPage } from './pages/torrent.js';
 import { readiness } from './readiness.js';
+import { removalAction } from './removal-actions.js';
+import type { Removals } from './removals.js';
 import { searchFeed } from './rss.js';
 import type { Runs } from './runs.js';
 import type { Searches } from './searches.js';
@@ -38,6 +41,7 @@ interface AppOptions {
   runs: Runs;
   location: StoreLocation;
   searches: Searches;
+  removals: Removals;
 }
 
 const [SELF, NONE] = [["'self'"], ["'none'"]];
@@ -53,7 +57,7 @@ const POLICY = {
   formAction: SELF,
 };
 
-export function createApp({ connection, log, token, runs, location, searches }: AppOptions): Hono<WebEnv> {
+export function createApp({ connection, log, token, runs, location, searches, removals }: AppOptions): Hono<WebEnv> {
   const limited = limitQueries(connection, location);
   const guests = new GuestQueries(connection, location);
   const summaries = new Summaries({ connection: limited(), guest: guests.guest });
@@ -71,6 +75,8 @@ export function createApp({ connection, log, token, runs, location, searches }: 
     c.set('runs', runs);
     c.set('location', location);
     c.set('searches', searches);
+    c.set('removals', removals);
+    c.set('isOwner', isOwner(c, token));
     return next();
   });
 
@@ -78,6 +84,9 @@ export function createApp({ connection, log, token, runs, location, searches }: 
   app.get('/search', searchPage);
   app.get(FEED_PATH, searchFeed);
   app.get('/torrents/:hash', torrentPage);
+  app.get('/titles/:kind/:words', titlePage);
+  app.post('/removals', removalAction('remove'));
+  app.post('/removals/undo', removalAction('undo'));
   app.get('/friends', friendsPage);
   app.get('/reports', reportsPage);
   app.get('/reports/:name', reportPage);

@@ -3,6 +3,7 @@ import type { Context } from 'hono';
 import type { Connection } from '../store/connection/connection.js';
 import type { StoreLocation } from '../store/open.js';
 import type { GuestQueries } from './guest-queries.js';
+import type { Removals } from './removals.js';
 import type { Runs } from './runs.js';
 import type { Searches } from './searches.js';
 import type { Summaries } from './summaries.js';
@@ -17,6 +18,9 @@ export interface WebEnv {
     runs: Runs;
     location: StoreLocation;
     searches: Searches;
+    removals: Removals;
+    /** Whether the visitor may remove torrents. */
+    isOwner: boolean;
   };
 }
 

@@ -8,6 +8,7 @@ import type { StoreLocation } from '../store/open.js';
 import { isLoopback } from '../protocols/web/credentials.js';
 import { createApp } from './app.js';
 import { listen, type WebServer } from '../protocols/web/listen.js';
+import { Removals } from './removals.js';
 import { Runs } from './runs.js';
 import { Searches } from './searches.js';
 
@@ -41,7 +42,8 @@ export async function startServer(
 ): Promise<WebServer> {
   const runs = new Runs(location.data, monitor);
   const searches = new Searches(connection, log, token);
-  const app = createApp({ connection, log, token, runs, location, searches });
+  const removals = new Removals(connection, location);
+  const app = createApp({ connection, log, token, runs, location, searches, removals });
   const server = await listen(app.fetch, port, host);
   const { url } = server;
   log.info(`serving ${url}`);
@@ -49,7 +51,7 @@ export async function startServer(
     url,
     async close() {
       await runs.tellWatchers();
-      await Promise.all([server.close(), searches.close()]);
+      await Promise.all([server.close(), searches.close(), removals.close()]);
     },
   };
 }

@@ -10,7 +10,7 @@ import { withoutSemicolon } from '../store/reports/sql-text.js';
 import type { NewReport, Result } from './browser/sql/protocol.js';
 import type { WebContext } from './context.js';
 import { download } from './downloads.js';
-import { queryBody, refuseOtherSites } from './guest-queries.js';
+import { sentByOwnPage } from './own-page.js';
 import { failureOf } from './sql-failure.js';
 import { plain } from './views/text.js';
 
@@ -62,17 +62,4 @@ function guestOf(c: WebContext, settings: Record<string, string> = {}): Reader {
       yield* (await c.var.guests.run(c, asked)).body;
     },
   };
-}
-
-/** A browser lets another site's page send JSON only if the server agrees, which this one never does. */
-async function sentByOwnPage<Body>(c: WebContext, schema: z.ZodType<Body>): Promise<Body> {
-  refuseOtherSites(c);
-  if (!/^application\/json\s*(;|$)/i.test(c.req.header('content-type') ?? ''))
-    throw new HTTPException(415, { message: 'Expected JSON. Programs send their queries to the SQL port.' });
-  const text = await queryBody(c);
-  try {
-    return schema.parse(JSON.parse(text));
-  } catch (error) {
-    throw new HTTPException(400, { message: error instanceof z.ZodError ? z.prettifyError(error) : 'Expected JSON.' });
-  }
 }

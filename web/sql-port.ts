@@ -8,6 +8,7 @@ import { compressedFrames } from '../protocols/clickhouse/frames.js';
 import { listen, type WebServer } from '../protocols/web/listen.js';
 import { QueryError, type Connection } from '../store/connection/connection.js';
 import { ACCESS_DENIED } from '../store/connection/guest/check.js';
+import { hasTokenInUrl } from '../protocols/web/credentials.js';
 import { guardAccess } from './access.js';
 import { streamOf } from './downloads.js';
 import { GuestQueries, queryBody, refuseOtherSites } from './guest-queries.js';
@@ -37,7 +38,7 @@ function createSqlApp(queries: GuestQueries, token: string | undefined): Hono<{ 
   app.get('/ping', (c) => c.text('Ok.\n'));
   app.use((c, next) => {
     refuseOtherSites(c);
-    const password = c.req.header('x-clickhouse-key') ?? c.req.query('password');
+    const password = c.req.header('x-clickhouse-key') ?? (token && hasTokenInUrl(c, 'password', token) && token);
     if (password) c.req.raw.headers.set('authorization', `Basic ${Buffer.from(`:${password}`).toString('base64')}`);
     return next();
   }, guardAccess(token));

@@ -9,7 +9,7 @@ import type { Outlet } from '../../engine/source.js';
 import type { Stage } from '../../engine/stage.js';
 import type { Row } from '../../events/index.js';
 import { rowMaker, type RowMaker } from '../../events/read-back.js';
-import { isSame, isSentToLoopback, offeredToken } from '../../protocols/web/credentials.js';
+import { hasToken, isSentToLoopback } from '../../protocols/web/credentials.js';
 import { contentOf, tooLarge } from '../../protocols/web/reply.js';
 import type { WebhookOptions } from '../webhook.js';
 import { objectsIn } from './body.js';
@@ -71,7 +71,7 @@ export class Receiver {
 
   private admit(c: Call): void {
     const { token, max_body_size } = this.options;
-    if (token && !isSame(offeredToken(c), token.reveal())) refuse(401, 'the token is missing or wrong');
+    if (token && !hasToken(c, token.reveal())) refuse(401, 'the token is missing or wrong');
     // A web page can post to loopback too, and a browser then names its origin.
     if (!token && (c.req.header('origin') || !isSentToLoopback(c)))
       refuse(403, 'without a token, only programs on this machine may post, to localhost or a loopback address');

@@ -1,6 +1,6 @@
 import { selectRows, type Connection } from '../connection/connection.js';
 import { ANNOUNCES_OF_DAY } from '../sightings/counts.js';
-import { latestTorrents, type TorrentRow } from './rows.js';
+import type { TorrentRow } from './rows.js';
 
 export type { TorrentRow };
 
@@ -9,60 +9,16 @@ export interface TorrentFile {
   size: number;
 }
 
-export interface PathMatches {
-  count: number;
-  /** The first few of those with the most terms. */
-  paths: string[];
-  /** The terms that the first one has. */
-  terms: string[];
-}
-
 export interface Activity {
   /** The seconds that each bucket covers. */
   step: number;
   buckets: { time: string; announce: number; get_peers: number; sample: number }[];
 }
 
-const PATHS_SHOWN = 3;
-/** Letter case, accents and apostrophes don't count when a file is looked for. */
-const plainly = (text: string): string =>
-  `replaceRegexpAll(replaceAll(lowerUTF8(normalizeUTF8NFKD(${text})), 'ς', 'σ'), '[\u0300-\u036f\\'’]', '')`;
-const termsIn = (path: string): string =>
-  `arrayFilter((term, wanted, text) -> position(text, wanted) > 0, {terms:Array(String)},
-     arrayMap(term -> ${plainly('term')}, {terms:Array(String)}),
-     arrayWithConstant(length({terms:Array(String)}), ${plainly(path)}))`;
-/** As a file manager lists them: folders before files, and numbers by their value. */
-const SHOWN_ORDER = String.raw`replaceRegexpAll(replaceRegexpAll(
-  replaceAll(replaceRegexpOne(lowerUTF8(path), '([^/]*)$', '\xF4\x8F\xBF\xBF\\1'), '/', '\x01'),
-  '(\\d+)', '00000000000\\1'), '0*(\\d{12})', '\\1')`;
-/** Each term is looked for in every path. */
-const MOST_TERMS = 16;
 const DAY = 86_400;
 const STEPS = [1, 10, 60, 600, 3600, DAY / 4, DAY, 7 * DAY, 30 * DAY];
 const MOST_BUCKETS = 90;
 const MOST_ESTIMATES = 500;
-
-/** For each torrent, the paths that have the most of the terms. */
-export async function matchingPaths(
-  connection: Connection,
-  hashes: string[],
-  terms: string[],
-): Promise<Map<string, PathMatches>> {
-  if (hashes.length === 0 || terms.length === 0) return new Map();
-  const rows = await selectRows<PathMatches & { infohash: string }>(connection, {
-    sql: `SELECT infohash, count() AS count, groupArraySorted(${PATHS_SHOWN})((place, path)).2 AS paths,
-            argMin(found, place) AS terms
-          FROM (
-            SELECT infohash, path, ${termsIn('path')} AS found, ${SHOWN_ORDER} AS place
-            FROM (
-              SELECT * FROM (SELECT infohash, paths FROM _files FINAL WHERE infohash IN {hashes:Array(String)}) AS listed
-              JOIN (${latestTorrents('infohash, name')}) AS named USING infohash)
-            ARRAY JOIN paths AS path WHERE path != name AND notEmpty(found))
-          GROUP BY infohash, length(found) ORDER BY length(found) DESC LIMIT 1 BY infohash`,
-    params: { hashes, terms: terms.slice(0, MOST_TERMS) },
-  });
-  return new Map(rows.map(({ infohash, ...matches }) => [infohash, matches]));
-}
 
 /** Part of a torrent's files, in the order of their bytes. */
 export function filesOf(
@@ -75,21 +31,6 @@ export function filesOf(
           ORDER BY path, size LIMIT {limit:UInt32} OFFSET {offset:UInt32}`,
     params: { infohash, offset, limit },
   });
-}
-
-/** Part of the files that have every term, in the order in which a page shows them, and how many there are. */
-export async function filesToShow(
-  connection: Connection,
-  infohash: string,
-  { offset, limit, terms }: { offset: number; limit: number; terms: string[] },
-): Promise<{ files: TorrentFile[]; count: number }> {
-  const hasTerms = terms.length > 0 ? `length(${termsIn('path')}) = length({terms:Array(String)})` : '1';
-  const files = await selectRows<TorrentFile & { count: number }>(connection, {
-    sql: `SELECT path, size, count() OVER () AS count FROM files WHERE infohash = {infohash:String} AND ${hasTerms}
-          ORDER BY ${SHOWN_ORDER}, path, size LIMIT {limit:UInt32} OFFSET {offset:UInt32}`,
-    params: { infohash, terms: terms.slice(0, MOST_TERMS), offset, limit },
-  });
-  return { files, count: files[0]?.count ?? 0 };
 }
 
 export interface Estimate {

@@ -21,6 +21,11 @@ export async function letIn(connection: Connection, names: readonly string[] | u
   return before - (await countPurged(connection));
 }
 
+export async function isPurged(connection: Connection, hash: string): Promise<boolean> {
+  const sql = 'SELECT count() FROM _purged WHERE infohash = {hash:String}';
+  return (await selectNumber(connection, { sql, params: { hash } })) > 0;
+}
+
 function countPurged(connection: Connection): Promise<number> {
   return selectNumber(connection, { sql: 'SELECT count() FROM purged' });
 }

@@ -48,7 +48,7 @@ describeWith(chromiumPath, 'apt install chromium')('in Chromium', () => {
       NASTY_SHOWN,
     ]);
     for (const key of ['Escape', '/', ...'light', 'Enter']) await page.keyboard.press(key);
-    await page.waitForURL(`${url}/search?q=light&match=best`);
+    await page.waitForURL(`${url}/search?q=light`);
     expect(await texts('mark')).toEqual(['Light', 'ＬＩＧＨＴ']);
     for (const key of ['j', 'j', 'k', 'j', 'Enter']) await page.keyboard.press(key);
     await page.waitForURL(`${url}/torrents/${hashOf(2)}`);
@@ -70,7 +70,7 @@ describeWith(chromiumPath, 'apt install chromium')('in Chromium', () => {
   it('filters, sorts and pages, with all of it in the address', async () => {
     await page.goto(`${url}/search`);
     await page.getByLabel('Category').selectOption('book');
-    await page.waitForURL(`${url}/search?category=book&match=best`);
+    await page.waitForURL(`${url}/search?category=book`);
     expect(await texts('.heading h2')).toEqual(['30 torrents']);
     await page.getByText('Next').click();
     await soon('.name').toEqual([4, 3, 2, 1, 0].map((n) => `Almanac ${n}.epub`));

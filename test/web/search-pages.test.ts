@@ -66,7 +66,7 @@ describeWith(chromiumPath, 'apt install chromium')('the search pages in Chromium
       ['magnet:?dn=Amelie', 'names no torrent'],
       ['amelie 2001', 'best match'],
     ]) {
-      await page.goto(`${url}/search?q=${encodeURIComponent(query)}`);
+      await page.goto(`${url}/search?match=exact&q=${encodeURIComponent(query)}`);
       expect(await texts('.empty'), query).toEqual([expect.stringContaining(words)]);
     }
     await page.getByRole('link', { name: 'best match' }).click();
@@ -92,7 +92,7 @@ describeWith(chromiumPath, 'apt install chromium')('the search pages in Chromium
   });
 
   it('keeps the focus in a list, and shows the form as the results are after Back', async () => {
-    await page.goto(`${url}/search?q=amelie&match=best`);
+    await page.goto(`${url}/search?q=amelie`);
     const list = page.getByLabel('Category');
     await list.press('ArrowDown');
     await soon('.name').toEqual(['Amélie (2001) 1080p.mkv']);
@@ -144,7 +144,7 @@ describeWith(chromiumPath, 'apt install chromium')('the search pages in Chromium
   it('reads 1w as a week and 1M as a month', async () => {
     await page.goto(`${url}/search?q=amelie&since=1w`);
     expect(await texts('.name')).toEqual(['Amelie soundtrack.flac']);
-    await page.goto(`${url}/search?q=amelie&since=1M`);
+    await page.goto(`${url}/search?q=amelie&since=1M&sort=newest`);
     expect(await texts('.name')).toEqual(['Amelie soundtrack.flac', 'Amelie script.pdf']);
   });
 

@@ -22,3 +22,9 @@ export function fetchText(url: string, signal: AbortSignal): Promise<string | fa
     .then(async (reply) => reply.ok && (await reply.text()))
     .catch(() => false as const);
 }
+
+/** No other site's page can send this content type without leave, which the server never gives. */
+export function post(path: string, body: object, signal?: AbortSignal): Promise<Response> {
+  const headers = { 'Content-Type': 'application/json' };
+  return fetch(path, { method: 'POST', headers, body: JSON.stringify(body), signal });
+}

@@ -1,7 +1,9 @@
 // What every page gets: keys, short URLs, copying and charts.
 
 import type { Chart } from './chart-data.js';
-import { fetchText, find } from './dom.js';
+import { find } from './dom.js';
+import './removal.js';
+import './search.js';
 
 document.addEventListener('keydown', (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
@@ -38,33 +40,6 @@ for (const form of document.forms) {
   });
   // After Back, a browser shows what was last chosen, not what the page's results are for.
   window.addEventListener('pageshow', ({ persisted }) => persisted && form.reset());
-}
-
-const results = document.querySelector('#results');
-if (results) {
-  const form = find<HTMLFormElement>('form.search');
-  let shown = location.search;
-  let loading: AbortController | undefined;
-
-  // In place, since loading a page would take the focus from whoever steps through a list by keyboard.
-  const reload = async (): Promise<void> => {
-    loading?.abort();
-    const { signal } = (loading = new AbortController());
-    const url = `/search?${new URLSearchParams([...new FormData(form)] as string[][]).toString()}`;
-    const text = await fetchText(url, signal);
-    if (signal.aborted) return;
-    if (!text || form.querySelector('[aria-invalid]')) return location.assign(url);
-    const fresh = new DOMParser().parseFromString(text, 'text/html');
-    results.replaceChildren(...find('#results', fresh).childNodes);
-    find('link[rel=alternate]').replaceWith(find('link[rel=alternate]', fresh));
-    history.pushState(null, '', url);
-    [document.title, shown] = [fresh.title, location.search];
-    for (const option of form.querySelectorAll('option')) option.defaultSelected = option.selected;
-    for (const input of form.querySelectorAll('input'))
-      [input.defaultValue, input.defaultChecked] = [input.value, input.checked];
-  };
-  form.addEventListener('change', ({ target }) => (target as Element).closest('.choices') && void reload());
-  window.addEventListener('popstate', () => location.search !== shown && location.reload());
 }
 
 // A button's `data-copy` is the id of the element whose text it copies.

@@ -1,22 +1,30 @@
 import { html } from 'hono/html';
+import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
 import { formatSize } from '../../base/quantities.js';
-import { parseTyped, termsOf, wholeNumber } from '../../store/search/filters.js';
-import { activityOf, filesToShow, swarmHistory, type Activity, type Estimate } from '../../store/torrents/details.js';
+import { parseMagnetOrHash } from '../../protocols/magnet.js';
+import { parseTyped, typedFilters, wholeNumber } from '../../store/search/filters.js';
+import {
+  activityOf,
+  swarmHistory,
+  type Activity,
+  type Estimate,
+  type TorrentRow,
+} from '../../store/torrents/details.js';
 import type { WebContext } from '../context.js';
 import { torrentOf } from '../queries.js';
+import { absentTorrent } from '../views/absent-torrent.js';
 import { columnChart, figure } from '../views/charts.js';
-import { fileTree } from '../views/file-tree.js';
-import { facts, page, pager } from '../views/layout.js';
-import { counted, highlight, link, minuteOf, number, type Markup } from '../views/text.js';
-import { tags } from '../views/torrent-list.js';
+import { filesCard } from '../views/files-card.js';
+import { facts, page } from '../views/layout.js';
+import { FAKE_WARNING, tags, titleTag } from '../views/tags.js';
+import { counted, highlight, link, minuteOf, number, termsToMark, type Markup } from '../views/text.js';
 
-const FILES_PER_PAGE = 1000;
-const FEW_FILES = 10;
 const LONGEST_LINKED = 200;
 const SECONDS = { day: 86_400, hour: 3600, minute: 60, second: 1 };
 const parameters = z.object({
   q: z.string().max(4096).default(''),
+  match: typedFilters.shape.match,
   offset: wholeNumber(0, 2 ** 31).default(0),
 });
 
@@ -29,33 +37,43 @@ function itemsOf(text: string): string[] {
 }
 
 export async function torrentPage(c: WebContext): Promise<Response> {
-  const { q, offset } = parseTyped(parameters, c.req.query());
-  const torrent = await torrentOf(c);
-  const { infohash, infohash_v2, seeders, leechers, comment } = torrent;
-  const file_count = torrent.file_count ?? 0;
-  const terms = termsOf(q);
-  const [{ files, count }, activity, estimates] = await Promise.all([
-    filesToShow(c.var.store, infohash, { offset, limit: FILES_PER_PAGE, terms }),
+  try {
+    return await storedPage(c, await torrentOf(c));
+  } catch (error) {
+    const hash = parseMagnetOrHash(c.req.param('hash') ?? '');
+    if (!hash || !(error instanceof HTTPException && error.status === 404)) throw error;
+    c.status(404);
+    return page(c, { title: hash, section: 'Search' }, await absentTorrent(c, hash));
+  }
+}
+
+async function storedPage(c: WebContext, torrent: TorrentRow): Promise<Response> {
+  const { q: text, match, offset } = parseTyped(parameters, c.req.query());
+  const { infohash, infohash_v2, seeders, leechers, comment, title, year, codec, file_count } = torrent;
+  const [files, activity, estimates] = await Promise.all([
+    filesCard(c, torrent, { text, match }, offset),
     activityOf(c.var.store, torrent),
     swarmHistory(c.var.store, torrent),
   ]);
   const name = torrent.name.trim() || infohash;
-  const end = offset + files.length;
-  const from = (start: number): string => `${link(`/torrents/${infohash}`, { q, offset: Math.max(0, start) })}#files`;
-  const body = html`<h1>${highlight(name, terms)}</h1>
-    <div class="actions">
+  const filter = (label: string, filters: Record<string, string>): Markup =>
+    html`<a href="${link('/search', filters)}">${highlight(label)}</a>`;
+  const body = html`<h1>${highlight(name, termsToMark({ text, match }))}</h1>
+    ${torrent.content === 'fake' && html`<p class="alert">${FAKE_WARNING}</p>`}
+    <div class="actions" data-infohash="${infohash}">
       <a class="button primary" href="${torrent.magnet}">Open magnet link</a>
       <button data-copy="magnet" hidden>Copy link</button>
       ${tags(torrent)}
+      ${c.var.isOwner && html`<button data-removal="remove" title="Remove it, and keep it out">Remove</button>`}
     </div>
     <input id="magnet" class="magnet-text" value="${torrent.magnet}" aria-label="Magnet link" readonly />
     <section class="card">
       ${facts({
-        Title: torrent.title !== '' && highlight(torrent.title),
-        Year: torrent.year !== null && String(torrent.year),
-        Codec: torrent.codec !== '' && torrent.codec,
+        Title: title !== '' && (titleTag(torrent) || filter(title, { title: `"${title.replaceAll('"', ' ')}"` })),
+        Year: year !== null && filter(String(year), { year: String(year) }),
+        Codec: codec !== '' && filter(codec, { codec }),
         Size: torrent.size !== null && formatSize(torrent.size),
-        Files: file_count > 0 && number(file_count),
+        Files: file_count !== null && number(file_count),
         Announces: number(torrent.announces),
         'Swarm, estimated': seeders !== null && `${counted(seeders, 'seeder')}, ${counted(leechers ?? 0, 'leecher')}`,
         'First seen': minuteOf(torrent.first_seen),
@@ -69,26 +87,8 @@ export async function torrentPage(c: WebContext): Promise<Response> {
     </section>
     ${storedFields(torrent.fields)} ${swarm(estimates)}
     <section class="card">${sightings(activity)}</section>
-    <section class="card" id="files">
-      <h2>Files</h2>
-      ${(file_count > FEW_FILES || terms.length > 0) && fileFinder(infohash, q)}
-      ${terms.length > 0 && offset === 0 && html`<p class="muted" role="status">${number(count)} of ${counted(file_count, 'file')}. <a href="/torrents/${infohash}#files">Show all</a></p>`}
-      ${file_count === 0 && html`<p class="muted">It was imported without its files. A crawl that meets it adds them.</p>`}
-      ${fileTree(files, terms, files.length === file_count)}
-      ${pager(
-        `${number(Math.min(offset + 1, end))} to ${number(end)} of ${number(count)}`,
-        offset > 0 && from(offset - FILES_PER_PAGE),
-        end < count && from(end),
-      )}
-    </section>`;
+    ${files}`;
   return page(c, { title: name, section: 'Search' }, body);
-}
-
-function fileFinder(infohash: string, q: string): Markup {
-  return html`<form class="query finder" action="/torrents/${infohash}#files" role="search" autocomplete="off">
-    <input type="search" name="q" value="${q}" aria-label="Find a file" placeholder="Find a file" spellcheck="false" />
-    <button>Find</button>
-  </form>`;
 }
 
 /** Each value leads to the other torrents that have it. */

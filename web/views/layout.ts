@@ -25,6 +25,7 @@ export async function page(c: WebContext, { title, section, feed }: Page, body: 
           <title>${plain(title, 100)} · Weir</title>
           <link rel="icon" href="/static/icon.svg" />
           <link rel="stylesheet" href="/static/style.css" />
+          <link rel="stylesheet" href="/static/browse.css" />
           <link rel="stylesheet" href="/static/health.css" />
           <link rel="stylesheet" href="/static/analytics.css" />
           ${feed && html`<link rel="alternate" type="application/rss+xml" href="${feed}" />`} ${importMapOf(c)}

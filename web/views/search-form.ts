@@ -1,6 +1,15 @@
 import { html } from 'hono/html';
 import { CATEGORIES, CONTENTS } from '../../protocols/release-names/classify.js';
-import type { Markup } from './text.js';
+import { contentLabel, type Narrow } from './tags.js';
+import { highlight, plain, type Markup } from './text.js';
+
+/** A URL's search parameters, as they were typed. */
+export type TypedSearch = Record<string, string | undefined>;
+
+export interface Mistake {
+  field: string;
+  message: string;
+}
 
 const FIELDS: Record<string, [label: string, example: string]> = {
   title: ['Title', 'big buck bunny'],
@@ -17,23 +26,48 @@ const FIELDS: Record<string, [label: string, example: string]> = {
   seen_until: ['Seen until', '2026-12-31'],
   min_seeders: ['Seeders at least', '1'],
   field: ['Field', 'imdb=tt1254207 or tags=hd'],
-  exclude: ['Without', 'sample trailer'],
+  exclude: ['Without', 'sample, trailer'],
   regex: ['Regular expression', '^debian-\\d+'],
 };
 const LISTS: Record<string, string> = { content: 'Content', category: 'Category', sort: 'Order', match: 'Matching' };
-const ORDERS = { announces: 'Most announced', seeders: 'Most seeders', seen: 'Last seen first', size: 'Largest first' };
+const ORDERS = {
+  announces: 'Most announced',
+  seeders: 'Most seeders',
+  seen: 'Last seen first',
+  size: 'Largest first',
+  episode: 'By episode',
+};
+const LONGEST_CHIP = 60;
 
 export const labelOf = (field: string): string => FIELDS[field]?.[0] ?? LISTS[field] ?? field;
 
-const capitalised = (word: string): string => (word === 'tv' ? 'TV' : word.charAt(0).toUpperCase() + word.slice(1));
 const named = (words: readonly string[]): Record<string, string> =>
-  Object.fromEntries(words.map((word) => [word, capitalised(word)]));
+  Object.fromEntries(words.map((word) => [word, contentLabel(word)]));
 
-/** `values` are the URL's parameters, as they were typed. `wrongField` is the one that the page's alert is about. */
-export function searchForm(values: Record<string, string | undefined>, isFocused = false, wrongField?: string): Markup {
-  const { q = '', files = '', limit } = values;
-  // An address with terms but no `match` is searched exactly, and the form shows that.
-  const match = values.match?.trim().toLowerCase() || (q.trim() ? 'exact' : 'best');
+const isChecked = (value = ''): boolean => /^(1|true)$/i.test(value.trim());
+
+/** The filters that are set, each a link that clears it. They let the form stay folded, and the results in view. */
+export function activeFilters(values: TypedSearch, narrow: Narrow): Markup | false {
+  const chip = (name: string, text: Markup | string): Markup =>
+    html`<a class="clears" href="${narrow({ [name]: '' })}" title="Clear this filter">${text}</a>`;
+  const chips = ['content', 'category', ...Object.keys(FIELDS)].flatMap((name) => {
+    const value = values[name]?.trim();
+    return value ? chip(name, html`${labelOf(name)}: ${highlight(plain(value, LONGEST_CHIP))}`) : [];
+  });
+  if (isChecked(values.files)) chips.push(chip('files', 'With file paths'));
+  return chips.length > 0 && html`<nav class="chips" aria-label="Filters in use">${chips}</nav>`;
+}
+
+export function searchForm(
+  values: TypedSearch,
+  { isFocused = false, mistake }: { isFocused?: boolean; mistake?: Mistake | undefined },
+): Markup {
+  const { q = '', files, limit } = values;
+  const wrongField = mistake?.field;
+  const match = values.match
+    ?.trim()
+    .toLowerCase()
+    .replace(/^best$/, '');
   const marks = (name: string): Markup | false =>
     name === wrongField && html`aria-invalid="true" aria-describedby="problem"`;
   const inputs = Object.entries(FIELDS).map(
@@ -66,17 +100,15 @@ export function searchForm(values: Record<string, string | undefined>, isFocused
       />
       <button class="primary">Search</button>
     </div>
+    ${mistake && html`<p class="alert" id="problem" role="alert">${plain(mistake.message)}</p>`}
     <div class="choices">
       ${list('content', { '': 'Any content', ...named(CONTENTS) })}
       ${list('category', { '': 'Any kind of file', ...named(CATEGORIES) })}
       ${list('sort', { '': 'Usual order', best: 'Best first', newest: 'Newest first', ...ORDERS })}
-      ${list('match', { best: 'Best match', exact: 'Exact substrings' }, match)}
-      <label
-        ><input type="checkbox" name="files" value="1" ${/^(1|true)$/i.test(files) && 'checked'} /> In file paths
-        too</label
-      >
+      ${list('match', { '': 'Best match', exact: 'Exact substrings' }, match)}
+      <label><input type="checkbox" name="files" value="1" ${isChecked(files) && 'checked'} /> In file paths too</label>
     </div>
-    <details ${Object.keys(FIELDS).some((name) => values[name]) && 'open'}>
+    <details ${wrongField !== undefined && wrongField !== 'q' && 'open'}>
       <summary>More filters</summary>
       <div class="fields">${inputs}</div>
     </details>

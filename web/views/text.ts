@@ -1,6 +1,8 @@
 import { html } from 'hono/html';
 import { printable } from '../../base/log.js';
+import { termsOf, type Filters } from '../../store/search/filters.js';
 import { foldLetters } from '../../store/search/fold.js';
+import { readQuery, spellingsOf } from '../../store/search/query.js';
 import { normalise } from '../../store/search/text.js';
 
 export type Markup = ReturnType<typeof html>;
@@ -14,6 +16,13 @@ const graphemes = new Intl.Segmenter();
 export function plain(text: string, longest = LONGEST_TEXT): string {
   const cut = text.length > longest ? `${text.slice(0, longest - 1).replace(/\p{Surrogate}$/u, '')}…` : text;
   return printable(cut.toWellFormed()).replace(/[\ufffe\uffff]/g, '\ufffd');
+}
+
+/** The spellings of a query's terms that `highlight` looks for. */
+export function termsToMark({ text, match }: Pick<Filters, 'text' | 'match'>): string[] {
+  const { wanted, unwanted } = readQuery(text);
+  if (match === 'exact' || wanted.length + unwanted.length === 0) return termsOf(text);
+  return [...new Set(wanted.flatMap((term) => [...spellingsOf(term), ...(term.isWhole ? term.words : [])]))];
 }
 
 /** Crawled text with the normalised terms marked. Its direction doesn't spread to what stands around it. */
@@ -47,7 +56,7 @@ export function runsOf(text: string, terms: readonly string[]): { part: string; 
   return runs;
 }
 
-export function hasTerm(text: string, terms: readonly string[]): boolean {
+function hasTerm(text: string, terms: readonly string[]): boolean {
   const folded = terms.length > 0 ? fold(text) : '';
   return foldedTerms(terms).some((term) => folded.includes(term));
 }

@@ -1,61 +1,76 @@
 import { html } from 'hono/html';
 import { formatSize } from '../../base/quantities.js';
-import type { PathMatches, TorrentRow } from '../../store/torrents/details.js';
+import type { TorrentRow } from '../../store/torrents/details.js';
+import type { FileQuery, FoundFiles } from '../../store/torrents/file-finder.js';
+import type { WebContext } from '../context.js';
+import { tags, titleTag, type Narrow } from './tags.js';
 import { counted, highlight, link, minuteOf, plain, type Markup } from './text.js';
 
+interface ListOptions {
+  /** What to mark. */
+  terms?: string[];
+  /** Where a tag leads. By default, to a new search. */
+  narrow?: Narrow;
+  /** Of a search of paths: its query, and each torrent's files that match, or null where they were not read. */
+  paths?: { query: FileQuery; found: Map<string, FoundFiles | null> } | undefined;
+  /** The page is that of their title, so they need no link to it. */
+  isOneTitle?: boolean;
+}
+
 const MAGNET_ICON = 'M5 4v8a7 7 0 0 0 14 0V4h-4.5v8a2.5 2.5 0 0 1-5 0V4zM5 8h4.5M14.5 8H19';
+const BIN_ICON = 'M4 7h16M9.5 7V4h5v3M6.5 7l1 13h9l1-13M10.3 10.5v6M13.7 10.5v6';
 const MINUTES_IN = { year: 525_600, month: 43_800, day: 1440, hour: 60, minute: 1 };
 
-export function torrentList(
-  torrents: readonly TorrentRow[],
-  terms: string[] = [],
-  paths = new Map<string, PathMatches>(),
-): Markup {
-  const items = torrents.map((torrent) => {
-    const matches = paths.get(torrent.infohash);
-    const href = link(`/torrents/${torrent.infohash}`, { q: matches?.terms.join(' ') });
-    return html`<li>
-      <div>
-        <a class="name" href="${href}">${highlight(torrent.name.trim() || torrent.infohash, terms)}</a>
-        <p class="meta">
-          ${tags(torrent)} ${sizeAndFiles(torrent).map((fact) => html`<span>${fact}</span>`)}
-          ${torrent.seeders !== null && html`<span class="seeders">${counted(torrent.seeders, 'seeder')}</span>`}
-          ${torrent.announces > 0 && html`<span>${counted(torrent.announces, 'announce')}</span>`}
-          <time datetime="${torrent.added}" title="Added ${minuteOf(torrent.added)}"
-            >added ${torrent.added.slice(0, 10)}</time
-          >
-          <time datetime="${torrent.last_seen}" title="Last seen ${minuteOf(torrent.last_seen)}"
-            >seen ${ageOf(torrent.last_seen)}</time
-          >
-        </p>
-        ${matches?.count ? pathList(matches, terms) : ''}
-      </div>
-      <a
-        class="button magnet"
-        href="${torrent.magnet}"
-        title="Magnet link"
-        aria-label="Magnet link of ${plain(torrent.name, 80)}"
-      >
-        <svg viewBox="0 0 24 24" aria-hidden="true"><path d="${MAGNET_ICON}" /></svg>
-      </a>
-    </li>`;
-  });
+const icon = (path: string): Markup => html`<svg viewBox="0 0 24 24" aria-hidden="true"><path d="${path}" /></svg>`;
+
+export function torrentList(c: WebContext, torrents: readonly TorrentRow[], options: ListOptions = {}): Markup {
   return html`<ol class="card torrents">
-    ${items}
+    ${torrents.map((torrent) => row(torrent, options, c.var.isOwner))}
   </ol>`;
 }
 
-export function tags(torrent: TorrentRow): Markup {
-  const { category, content, resolution, seasons, episodes } = torrent;
-  const marks = [span('S', seasons) + span('E', episodes), resolution, torrent.private && 'private'].filter(Boolean);
-  return html`<span class="tag ${category}">${content === 'other' ? category : content}</span>${marks.map(
-      (mark) => html`<span class="tag">${mark}</span>`,
-    )}`;
-}
-
-function span(letter: string, numbers: number[]): string {
-  const ends = [...new Set([...numbers.slice(0, 1), ...numbers.slice(-1)])];
-  return ends.length > 0 ? letter + ends.map((number) => String(number).padStart(2, '0')).join('–') : '';
+function row(torrent: TorrentRow, { terms = [], narrow, paths, isOneTitle }: ListOptions, isOwner: boolean): Markup {
+  const { infohash, seeders, announces, added, last_seen } = torrent;
+  const name = torrent.name.trim() || infohash;
+  const found = paths?.found.get(infohash);
+  const query = found === undefined ? undefined : paths?.query;
+  const href = link(`/torrents/${infohash}`, { q: query?.text, match: query?.match === 'exact' ? 'exact' : '' });
+  return html`<li data-infohash="${infohash}">
+    <div>
+      <a class="name" href="${href}">${highlight(name, terms)}</a>
+      <p class="meta">
+        ${!isOneTitle && titleTag(torrent)} ${tags(torrent, narrow)}
+        ${sizeAndFiles(torrent).map((fact) => html`<span>${fact}</span>`)}
+        ${seeders !== null && html`<span class="seeders">${counted(seeders, 'seeder')}</span>`}
+        ${announces > 0 && html`<span>${counted(announces, 'announce')}</span>`}
+        <time datetime="${added}" title="Added ${minuteOf(added)}">added ${added.slice(0, 10)}</time>
+        <time datetime="${last_seen}" title="Last seen ${minuteOf(last_seen)}">seen ${ageOf(last_seen)}</time>
+      </p>
+      ${found && pathList(found, terms)}
+      ${found === null && html`<p class="paths"><a href="${href}#files">Look among its files</a></p>`}
+    </div>
+    <div class="row-actions">
+      <a
+        class="button icon magnet"
+        href="${torrent.magnet}"
+        title="Magnet link"
+        aria-label="Magnet link of ${plain(name, 80)}"
+        >${icon(MAGNET_ICON)}</a
+      >
+      ${
+        isOwner &&
+        html`<button
+            class="icon"
+            data-removal="remove"
+            title="Remove, and keep it out"
+            aria-label="Remove ${plain(name, 80)}"
+          >
+            ${icon(BIN_ICON)}
+          </button>
+          <button data-removal="undo">Undo</button>`
+      }
+    </div>
+  </li>`;
 }
 
 function ageOf(time: string): string {
@@ -64,10 +79,10 @@ function ageOf(time: string): string {
   return unit && length ? `${counted(Math.floor(minutes / length), unit)} ago` : 'just now';
 }
 
-function pathList({ count, paths }: PathMatches, terms: string[]): Markup {
+function pathList({ count, files }: FoundFiles, terms: string[]): Markup {
   return html`<ul class="paths">
-    ${paths.map((path) => html`<li>${highlight(path, terms)}</li>`)}
-    ${count > paths.length && html`<li>and ${counted(count - paths.length, 'more file')}</li>`}
+    ${files.map(({ path }) => html`<li>${highlight(path, terms)}</li>`)}
+    ${count > files.length && html`<li>and ${counted(count - files.length, 'more file')}</li>`}
   </ul>`;
 }
 

@@ -1,5 +1,5 @@
 import type { ChartChoice } from '../chart-data.js';
-import { element, find } from '../dom.js';
+import { element, find, post } from '../dom.js';
 import { asAsked, askedIn, askedInForm, chooseChart, showChart, type Asked } from './chart-form.js';
 import { Editor } from './editor.js';
 import type { Failure, NewReport, PageState, Result } from './protocol.js';
@@ -14,12 +14,6 @@ const editor = new Editor(find('#editor'), state, () => void run());
 let asked: Asked = state.chart ? asAsked(state.chart) : askedIn(new URLSearchParams(location.search));
 let shown: { sql: string; result: Result; chart: ChartChoice | undefined } | undefined;
 let running: AbortController | undefined;
-
-/** No other site's page can send this content type without leave, which the server never gives. */
-function post(path: string, body: object, signal?: AbortSignal): Promise<Response> {
-  const headers = { 'Content-Type': 'application/json' };
-  return fetch(path, { method: 'POST', headers, body: JSON.stringify(body), signal });
-}
 
 function tell(status: string, error = ''): void {
   find('#status').textContent = status;

@@ -1,6 +1,5 @@
 import { html } from 'hono/html';
 import type { Facet, FacetName } from '../../store/browse/facets.js';
-import { MOST_COUNTED } from '../../store/browse/newest-matches.js';
 import type { Filters } from '../../store/search/filters.js';
 import { labelOf } from './search-form.js';
 import { contentLabel, type Narrow } from './tags.js';
@@ -12,16 +11,16 @@ const UNFOLDED = 11;
 /** Each count is a link that sets its filter, or clears it if it is set. */
 export function facetLists(facets: readonly Facet[], filters: Filters, narrow: Narrow): Markup | false {
   const lists = facets.flatMap((facet) => (facet.counts.size > 0 ? facetList(facet, filters, narrow) : []));
+  const cutAt = facets.find((facet) => facet.cutAt)?.cutAt;
   return (
     lists.length > 0 &&
     html`<aside class="facets" id="facets" aria-label="Narrow down">
-      ${lists}
-      ${facets.some(({ isCut }) => isCut) && html`<p class="muted">+ counts only the newest ${number(MOST_COUNTED)} matches.</p>`}
+      ${lists} ${cutAt && html`<p class="muted">+ counts only the newest ${number(cutAt)} matches.</p>`}
     </aside>`
   );
 }
 
-function facetList({ name, counts, isCut }: Facet, filters: Filters, narrow: Narrow): Markup {
+function facetList({ name, counts, cutAt }: Facet, filters: Filters, narrow: Narrow): Markup {
   const chosen = chosenValues(name, filters);
   const sorted = [...counts].sort(([a, ofA], [b, ofB]) =>
     name === 'content' ? ofB - ofA || a.localeCompare(b) : parseInt(b) - parseInt(a),
@@ -31,7 +30,7 @@ function facetList({ name, counts, isCut }: Facet, filters: Filters, narrow: Nar
     const href = narrow({ [name]: isChosen ? chosen.filter((other) => other !== value).join() : value });
     return html`<li>
       <a href="${href}" aria-current="${String(isChosen)}"
-        ><span>${contentLabel(value)}</span> <span class="value">${number(count)}${isCut && '+'}</span></a
+        ><span>${contentLabel(value)}</span> <span class="value">${number(count)}${cutAt && '+'}</span></a
       >
     </li>`;
   });

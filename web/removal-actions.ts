@@ -15,6 +15,6 @@ export const removalAction =
       throw new HTTPException(403, { message: 'Through a proxy, only a visitor with the token may remove torrents.' });
     if (hasOtherOrigin(c)) throw new HTTPException(403, { message: "Another site's page can't remove torrents." });
     const { infohash } = await sentByOwnPage(c, named);
-    await c.var.removals[action](infohash);
-    return c.body(null, 204);
+    const isDone = await c.var.removals[action](infohash);
+    return c.body(null, isDone === false ? 202 : 204);
   };

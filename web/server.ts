@@ -42,7 +42,7 @@ export async function startServer(
 ): Promise<WebServer> {
   const runs = new Runs(location.data, monitor);
   const searches = new Searches(connection, log, token);
-  const removals = new Removals(connection, location);
+  const removals = new Removals(connection, location, log);
   const app = createApp({ connection, log, token, runs, location, searches, removals });
   const server = await listen(app.fetch, port, host);
   const { url } = server;

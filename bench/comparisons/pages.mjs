@@ -1,4 +1,5 @@
 // What the pages add to a search in a large store: the counts, a title's page, and a removal with its undo.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { queries } from '../search/corpus.mjs';
 import { shares, weirStore } from '../search/stores.mjs';
 import { serveWeir } from '../search/weir.mjs';
@@ -36,7 +37,11 @@ export default async function ({ full }) {
   const [{ infohash }] = JSON.parse((await ask('/api/v1/search?sort=announces')).text).torrents;
   const torrent = `/api/v1/torrents/${infohash}`;
   const before = await ask(torrent);
-  const [removal, undo] = [await ask('/removals', { infohash }), await ask('/removals/undo', { infohash })];
+  const began = performance.now();
+  const removal = await ask('/removals', { infohash });
+  while ((await fetch(new URL(torrent, server.url))).ok) await sleep(500);
+  const erasing = performance.now() - began;
+  const undo = await ask('/removals/undo', { infohash });
   if ((await ask(torrent)).text !== before.text) throw new Error('the undo gave another torrent back');
   await server.stop();
   return [
@@ -47,6 +52,7 @@ export default async function ({ full }) {
     })),
     ...shares("a title's page", (share) => ({ weir: spread(titlePages)[share] })),
     { what: 'seconds to remove the most announced torrent', weir: removal.ms / 1000 },
+    { what: 'seconds until it is erased', weir: erasing / 1000 },
     { what: 'seconds to undo that', weir: undo.ms / 1000 },
   ];
 }

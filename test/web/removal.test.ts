@@ -1,10 +1,12 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { firstValueFrom, Subject } from 'rxjs';
 import { beforeAll, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection/connection.js';
 import { TABLES } from '../../store/schema/tables.js';
 import { feedKeyOf } from '../../web/access.js';
 import { REMOVAL_LIMITS, Removals } from '../../web/removals.js';
+import { parseAddress, startServer } from '../../web/server.js';
 import { chromiumPath } from '../support/browser.mjs';
 import { hashOf, sighting, T0, torrent } from '../support/events.js';
 import { describeWith } from '../support/needs.js';
@@ -56,8 +58,9 @@ describeWith(chromiumPath, 'apt install chromium')('removing torrents from the p
     expect(Object.keys(before)).toEqual(expect.arrayContaining(['_sightings', '_files', '_fields', '_swarms']));
     await page.goto(`${url}/search?q=codec`);
     await page.getByRole('button', { name: 'Remove Codec pack' }).press('Enter');
-    await soon('.outcome').toEqual(['Removed, and kept out of this store.']);
-    expect([await rowsOfJunk(), await purged()]).toEqual([{}, [JUNK, SECOND].sort()]);
+    await soon('.outcome').toEqual([expect.stringContaining('Removed, and kept out of this store.')]);
+    expect(await purged()).toEqual([JUNK, SECOND].sort());
+    await expect.poll(rowsOfJunk).toEqual({});
     // The focus has moved to Undo.
     await page.keyboard.press('Enter');
     await soon('.outcome').toEqual(['Put back.']);
@@ -86,9 +89,41 @@ describeWith(chromiumPath, 'apt install chromium')('removing torrents from the p
     await page.goto(`${url}/search?category=book`);
     for (const n of [26, 25]) await page.getByRole('button', { name: `Remove Almanac ${n}.epub` }).click();
     await soon('.removed .name').toHaveLength(2);
+    await expect.poll(() => ask("SELECT count() AS n FROM torrents WHERE content = 'ebook'")).toEqual([{ n: 25 }]);
     await page.getByText('Next').click();
     await soon('.name').toEqual(['Almanac 1.epub', 'Almanac 0.epub']);
     for (const n of [26, 25]) expect((await send(`${url}/removals/undo`, {}, hashOf(100 + n))).status).toBe(204);
+  });
+
+  it('shows a torrent as removed while a slow store erases it, and undoes that without waiting', async () => {
+    const before = await rowsOfJunk();
+    const [reached, released] = [new Subject(), new Subject()];
+    const [hasReached, isReleased] = [firstValueFrom(reached), firstValueFrom(released)];
+    const { connection } = store;
+    const slow = {
+      query: (query) => connection.query(query),
+      insert: (...args) => connection.insert(...args),
+      async execute(statement) {
+        if (statement.sql.startsWith('ALTER TABLE _search')) await (reached.next(), isReleased);
+        await connection.execute(statement);
+      },
+    };
+    const log = { info() {}, warn: console.warn };
+    const server = await startServer(parseAddress('0'), { connection: slow, log, location: store });
+    try {
+      await page.goto(`${server.url}search?q=codec`);
+      await page.getByRole('button', { name: 'Remove Codec pack' }).click();
+      await soon('.outcome').toEqual([expect.stringContaining('still being erased')]);
+      await hasReached;
+      expect(await (await fetch(`${server.url}torrents/${JUNK}`)).text()).toContain('Purged');
+      await page.reload();
+      await page.getByRole('button', { name: 'Undo' }).click();
+      await soon('.outcome').toEqual(['Put back.']);
+    } finally {
+      released.next();
+      await server.close();
+    }
+    expect([await rowsOfJunk(), await purged()]).toEqual([before, []]);
   });
 
   it('shows why a removal failed', async () => {
@@ -146,7 +181,7 @@ describeWith(chromiumPath, 'apt install chromium')('removing torrents from the p
   });
 
   it('removes nothing that it could not put back, and names the command for what it no longer has', async () => {
-    const removals = new Removals(store.connection, store, { ...REMOVAL_LIMITS, bytesEach: 100 });
+    const removals = new Removals(store.connection, store, console, { ...REMOVAL_LIMITS, bytesEach: 100 });
     await expect(removals.remove(JUNK)).rejects.toThrow(`weir purge ${JUNK} --data ${store.data}`);
     await expect(removals.remove(hashOf('absent'))).rejects.toThrow('No stored torrent');
     await expect(removals.undo(JUNK)).rejects.toThrow(`weir purge --undo ${JUNK} --data ${store.data}`);

@@ -38,13 +38,20 @@ function itemsOf(text: string): string[] {
 
 export async function torrentPage(c: WebContext): Promise<Response> {
   try {
-    return await storedPage(c, await torrentOf(c));
+    const torrent = await torrentOf(c);
+    return await (c.var.removals.isErasing(torrent.infohash)
+      ? absentPage(c, torrent.infohash)
+      : storedPage(c, torrent));
   } catch (error) {
     const hash = parseMagnetOrHash(c.req.param('hash') ?? '');
     if (!hash || !(error instanceof HTTPException && error.status === 404)) throw error;
-    c.status(404);
-    return page(c, { title: hash, section: 'Search' }, await absentTorrent(c, hash));
+    return absentPage(c, hash);
   }
+}
+
+async function absentPage(c: WebContext, hash: string): Promise<Response> {
+  c.status(404);
+  return page(c, { title: hash, section: 'Search' }, await absentTorrent(c, hash));
 }
 
 async function storedPage(c: WebContext, torrent: TorrentRow): Promise<Response> {

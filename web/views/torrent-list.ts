@@ -25,17 +25,18 @@ const icon = (path: string): Markup => html`<svg viewBox="0 0 24 24" aria-hidden
 
 export function torrentList(c: WebContext, torrents: readonly TorrentRow[], options: ListOptions = {}): Markup {
   return html`<ol class="card torrents">
-    ${torrents.map((torrent) => row(torrent, options, c.var.isOwner))}
+    ${torrents.map((torrent) => row(c, torrent, options))}
   </ol>`;
 }
 
-function row(torrent: TorrentRow, { terms = [], narrow, paths, isOneTitle }: ListOptions, isOwner: boolean): Markup {
+function row(c: WebContext, torrent: TorrentRow, { terms = [], narrow, paths, isOneTitle }: ListOptions): Markup {
   const { infohash, seeders, announces, added, last_seen } = torrent;
   const name = torrent.name.trim() || infohash;
   const found = paths?.found.get(infohash);
   const query = found === undefined ? undefined : paths?.query;
   const href = link(`/torrents/${infohash}`, { q: query?.text, match: query?.match === 'exact' ? 'exact' : '' });
-  return html`<li data-infohash="${infohash}">
+  const isRemoved = c.var.removals.isErasing(infohash);
+  return html`<li data-infohash="${infohash}" ${isRemoved && html`class="removed"`}>
     <div>
       <a class="name" href="${href}">${highlight(name, terms)}</a>
       <p class="meta">
@@ -46,6 +47,7 @@ function row(torrent: TorrentRow, { terms = [], narrow, paths, isOneTitle }: Lis
         <time datetime="${added}" title="Added ${minuteOf(added)}">added ${added.slice(0, 10)}</time>
         <time datetime="${last_seen}" title="Last seen ${minuteOf(last_seen)}">seen ${ageOf(last_seen)}</time>
       </p>
+      ${isRemoved && html`<p class="outcome" role="status">Removed. Its rows are still being erased.</p>`}
       ${found && pathList(found, terms)}
       ${found === null && html`<p class="paths"><a href="${href}#files">Look among its files</a></p>`}
     </div>
@@ -58,7 +60,7 @@ function row(torrent: TorrentRow, { terms = [], narrow, paths, isOneTitle }: Lis
         >${icon(MAGNET_ICON)}</a
       >
       ${
-        isOwner &&
+        c.var.isOwner &&
         html`<button
             class="icon"
             data-removal="remove"

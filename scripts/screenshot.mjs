@@ -1,4 +1,4 @@
-// Makes docs/search.png and docs/sql.png from the sample data. It needs a build, and Chromium with a CJK font.
+// Makes docs/search.png and docs/sql.png from the sample data. It needs a build, and Chromium with fonts for CJK and emoji.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -13,7 +13,7 @@ const server = spawn(process.execPath, [weir, 'serve', '--port', '0', '--data', 
 const browser = await launchChromium();
 try {
   const [url] = /http\S+/.exec(await once(server.stderr, 'data'));
-  const page = await browser.newPage({ viewport: { width: 900, height: 537 } });
+  const page = await browser.newPage({ viewport: { width: 1000, height: 610 } });
   await page.goto(`${url}search?q=ar&sort=announces`);
   await page.screenshot({ path: 'docs/search.png' });
   const q =

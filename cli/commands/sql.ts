@@ -2,7 +2,7 @@ import { defineCommand, formatOption } from '../command.js';
 
 export const sqlCommand = defineCommand({
   usage: 'sql <query>',
-  summary: 'Run ClickHouse SQL over the views: sightings, torrents, files, dht_traffic, users, friendships',
+  summary: 'Run ClickHouse SQL over views such as torrents, files, sightings and users',
   options: (cli) =>
     cli
       .positional('query', {

@@ -1,4 +1,4 @@
-// Runs the examples in the manual, each page in a folder of its own. docs/testing.md says how to mark a block.
+// Runs the examples in the manual, each page in a folder of its own. CONTRIBUTING.md says how to mark a block.
 import { chmodSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { basename, delimiter, dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';

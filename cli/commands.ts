@@ -15,6 +15,7 @@ import { purgeCommand } from './commands/purge.js';
 import { replayCommand } from './commands/replay.js';
 import { reportCommand } from './commands/report.js';
 import { restoreCommand } from './commands/restore.js';
+import { rootsCommand } from './commands/roots.js';
 import { runCommand } from './commands/run.js';
 import { sampleCommand } from './commands/sample.js';
 import { searchCommand } from './commands/search.js';
@@ -40,6 +41,7 @@ export const commands: readonly Command[] = [
   replayCommand,
   reportCommand,
   restoreCommand,
+  rootsCommand,
   runCommand,
   sampleCommand,
   searchCommand,

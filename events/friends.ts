@@ -6,7 +6,7 @@ const CHANGE_BYTES = 100;
 
 const ofCrawl = {
   site: z.string(),
-  /** Changes when earlier events may no longer be true, as with another root. The views show one crawl of a site. */
+  /** Changes when earlier events may no longer be true. The views show one crawl for each of a site's roots. */
   crawl: z.string().default(''),
   /** Whether names that differ in letter case are different users. */
   case_sensitive: z.boolean().default(false),
@@ -16,20 +16,27 @@ const ofCrawl = {
   whole: z.boolean().optional(),
 };
 
+const change = z.object({
+  friend: z.string(),
+  /** The friend's field `handle`, since one who was removed may be on no list any more. */
+  handle: z.string().optional(),
+  change: z.enum(['added', 'removed']),
+  time: z.iso.datetime(),
+});
+
 const userFields = {
   ...ofCrawl,
   name: z.string(),
   level: z.uint32(),
   /** From the root to this user, both included. */
   path: z.array(z.string()),
-  status: z.enum(['queued', 'fetched', 'missing', 'forbidden', 'failed']),
+  /** Of their list. `fetched` is a whole one, and `partial` one that is known to be short. */
+  status: z.enum(['queued', 'fetched', 'partial', 'missing', 'forbidden', 'failed']),
   /** The address of the user's profile. */
   url: z.string().optional(),
   fields: z.record(z.string(), z.string()).optional(),
   /** How the list differs from the time before that it was read to its end. */
-  changes: z
-    .array(z.object({ friend: z.string(), change: z.enum(['added', 'removed']), time: z.iso.datetime() }))
-    .optional(),
+  changes: z.array(change).optional(),
 };
 
 const friendshipFields = {

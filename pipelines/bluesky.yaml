@@ -6,8 +6,9 @@ params:
   api: https://public.api.bsky.app
   delay: 1s # quiet time between requests
   site: bsky.app # the site's name in the tables
+  max_outage: 1d # how long to wait for a site that has stopped answering
   accept_losses: false # go on even if many lists have gone
-  refetch: [failed] # which users a later run tries again: failed, missing, forbidden
+  refetch: [failed] # which users a later run tries again: failed, partial, missing, forbidden
   max_age: # fetch pages again that were read longer ago, such as 30d; default: never
   warc: # WARC files to crawl in place of the API
 
@@ -24,11 +25,13 @@ streams:
         friend: $.follows[*]
         next: $.cursor
         cursor: cursor
-        # The handle, or else the DID: all accounts whose handle can't be verified share "handle.invalid".
-        name_from: $[?@ == $.handle && @ != 'handle.invalid', 'did']
+        # A handle can change, and pass to someone else.
+        name_from: $.did
         # This label asks not to be shown to visitors who aren't logged in, so those lists are left unread.
         friend_private: $.labels[?@.val == '!no-unauthenticated']
         friend_fields:
+          # All accounts whose handle can't be verified share "handle.invalid".
+          handle: $[?@ == $.handle && @ != 'handle.invalid']
           name: $.displayName
           did: $.did
           created_at: $.createdAt
@@ -37,6 +40,7 @@ streams:
         max_level: ${max_level}
         delay: ${delay}
         site: ${site}
+        max_outage: ${max_outage}
         accept_losses: ${accept_losses}
         refetch: ${refetch}
         max_age: ${max_age}

@@ -20,11 +20,14 @@ params:
   fields: # lines of "name: selector", read from the user's first page
   friend_fields: # the same, read within each entry of a list
   friend_private: # selector that matches within an entry if that friend's list is hidden
+  friend_partial: # the same, if the site has only a part of that friend's list
+  count_field: # the field that states the length of a user's list
   encoding: # charset of the pages that state none; default: UTF-8
-  case_sensitive: false # whether Ann and ann are two users
+  case_sensitive: # whether Ann and ann are two users; default: in JSON they are
   site: # the site's name in the tables; default: its host
   max_level: # users at this level are found, but not fetched; default: no limit
   delay: 4s # quiet time between requests; 0 for none
+  next_delay_factor: 1 # a list's further pages wait this many times the delay
   concurrency: 1 # requests under way at once
   headers: # lines of "Name: value", sent to this site alone
   cookies: # "a=1; b=2", sent to this site alone
@@ -34,8 +37,9 @@ params:
   max_redirects: 10 # for one page
   max_pages: 1000 # of one user's list
   missing_statuses: [404, 410] # with which the site says that it has no such user
+  max_outage: 1d # how long to wait for a site that has stopped answering
   accept_losses: false # go on even if many lists have gone, as they do when a login has expired
-  refetch: [failed] # which users a later run tries again: failed, missing, forbidden
+  refetch: [failed] # which users a later run tries again: failed, partial, missing, forbidden
   max_age: # fetch pages again that were read longer ago, such as 30d; default: never
   warc: # WARC files to crawl in place of the site
   tls: false # connect to Kafka with TLS; any of the next three implies it
@@ -84,11 +88,14 @@ streams:
         fields: ${fields}
         friend_fields: ${friend_fields}
         friend_private: ${friend_private}
+        friend_partial: ${friend_partial}
+        count_field: ${count_field}
         encoding: ${encoding}
         case_sensitive: ${case_sensitive}
         site: ${site}
         max_level: ${max_level}
         delay: ${delay}
+        next_delay_factor: ${next_delay_factor}
         concurrency: ${concurrency}
         headers: ${headers}
         cookies: ${cookies}
@@ -98,6 +105,7 @@ streams:
         max_redirects: ${max_redirects}
         max_pages: ${max_pages}
         missing_statuses: ${missing_statuses}
+        max_outage: ${max_outage}
         accept_losses: ${accept_losses}
         refetch: ${refetch}
         max_age: ${max_age}

@@ -1,7 +1,7 @@
 -- Components
 -- The largest groups in which a chain of friends leads from everyone to everyone, each named by its most listed user.
 -- Bars: users
--- Method: These are the strongly connected components: with directions ignored, a crawl is always one. A user whose
+-- Method: These are the strongly connected components: with directions ignored, a root's crawl is one. A user whose
 -- list is unread stands alone. Weir computes them outside SQL, and shows each site's largest 15.
 SELECT row.user AS user, row.users AS users, 100 * users / row.users_of_site AS percent,
   row.components AS components_of_site, row.site AS site

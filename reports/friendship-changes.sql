@@ -6,7 +6,11 @@ SELECT user, count() AS changes, toDate(time) AS day,
   arrayStringConcat(groupArraySortedIf(10)(friend, change = 'added'), ', ') AS added,
   arrayStringConcat(groupArraySortedIf(10)(friend, change = 'removed'), ', ') AS removed,
   site
-FROM friendship_changes
+FROM (
+  SELECT site, time, change, if(user_handle = '', user, user_handle) AS user,
+    if(friend_handle = '', friend, friend_handle) AS friend
+  FROM friendship_changes
+)
 GROUP BY site, user, day
 ORDER BY day DESC, changes DESC, user, site
 LIMIT 100 BY site

@@ -1,5 +1,5 @@
 -- Levels
--- Users by the number of friendships between them and the root.
+-- Users by the number of friendships between them and the nearest root.
 -- Columns: users
 SELECT level, count() AS users, site
 FROM users

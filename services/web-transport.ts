@@ -52,10 +52,17 @@ export async function connect(
   nameOf = (url: URL): string => url.origin,
 ): Promise<PoliteClient> {
   const Client = await stage.run.use(liveClient);
-  const onWait = (url: URL, reason: string, ms: number): void => {
-    if (ms >= NOTABLE_WAIT_MS) stage.info(`${nameOf(url)}: ${reason}; trying again in ${Math.round(ms / 1000)} s`);
+  const { clock } = stage.run;
+  const onWait = (url: URL, reason: string, ms: number, isDown = false): void => {
+    if (ms < NOTABLE_WAIT_MS) return;
+    stage.info(`${nameOf(url)}: ${reason}; trying again in ${Math.round(ms / 1000)} s`);
+    if (!isDown) return;
+    const until = clock.now() + ms;
+    const remedy = `It asks for ${Math.round(ms / 1000)} s of rest. Weir waits, and then goes on.`;
+    const alert = { problem: `${url.host} is out of order (${reason})`, remedy, stopsWork: true };
+    stage.alerts.set('site resting', () => (clock.now() < until && !options.signal.aborted ? alert : undefined));
   };
-  return new Client({ ...options, headers, clock: stage.run.clock, onWait });
+  return new Client({ ...options, headers, clock, onWait });
 }
 
 export async function openArchive(

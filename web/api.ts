@@ -3,8 +3,8 @@ import { z } from 'zod';
 import { UsageError } from '../base/errors.js';
 import { stringifyJson } from '../base/json.js';
 import { objectsOf } from '../store/connection/text-rows.js';
-import { shortestChains } from '../store/graph/chains.js';
-import { doubtAbout, findUsers, similarNames } from '../store/graph/friends.js';
+import { chainsFromRoot } from '../store/graph/roots.js';
+import { lookUp, similarUsers, type Profile } from '../store/graph/users.js';
 import { allReports } from '../store/reports/catalogue.js';
 import { inScope } from '../store/reports/scope.js';
 import { parseTyped, wholeNumber } from '../store/search/filters.js';
@@ -32,22 +32,25 @@ export const api = new Hono<WebEnv>()
     return c.json({ ...torrent, files, sightings: await activityOf(c.var.store, torrent) });
   })
   .get('/path', async (c) => {
-    const { user = '', site } = c.req.query();
-    if (!user.trim()) throw new UsageError('user: expected a name');
-    const found = await findUsers(c.var.store, user, site);
-    if (found.length === 0) {
-      return c.json(
-        { error: 'No crawl has met this user.', suggestions: await similarNames(c.var.store, user, site) },
-        404,
-      );
-    }
+    const { store } = c.var;
+    const { user: typed = '', root: typedRoot, site } = c.req.query();
+    if (!typed.trim()) throw new UsageError('user: expected a name');
+    const refuse = (error: string, others: Profile[] = []): Response =>
+      c.json({ error, suggestions: others.map(({ site, name }) => ({ site, name })) }, 404);
+    const { users: found, namesakes } = await lookUp(store, typed, site);
+    if (found.length === 0 && namesakes.length > 0) return refuse('Several users have this name.', namesakes);
+    if (found.length === 0) return refuse('No crawl has met this user.', await similarUsers(store, typed, site));
+    const roots = typedRoot ? (await lookUp(store, typedRoot, site)).users : undefined;
     const users = [];
-    for (const one of found) {
-      const { count, chains } = await shortestChains(c.var.store, one, MOST_CHAINS);
-      const note = await doubtAbout(c.var.store, one.site, one.level, true);
-      users.push({ ...one, key: undefined, chain_count: String(count), chains, note });
+    for (const user of found) {
+      const root = roots?.find((one) => one.site === user.site && one.level === 0);
+      const answer = (!roots || root) && (await chainsFromRoot(store, { user, root, limit: MOST_CHAINS }));
+      if (!answer) continue;
+      const { count, chains, doubt: note } = answer;
+      const [{ site, name, status }, path = []] = [user, chains[0]];
+      users.push({ site, name, level: path.length - 1, path, status, chain_count: String(count), chains, note });
     }
-    return c.json({ users });
+    return users.length > 0 ? c.json({ users }) : refuse('No chain leads from such a root to this user.');
   })
   .get('/reports', (c) => {
     const reports = allReports(c.var.location.data).map(({ name, title, description }) => ({

@@ -14,6 +14,7 @@ import { GuestQueries } from './guest-queries.js';
 import { limitQueries } from './limits.js';
 import { metricsRoute } from './metrics.js';
 import { deadLettersPage } from './pages/dead-letters.js';
+import { changesPage } from './pages/friends-changes.js';
 import { friendsPage } from './pages/friends.js';
 import { pipelinePage, pipelineStatus } from './pages/pipeline.js';
 import { problemPage } from './pages/problem.js';
@@ -88,6 +89,7 @@ export function createApp({ connection, log, token, runs, location, searches, re
   app.post('/removals', removalAction('remove'));
   app.post('/removals/undo', removalAction('undo'));
   app.get('/friends', friendsPage);
+  app.get('/friends/changes', changesPage);
   app.get('/reports', reportsPage);
   app.get('/reports/:name', reportPage);
   app.post('/reports', saveQuery);

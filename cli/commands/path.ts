@@ -11,11 +11,18 @@ export const siteOption = {
 
 export const pathCommand = defineCommand({
   usage: 'path <user> [to]',
-  summary: 'Show the chain of friends that leads from the root to a user, or from one user to another',
+  summary: 'Show the chain of friends that leads from a root to a user, or from one user to another',
   options: (cli) =>
     cli
       .positional('user', { type: 'string', demandOption: true, describe: "A crawled name, or a profile's address" })
       .positional('to', { type: 'string', describe: 'Another. The chain then leads from the first to this one' })
+      .option('root', {
+        type: 'string',
+        requiresArg: true,
+        conflicts: 'to',
+        coerce: last<string>,
+        describe: 'Where a site has several roots, start from this one. Default: the nearest',
+      })
       .option('all', { type: 'boolean', default: false, describe: 'Count the shortest chains, and list them' })
       .option('limit', { type: 'number', default: 100, requiresArg: true, describe: 'Chains to list, up to 1,000' })
       .option('both-ways', {

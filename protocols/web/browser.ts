@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import { contentOf, headerOf, isPassing, isRedirect, PageError, type Reply, type Transport } from './reply.js';
+import { contentOf, headerOf, isPassing, isRedirect, PageError } from './reply.js';
+import type { Reply, RequestOptions, Transport } from './reply.js';
 import { Robots } from './robots.js';
 import { isSameHost, resolveUrl, type Site } from './site.js';
 
@@ -58,7 +59,7 @@ export class Browser {
   async open<Reading extends { refresh?: URL | undefined }>(
     first: URL,
     read: (page: Page) => Reading,
-    { headers = {}, home = first }: { headers?: Record<string, string>; home?: URL | undefined } = {},
+    { headers = {}, home = first, ...pace }: Omit<RequestOptions, 'isAnonymous'> & { home?: URL | undefined } = {},
   ): Promise<Reading | NoPage> {
     const isConditional = 'if-none-match' in headers || 'if-modified-since' in headers;
     const { maxRedirects, maxPageBytes, missingStatuses } = this.limits;
@@ -69,7 +70,7 @@ export class Browser {
         return { status: 'forbidden', reason: `it leads off the site, to ${url.protocol}//${url.host}`, ...led };
       const robots = await this.robotsOf(url.origin, home);
       if (!robots.allows(url)) return { ...DISALLOWED, ...led };
-      const reply = await this.transport.get(url, robots.crawlDelay, { headers, isAnonymous: !isSameHost(url, home) });
+      const reply = await this.transport.get(url, robots.crawlDelay, { ...pace, headers, isAnonymous: !isSameHost(url, home) });
       if (!reply) return { status: 'queued', reason: 'the archive lacks it' };
       const { status } = reply;
       const refusal = { reason: `status ${status}`, url };

@@ -19,6 +19,7 @@ export interface PageLayout extends ListLayout {
   fields?: Fields | undefined;
   friendFields?: Fields | undefined;
   friendPrivate?: string | undefined;
+  friendPartial?: string | undefined;
 }
 
 /** What a list says about one of its friends, beside the name. */
@@ -26,6 +27,8 @@ export interface About {
   fields?: Fields | undefined;
   /** The friend's own list is hidden. */
   hidden?: boolean | undefined;
+  /** The site has only a part of the friend's own list. */
+  partial?: boolean | undefined;
 }
 
 export interface FriendPage {
@@ -45,7 +48,7 @@ export interface FriendPage {
 /** Reads friend lists that share one layout. */
 export class FriendPageReader {
   private readonly pages: PageReader;
-  private readonly select: Record<'page' | 'private' | 'friend' | 'friendPrivate', Select<Scope[]>>;
+  private readonly select: Record<'page' | 'private' | 'friend' | 'friendPrivate' | 'friendPartial', Select<Scope[]>>;
   private readonly selectName: Select<string | undefined> | undefined;
   private readonly fields: Select<Fields | undefined>;
   private readonly friendFields: Select<Fields | undefined>;
@@ -61,6 +64,7 @@ export class FriendPageReader {
       private: all(layout.private),
       friend: all(layout.friend),
       friendPrivate: all(layout.friendPrivate),
+      friendPartial: all(layout.friendPartial),
     };
     this.selectName = /^(text|url)$/.test(layout.nameFrom) ? undefined : pages.format.compileText(layout.nameFrom);
     this.fields = this.compileFields(layout.fields);
@@ -83,12 +87,16 @@ export class FriendPageReader {
 
     const entries = select.friend(whole);
     const friends: string[] = [];
-    const about: About[] | undefined = layout.friendFields || layout.friendPrivate ? [] : undefined;
+    const about: About[] | undefined = layout.friendFields || layout.friendPrivate || layout.friendPartial ? [] : undefined;
     for (const entry of entries) {
       const name = this.pages.tidy(this.nameOf(entry) ?? '');
       if (name.length === 0 || name.length > MAX_NAME_LENGTH) continue;
       friends.push(name);
-      about?.push({ fields: this.friendFields(entry), hidden: select.friendPrivate(entry).length > 0 || undefined });
+      about?.push({
+        fields: this.friendFields(entry),
+        hidden: select.friendPrivate(entry).length > 0 || undefined,
+        partial: select.friendPartial(entry).length > 0 || undefined,
+      });
     }
     const nameless = entries.length - friends.length;
     return { kind: 'list', friends, about, nameless, fields: this.fields(whole), next: this.pages.nextOf(page, whole) };

@@ -38,8 +38,8 @@ export interface PoliteOptions extends ConnectionLimits {
   recorder?: ExchangeLog | undefined;
   clock: Clock;
   signal: AbortSignal;
-  /** Told of each wait that the site causes. */
-  onWait(url: URL, reason: string, ms: number): void;
+  /** Told of each wait that the site causes. `isDown` if it says that it is out of order until then. */
+  onWait(url: URL, reason: string, ms: number, isDown?: boolean): void;
 }
 
 /** Requests to one site: paced, with its cookies, and repeated with back-off while it has trouble. */
@@ -62,9 +62,10 @@ export class PoliteClient implements Transport {
 
   /** Gives the last reply, whatever its status. Throws a `PageError` if there was none. */
   async get(url: URL, crawlDelay = 0, request: RequestOptions = {}): Promise<Reply> {
-    const { delay, retries, concurrency, clock, signal, recorder } = this.options;
+    const { delay, concurrency, clock, signal, recorder } = this.options;
+    const retries = request.isTriedOnce ? 0 : this.options.retries;
     if (crawlDelay > LONGEST_WAIT_MS) throw new SentAwayError(`${url.host} has a Crawl-delay of more than a day`);
-    const interval = Math.max(delay, crawlDelay);
+    const interval = Math.max(delay * (request.delayFactor ?? 1), crawlDelay);
     for (let failures = 0, freeWaits = FREE_WAITS; ;) {
       const result = await this.attempt(url, interval, request);
       const reply = result instanceof PageError ? undefined : result;
@@ -88,7 +89,8 @@ export class PoliteClient implements Transport {
         recorder?.failure(url, result.message);
         throw result;
       }
-      this.options.onWait(url, result instanceof PageError ? result.message : `status ${result.status}`, wait);
+      const reason = result instanceof PageError ? result.message : `status ${result.status}`;
+      this.options.onWait(url, reason, wait, asked !== undefined && reply?.status !== 429);
       await sleep(clock, wait, signal);
     }
   }

@@ -16,6 +16,10 @@ export interface RequestOptions {
   isAnonymous?: boolean;
   /** For this request alone, by lower-case name. */
   headers?: Record<string, string>;
+  /** The request needs this many times the usual delay. */
+  delayFactor?: number | undefined;
+  /** The caller does its own waiting and repeating. */
+  isTriedOnce?: boolean | undefined;
 }
 
 /** Where replies come from: the site itself, or an archive of it. */

@@ -73,7 +73,10 @@ export class Site {
 
   /** Where a person would look at this user. It is never requested. */
   profileOf(name: string): URL | undefined {
-    return this.fill(this.profileTemplate, name);
+    const url = this.fill(this.profileTemplate, name);
+    // A colon needs no escape in a path, and sites write an id such as did:plc:… without one.
+    if (url && name.includes(':')) url.pathname = url.pathname.replaceAll('%3A', ':');
+    return url;
   }
 
   /** The user that a link leads to, if it leads to one. `charset` is that of the link's page. */

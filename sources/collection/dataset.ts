@@ -83,25 +83,34 @@ export class DatasetReader {
 
   private async deliverGraph(): Promise<void> {
     const sites = new Map(this.manifest.sites.map(({ site, ...about }) => [site, about]));
-    const ofSite = (row: Row): Row => {
+    /** Each root has a crawl of its own. `before` is in microseconds, and lets the later events count. */
+    const ofCrawl = ({ root = '', ...row }: Row, before = 0): Row => {
       const { case_sensitive, crawled } = sites.get(String(row.site)) ?? {};
-      return { ...row, case_sensitive, time: crawled, crawl: `data set of ${crawled}` };
+      const [crawl, time] = [`data set of ${crawled} from ${String(root)}`, crawled && formatTime(readTime(crawled) - before)];
+      return { ...row, case_sensitive, time, crawl, lists_read: 0 };
     };
-    await this.deliver('friendships', 'friendship', ofSite);
-    await this.deliver('users', 'user', ofSite);
+    // Each crawl's last user comes once more at the end, to say that it is whole.
+    const ends = new Map<string, CollectedEvent>();
+    const noteEnd = (event: CollectedEvent): void => {
+      if (event.type === 'user') ends.set(JSON.stringify([event.site, event.crawl]), { ...event, whole: true });
+    };
+    await this.deliver('user_levels', 'user', (row) => ({ ...ofCrawl(row, 1), status: 'queued' }), noteEnd);
+    await this.deliver('friendships', 'friendship', (row) => ofCrawl(row));
+    await this.deliver('users', 'user', (row) => ofCrawl(row), noteEnd);
+    await this.outlet.deliver([...ends.values()]);
     // Changes come with users, but theirs may have left the graph. So they come as an earlier crawl, which is not shown.
-    await this.deliver('friendship_changes', 'user', ({ user, friend, change, time, ...row }) => {
-      const current = ofSite(row);
-      const earlier = { crawl: 'changes', time: formatTime(readTime(current.time) - 1), lists_read: 0, whole: true };
-      const changes = [{ friend, change, time }];
-      return { ...current, ...earlier, name: user, level: 0, path: [user], status: 'fetched', changes };
-    });
+    await this.deliver('friendship_changes', 'user', ({ site, user, friend, change, time, user_handle, friend_handle }) => ({
+      ...ofCrawl({ site }, 2),
+      ...{ crawl: 'changes', whole: true, name: user, level: 0, path: [], status: 'fetched', fields: { handle: user_handle ?? '' } },
+      changes: [{ friend, change, time, handle: friend_handle }],
+    }));
   }
 
   private async deliver(
     part: string,
     type: string,
     shape: (row: Row) => Row | Promise<Row> = (row) => row,
+    note?: (event: CollectedEvent) => void,
   ): Promise<void> {
     const file = `${part}.parquet`;
     let number = 0;
@@ -118,6 +127,7 @@ export class DatasetReader {
           this.stage.fail(stringifyJson(json), `${join(this.folder, file)}, row ${number}: ${causeOf(error)}`);
         }
       }
+      if (note) events.forEach(note);
       await this.outlet.deliver(events);
     }
   }

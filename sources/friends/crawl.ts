@@ -3,18 +3,19 @@ import { WeirError } from '../../base/errors.js';
 import type { Outlet } from '../../engine/source.js';
 import type { Stage } from '../../engine/stage.js';
 import type { Friendship, User } from '../../events/friends.js';
-import type { Fields } from '../../protocols/web/friend-page.js';
 import type { Site } from '../../protocols/web/site.js';
-import type { FriendList, FriendLists } from './friend-lists.js';
+import { merged, type FriendList, type FriendLists } from './friend-lists.js';
 import type { GraphEvents } from './graph-events.js';
 import { inOrder } from './in-order.js';
+import { readCount } from './list-length.js';
 import type { Friend } from './list-reading.js';
 import type { LoginGuard } from './login-guard.js';
-import type { FriendsOptions } from './options.js';
+import { isJson, type FriendsOptions } from './options.js';
 import { CrawlProgress } from './progress.js';
+import { RootSpelling } from './root-spelling.js';
 import { UserTree } from './user-tree.js';
 
-/** This many new failures with no success between them mean that the site is down, or has shut us out. */
+/** This many new failures with no success between them mean that only a few of the site's pages work. */
 const MAX_FAILURES_IN_A_ROW = 50;
 const MAX_WARNINGS = 20;
 /** Saved and archived pages need no waiting, so signals and sinks must be given a turn. */
@@ -58,10 +59,15 @@ export class Crawl {
   }
 
   /** Tells whether it came to its end. */
-  async run(outlet: Outlet<GraphEvent>): Promise<boolean> {
+  run(outlet: Outlet<GraphEvent>): Promise<boolean> {
+    return this.search(outlet).finally(() => this.progress.reportRemainder());
+  }
+
+  private async search(outlet: Outlet<GraphEvent>): Promise<boolean> {
     const { tree } = this;
     const { options, root, guard, events } = this.parts;
-    if (this.plan(0) && this.maxLevel === 0) {
+    const spelling = new RootSpelling(options, this.parts.lists, tree);
+    if (this.plan(0, root) && this.maxLevel === 0) {
       await outlet.deliver(this.asLast([events.user({ path: [root.name], status: 'queued', fields: root.fields })]));
       return true;
     }
@@ -74,13 +80,14 @@ export class Crawl {
     });
     for await (const [id, list] of lists) {
       if (id === 0) this.checkRoot(list);
+      await spelling.note(list);
       const batch = (await guard.admit(list)).flatMap((one) => this.apply(one));
       if (exists(id + 1)) await outlet.deliver(batch);
       else await outlet.deliver(this.asLast([...batch, ...(await guard.finish()).flatMap((one) => this.apply(one))]));
       if (id % USERS_PER_TURN === 0) await setImmediate();
       if (outlet.signal.aborted) return false;
     }
-    if (options.next && !this.parts.lists.hasSeenNext && options.format === 'html' && !options.script) {
+    if (options.next && !this.parts.lists.hasSeenNext && !isJson(options)) {
       this.stage.warn(`the "next" selector (${options.next}) found no link on any page, so each list had one page`);
     }
     return true;
@@ -88,11 +95,10 @@ export class Crawl {
 
   private async read(id: number): Promise<FriendList> {
     const { lists, options, site } = this.parts;
-    const name = this.tree.nameOf(id);
-    if (this.tree.isHidden(id)) return { name, status: 'forbidden', reason: 'the list is hidden', friends: [] };
-    const state = lists.stateOf(name);
-    const list = await lists.read(name);
-    if (state === 'saved') return list;
+    const friend = this.tree.take(id);
+    const state = lists.stateOf(friend.name);
+    const list = await lists.read(friend);
+    if (state === 'saved' || friend.hidden) return list;
     this.progress.fetchEnded();
     // Users who failed before don't count, or enough of them would stop every later run.
     if (list.status !== 'failed') this.failuresInARow = 0;
@@ -105,24 +111,31 @@ export class Crawl {
   }
 
   /** Comes before any event, so that a mistyped root or selector leaves the stored graph alone. */
-  private checkRoot({ name, status, friends, reason, answer, hadFriends }: FriendList): void {
-    if (status === 'fetched' && friends.length > 0) return;
+  private checkRoot({ name, status, length, reason, answer, hadFriends }: FriendList): void {
+    if (status !== 'failed' && length > 0) return;
     const { lists, site } = this.parts;
     if (!answer) lists.markFailed(name);
-    const cause = answer?.whyEmpty ?? reason ?? (status === 'fetched' ? 'its list was empty' : 'it failed earlier');
+    const cause = (status === 'partial' ? reason : answer?.whyEmpty) ?? reason ?? (status === 'fetched' ? 'its list was empty' : 'it failed earlier');
     const advice = answer && (hadFriends || answer.ledTo) ? '. The login may have expired' : '';
     throw new WeirError(`can't start from "${name}" at ${site.urlOf(name)?.href}: ${cause}${advice}`);
   }
 
-  private report({ name, status, reason }: FriendList): void {
+  private report({ name, status, reason, isCut, statedCount }: FriendList): void {
     const { stage } = this;
     if (status === 'failed')
       stage.fail(this.parts.site.urlOf(name)?.href ?? name, `${name}: ${reason ?? 'it failed earlier'}`);
     else if (status === 'queued') stage.drop('user not in the archive');
-    else if (status === 'fetched' && reason !== undefined) {
+    else if (status === 'partial') {
       stage.drop('rest of a list');
-      if (this.warnings++ < MAX_WARNINGS) stage.warn(`the list of ${name} is cut short: ${reason}`);
+      if (isCut) this.warn(`the list of ${name} is cut short: ${reason}`);
+    } else if (statedCount !== undefined && readCount(statedCount) === undefined) {
+      stage.drop('stated length that is no number');
+      this.warn(`the list of ${name} can't be compared with its stated length, "${statedCount}"`);
     }
+  }
+
+  private warn(message: string): void {
+    if (this.warnings++ < MAX_WARNINGS) this.stage.warn(message);
   }
 
   private apply(list: FriendList): GraphEvent[] {
@@ -132,8 +145,7 @@ export class Crawl {
     const path = tree.pathOf(id);
     this.report(list);
     events.listsRead++;
-    const fields = merged(tree.takeFields(id), list.fields);
-    const user = events.user({ path, status: list.status, fields, changes: list.changes });
+    const user = events.user({ path, status: list.status, fields: list.fields, changes: list.changes });
     const made: GraphEvent[] = [user];
     list.friends.forEach((friend, position) => {
       const friendId = tree.idOf(friend.name) ?? this.add(friend, id, path, made);
@@ -141,7 +153,7 @@ export class Crawl {
       if (friendId === 0) this.describeRoot(friend, made);
     });
     this.root ??= { user, friendship: made.find((event) => event.type === 'friendship'), isListed: false };
-    this.progress.userDone(user.level, tree.size);
+    this.progress.listEnded(user.level, list);
     return made;
   }
 
@@ -149,7 +161,7 @@ export class Crawl {
     const { name, fields } = friend;
     const id = this.tree.add(name, parent);
     if (this.tree.levelOf(id) < this.maxLevel && !this.tree.remember(id, friend)) this.stage.drop("a friend's fields");
-    if (this.plan(id)) made.push(this.parts.events.user({ path: [...parentPath, name], status: 'queued', fields }));
+    if (this.plan(id, friend)) made.push(this.parts.events.user({ path: [...parentPath, name], status: 'queued', fields }));
     return id;
   }
 
@@ -163,10 +175,11 @@ export class Crawl {
   }
 
   /** Tells whether a new user has to wait. One with a saved page doesn't, and must not fall back to `queued`. */
-  private plan(id: number): boolean {
+  private plan(id: number, { name, hidden }: Friend): boolean {
     if (this.tree.levelOf(id) >= this.maxLevel) return true;
-    if (this.parts.lists.stateOf(this.tree.nameOf(id)) === 'saved') return false;
-    if (!this.tree.isHidden(id)) this.progress.fetchPlanned();
+    this.progress.userFound();
+    if (this.parts.lists.stateOf(name) === 'saved') return false;
+    if (!hidden) this.progress.fetchPlanned();
     return true;
   }
 
@@ -179,8 +192,4 @@ export class Crawl {
     }
     return batch.map((event) => ({ ...event, whole: true }));
   }
-}
-
-function merged(under: Fields | undefined, over: Fields | undefined): Fields | undefined {
-  return under && over ? { ...under, ...over } : (under ?? over);
 }

@@ -1,12 +1,16 @@
 import type { User } from '../../events/friends.js';
 import type { About } from '../../protocols/web/friend-page.js';
 import { nameKey } from '../../protocols/web/names.js';
-import type { FriendsOptions } from './options.js';
-import type { SavedPage } from './saved-pages.js';
+import { fallsShort, readCount } from './list-length.js';
+import { isJson, type FriendsOptions } from './options.js';
+import { isRefusal, type Announced, type SavedPage } from './saved-pages.js';
 
 const MAX_FRIENDS = 1_000_000;
-/** Some sites offer a next page for ever. After this many in a row with no new name, the list is over. */
-const MAX_BARREN_PAGES = 3;
+/**
+ * Pages in a row with no new name. Some sites offer the next page number for ever, so a few of those end a list.
+ * A new cursor says that there is more: an API may filter out everyone on many pages.
+ */
+const MAX_BARREN_PAGES = { numbered: 3, other: 100 };
 
 export interface Friend extends About {
   name: string;
@@ -16,9 +20,6 @@ type Change = NonNullable<User['changes']>[number];
 
 /** One reading of a user's list, put together page by page. */
 export class ListReading {
-  status: User['status'] = 'queued';
-  /** Why the user has no list or, for a fetched one, why it was cut short. */
-  reason: string | undefined;
   /** By the key of the name, in page order. */
   readonly friends = new Map<string, Friend>();
   firstPage: SavedPage | undefined;
@@ -27,18 +28,48 @@ export class ListReading {
   pageCount = 0;
   /** Whether a page after the first has brought new names. */
   spansPages = false;
+  /** Whether the site has withheld a further page. */
+  isRefused = false;
+  /** Why the pages stopped before the list's end. */
+  private cut: string | undefined;
+  /** The first page, or a later one that failed. */
+  private verdict: Pick<SavedPage, 'status' | 'reason'> = { status: 'queued' };
   private barrenPages = 0;
   private readonly visited = new Set<string | undefined>();
 
-  constructor(private readonly options: Pick<FriendsOptions, 'max_pages' | 'case_sensitive'>) {}
+  /** `announcedNow` stands in where the first page doesn't say what was announced at its time. */
+  constructor(
+    private readonly options: FriendsOptions,
+    private readonly announcedNow: Announced | undefined,
+  ) {}
+
+  get status(): User['status'] {
+    const { status } = this.verdict;
+    return status === 'fetched' && this.reason !== undefined ? 'partial' : status;
+  }
+
+  /** Why the user has no list, or only a part of it. */
+  get reason(): string | undefined {
+    return this.verdict.status === 'fetched' ? (this.cut ?? this.shortfall) : this.verdict.reason;
+  }
+
+  get isCut(): boolean {
+    return this.cut !== undefined;
+  }
 
   /** Whether the site has said all that it will, which may be that there is no list. */
   get isAnswered(): boolean {
-    return this.pageCount > 0 && this.next === undefined && this.status !== 'failed';
+    return this.pageCount > 0 && this.next === undefined && this.verdict.status !== 'failed';
   }
 
   get isWhole(): boolean {
-    return this.isAnswered && this.status === 'fetched' && this.reason === undefined;
+    return this.isAnswered && this.status === 'fetched';
+  }
+
+  /** The list's length in the site's own words. */
+  get statedCount(): string | undefined {
+    const { count_field: field } = this.options;
+    return field ? (this.firstPage?.fields?.[field] ?? this.announced?.count) : undefined;
   }
 
   /** Takes pages for as long as it needs more. */
@@ -50,8 +81,9 @@ export class ListReading {
   add(page: SavedPage): void {
     this.firstPage ??= page;
     this.next = undefined;
-    if (++this.pageCount === 1 || page.status === 'failed') [this.status, this.reason] = [page.status, page.reason];
-    else if (page.status !== 'fetched') this.reason = `page ${this.pageCount}: ${page.reason}`;
+    this.isRefused = isRefusal(page);
+    if (++this.pageCount === 1 || page.status === 'failed') this.verdict = page;
+    else if (page.status !== 'fetched') this.cut = `page ${this.pageCount}: ${page.reason}`;
     if (page.status !== 'fetched') return;
 
     const before = this.friends.size;
@@ -61,24 +93,52 @@ export class ListReading {
     });
     this.spansPages ||= this.pageCount > 1 && this.friends.size > before;
     this.barrenPages = this.friends.size > before ? 0 : this.barrenPages + 1;
-    if (page.next !== undefined) this.goOn(page.url, page.next);
+    if (page.next !== undefined) this.goOn(page, page.next);
   }
 
   /** Who has come and gone since an earlier reading. They take the time of this one. */
   changesSince(earlier: ListReading): Change[] {
     const time = new Date(this.firstPage?.time ?? 0).toISOString();
     const only = (one: ListReading, other: ListReading, change: Change['change']): Change[] =>
-      [...one.friends]
-        .filter(([key]) => !other.friends.has(key))
-        .map(([, { name }]) => ({ friend: name, change, time }));
+      one
+        .friendsBeyond(other)
+        .map(({ name, fields }) => ({ friend: name, change, time, ...(fields?.handle && { handle: fields.handle }) }));
     return [...only(earlier, this, 'removed'), ...only(this, earlier, 'added')];
   }
 
-  private goOn(from: string | undefined, next: string): void {
-    const { max_pages } = this.options;
-    if (this.visited.add(from).has(next) || this.barrenPages === MAX_BARREN_PAGES) return;
-    if (this.pageCount >= max_pages) this.reason = `it has more than max_pages (${max_pages}) pages`;
-    else if (this.friends.size >= MAX_FRIENDS) this.reason = `it has more than ${MAX_FRIENDS} names`;
+  /** Those whom the other reading lacks. */
+  friendsBeyond(other: ListReading): Friend[] {
+    return [...this.friends].flatMap(([key, friend]) => (other.friends.has(key) ? [] : friend));
+  }
+
+  private get announced(): Announced | undefined {
+    return this.firstPage?.announced ?? this.announcedNow;
+  }
+
+  private get shortfall(): string | undefined {
+    if (this.announced?.partial) return 'the site has only a part of it';
+    const [stated, { size }] = [readCount(this.statedCount), this.friends];
+    return stated !== undefined && fallsShort(size, stated) ? `it has ${size} of ${stated} names` : undefined;
+  }
+
+  private goOn({ url = '', friends }: SavedPage, next: string): void {
+    const { options, barrenPages } = this;
+    if (this.visited.add(url).has(next)) {
+      if (options.cursor && barrenPages > 0 && friends.length > 0)
+        this.cut = `the site repeats a page, as if it ignored the parameter "${options.cursor}"`;
+      return;
+    }
+    // An empty page of an API is no sign of the end, but one that repeats the last is.
+    const isNumbered = !options.cursor && differInNumbers(url, next) && (friends.length > 0 || !isJson(options));
+    if (isNumbered && barrenPages >= MAX_BARREN_PAGES.numbered) return;
+    if (barrenPages >= MAX_BARREN_PAGES.other) this.cut = `${barrenPages} pages in a row have no new name`;
+    else if (this.pageCount >= options.max_pages) this.cut = `it has more than max_pages (${options.max_pages}) pages`;
+    else if (this.friends.size >= MAX_FRIENDS) this.cut = `it has more than ${MAX_FRIENDS} names`;
     else this.visited.add((this.next = next));
   }
+}
+
+function differInNumbers(url: string, other: string): boolean {
+  const blanked = (text: string): string => text.replace(/\b\d+\b/g, '');
+  return blanked(url) === blanked(other);
 }

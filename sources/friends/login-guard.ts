@@ -3,7 +3,8 @@ import { LRUCache } from 'lru-cache';
 import { WeirError } from '../../base/errors.js';
 import type { FriendList } from './friend-lists.js';
 import type { FriendsOptions } from './options.js';
-import type { FetchedPage, PageFetcher } from './page-fetcher.js';
+import type { OutageWatch } from './outage-watch.js';
+import type { FetchedPage } from './page-fetcher.js';
 import type { SavedPages } from './saved-pages.js';
 import { matchesOn, SelectorWatch } from './selector-watch.js';
 
@@ -39,7 +40,7 @@ export class LoginGuard {
 
   constructor(
     private readonly options: FriendsOptions,
-    private readonly fetcher: PageFetcher,
+    private readonly fetcher: OutageWatch,
     private readonly saved: SavedPages | undefined,
   ) {
     this.witness = options.root;
@@ -57,7 +58,7 @@ export class LoginGuard {
       return [list];
     }
     const sharers = this.noteAddress(list);
-    const isAlive = list.status === 'fetched' && list.friends.length > 0 && sharers < 2;
+    const isAlive = list.status !== 'failed' && list.length > 0 && sharers < 2;
     const released = isAlive ? this.releaseDoubted(list.aliveAt ?? 0) : [];
     if (isAlive) this.witness = list.name;
     if (isAlive && !answer.whyEmpty) this.believe(list);
@@ -135,7 +136,7 @@ export class LoginGuard {
   }
 
   private async fetchAgain(witness: string, symptom: string, address?: string): Promise<FetchedPage> {
-    const page = await this.fetcher.fetch(witness, address);
+    const page = await this.fetcher.fetch(witness, { address });
     if (page.content.status !== 'failed' || page.isAnswer) return page;
     throw new WeirError(
       `can't tell whether the site still shows its lists (${symptom}): ${page.content.reason}. Run it again later to resume.`,
@@ -180,15 +181,15 @@ function sightOf(page: FetchedPage | undefined): string {
   return hash('sha1', JSON.stringify([page?.ledTo, page?.content.friends]));
 }
 
-function isLost({ hadFriends, status, friends }: FriendList): boolean {
-  return hadFriends === true && (status === 'failed' || friends.length === 0);
+function isLost({ hadFriends, status, length }: FriendList): boolean {
+  return hadFriends === true && (status === 'failed' || length === 0);
 }
 
 const isOdd = (list: FriendList): boolean => isLost(list) || hasShrunk(list);
 
 /** A login can expire between two pages of one list. */
-function hasShrunk({ status, reason, changes = [] }: FriendList): boolean {
-  return (status === 'fetched' && reason !== undefined) || changes.some(({ change }) => change === 'removed');
+function hasShrunk({ isCut = false, changes = [] }: FriendList): boolean {
+  return isCut || changes.some(({ change }) => change === 'removed');
 }
 
 function whyEmpty(list: FriendList | undefined): string {

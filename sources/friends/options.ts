@@ -50,21 +50,37 @@ export const friendsOptions = {
   fields: selectors.describe("Names and selectors, read from the user's first page. SELECTOR@NAME gives an attribute"),
   friend_fields: selectors.describe('The same, read within each entry of a list, about that friend'),
   friend_private: text.optional().describe("Selector that matches within an entry if that friend's list is hidden"),
+  friend_partial: text
+    .optional()
+    .describe("Selector that matches within an entry if the site has only a part of that friend's list"),
+  count_field: text
+    .optional()
+    .describe("The field that states the length of a user's list. A list that is much shorter is partial"),
   encoding: text.optional().describe('Charset of the pages that state none, and of {user} in a query. Default: UTF-8'),
-  case_sensitive: z.boolean().default(false).describe('Whether names that differ in letter case are different users'),
+  case_sensitive: z
+    .boolean()
+    .optional()
+    .describe('Whether names that differ in letter case are different users. Default: in JSON they are'),
   site: text.max(256).optional().describe("The site's name in the tables. Default: its host"),
   max_level: z.int().min(0).optional().describe('Users at this level are found, but not fetched. Default: no limit'),
   delay: duration
     .prefault('4s')
     .describe('Quiet time between requests. A longer Crawl-delay in robots.txt overrides it'),
+  next_delay_factor: z
+    .number()
+    .min(1)
+    .max(1000)
+    .default(1)
+    .describe("A list's further pages wait this many times the delay, for a site that limits them apart"),
   concurrency: z.int().min(1).max(256).default(1).describe('Requests under way at once'),
   headers: headersOption.describe('Request headers for this host alone: a map, or lines of "Name: value"'),
   cookies: secret(text).optional().describe('Cookies for this host alone, as in a Cookie header: "a=1; b=2"'),
   timeout: duration.prefault('20s').describe('Time for one request, with all of its reply'),
   retries: retriesOption,
+  max_outage: duration.prefault('1d').describe('The crawl waits this long for a site that has stopped answering'),
   max_page_size: byteSize.prefault('8MiB').describe('A user with a larger page has failed. Up to 64MiB'),
   max_redirects: z.int().min(0).max(100).default(10).describe('A user whose page redirects more often has failed'),
-  max_pages: z.int().min(1).max(100_000).default(1000).describe("A user's list is cut short after this many pages"),
+  max_pages: z.int().min(1).max(100_000).default(1000).describe("A list with more pages is cut there, and partial"),
   missing_statuses: z
     .array(z.int().min(400).max(499))
     .default([404, 410])
@@ -74,16 +90,31 @@ export const friendsOptions = {
     .default(false)
     .describe('Go on even if many lists have gone or lead to one address, as they do when a login has expired'),
   refetch: z
-    .array(z.enum(['failed', 'missing', 'forbidden']))
+    .array(z.enum(['failed', 'partial', 'missing', 'forbidden']))
     .default(['failed'])
-    .describe('Users that an earlier run left with these statuses are fetched again'),
+    .describe('Users that an earlier run left with these statuses are fetched again. A refused further page counts as failed'),
   max_age: duration.optional().describe('Pages that were read longer ago than this are fetched again. Default: never'),
   warc: globbed().default([]).describe('WARC files to crawl in place of the site, without the network'),
 };
 
-export type FriendsOptions = z.output<z.ZodObject<typeof friendsOptions>>;
+export type GivenOptions = z.output<z.ZodObject<typeof friendsOptions>>;
 
-export function checkOptions(options: FriendsOptions): OptionProblem[] {
+export interface FriendsOptions extends GivenOptions {
+  case_sensitive: boolean;
+  /** The user didn't say whether letter case matters. */
+  isCaseAssumed: boolean;
+}
+
+export const isJson = ({ format, script }: GivenOptions): boolean => format === 'json' || Boolean(script);
+
+/** Pages for people spell a name in many ways. An API spells it in one, and its ids may differ in case alone. */
+export function withCaseRule(given: GivenOptions): FriendsOptions {
+  const { case_sensitive } = given;
+  return { ...given, case_sensitive: case_sensitive ?? isJson(given), isCaseAssumed: case_sensitive === undefined };
+}
+
+export function checkOptions(given: GivenOptions): OptionProblem[] {
+  const options = withCaseRule(given);
   const problems: OptionProblem[] = [];
   const check = (option: keyof FriendsOptions, use: () => unknown): boolean => {
     try {
@@ -97,7 +128,7 @@ export function checkOptions(options: FriendsOptions): OptionProblem[] {
   const refuse = (option: keyof FriendsOptions, message: string): void =>
     void problems.push({ path: [option], message });
 
-  const { root, link, profile, encoding, format, name_from } = options;
+  const { root, link, profile, encoding, name_from, count_field } = options;
   const url = keysOf(options).hide(options.url.reveal());
   // The site's URLs can't be made without it.
   if (encoding && !isEncoding(encoding)) return checkListLayout({ encoding }, () => []);
@@ -107,21 +138,23 @@ export function checkOptions(options: FriendsOptions): OptionProblem[] {
     check('profile', () => new Site(url, [], { profile }));
   if (isSite && !siteOf(options).urlOf(root)) refuse('root', `"${root}" can't stand for {user} in ${url}`);
 
-  const fieldsOf = (option: 'fields' | 'friend_fields'): string[] => {
-    let selectors: string[] = [];
-    check(option, () => (selectors = Object.values(fieldSelectors(options[option]) ?? {})));
-    return selectors;
-  };
+  const fields = { fields: {} as Record<string, string>, friend_fields: {} as Record<string, string> };
+  for (const option of ['fields', 'friend_fields'] as const) {
+    check(option, () => (fields[option] = fieldSelectors(options[option]) ?? {}));
+  }
+  if (count_field && !Object.values(fields).some((named) => Object.hasOwn(named, count_field))) {
+    refuse('count_field', `neither fields nor friend_fields has a field "${count_field}"`);
+  }
   const hasNameSelector = !/^(text|url)$/.test(name_from);
-  const isAllowed = format === 'json' || Boolean(options.script) || name_from.includes('@');
+  const isAllowed = isJson(options) || name_from.includes('@');
   if (hasNameSelector && !isAllowed) refuse('name_from', 'expected text, url, or an attribute such as @data-id');
   problems.push(
     ...checkListLayout(options, ({ all, one }) => [
-      ...(['page', 'private', 'friend', 'next', 'friend_private'] as const).map(
+      ...(['page', 'private', 'friend', 'next', 'friend_private', 'friend_partial'] as const).map(
         (name) => [[name], options[name], all] as const,
       ),
       ...(['fields', 'friend_fields'] as const).flatMap((name) =>
-        fieldsOf(name).map((text) => [[name], text, one] as const),
+        Object.values(fields[name]).map((text) => [[name], text, one] as const),
       ),
       [['name_from'], hasNameSelector && isAllowed ? name_from : undefined, one],
     ]),
@@ -169,6 +202,7 @@ export function layoutOf(options: FriendsOptions): PageLayout {
     fields: fieldSelectors(options.fields),
     friendFields: fieldSelectors(options.friend_fields),
     friendPrivate: options.friend_private,
+    friendPartial: options.friend_partial,
   };
 }
 

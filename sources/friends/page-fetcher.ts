@@ -7,7 +7,7 @@ import { nameKey } from '../../protocols/web/names.js';
 import { PageError, type Transport } from '../../protocols/web/reply.js';
 import type { Site } from '../../protocols/web/site.js';
 import type { UrlKeys } from '../../protocols/web/url-keys.js';
-import { keysOf, layoutOf, type FriendsOptions } from './options.js';
+import { isJson, keysOf, layoutOf, type FriendsOptions } from './options.js';
 import type { SavedPage } from './saved-pages.js';
 
 interface PageOutcome {
@@ -27,6 +27,12 @@ export interface Turns {
 }
 
 export type FetchedPage = PageOutcome & Turns;
+
+export interface PageRequest {
+  /** Without it, it is the user's first page. */
+  address?: string | undefined;
+  isTriedOnce?: boolean;
+}
 
 type Opened = FetchedPage['content'] & Pick<FriendPage, 'refresh'> & { at: URL; whyEmpty?: string | undefined };
 
@@ -49,14 +55,14 @@ export class PageFetcher {
     this.reader = new FriendPageReader(site, layoutOf(options));
   }
 
-  /** Without `address`, it is the user's first page. */
-  async fetch(name: string, address?: string): Promise<FetchedPage> {
+  async fetch(name: string, request: PageRequest = {}): Promise<FetchedPage> {
     const askedAt = ++this.turn;
-    const outcome = await this.outcomeOf(name, address);
+    const outcome = await this.outcomeOf(name, request);
     return { ...outcome, askedAt, answeredAt: ++this.turn };
   }
 
-  private async outcomeOf(name: string, address: string | undefined): Promise<PageOutcome> {
+  private async outcomeOf(name: string, request: PageRequest): Promise<PageOutcome> {
+    const { address } = request;
     const unasked = (status: SavedPage['status'], reason: string): PageOutcome => ({
       content: { status, reason, friends: [] },
       isAnswer: false,
@@ -68,15 +74,18 @@ export class PageFetcher {
       const key = nameKey(name, this.options.case_sensitive);
       const plain = address === undefined && key !== name ? this.site.urlOf(key) : undefined;
       if (plain && !(await this.browser.allows(plain))) return unasked(DISALLOWED.status, DISALLOWED.reason);
-      return await this.open(name, url, address !== undefined);
+      return await this.open(name, url, request);
     } catch (error) {
       if (!(error instanceof PageError)) throw error;
       return unasked('failed', error.message);
     }
   }
 
-  private async open(name: string, url: URL, isFurtherPage: boolean): Promise<PageOutcome> {
-    const opened = await this.browser.open(url, (page) => this.read(page), { home: this.site.urlOf(name) });
+  private async open(name: string, url: URL, { address, isTriedOnce }: PageRequest): Promise<PageOutcome> {
+    const isFurtherPage = address !== undefined;
+    const delayFactor = isFurtherPage ? this.options.next_delay_factor : 1;
+    const home = this.site.urlOf(name);
+    const opened = await this.browser.open(url, (page) => this.read(page), { home, delayFactor, isTriedOnce });
     const at = 'at' in opened ? opened.at : opened.url;
     const ledTo = at && withoutQuery(at) !== withoutQuery(url) && !isAbout(name, at) ? withoutQuery(at) : undefined;
     const { status, reason } = opened;
@@ -121,7 +130,7 @@ export class PageFetcher {
       return { ...nobody, status: 'missing', reason, refresh };
     }
     if (nameless > 0) this.stage.drop('link without a name', nameless);
-    const entries = options.format === 'html' && !options.script ? 'links' : 'entries';
+    const entries = isJson(options) ? 'entries' : 'links';
     const what = nameless > 0 ? `${entries} with no name in their ${options.name_from}` : `nothing${hint}`;
     const whyEmpty = `the "friend" selector (${options.friend}) found ${what}`;
     return { ...found, at: page.url, status: 'fetched', next: found.next?.href, whyEmpty };

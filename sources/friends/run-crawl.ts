@@ -8,7 +8,8 @@ import { Crawl } from './crawl.js';
 import { FriendLists } from './friend-lists.js';
 import { GraphEvents } from './graph-events.js';
 import { LoginGuard } from './login-guard.js';
-import { siteOf, type FriendsOptions } from './options.js';
+import { siteOf, withCaseRule, type GivenOptions } from './options.js';
+import { OutageWatch } from './outage-watch.js';
 import { PageFetcher } from './page-fetcher.js';
 import { lookUpRoot } from './root-lookup.js';
 import { noteCrawl, openSavedPages } from './saved-file.js';
@@ -16,7 +17,8 @@ import { randomId, type SavedPages } from './saved-pages.js';
 import { openTransport } from './transports.js';
 
 /** Puts a crawl's parts together, runs it, and closes them. */
-export async function runCrawl(given: FriendsOptions, outlet: Outlet<User | Friendship>, stage: Stage): Promise<void> {
+export async function runCrawl(typed: GivenOptions, outlet: Outlet<User | Friendship>, stage: Stage): Promise<void> {
+  const given = withCaseRule(typed);
   const { clock, settings } = stage.run;
   const site = siteOf(given);
   const isLive = given.warc.length === 0;
@@ -32,7 +34,7 @@ export async function runCrawl(given: FriendsOptions, outlet: Outlet<User | Frie
     const options = { ...given, root: root.name };
     const mayReplaceCrawl = !settings.dry && noteCrawl(options, site, stage);
     if (isLive && !settings.dry) saved = await openSavedPages(options, site, stage, signal);
-    const fetcher = new PageFetcher(options, site, transport, stage);
+    const fetcher = new OutageWatch(options, site, new PageFetcher(options, site, transport, stage), stage, signal);
     const guard = new LoginGuard(options, fetcher, saved);
     const lists = new FriendLists(options, fetcher, saved, clock);
     const events = new GraphEvents(saved?.crawlId ?? randomId(), options, site, clock);

@@ -6,8 +6,9 @@ import type { Stage } from '../../engine/stage.js';
 import { nameKey } from '../../protocols/web/names.js';
 import type { Site } from '../../protocols/web/site.js';
 import { warcRecorder } from '../../services/web-transport.js';
+import { carryOver, earlierLayouts } from './earlier-pages.js';
 import { layoutOf, linksOf, type FriendsOptions } from './options.js';
-import { SavedPages } from './saved-pages.js';
+import { lockPages, SavedPages } from './saved-pages.js';
 
 const folderOf = (stage: Stage): string => join(stage.run.settings.data, 'friends');
 const prefixOf = (site: Site): string => `${site.name.replace(/[^\w.-]/g, '_').slice(0, 100)}-`;
@@ -36,6 +37,7 @@ export async function openSavedPages(
   const { settings, clock } = stage.run;
   const isNewRecording = (await stage.run.use(warcRecorder))?.isNew;
   const path = pathOf(options, site, stage);
+  if (!existsSync(path)) await takeEarlierPages(path, options, site, stage, signal);
   const reuse = { refetch, oldest: clock.now() - (max_age ?? Infinity) };
   const saved = await SavedPages.open(path, reuse, { root: nameKey(root, case_sensitive), maxLevel, maxPages }, signal);
   const lists = saved.reusableLists;
@@ -49,6 +51,29 @@ export async function openSavedPages(
   return saved;
 }
 
+/** The earlier file stays, for a pipeline that still has the earlier options. */
+async function takeEarlierPages(
+  path: string,
+  options: FriendsOptions,
+  site: Site,
+  stage: Stage,
+  signal: AbortSignal,
+): Promise<void> {
+  const layout = earlierLayouts(options).find((one) => existsSync(pathOf(one.options, site, stage)));
+  if (!layout) return;
+  const earlier = pathOf(layout.options, site, stage);
+  const unlock = lockPages(earlier);
+  try {
+    const leftOut = await carryOver(earlier, path, layout, options.root, signal);
+    const doubted = leftOut > 0 ? `, but for ${leftOut.toLocaleString('en')} whose users are in doubt` : '';
+    stage.info(`took over the pages of ${earlier}${doubted}`);
+  } catch (error) {
+    throw signal.aborted || error instanceof WeirError ? error : new WeirError(`can't use ${earlier}: ${causeOf(error)}`);
+  } finally {
+    unlock();
+  }
+}
+
 function pathOf(options: FriendsOptions, site: Site, stage: Stage): string {
   const { url, page, friend, next, name_from, case_sensitive, format, cursor, encoding } = options;
   const fileFor = (values: unknown[]): string =>
@@ -58,6 +83,7 @@ function pathOf(options: FriendsOptions, site: Site, stage: Stage): string {
   const selectors = [layout.fields, layout.friendFields].map((fields = {}) => Object.entries(fields).sort().join());
   const further = [format === 'json', cursor, encoding, options.private, options.friend_private, ...selectors];
   if (options.script) further.push(options.script);
+  if (options.friend_partial) further.push(`partial ${options.friend_partial}`);
   const path = fileFor([...basics, options.site || site.name, ...further.map((value) => value || '')]);
 
   // A file of format 1 doesn't tell which name the site had, so it goes to the first run that can use it.

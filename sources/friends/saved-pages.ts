@@ -2,6 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { causeOf, WeirError } from '../../base/errors.js';
 import { takeLock } from '../../base/lock.js';
+import type { User } from '../../events/friends.js';
+import { DISALLOWED } from '../../protocols/web/browser.js';
 import { LineFile } from './line-file.js';
 
 const MAX_PAGES = 30_000_000;
@@ -12,6 +14,9 @@ const scope = z.object({ root: z.string(), maxLevel: z.number().optional(), maxP
 /** Starts the file, and comes again whenever the crawl or its scope changes. The last one holds. */
 const header = z.object({ format: z.int(), id: z.string(), scope: scope.optional() });
 const fields = z.record(z.string(), z.string()).optional();
+const flag = z.boolean().optional();
+/** What the entry that led to a user said of their list. */
+const announced = z.object({ count: z.string().optional(), partial: flag });
 const savedPage = z.object({
   /** The key of the user's name. */
   user: z.string(),
@@ -24,12 +29,14 @@ const savedPage = z.object({
   /** After redirects. */
   url: z.string().optional(),
   friends: z.array(z.string()),
-  about: z.array(z.object({ fields, hidden: z.boolean().optional() })).optional(),
+  about: z.array(z.object({ fields, hidden: flag, partial: flag })).optional(),
   fields,
+  announced: announced.optional(),
   next: z.string().optional(),
 });
 
 export type SavedPage = z.infer<typeof savedPage>;
+export type Announced = z.infer<typeof announced>;
 /** Which part of the site a run covers. */
 export type CrawlScope = z.infer<typeof scope>;
 
@@ -40,14 +47,19 @@ export interface SavedReading {
 }
 
 export interface Reuse {
-  /** Pages with these statuses are to be fetched again. */
-  refetch: readonly SavedPage['status'][];
-  /** So are pages from before this time. */
+  /** Lists with these statuses are to be fetched again. */
+  refetch: readonly User['status'][];
+  /** So are lists from before this time. */
   oldest: number;
 }
 
-/** What is to become of a user's latest first page. */
-export type PageState = 'saved' | 'to refetch' | 'expired';
+/** What is to become of a user's latest reading. One that is `outdated` may have friends that the next one lacks. */
+export type PageState = 'saved' | 'to refetch' | 'outdated';
+
+/** Whether the site withheld a further page, which it may give another time. */
+export function isRefusal({ number, status, reason }: SavedPage): boolean {
+  return number > 1 && (status === 'missing' || status === 'forbidden') && reason !== DISALLOWED.reason;
+}
 
 /**
  * What earlier runs read on each page of a site, as JSON lines. It says nothing of what was stored, so it holds
@@ -57,12 +69,12 @@ export type PageState = 'saved' | 'to refetch' | 'expired';
 export class SavedPages {
   /** Runs with the same id only add users and friendships to what the earlier ones gave. */
   crawlId: string = randomId();
-  /** Whether this run's crawl takes the place of one that these pages served before. */
+  /** Whether this run's crawl takes the place of the last one, which had the same root. */
   replacesCrawl = false;
   damagedLines = 0;
   /** Each user's last line. */
   private readonly index = new Map<string, number>();
-  /** For each line, the same user's line before it, and the state of the first page that it follows. */
+  /** For each line, the same user's line before it, and the state of its reading up to there. */
   private readonly previous: number[] = [];
   private readonly states: (PageState | undefined)[] = [];
   private readonly obsolete = new Set<number>();
@@ -76,8 +88,7 @@ export class SavedPages {
   ) {}
 
   static async open(path: string, reuse: Reuse, scope: CrawlScope, signal: AbortSignal): Promise<SavedPages> {
-    const unlock = takeLock(`${path}.lock`);
-    if (!unlock) throw new WeirError(`another run is crawling this site already, and has ${path} in use`);
+    const unlock = lockPages(path);
     let pages: SavedPages | undefined;
     try {
       pages = new SavedPages(new LineFile(path), reuse, unlock);
@@ -108,10 +119,6 @@ export class SavedPages {
     return this.states[this.index.get(user) ?? NONE];
   }
 
-  canReuse(page: SavedPage): boolean {
-    return this.stateOfPage(page) === 'saved';
-  }
-
   /** The oldest first. Pages that this run adds are not found: it never needs one twice. */
   readingsOf(user: string): SavedReading[] {
     const lines: number[] = [];
@@ -133,7 +140,7 @@ export class SavedPages {
   }
 
   /** Notes that a reading is of no more use once this run is whole. */
-  retire({ lines }: SavedReading): void {
+  retire(lines: SavedReading['lines']): void {
     for (const line of lines) this.obsolete.add(line);
   }
 
@@ -158,34 +165,36 @@ export class SavedPages {
 
   private load(text: string, line: number): void {
     if (line > MAX_PAGES) throw new Error(`it has more than ${MAX_PAGES} pages`);
-    const json = parseJson(text);
-    const page = savedPage.safeParse(json).data;
+    const { page, header: about } = readLine(text);
     const before = (page && this.index.get(page.user)) ?? NONE;
     this.previous.push(before);
-    this.states.push(page?.number === 1 ? this.stateOfPage(page) : this.states[before]);
+    this.states.push(page && this.stateAfter(page, this.states[before]));
     if (page) return void this.index.set(page.user, line);
 
-    const about = header.safeParse(json).data;
     if (about && about.format > FORMAT) throw new Error('it is from a newer Weir');
     if (about) this.header = about;
     else this.damagedLines++;
     (about ? this.headerLines : this.obsolete).add(line);
   }
 
-  private stateOfPage({ time, status }: SavedPage): PageState {
-    return this.reuse.refetch.includes(status) ? 'to refetch' : time < this.reuse.oldest ? 'expired' : 'saved';
+  private stateAfter(page: SavedPage, before: PageState | undefined): PageState | undefined {
+    const { refetch, oldest } = this.reuse;
+    if (page.number === 1) return refetch.includes(page.status) ? 'to refetch' : page.time < oldest ? 'outdated' : 'saved';
+    // The whole list is read anew: the link to the page may not have lasted, and the names may have moved up since.
+    return isRefusal(page) && (refetch.includes('failed') || refetch.includes(page.status)) ? 'outdated' : before;
   }
 
   private startRun(scope: CrawlScope): void {
     const last = this.header?.scope;
     let onlyAdds =
       this.damagedLines === 0 &&
+      !this.reuse.refetch.includes('partial') &&
       scope.root === last?.root &&
       scope.maxPages >= last.maxPages &&
       (scope.maxLevel ?? Infinity) >= (last.maxLevel ?? Infinity);
-    for (const line of this.index.values()) onlyAdds &&= this.states[line] !== 'expired';
+    for (const line of this.index.values()) onlyAdds &&= this.states[line] !== 'outdated';
     if (onlyAdds && this.header) this.crawlId = this.header.id;
-    this.replacesCrawl = !onlyAdds && this.index.size > 0;
+    this.replacesCrawl = !onlyAdds && this.index.size > 0 && scope.root === last?.root;
     if (!onlyAdds || JSON.stringify(scope) !== JSON.stringify(last)) this.writeHeader(this.crawlId, scope);
   }
 
@@ -195,8 +204,22 @@ export class SavedPages {
   }
 }
 
+/** Gives the function that unlocks them. */
+export function lockPages(path: string): () => void {
+  const unlock = takeLock(`${path}.lock`);
+  if (!unlock) throw new WeirError(`another run is crawling this site already, and has ${path} in use`);
+  return unlock;
+}
+
 export function randomId(): string {
   return randomUUID().replaceAll('-', '').slice(0, 16);
+}
+
+/** A damaged line is neither. */
+export function readLine(text: string): { page?: SavedPage; header?: z.infer<typeof header> | undefined } {
+  const json = parseJson(text);
+  const page = savedPage.safeParse(json).data;
+  return page ? { page } : { header: header.safeParse(json).data };
 }
 
 function parseJson(text: string): unknown {

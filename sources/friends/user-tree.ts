@@ -1,6 +1,7 @@
 import { WeirError } from '../../base/errors.js';
 import type { About, Fields } from '../../protocols/web/friend-page.js';
 import { nameKey } from '../../protocols/web/names.js';
+import type { Friend } from './list-reading.js';
 
 const MAX_USERS = 5_000_000;
 /** Characters in the fields of all users who wait for their turn. */
@@ -13,6 +14,7 @@ export class UserTree {
   private readonly parents: number[] = [];
   private readonly levels: number[] = [];
   private readonly hidden = new Set<number>();
+  private readonly partial = new Set<number>();
   /** As JSON, which takes a fraction of an object's memory. */
   private readonly fields = new Map<number, string>();
   private fieldsLength = 0;
@@ -45,7 +47,8 @@ export class UserTree {
   }
 
   /** Keeps what a list says about a user until their turn. Tells whether it was within the limit. */
-  remember(id: number, { fields, hidden }: About): boolean {
+  remember(id: number, { fields, hidden, partial }: About): boolean {
+    if (partial) this.partial.add(id);
     if (hidden) this.hidden.add(id);
     if (!fields) return true;
     if (this.fieldsLength > MAX_FIELDS_LENGTH) return false;
@@ -55,16 +58,18 @@ export class UserTree {
     return true;
   }
 
-  isHidden(id: number): boolean {
-    return this.hidden.has(id);
+  /** Gives what was remembered, once. */
+  take(id: number): Friend {
+    const json = this.fields.get(id);
+    this.fields.delete(id);
+    this.fieldsLength -= json?.length ?? 0;
+    const fields = json === undefined ? undefined : (JSON.parse(json) as Fields);
+    return { name: this.nameOf(id), fields, hidden: this.hidden.delete(id), partial: this.partial.delete(id) || undefined };
   }
 
-  takeFields(id: number): Fields | undefined {
-    const json = this.fields.get(id);
-    if (json === undefined) return undefined;
-    this.fields.delete(id);
-    this.fieldsLength -= json.length;
-    return JSON.parse(json) as Fields;
+  /** Takes another spelling for the root. */
+  addRootAlias(name: string): void {
+    this.ids.set(nameKey(name, this.caseSensitive), 0);
   }
 
   /** The first spelling found. */

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { IN_SHOWN_CRAWL } from '../graph/readings.js';
+import { IN_SHOWN_CRAWL } from '../graph/shown.js';
 import type { Part } from './parts.js';
 
 /** The first 32 bits of every node ID that the store has met, as bytes. */
@@ -45,7 +45,8 @@ export function anonymiser(): (part: Part) => Part {
   const byColumn: Record<string, (value: string) => string> = {
     ...{ peer: address, to_peer: address, subnet: address },
     ...{ node_id: nodeId, nodes: prefixes, nodes6: prefixes },
-    ...{ user, friend: user },
+    ...{ user, friend: user, user_handle: blank, friend_handle: blank },
+    root: (value) => unlessEmpty(value, user(value)),
     ...{ address: blank, port: blank, url: blank, fields: blank, comment: blank },
     target: (value) => `if(part.method IN ('get_peers', 'announce_peer'), ${hash(value)}, ${nodeId(value)})`,
     id: (value) => `toUInt32(bitXor(${value}, ${number('id', 'part.time', 2)} % ${ID_HASH_RANGE}))`,
@@ -58,8 +59,9 @@ export function anonymiser(): (part: Part) => Part {
     days: (value) => `arrayMap(one -> (one.1, one.2, toUInt64(one.3 - one.3 % ${ID_HASH_RANGE})), ${value})`,
   };
   const ofSightings = { infohash: hash };
+  const ofUsers = { name: user, path: (value: string) => `arrayMap(step -> ${user('step')}, ${value})` };
   const byPart: Record<string, typeof byColumn> = {
-    users: { name: user, path: (value) => `arrayMap(step -> ${user('step')}, ${value})` },
+    ...{ users: ofUsers, user_levels: ofUsers },
     ...{ sightings: ofSightings, daily_announces: ofSightings, origin_announces: ofSightings, _activity: ofSightings },
   };
 

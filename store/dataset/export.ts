@@ -7,7 +7,7 @@ import { causeOf, UsageError, WeirError } from '../../base/errors.js';
 import { syncTree } from '../../base/files.js';
 import { selectFromFile, sqlText } from '../../protocols/input/file-query.js';
 import { selectNumber, selectRows, type Connection } from '../connection/connection.js';
-import { IN_SHOWN_CRAWL } from '../graph/readings.js';
+import { IN_SHOWN_CRAWL } from '../graph/shown.js';
 import { storedTables } from '../schema/own-tables.js';
 import { publicViews } from '../schema/public-views.js';
 import { notedCaptures } from '../sightings/origins.js';

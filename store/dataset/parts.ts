@@ -28,6 +28,7 @@ const ORDERS: Record<string, string> = {
   dht_messages: 'time, node_id, id',
   dht_nodes: 'peer, node_id, subnet, family',
   users: 'site, name',
+  user_levels: 'site, root, name',
   friendships: 'site, user, position, friend',
   friendship_changes: 'site, user, time, friend, change',
 };
@@ -42,6 +43,7 @@ export function partOf({ name, columns, isOwn }: PublicView, key?: string[]): Pa
     columns: [
       ...columns.map((column) => column.name),
       ...(name === 'sightings' || name === 'dht_messages' ? ['id'] : []),
+      ...(name === 'friendships' && !isOwn ? ['root'] : []),
     ],
     order: isOwn ? key?.map(quoteName).join(', ') : ORDERS[name],
   };

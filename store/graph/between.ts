@@ -1,8 +1,8 @@
 import { WeirError } from '../../base/errors.js';
 import { selectRows, type Connection, type Statement } from '../connection/connection.js';
-import { chainsThrough, KEYS_PER_QUERY, type Link, type ShortestChains } from './chains.js';
-import { IN_SHOWN_CRAWL } from './readings.js';
-import type { FoundUser } from './friends.js';
+import { BACKWARDS, chainsThrough, KEYS_PER_QUERY, type Link, type ShortestChains } from './chains.js';
+import { isKnownFriendship, knownUsers } from './shown.js';
+import type { FoundUser } from './users.js';
 
 const MAX_LINKS = 3_000_000;
 
@@ -83,11 +83,10 @@ async function linksFrom(
   linksLeft: number,
 ): Promise<Link[]> {
   const where = (end: string): string =>
-    `FROM _friendships WHERE site = {site:String} AND ${IN_SHOWN_CRAWL} AND ${end} IN {keys:Array(String)}`;
-  // A friend who is not on the user's own list comes after those who are.
-  const reversed = `UNION ALL SELECT friend_key, user_key, user, toUInt32(4294967295) ${where(far)}`;
+    `FROM _friendships WHERE ${isKnownFriendship()} AND ${end} IN {keys:Array(String)}`;
+  const reversed = `UNION ALL SELECT friend_key, user_key, user, toUInt32(${BACKWARDS}) ${where(far)}`;
   // Grouping removes the repeats of a row for less than FINAL costs, which would read the columns of every row.
-  const sql = `SELECT a AS user_key, b AS friend_key, any(name) AS friend, min(place) AS position
+  const sql = `SELECT a AS user_key, b AS friend_key, min(name) AS friend, min(place) AS position
     FROM (SELECT user_key AS a, friend_key AS b, friend AS name, position AS place ${where(near)} ${bothWays ? reversed : ''})
     GROUP BY a, b ORDER BY a, b LIMIT ${linksLeft + 1}`;
   const parts: Link[][] = [];
@@ -104,13 +103,13 @@ async function linksFrom(
 
 /** The users who are on both lists, in the order of the first. */
 export function mutualFriends(first: FoundUser, second: FoundUser): Statement {
-  const current = `site = {site:String} AND ${IN_SHOWN_CRAWL}`;
   return {
-    sql: `SELECT site, name, level, status, url
-          FROM (SELECT site, key, name, level, status, url FROM _users FINAL WHERE ${current}) AS known
+    sql: `SELECT site, name, level, status, url, handle FROM (
+            SELECT site, key, name, level, status, url, fields['handle'] AS handle FROM ${knownUsers('site = {site:String}')}
+          ) AS known
           JOIN (
             SELECT friend_key AS key, minIf(position, user_key = {first:String}) AS place FROM _friendships
-            WHERE ${current} AND user_key IN ({first:String}, {second:String})
+            WHERE ${isKnownFriendship()} AND user_key IN ({first:String}, {second:String})
             GROUP BY key HAVING countIf(user_key = {first:String}) > 0 AND countIf(user_key = {second:String}) > 0
           ) AS shared USING key ORDER BY place`,
     params: { site: first.site, first: first.key, second: second.key },

@@ -1,11 +1,14 @@
 import { WeirError } from '../../base/errors.js';
 import { selectRows, type Connection } from '../connection/connection.js';
-import { IN_SHOWN_CRAWL } from './readings.js';
-import type { FoundUser } from './friends.js';
+import { IN_SHOWN_CRAWL } from './shown.js';
+import type { FoundUser } from './users.js';
 
 /** Keeps a query under the limit on its length, even with the longest names. */
 export const KEYS_PER_QUERY = 10_000;
 const MAX_LINKS = 1_000_000;
+
+/** The position of a friend who is not on the user's own list, and so comes after those who are. */
+export const BACKWARDS = 2 ** 32 - 1;
 
 /** A friendship, on the way from `user` to `friend`. */
 export interface Link {
@@ -20,9 +23,11 @@ export interface ShortestChains {
   count: bigint;
   /** In page order, so from the root the first is the user's `path`. */
   chains: string[][];
+  /** Whether a step of these chains is on the list of `to` alone. */
+  isBackwards?: (from: string, to: string) => boolean;
 }
 
-/** Counts the shortest chains from the root to a user, and lists the first `limit`. */
+/** Counts the shortest chains to a user from their site's only root, and lists the first `limit`. */
 export async function shortestChains(connection: Connection, user: FoundUser, limit: number): Promise<ShortestChains> {
   const steps = await stepsFromRoot(connection, user);
   // While a crawl is being stored, a user can arrive before the friendships that lead there.
@@ -37,7 +42,10 @@ export function chainsThrough(start: string, steps: readonly Link[][], limit: nu
   if (first === undefined) return { count: 1n, chains: [[start]] };
   const onward = new Map<string, Link[]>();
   const counts = new Map<string, bigint>();
+  /** Two roots' crawls may spell one name differently. */
+  const names = new Map<string, string>();
   for (const link of steps.toReversed().flat()) {
+    names.set(link.friend_key, link.friend);
     // Only the last user has no count, having no way onward.
     counts.set(link.user_key, (counts.get(link.user_key) ?? 0n) + (counts.get(link.friend_key) ?? 1n));
     const siblings = onward.get(link.user_key) ?? [];
@@ -51,13 +59,15 @@ export function chainsThrough(start: string, steps: readonly Link[][], limit: nu
 
   const chains: string[][] = [];
   const chain = [start];
+  const backwards = new Set<string>();
   const stack = (onward.get(first) ?? []).map((link) => ({ link, step: 1 }));
   for (let top = stack.pop(); top && chains.length < limit; top = stack.pop()) {
-    chain[top.step] = top.link.friend;
+    chain[top.step] = names.get(top.link.friend_key) ?? '';
+    if (top.link.position === BACKWARDS) backwards.add(JSON.stringify(chain.slice(top.step - 1, top.step + 1)));
     if (top.step === steps.length) chains.push([...chain]);
     else for (const link of onward.get(top.link.friend_key) ?? []) stack.push({ link, step: top.step + 1 });
   }
-  return { count: counts.get(first) ?? 1n, chains };
+  return { count: counts.get(first) ?? 1n, chains, isBackwards: (...step) => backwards.has(JSON.stringify(step)) };
 }
 
 /** Walks from the user back to the root, a level at a time. */

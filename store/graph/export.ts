@@ -2,8 +2,8 @@ import { WeirError } from '../../base/errors.js';
 import { linesOf } from '../../protocols/input/lines.js';
 import { GRAPH_WRITERS, type GraphFormat, type Values } from '../../protocols/graph-files.js';
 import { selectRows, type Connection } from '../connection/connection.js';
-import { IN_SHOWN_CRAWL } from './readings.js';
-import { crawledSites, ON_SITE } from './friends.js';
+import { ON_SITE } from './shown.js';
+import { crawledSites } from './users.js';
 
 export { GRAPH_FORMATS } from '../../protocols/graph-files.js';
 
@@ -17,10 +17,9 @@ export interface GraphRequest {
 type UserRow = [id: string, name: string, columns: string[], fields: Record<string, string>];
 type FriendshipRow = [source: string, target: string, position: number];
 
-const COLUMNS = ['site', 'level', 'status', 'url'];
+const COLUMNS = ['site', 'level', 'root', 'status', 'url'];
 /** A field of one of these names gets a prefix. Graph tools give the last two a meaning of their own. */
 const RESERVED = new Set([...COLUMNS, 'id', 'label']);
-const SHOWN = `WHERE ${ON_SITE} AND ${IN_SHOWN_CRAWL}`;
 
 /** The users with their fields, and the friendships as directed edges, in pieces of a file for graph tools. */
 export async function* exportGraph(connection: Connection, request: GraphRequest): AsyncIterable<string> {
@@ -42,13 +41,13 @@ export async function* exportGraph(connection: Connection, request: GraphRequest
   ]);
 
   const columns = COLUMNS.map((column) => `toString(${column})`).join(', ');
-  const nodes = `SELECT ${idOf('name')}, name, [${columns}], fields FROM _users FINAL ${SHOWN}`;
+  const nodes = `SELECT ${idOf('name')}, name, [${columns}], fields FROM users WHERE ${ON_SITE}`;
   for await (const users of rowsOf<UserRow>(nodes)) {
-    yield users.map((user) => writer.node(user[0], user[1], valuesOf(user, fieldIds))).join('');
+    yield users.map((user) => writer.node(user[0], user[3].handle || user[1], valuesOf(user, fieldIds))).join('');
   }
   yield writer.startEdges;
   let number = 0;
-  const edges = `SELECT ${idOf('user')}, ${idOf('friend')}, position FROM _friendships FINAL ${SHOWN}`;
+  const edges = `SELECT ${idOf('user')}, ${idOf('friend')}, position FROM friendships WHERE ${ON_SITE}`;
   for await (const friendships of rowsOf<FriendshipRow>(edges)) {
     yield friendships.map((friendship) => writer.edge(number++, ...friendship)).join('');
   }

@@ -1,11 +1,11 @@
 import { buffer } from 'node:stream/consumers';
 import { WeirError } from '../../base/errors.js';
 import { selectRows, type Connection } from '../connection/connection.js';
-import { IN_SHOWN_CRAWL } from './readings.js';
+import { IN_SHOWN_CRAWL, isKnownFriendship, knownUsers } from './shown.js';
 
 /** Each takes 16 bytes on its way here, and 4 from then on. */
 const MAX_FRIENDSHIPS = 100_000_000;
-const ON_SITE = `site = {site:String} AND ${IN_SHOWN_CRAWL}`;
+const ON_SITE = 'site = {site:String}';
 
 /** A site's friendships in memory, with users as numbers from 0. */
 export interface Graph {
@@ -25,9 +25,9 @@ export async function loadGraph(connection: Connection, site: string, signal?: A
     const aligned = bytes.byteOffset % 4 === 0 ? bytes : new Uint8Array(bytes);
     return new Uint32Array(aligned.buffer, aligned.byteOffset, aligned.length / 4);
   };
-  const hashes = await words(`SELECT DISTINCT cityHash64(key) AS hash FROM _users WHERE ${ON_SITE} ORDER BY hash`);
+  const hashes = await words(`SELECT DISTINCT cityHash64(key) AS hash FROM _users WHERE ${ON_SITE} AND ${IN_SHOWN_CRAWL} ORDER BY hash`);
   const pairs = await words(
-    `SELECT cityHash64(friend_key), cityHash64(user_key) FROM _friendships FINAL WHERE ${ON_SITE} LIMIT ${MAX_FRIENDSHIPS + 1}`,
+    `SELECT cityHash64(friend_key), cityHash64(user_key) FROM _friendships FINAL WHERE ${isKnownFriendship()} LIMIT ${MAX_FRIENDSHIPS + 1}`,
   );
   if (pairs.length / 4 > MAX_FRIENDSHIPS) throw new WeirError(`${site} has more than ${MAX_FRIENDSHIPS} friendships`);
 
@@ -50,18 +50,18 @@ export async function loadGraph(connection: Connection, site: string, signal?: A
   return { size, starts, listers, hashes };
 }
 
-/** The names of some of a graph's users, in the same order. */
+/** The handles or else the names of some of a graph's users, in the same order. */
 export async function namesOf(connection: Connection, site: string, graph: Graph, users: number[]): Promise<string[]> {
   const hashes = users.map((user) =>
     String((BigInt(graph.hashes[2 * user + 1]!) << 32n) | BigInt(graph.hashes[2 * user]!)),
   );
-  const rows = await selectRows<{ hash: string; name: string }>(connection, {
-    sql: `SELECT toString(cityHash64(key)) AS hash, name
-          FROM _users FINAL WHERE ${ON_SITE} AND hash IN {hashes:Array(String)}`,
+  const rows = await selectRows<{ hash: string; name: string; handle: string }>(connection, {
+    sql: `SELECT toString(cityHash64(key)) AS hash, name, fields['handle'] AS handle
+          FROM ${knownUsers(`${ON_SITE} AND toString(cityHash64(key)) IN {hashes:Array(String)}`)}`,
     params: { site, hashes },
     interactive: true,
   });
-  const names = new Map(rows.map(({ hash, name }) => [hash, name]));
+  const names = new Map(rows.map(({ hash, name, handle }) => [hash, handle || name]));
   return hashes.map((hash) => names.get(hash) ?? '');
 }
 

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Connection, Parameters } from '../connection/connection.js';
 import { loadGraph, namesOf, type Graph } from './graph.js';
-import { crawledSites } from './friends.js';
+import { crawledSites } from './users.js';
 
 const ROWS_A_SITE = 15;
 const DAMPING = 0.85;

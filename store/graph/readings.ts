@@ -1,12 +1,15 @@
 import { insertRows, selectRows, toDateTime, type Connection } from '../connection/connection.js';
+import { IN_WHOLE_CRAWL, REMOVED_CRAWL, SHOWN_CRAWLS } from './shown.js';
 
-/** The rows that the views show. Look-ups go under the views, where they can use the keys. */
-export const IN_SHOWN_CRAWL = '(site, crawl) IN (SELECT site, crawl FROM _shown_crawls)';
+const OF_CRAWLS = 'site = {site:String} AND crawl IN {crawls:Array(String)}';
 
 /** What some events tell of their crawl. Times are in microseconds. */
 export interface CrawlProgress {
   site: string;
   crawl: string;
+  /** The key of the root, or empty if these events don't tell it. */
+  root: string;
+  caseSensitive: boolean;
   firstTime: number;
   lastTime: number;
   /** When it came to its end, or 0. */
@@ -18,34 +21,70 @@ export function storeProgress(connection: Connection, crawls: readonly CrawlProg
   return insertRows(
     connection,
     '_readings',
-    ['site', 'crawl', 'first_time', 'last_time', 'whole_at', 'lists_read'],
-    crawls.map(({ site, crawl, firstTime, lastTime, wholeAt, listsRead }) => [
-      site,
-      crawl,
+    ['site', 'crawl', 'root', 'case_sensitive', 'first_time', 'last_time', 'whole_at', 'lists_read'],
+    crawls.map(({ site, crawl, root, caseSensitive, firstTime, lastTime, wholeAt, listsRead }) => [
+      ...[site, crawl, root, Number(caseSensitive)],
       ...[firstTime, lastTime, wholeAt].map(toDateTime),
       listsRead,
     ]),
   );
 }
 
-/** Frees the disk space of the crawls that had fallen silent before the shown one began. Any other may still be running. */
-export async function dropReplacedCrawls(connection: Connection, site: string): Promise<void> {
-  const replaced = await selectRows<{ crawl: string; silent_since: number }>(connection, {
-    sql: `SELECT crawl, toUnixTimestamp64Micro(last_time) AS silent_since FROM _readings FINAL
-          WHERE site = {site:String}
-            AND last_time < (SELECT min(first_time) FROM _readings WHERE site = {site:String} AND ${IN_SHOWN_CRAWL})
-            AND crawl IN (SELECT crawl FROM _users WHERE site = {site:String}
-                          UNION DISTINCT SELECT crawl FROM _friendships WHERE site = {site:String})`,
+/** The latest first. */
+export function shownCrawls(connection: Connection, site: string): Promise<CrawlProgress[]> {
+  return selectRows(connection, {
+    sql: `SELECT site, crawl, root, toBool(case_sensitive) AS caseSensitive, lists_read AS listsRead,
+            toUnixTimestamp64Micro(first_time) AS firstTime, toUnixTimestamp64Micro(last_time) AS lastTime,
+            toUnixTimestamp64Micro(whole_at) AS wholeAt
+          FROM (${SHOWN_CRAWLS}) WHERE site = {site:String} ORDER BY last_time DESC, crawl`,
     params: { site },
   });
+}
+
+/** Removes a shown crawl, and those that would be shown in its place. The history stays. */
+export async function removeCrawl(connection: Connection, removed: CrawlProgress): Promise<void> {
+  const { site, root, caseSensitive } = removed;
+  const others = await selectRows<{ crawl: string }>(connection, {
+    sql: `SELECT crawl FROM _readings FINAL WHERE site = {site:String} AND if(root = '',
+            crawl NOT IN (SELECT crawl FROM (${SHOWN_CRAWLS}) WHERE site = {site:String}),
+            root = {root:String} AND case_sensitive = {caseSensitive:UInt8})`,
+    params: { site, root, caseSensitive: Number(caseSensitive) },
+  });
+  const crawls = [removed, ...others].map(({ crawl }) => crawl);
+  await connection.execute({
+    sql: `INSERT INTO _friendship_changes SELECT * REPLACE ('${REMOVED_CRAWL}' AS crawl)
+          FROM (SELECT * FROM _friendship_changes WHERE ${OF_CRAWLS} AND ${IN_WHOLE_CRAWL})`,
+    params: { site, crawls },
+  });
+  await deleteRows(connection, ['_friendships', '_users', '_friendship_changes', '_readings'], site, crawls);
+}
+
+/**
+ * Frees the disk space of the crawls that had fallen silent before the one that is shown in their place began. Any other
+ * may still be running.
+ */
+export async function dropReplacedCrawls(connection: Connection, site: string): Promise<void> {
+  const shown = await shownCrawls(connection, site);
+  const stored = await selectRows<Pick<CrawlProgress, 'crawl' | 'root' | 'lastTime'>>(connection, {
+    sql: `SELECT crawl, root, toUnixTimestamp64Micro(last_time) AS lastTime FROM _readings FINAL
+          WHERE site = {site:String} AND crawl IN (SELECT crawl FROM _users WHERE site = {site:String}
+            UNION DISTINCT SELECT crawl FROM _friendships WHERE site = {site:String})`,
+    params: { site },
+  });
+  const replaced = stored.filter(({ root, lastTime }) =>
+    shown.some((one) => (!root || one.root === root) && lastTime < one.firstTime),
+  );
   if (replaced.length === 0) return;
   const crawls = replaced.map(({ crawl }) => crawl);
-  const until = replaced.reduce((latest, { silent_since }) => Math.max(latest, silent_since), 0);
-  for (const table of ['_friendships', '_users']) {
+  const until = replaced.reduce((latest, { lastTime }) => Math.max(latest, lastTime), 0);
+  await deleteRows(connection, ['_friendships', '_users'], site, crawls, `toUnixTimestamp64Micro(time) <= ${until}`);
+}
+
+async function deleteRows(connection: Connection, tables: string[], site: string, crawls: string[], condition = '1'): Promise<void> {
+  for (const table of tables) {
     await connection.execute({
-      sql: `ALTER TABLE ${table} DELETE WHERE site = {site:String} AND crawl IN {crawls:Array(String)}
-              AND toUnixTimestamp64Micro(time) <= {until:Int64} SETTINGS mutations_sync = 1`,
-      params: { site, crawls, until },
+      sql: `ALTER TABLE ${table} DELETE WHERE ${OF_CRAWLS} AND ${condition} SETTINGS mutations_sync = 1`,
+      params: { site, crawls },
     });
   }
 }

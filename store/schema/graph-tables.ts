@@ -21,7 +21,7 @@ export const friendships: Table = {
 export const friendshipChanges: Table = {
   name: '_friendship_changes',
   ...BY_SITE,
-  columns: { ...OF_CRAWL, ...PAIR, change: LABEL },
+  columns: { ...OF_CRAWL, ...PAIR, change: LABEL, user_handle: TEXT, friend_handle: TEXT },
   engine: 'ReplacingMergeTree',
   key: ['site', 'user_key', 'friend_key', 'time', 'change', 'crawl'],
 };
@@ -47,7 +47,7 @@ export const users: Table = {
   settings: { index_granularity: 1024 },
 };
 
-/** `whole_at` is zero for a crawl that has never come to its end. */
+/** `whole_at` is zero for a crawl that has never come to its end. `root` is a key, and empty while it is not known. */
 export const readings: Table = {
   name: '_readings',
   ...BY_SITE,
@@ -58,6 +58,8 @@ export const readings: Table = {
     last_time: LATEST,
     whole_at: LATEST,
     lists_read: 'SimpleAggregateFunction(max, UInt32)',
+    root: 'SimpleAggregateFunction(max, String)',
+    case_sensitive: 'SimpleAggregateFunction(max, UInt8)',
   },
   engine: 'AggregatingMergeTree',
   key: ['site', 'crawl'],

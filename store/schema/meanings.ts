@@ -175,12 +175,25 @@ export const MEANINGS: Record<string, Meaning> = {
     filling: 'friends',
     columns: {
       site,
-      name: 'As the site spells it',
-      level: 'The number of friendships between them and the root',
-      path: 'A shortest chain of names from the root',
-      status: 'Of their friend list: fetched, queued, missing, forbidden or failed',
+      name: 'Their id on the site, which is often a name',
+      level: 'The number of friendships between them and the nearest root',
+      path: 'A shortest chain of names from that root',
+      status: 'Of their friend list: fetched, partial, queued, missing, forbidden or failed',
       fields: 'What else was read from their page',
       url: 'Their profile',
+      root: 'The nearest of the users that the site was crawled from',
+    },
+  },
+  user_levels: {
+    row: "A user in one root's crawl",
+    table: '_users',
+    filling: 'friends',
+    columns: {
+      site,
+      root: 'The user that the crawl started from',
+      name: 'As in users',
+      level: 'The number of friendships between them and this root',
+      path: 'A shortest chain of names from this root',
     },
   },
   friendships: {
@@ -199,6 +212,8 @@ export const MEANINGS: Record<string, Meaning> = {
       friend: 'The name that came or went',
       change: 'added or removed',
       time: 'Of the reading that showed it',
+      user_handle: "The user's handle at that time, where the site has handles beside ids",
+      friend_handle: "The friend's",
     },
   },
   swarms: {

@@ -13,6 +13,7 @@ import { sightingFieldsMigration } from './migrations/011-sighting-fields.js';
 import { originsMigration } from './migrations/012-origins.js';
 import { fieldsMigration } from './migrations/013-fields.js';
 import { searchMigration } from './migrations/014-search.js';
+import { rootsMigration } from './migrations/015-roots.js';
 
 export const migrations: readonly Migration[] = [
   sightingsMigration,
@@ -29,4 +30,5 @@ export const migrations: readonly Migration[] = [
   originsMigration,
   fieldsMigration,
   searchMigration,
+  rootsMigration,
 ];

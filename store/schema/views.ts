@@ -1,4 +1,4 @@
-import { IN_SHOWN_CRAWL } from '../graph/readings.js';
+import { GRAPH_VIEWS } from '../graph/shown.js';
 import { ANNOUNCES_OF_DAY } from '../sightings/counts.js';
 import { originKind, originName } from '../sightings/origins.js';
 import { TORRENT_COLUMNS, UNDERSTOOD_COLUMNS } from '../torrents/rows.js';
@@ -34,6 +34,9 @@ export const WITH_IMPORTED_COLUMNS: Record<string, string> = {
   torrents: `SELECT ${TORRENT_COLUMNS}, stated_content FROM ${LATEST_TORRENTS}`,
   files: `SELECT infohash, path, size, toUInt32(place - 1) AS position FROM (SELECT infohash, paths, sizes FROM _files FINAL)
     ARRAY JOIN paths AS path, sizes AS size, arrayEnumerate(paths) AS place`,
+  // A list is imported into the crawl of its user's nearest root.
+  friendships: `SELECT site, user, friend, position, root FROM friendships
+    LEFT JOIN (SELECT site, name AS user, root FROM users) AS listers USING (site, user)`,
 };
 
 /** Each view's query. They hold no rows, so they need no migration: every upgrade ends by making them anew. */
@@ -80,18 +83,7 @@ const VIEWS = {
   // The dictionary of the index of words, with a row for each part that has a token.
   _search_words: `SELECT token, cardinality AS names FROM mergeTreeTextIndex(currentDatabase(), '_search', 'word_index')`,
 
-  // The latest whole crawl or, where none is whole, the one that has come furthest.
-  _shown_crawls: `SELECT site, argMax(id, (whole_at, lists_read, last_time)) AS crawl
-    FROM (SELECT site, crawl AS id, whole_at, lists_read, last_time FROM _readings FINAL) GROUP BY site`,
-
-  users: `SELECT site, name, level, path, status, fields, url FROM _users FINAL WHERE ${IN_SHOWN_CRAWL}`,
-
-  friendships: `SELECT site, user, friend, position FROM _friendships FINAL WHERE ${IN_SHOWN_CRAWL}`,
-
-  // Each crawl repeats the changes that no whole one has told yet.
-  friendship_changes: `SELECT site, user, friend, change, time FROM _friendship_changes
-    WHERE ${IN_SHOWN_CRAWL} OR (site, crawl) IN (SELECT site, crawl FROM _readings WHERE toUnixTimestamp64Micro(whole_at) > 0)
-    LIMIT 1 BY site, user_key, friend_key, time, change`,
+  ...GRAPH_VIEWS,
 };
 
 /** What `_seen` takes from the sightings. */

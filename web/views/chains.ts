@@ -1,5 +1,7 @@
 import { html as svg } from 'hono/html';
 import stringWidth from 'string-width';
+import type { ShortestChains } from '../../store/graph/chains.js';
+import { labelOf, type Profile } from '../../store/graph/users.js';
 import { diagram, type Arrow, type Box } from './diagram.js';
 import { link, plain, type Markup } from './text.js';
 
@@ -9,10 +11,10 @@ const WIDEST_NAME = 14;
 /** More than this don't fit a phone. The first chain then keeps to the edge, where scrolling starts. */
 const MOST_CENTRED_LANES = 3;
 
-export const userLink = (site: string, user: string): string => link('/friends', { user, site });
+export const userLink = ({ site, name }: Profile): string => link('/friends', { user: name, site });
 
 /** Chains of one length, drawn as the network that they form. The first stands out. */
-export function chainDrawing(site: string, chains: readonly string[][]): Markup {
+export function chainDrawing({ chains, isBackwards }: ShortestChains, profileOf: (name: string) => Profile): Markup {
   const [main = []] = chains;
   const levels = main.map((_, level) => [...new Set(chains.map((chain) => chain[level] ?? ''))]);
   const broadest = Math.max(...levels.map((names) => names.length));
@@ -22,17 +24,24 @@ export function chainDrawing(site: string, chains: readonly string[][]): Markup 
       step,
       lane: broadest > MOST_CENTRED_LANES ? lane : lane + (broadest - names.length) / 2,
       style: lane === 0 ? 'strong' : '',
-      href: userLink(site, name),
-      content: svg`<title>${plain(name)}</title><text class="middle" x="${GRID.width / 2}" y="22">${shorten(name)}</text>`,
+      href: userLink(profileOf(name)),
+      content: caption(profileOf(name)),
     })),
   );
   const arrows = new Map<string, Arrow>();
   for (const chain of chains.toReversed()) {
     for (const [at, to] of chain.slice(1).entries()) {
-      arrows.set(JSON.stringify([chain[at], to]), { from: chain[at] ?? '', to, isStrong: chain === main });
+      const from = chain[at] ?? '';
+      arrows.set(JSON.stringify([from, to]), { from, to, isStrong: chain === main, isDashed: isBackwards?.(from, to) });
     }
   }
   return diagram('The shortest chains', boxes, [...arrows.values()], GRID);
+}
+
+function caption({ name, fields }: Profile): Markup {
+  const whole = labelOf({ name, fields }).join(', ');
+  return svg`<title>${plain(whole)}</title>
+    <text class="middle" x="${GRID.width / 2}" y="22">${shorten(fields.handle ?? fields.name ?? name)}</text>`;
 }
 
 function shorten(name: string): string {

@@ -17,6 +17,7 @@ export interface Arrow {
   from: string;
   to: string;
   isStrong: boolean;
+  isDashed?: boolean | undefined;
 }
 
 export interface Grid {
@@ -45,13 +46,13 @@ function draw(boxes: readonly Box[], arrows: readonly Arrow[], grid: Grid, flow:
   const byId = new Map(boxes.map((box) => [box.id, box]));
   const lines = arrows
     .toSorted((a, b) => Number(a.isStrong) - Number(b.isStrong))
-    .map(({ from, to, isStrong }) => {
+    .map(({ from, to, isStrong, isDashed }) => {
       const [start, end] = [byId.get(from), byId.get(to)];
       if (!start || !end) return false;
       const [leaves, arrives, bend] = [aside(start) + breadth / 2, aside(end) + breadth / 2, along(end) - stepGap / 2];
       const straight = [point(along(start) + length, leaves), point(along(end) - stepGap, leaves)];
       const curve = [point(bend, leaves), point(bend, arrives), point(along(end), arrives)];
-      return svg`<path class="${isStrong && 'strong'}" d="M${straight.join(' ')}C${curve.join(' ')}"/>`;
+      return svg`<path class="${isStrong && 'strong'} ${isDashed && 'dashed'}" d="M${straight.join(' ')}C${curve.join(' ')}"/>`;
     });
   const shapes = boxes.map((box) => {
     const shape = svg`<g class="box ${box.style}" transform="translate(${point(along(box), aside(box)).join()})">

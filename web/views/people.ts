@@ -1,50 +1,51 @@
 import { html } from 'hono/html';
 import type { FriendshipChange } from '../../store/graph/changes.js';
-import type { Profile } from '../../store/graph/friends.js';
+import { labelOf, type Profile } from '../../store/graph/users.js';
 import { userLink } from './chains.js';
 import { highlight, minuteOf, type Markup } from './text.js';
 
 /** A name that leads to what Weir knows of that user. */
-export function person(site: string, name: string, profile?: Profile): Markup {
-  return html`<a href="${userLink(site, name)}">${labelOf(name, profile)}</a>`;
+export function person(profile: Profile): Markup {
+  return html`<a href="${userLink(profile)}">${nameOf(profile)}</a>`;
 }
 
 /** A name that leads to the user's profile on the site itself, where its address is known. */
-export function profileLink(site: string, name: string, profile: Profile | undefined): Markup {
+export function profileLink(profile: Profile): Markup {
   // Events can come from anywhere, and with them an address that runs a script.
-  if (!profile || !/^https?:\/\//i.test(profile.url)) return person(site, name, profile);
-  return html`<a href="${profile.url}" rel="external noreferrer">${labelOf(name, profile)}</a>`;
+  if (!/^https?:\/\//i.test(profile.url)) return person(profile);
+  return html`<a href="${profile.url}" rel="external noreferrer">${nameOf(profile)}</a>`;
 }
 
-/** Where names are numbers, a field called `name` tells who is meant. */
-export function labelOf(name: string, profile: Profile | undefined): Markup {
-  const shown = profile?.fields.name;
-  return shown && shown !== name ? html`${highlight(shown)} (${highlight(name)})` : highlight(name);
+export function nameOf(profile: Profile): Markup {
+  const [shown, detail] = labelOf(profile);
+  return detail === undefined ? highlight(shown) : html`${highlight(shown)} (${highlight(detail)})`;
 }
 
-export function changesCard(heading: string, site: string, changes: readonly FriendshipChange[]): Markup | false {
+/** Follows a name wherever the store has several sites. */
+export const onSite = (site: string, isNeeded: boolean): Markup | false => isNeeded && html` on ${highlight(site)}`;
+
+export function changesTable(changes: readonly FriendshipChange[], profileOf: (name: string) => Profile): Markup {
+  // The handle of that time names a user whom no list has any more.
+  const party = (name: string, handle: string): Markup => {
+    const profile = profileOf(name);
+    return person({ ...profile, fields: { ...(handle && { handle }), ...profile.fields } });
+  };
   const rows = changes.map(
-    ({ user, friend, change, time }) =>
+    ({ user, friend, change, time, user_handle, friend_handle }) =>
       html`<tr>
         <td>${minuteOf(time)}</td>
-        <td>${person(site, user)} ${change} ${person(site, friend)}</td>
+        <td>${party(user, user_handle)} ${change} ${party(friend, friend_handle)}</td>
       </tr>`,
   );
-  return (
-    rows.length > 0 &&
-    html`<section class="card scroll changes">
-      <h2>${heading}</h2>
-      <table>
-        <thead>
-          <tr>
-            <th>Seen at</th>
-            <th>Change</th>
-          </tr>
-        </thead>
-        <tbody>
-          ${rows}
-        </tbody>
-      </table>
-    </section>`
-  );
+  return html`<table>
+    <thead>
+      <tr>
+        <th>Seen at</th>
+        <th>Change</th>
+      </tr>
+    </thead>
+    <tbody>
+      ${rows}
+    </tbody>
+  </table>`;
 }

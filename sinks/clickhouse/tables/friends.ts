@@ -1,6 +1,7 @@
 import { readTime } from '../../../base/time.js';
 import { nameKey } from '../../../protocols/web/names.js';
 import { insertRows, toDateTime, type Connection } from '../../../store/connection/connection.js';
+import { unifyKeys } from '../../../store/graph/identities.js';
 import { dropReplacedCrawls, storeProgress, type CrawlProgress } from '../../../store/graph/readings.js';
 import type { Friendship, User } from '../../../events/friends.js';
 
@@ -16,7 +17,10 @@ export async function storeFriends(
   const events = [...users, ...friendships];
   await storeProgress(connection, progressOf(events));
   const startedOrEnded = events.filter(({ whole, lists_read }) => whole || lists_read === 1);
-  for (const site of new Set(startedOrEnded.map(({ site }) => site))) await dropReplacedCrawls(connection, site);
+  for (const site of new Set(startedOrEnded.map(({ site }) => site))) {
+    await dropReplacedCrawls(connection, site);
+    await unifyKeys(connection, site);
+  }
 }
 
 function storeFriendships(connection: Connection, friendships: readonly Friendship[]): Promise<void> {
@@ -64,9 +68,9 @@ function storeChanges(connection: Connection, users: readonly User[]): Promise<v
   return insertRows(
     connection,
     '_friendship_changes',
-    ['site', 'user_key', 'friend_key', 'time', 'crawl', 'user', 'friend', 'change'],
-    users.flatMap(({ site, name, crawl, case_sensitive, changes = [] }) =>
-      changes.map(({ friend, change, time }) => [
+    ['site', 'user_key', 'friend_key', 'time', 'crawl', 'user', 'friend', 'change', 'user_handle', 'friend_handle'],
+    users.flatMap(({ site, name, crawl, case_sensitive, fields, changes = [] }) =>
+      changes.map(({ friend, change, time, handle = '' }) => [
         site,
         nameKey(name, case_sensitive),
         nameKey(friend, case_sensitive),
@@ -75,6 +79,8 @@ function storeChanges(connection: Connection, users: readonly User[]): Promise<v
         name,
         friend,
         change,
+        fields?.handle ?? '',
+        handle,
       ]),
     ),
   );
@@ -88,12 +94,15 @@ function readingOf({ lists_read, crawl }: User | Friendship): string {
 function progressOf(events: readonly (User | Friendship)[]): CrawlProgress[] {
   const crawls = new Map<string, CrawlProgress>();
   let known: CrawlProgress | undefined;
-  for (const { site, crawl, time, whole, lists_read } of events) {
+  for (const event of events) {
+    const { site, crawl, time, whole, lists_read, case_sensitive: caseSensitive } = event;
     if (known?.site !== site || known.crawl !== crawl) {
       const key = JSON.stringify([site, crawl]);
-      known = crawls.get(key) ?? { site, crawl, firstTime: time, lastTime: time, wholeAt: 0, listsRead: 0 };
+      known = crawls.get(key) ?? { site, crawl, root: '', caseSensitive, firstTime: time, lastTime: time, wholeAt: 0, listsRead: 0 };
       crawls.set(key, known);
     }
+    // Crawls that replace one another in place can't stand side by side, so they have no root.
+    if (event.type === 'user' && lists_read !== undefined) known.root ||= nameKey(event.path[0] ?? '', caseSensitive);
     known.firstTime = Math.min(known.firstTime, time);
     known.lastTime = Math.max(known.lastTime, time);
     known.listsRead = Math.max(known.listsRead, lists_read ?? 0);

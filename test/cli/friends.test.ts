@@ -59,7 +59,20 @@ it('leaves the views right after a correction, a mistake and another root', asyn
   graph.b = ['e'];
   expect([await crawl(), await crawl({ friend: '.typo' })]).toEqual([0, 1]);
   expect(await stored()).toBe('a ab abe abef ac acd | ab ac be cd de ef fe');
-  expect([await crawl({ root: 'f' }), await stored()]).toEqual([0, 'f fe | ef fe']);
+  expect([await crawl({ root: 'f' }), await stored()]).toEqual([0, 'a ab ac acd f fe | ab ac be cd de ef fe']);
+
+  const paths = async (...args) => (await rows('path', ...args, '--data', data)).map(({ path }) => path.join(''));
+  expect([await paths('e'), await paths('e', '--root', 'A')]).toEqual([['fe'], ['abe']]);
+  expect(await weir('path', 'e', '--root', 'b', '--data', data)).toMatchObject({
+    code: 1,
+    err: 'weir: no crawl has started from "b"; "weir roots" lists those that did\n',
+  });
+  expect((await weir('path', 'f', 'd', '--both-ways', '--data', data)).out).toContain('f → e ← d');
+  expect(await rows('roots', '--data', data)).toMatchObject([
+    { root: 'a', users: 6, deepest_level: 3, unread: 0 },
+    { root: 'f', users: 2, deepest_level: 1, unread: 0 },
+  ]);
+  expect([(await weir('roots', '--remove', 'a', '--data', data)).code, await stored()]).toEqual([0, 'f fe | ef fe']);
 });
 
 describe('the recipe in the docs', () => {

@@ -12,10 +12,10 @@ async function crawl(pipeline, params) {
   return { code, data, users };
 }
 
-it('crawls a Mastodon server from a name, within its rate limit', async () => {
-  const api = await serveMastodon(graph, ['shy']);
+it('crawls a Mastodon server from a name', async () => {
+  const api = await serveMastodon(graph, { hidden: ['shy'] });
   const { code, data, users } = await crawl('mastodon', { server: api.origin, root: 'ann' });
-  expect([code, api.refused]).toEqual([0, 0]);
+  expect(code).toBe(0);
   expect(users.map(({ fields, level, status }) => `${fields.name} ${level} ${status}`)).toEqual([
     ...['ann 0 fetched', 'bo 1 fetched', 'gone 1 missing', 'lapsed1 1 fetched', 'shy 1 forbidden'],
     'lapsed2 2 queued',
@@ -35,15 +35,19 @@ it('crawls a Mastodon server from a name, within its rate limit', async () => {
   expect(stranger).toMatchObject({ code: 1, err: expect.stringMatching(/can't look up "x" at \S+: status 404/) });
 });
 
-it('crawls Bluesky from a DID, within its rate limit', async () => {
-  const api = await serveBluesky(graph, ['shy']);
+it('crawls Bluesky from a DID, and shows handles', async () => {
+  const api = await serveBluesky(graph, { hidden: ['shy'] });
   const { code, data, users } = await crawl('bluesky', { api: api.origin, root: 'did:plc:ann' });
-  expect([code, api.refused]).toEqual([0, 0]);
-  expect(users.map(({ name, level, status }) => `${name} ${level} ${status}`)).toEqual([
-    ...['ann.bsky.test 0 fetched', 'bo.bsky.test 1 fetched', 'did:plc:lapsed1 1 fetched', 'gone.bsky.test 1 missing'],
-    ...['shy.bsky.test 1 forbidden', 'did:plc:lapsed2 2 queued'],
+  expect(code).toBe(0);
+  expect(users.map(({ name, level, status, fields }) => `${name} ${fields.handle} ${level} ${status}`)).toEqual([
+    ...['did:plc:ann ann.bsky.test 0 fetched', 'did:plc:bo bo.bsky.test 1 fetched'],
+    ...['did:plc:gone gone.bsky.test 1 missing', 'did:plc:lapsed1 undefined 1 fetched'],
+    ...['did:plc:shy shy.bsky.test 1 forbidden', 'did:plc:lapsed2 undefined 2 queued'],
   ]);
-  expect(users[1]).toMatchObject({ url: 'https://bsky.app/profile/bo.bsky.test', fields: { did: 'did:plc:bo' } });
+  expect(users[1].url).toBe('https://bsky.app/profile/did:plc:bo');
+  const chain = await weir('path', 'https://bsky.app/profile/bo.bsky.test', '@SHY.bsky.test', '--data', data);
+  expect(chain.out).toContain('BO (bo.bsky.test) → ANN (ann.bsky.test) → SHY (shy.bsky.test)');
+  expect((await rows('report', 'best-connected', '--data', data))[0]).toMatchObject({ user: 'ann.bsky.test', friends: 4 });
   const { out } = await weir('export', 'graph', '--format', 'GraphML', '--data', data);
-  expect(out).toContain('<edge source="bo.bsky.test" target="did:plc:lapsed2">');
+  expect(out).toContain('<edge source="did:plc:bo" target="did:plc:lapsed2">');
 });

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection/connection.js';
 import { shortestChains } from '../../store/graph/chains.js';
-import { findUsers, similarNames } from '../../store/graph/friends.js';
+import { lookUp, similarUsers } from '../../store/graph/users.js';
 import { openStore } from '../../store/open.js';
 import { storeFriends } from '../../sinks/clickhouse/tables/friends.js';
 import { T0 } from '../support/events.js';
@@ -42,17 +42,17 @@ it("shows each site's latest crawl, whatever the order, the batches and the repe
 it('finds a name on each site by the rule of that site', async () => {
   await store(eventsOf('loose', { r: ['Zed'] }, 'r'));
   await store(eventsOf('strict', { r: ['zed', 'ZED', "it's \\ {x}"] }, 'r', { case_sensitive: true }));
-  const names = async (...args) => (await findUsers(connection, ...args)).map(({ site, name }) => `${site} ${name}`);
+  const names = async (...args) => (await lookUp(connection, ...args)).users.map(({ site, name }) => `${site} ${name}`);
   expect(await names('ZED')).toEqual(['loose Zed', 'strict ZED']);
   expect(await names('zEd')).toEqual(['loose Zed']);
   expect(await names('zed', 'strict')).toEqual(['strict zed']);
   expect(await names("it's \\ {x}")).toEqual(["strict it's \\ {x}"]);
-  expect((await similarNames(connection, 'Zeed', 'strict')).map(({ name }) => name)).toEqual(['ZED', 'zed']);
+  expect((await similarUsers(connection, 'Zeed', 'strict')).map(({ name }) => name)).toEqual(['ZED', 'zed']);
 });
 
 describe('shortest chains', () => {
   const chainsTo = async (name, site, limit) =>
-    shortestChains(connection, (await findUsers(connection, name, site))[0], limit);
+    shortestChains(connection, (await lookUp(connection, name, site)).users[0], limit);
 
   it('are those of an exhaustive search, in page order', async () => {
     const graph = Object.fromEntries(

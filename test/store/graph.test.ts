@@ -3,7 +3,7 @@ import { beforeAll, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection/connection.js';
 import { chainsBetween, mutualFriends } from '../../store/graph/between.js';
 import { exportGraph } from '../../store/graph/export.js';
-import { findUsers } from '../../store/graph/friends.js';
+import { lookUp } from '../../store/graph/users.js';
 import { eventsOf, generateGraph } from '../support/friend-site.js';
 import { describeWith } from '../support/needs.js';
 import { reportRows } from '../support/reports.js';
@@ -20,7 +20,7 @@ const small = { a: ['b', 'c', NASTY], b: ['a', 'c'], c: ['2'], 2: ['c', 'u'] };
 
 let connection, reportsWhenEmpty;
 const report = (name) => reportRows(connection, name);
-const user = async (name, site) => (await findUsers(connection, name, site))[0];
+const user = async (name, site) => (await lookUp(connection, name, site)).users[0];
 
 beforeAll(async () => {
   const store = await testStore();
@@ -120,7 +120,7 @@ print(json.dumps(${expression}))`;
       1,
     ]);
     expect(found[0][`small.test/${shown}`]).toEqual({
-      ...{ label: shown, site: 'small.test', level: 1, status: 'fetched', url: `https://www.small.test/u/${shown}` },
+      ...{ label: shown, site: 'small.test', level: 1, root: 'a', status: 'fetched', url: `https://www.small.test/u/${shown}` },
       ...{ field_level: 'expert', name: 'Twin', [shown]: shown },
     });
   });

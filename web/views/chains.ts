@@ -11,7 +11,7 @@ const WIDEST_NAME = 14;
 /** More than this don't fit a phone. The first chain then keeps to the edge, where scrolling starts. */
 const MOST_CENTRED_LANES = 3;
 
-export const userLink = ({ site, name }: Profile): string => link('/friends', { user: name, site });
+export const userLink = (site: string, user: string): string => link('/friends', { user, site });
 
 /** Chains of one length, drawn as the network that they form. The first stands out. */
 export function chainDrawing({ chains, isBackwards }: ShortestChains, profileOf: (name: string) => Profile): Markup {
@@ -24,7 +24,7 @@ export function chainDrawing({ chains, isBackwards }: ShortestChains, profileOf:
       step,
       lane: broadest > MOST_CENTRED_LANES ? lane : lane + (broadest - names.length) / 2,
       style: lane === 0 ? 'strong' : '',
-      href: userLink(profileOf(name)),
+      href: userLink(profileOf(name).site, name),
       content: caption(profileOf(name)),
     })),
   );

@@ -6,7 +6,7 @@ import { highlight, minuteOf, type Markup } from './text.js';
 
 /** A name that leads to what Weir knows of that user. */
 export function person(profile: Profile): Markup {
-  return html`<a href="${userLink(profile)}">${nameOf(profile)}</a>`;
+  return html`<a href="${userLink(profile.site, profile.name)}">${nameOf(profile)}</a>`;
 }
 
 /** A name that leads to the user's profile on the site itself, where its address is known. */

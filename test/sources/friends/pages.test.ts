@@ -95,7 +95,7 @@ describe('the bounds of the site', () => {
     };
     const { statuses, log } = await crawl({ ...site.options, ...account });
     expect(other.requests).toEqual([]);
-    expect(statuses).toEqual({ a: 'fetched', b: 'forbidden' });
+    expect(statuses).toEqual({ a: 'partial', b: 'forbidden' });
     expect(log).toContain('page 2: it leads off the site');
     expect(
       site.requests.slice(1).map(({ headers }) => [headers.cookie, headers.authorization, headers['x-app']]),

@@ -1,22 +1,8 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { systemClock } from '../../../base/clock.js';
-import { crawl } from '../../support/crawl.js';
+import { crawl, skippingClock } from '../../support/crawl.js';
 import { profile, SELECTORS, serve, serveGraph } from '../../support/friend-site.js';
 
 const TIMEOUT = { timeout: '30d' };
-
-/** Skips through every wait but the time-out, and stands still otherwise. */
-function skippingClock() {
-  let time = Date.UTC(2026, 0);
-  return {
-    now: () => time,
-    after(ms, action) {
-      if (ms >= 30 * 86_400_000) return () => {};
-      const due = time + ms;
-      return systemClock.after(0, () => ((time = Math.max(time, due)), action()));
-    },
-  };
-}
 
 /** Crawls, and gives each request as `seconds path`. */
 async function timeline(graph, routes, options = {}) {
@@ -74,7 +60,7 @@ describe('pace', () => {
 describe('trouble', () => {
   it('is met with doubling waits, and then the user has failed', async () => {
     const { requests, statuses } = await timeline({ a: ['b'], b: (_, send) => send(503) });
-    expect(requests.slice(2)).toEqual(['8 /u/b', '16 /u/b', '32 /u/b', '64 /u/b']);
+    expect(requests.slice(2)).toEqual(['8 /u/b', '16 /u/b', '32 /u/b', '64 /u/b', '68 /u/a']);
     expect(statuses.b).toBe('failed');
   });
 
@@ -108,7 +94,7 @@ describe('trouble', () => {
 
   it('holds back other users after a 429', async () => {
     const graph = { a: ['b', 'c'], b: replies([429, '', { 'retry-after': '60' }]), c: [] };
-    expect((await timeline(graph, {}, { retries: 0 })).requests.slice(2)).toEqual(['8 /u/b', '68 /u/c']);
+    expect((await timeline(graph, {}, { retries: 0 })).requests.slice(2)).toEqual(['8 /u/b', '68 /u/a', '72 /u/c']);
   });
 
   it('stops the run when the site asks for days of rest', async () => {

@@ -96,13 +96,14 @@ it('survives half a line and a damaged line in its saved pages', async () => {
   expect((await again()).asked).toEqual([]);
 });
 
-it('stops when the site is down, and gets further on each run', async () => {
+it('stops when only a few pages of the site work, and gets further on each run', async () => {
   const names = Array.from({ length: 70 }, (_, n) => `u${n}`);
   const { again } = await crawlerOf({ a: names, ...Object.fromEntries(names.map((name) => [name, broken])) });
+  const tried = ({ asked }) => asked.filter((name) => name !== 'a').length;
   const first = await again();
-  expect([first.asked.length, first.error.message]).toEqual([51, expect.stringContaining('50 users in a row failed')]);
+  expect([tried(first), first.error.message]).toEqual([50, expect.stringContaining('50 users in a row failed')]);
   const second = await again();
-  expect([second.asked.length, second.error]).toEqual([70, undefined]);
+  expect([tried(second), second.error]).toEqual([70, undefined]);
 });
 
 it('saves nothing in a dry run', async () => {

@@ -17,8 +17,10 @@ export async function findUsers(connection: Connection, typed: string, site = ''
   const { users, namesakes } = await lookUp(connection, typed, site);
   if (namesakes.length > 0) {
     stderrLog.info(`Several users are called "${typed}". Give one of these in its place:`);
-    for (const user of namesakes) stderrLog.info(`  ${user.name}  ${nameOf(user)} on ${user.site}, at level ${user.level}`);
-  } else if (users.length === 0) for (const line of await describeStranger(connection, typed, site)) stderrLog.info(line);
+    for (const user of namesakes)
+      stderrLog.info(`  ${user.name}  ${nameOf(user)} on ${user.site}, at level ${user.level}`);
+  } else if (users.length === 0)
+    for (const line of await describeStranger(connection, typed, site)) stderrLog.info(line);
   return users;
 }
 
@@ -33,7 +35,9 @@ export async function findRoots(connection: Connection, typed: string, site = ''
 export function pairUp(firsts: FoundUser[], seconds: FoundUser[]): [FoundUser, FoundUser][] {
   const [pairs, [first], [second]] = [pairsOnOneSite(firsts, seconds), firsts, seconds];
   if (pairs.length > 0 || !first || !second) return pairs;
-  throw new WeirError(`"${nameOf(first)}" is on ${first.site} and "${nameOf(second)}" is on ${second.site}; no site has both`);
+  throw new WeirError(
+    `"${nameOf(first)}" is on ${first.site} and "${nameOf(second)}" is on ${second.site}; no site has both`,
+  );
 }
 
 async function describeStranger(connection: Connection, name: string, site: string): Promise<string[]> {
@@ -45,12 +49,15 @@ async function describeStranger(connection: Connection, name: string, site: stri
 
   const lines = [`No chain of friends leads to "${name}" on ${namesOf(searched)}.`];
   for (const user of await usersInHistory(connection, name, site)) {
-    lines.push(`${nameOf(user)} was on ${user.site}, and is no longer reached. The view friendship_changes tells more.`);
+    lines.push(
+      `${nameOf(user)} was on ${user.site}, and is no longer reached. The view friendship_changes tells more.`,
+    );
   }
   const similar = await similarUsers(connection, name, site);
   const names = similar.map((one) => (searched.length > 1 ? `${nameOf(one)} (${one.site})` : nameOf(one)));
   if (names.length > 0) lines.push(`Similar names: ${names.join(', ')}`);
   const unread = searched.reduce((sum, one) => sum + one.unread, 0);
-  if (unread > 0) lines.push(`There may be one yet. Users still queued, failed or partial: ${unread.toLocaleString('en')}`);
+  if (unread > 0)
+    lines.push(`There may be one yet. Users still queued, failed or partial: ${unread.toLocaleString('en')}`);
   return lines;
 }

@@ -44,7 +44,9 @@ export async function printPaths(connection: Connection, request: PathRequest, s
       const arrowTo = (at: number): string => (isBackwards?.(steps[at - 1] ?? '', steps[at] ?? '') ? ' ← ' : ' → ');
       const path = steps.map(profileOf);
       const chain = path.map((step, at) => (at > 0 ? arrowTo(at) : '') + nameOf(step)).join('');
-      rows.push(JSON.stringify([site, name, path.length - 1, path.map((step) => step.name), status, String(count), chain]));
+      rows.push(
+        JSON.stringify([site, name, path.length - 1, path.map((step) => step.name), status, String(count), chain]),
+      );
     }
   }
   // The rows go through the store, which writes every format.
@@ -70,7 +72,8 @@ export async function printMutualFriends(
   return unread.length > 0 ? 1 : 0;
 }
 
-const unknown = ({ status }: FoundUser): string => (status === 'partial' ? 'known only in part' : `not known: ${status}`);
+const unknown = ({ status }: FoundUser): string =>
+  status === 'partial' ? 'known only in part' : `not known: ${status}`;
 
 async function fromRoot(connection: Connection, request: PathRequest): Promise<Found> {
   const { site, all, limit } = request;
@@ -83,7 +86,10 @@ async function fromRoot(connection: Connection, request: PathRequest): Promise<F
   for (const [root, user] of pairs) {
     const answer = await chainsFromRoot(connection, { user, root, limit: all ? limit : undefined });
     if (answer) found.push([user, answer]);
-    else stderrLog.info(`No chain of friends leads from ${root ? nameOf(root) : user.path[0]} to ${nameOf(user)} on ${user.site}.`);
+    else
+      stderrLog.info(
+        `No chain of friends leads from ${root ? nameOf(root) : user.path[0]} to ${nameOf(user)} on ${user.site}.`,
+      );
   }
   return found;
 }

@@ -70,7 +70,11 @@ export class Browser {
         return { status: 'forbidden', reason: `it leads off the site, to ${url.protocol}//${url.host}`, ...led };
       const robots = await this.robotsOf(url.origin, home);
       if (!robots.allows(url)) return { ...DISALLOWED, ...led };
-      const reply = await this.transport.get(url, robots.crawlDelay, { ...pace, headers, isAnonymous: !isSameHost(url, home) });
+      const reply = await this.transport.get(url, robots.crawlDelay, {
+        ...pace,
+        headers,
+        isAnonymous: !isSameHost(url, home),
+      });
       if (!reply) return { status: 'queued', reason: 'the archive lacks it' };
       const { status } = reply;
       const refusal = { reason: `status ${status}`, url };

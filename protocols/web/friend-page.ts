@@ -87,7 +87,8 @@ export class FriendPageReader {
 
     const entries = select.friend(whole);
     const friends: string[] = [];
-    const about: About[] | undefined = layout.friendFields || layout.friendPrivate || layout.friendPartial ? [] : undefined;
+    const about: About[] | undefined =
+      layout.friendFields || layout.friendPrivate || layout.friendPartial ? [] : undefined;
     for (const entry of entries) {
       const name = this.pages.tidy(this.nameOf(entry) ?? '');
       if (name.length === 0 || name.length > MAX_NAME_LENGTH) continue;

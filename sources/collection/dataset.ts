@@ -86,7 +86,10 @@ export class DatasetReader {
     /** Each root has a crawl of its own. `before` is in microseconds, and lets the later events count. */
     const ofCrawl = ({ root = '', ...row }: Row, before = 0): Row => {
       const { case_sensitive, crawled } = sites.get(String(row.site)) ?? {};
-      const [crawl, time] = [`data set of ${crawled} from ${String(root)}`, crawled && formatTime(readTime(crawled) - before)];
+      const [crawl, time] = [
+        `data set of ${crawled} from ${String(root)}`,
+        crawled && formatTime(readTime(crawled) - before),
+      ];
       return { ...row, case_sensitive, time, crawl, lists_read: 0 };
     };
     // Each crawl's last user comes once more at the end, to say that it is whole.
@@ -99,11 +102,23 @@ export class DatasetReader {
     await this.deliver('users', 'user', (row) => ofCrawl(row), noteEnd);
     await this.outlet.deliver([...ends.values()]);
     // Changes come with users, but theirs may have left the graph. So they come as an earlier crawl, which is not shown.
-    await this.deliver('friendship_changes', 'user', ({ site, user, friend, change, time, user_handle, friend_handle }) => ({
-      ...ofCrawl({ site }, 2),
-      ...{ crawl: 'changes', whole: true, name: user, level: 0, path: [], status: 'fetched', fields: { handle: user_handle ?? '' } },
-      changes: [{ friend, change, time, handle: friend_handle }],
-    }));
+    await this.deliver(
+      'friendship_changes',
+      'user',
+      ({ site, user, friend, change, time, user_handle, friend_handle }) => ({
+        ...ofCrawl({ site }, 2),
+        ...{
+          crawl: 'changes',
+          whole: true,
+          name: user,
+          level: 0,
+          path: [],
+          status: 'fetched',
+          fields: { handle: user_handle ?? '' },
+        },
+        changes: [{ friend, change, time, handle: friend_handle }],
+      }),
+    );
   }
 
   private async deliver(

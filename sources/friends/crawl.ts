@@ -115,7 +115,10 @@ export class Crawl {
     if (status !== 'failed' && length > 0) return;
     const { lists, site } = this.parts;
     if (!answer) lists.markFailed(name);
-    const cause = (status === 'partial' ? reason : answer?.whyEmpty) ?? reason ?? (status === 'fetched' ? 'its list was empty' : 'it failed earlier');
+    const cause =
+      (status === 'partial' ? reason : answer?.whyEmpty) ??
+      reason ??
+      (status === 'fetched' ? 'its list was empty' : 'it failed earlier');
     const advice = answer && (hadFriends || answer.ledTo) ? '. The login may have expired' : '';
     throw new WeirError(`can't start from "${name}" at ${site.urlOf(name)?.href}: ${cause}${advice}`);
   }
@@ -161,7 +164,8 @@ export class Crawl {
     const { name, fields } = friend;
     const id = this.tree.add(name, parent);
     if (this.tree.levelOf(id) < this.maxLevel && !this.tree.remember(id, friend)) this.stage.drop("a friend's fields");
-    if (this.plan(id, friend)) made.push(this.parts.events.user({ path: [...parentPath, name], status: 'queued', fields }));
+    if (this.plan(id, friend))
+      made.push(this.parts.events.user({ path: [...parentPath, name], status: 'queued', fields }));
     return id;
   }
 

@@ -47,7 +47,13 @@ export function earlierLayouts(today: FriendsOptions): EarlierLayout[] {
  * Writes the pages of `from` to `to` under today's names. A page whose user the lists leave in doubt is left out, and
  * so fetched again: given to the wrong user, it would show changes that never happened. Gives the number left out.
  */
-export async function carryOver(from: string, to: string, layout: EarlierLayout, root: string, signal: AbortSignal): Promise<number> {
+export async function carryOver(
+  from: string,
+  to: string,
+  layout: EarlierLayout,
+  root: string,
+  signal: AbortSignal,
+): Promise<number> {
   /** For each earlier key, the one name that it has today, and when a list first said so. */
   const owners = new Map<string, { name: string | undefined; since: number }>();
   const roots = new Set<string>();
@@ -85,7 +91,11 @@ export async function carryOver(from: string, to: string, layout: EarlierLayout,
 
 const entriesOf = ({ friends, about }: SavedPage): Friend[] => friends.map((name, at) => ({ name, ...about?.[at] }));
 
-async function eachLine(path: string, signal: AbortSignal, use: (line: ReturnType<typeof readLine>) => void): Promise<void> {
+async function eachLine(
+  path: string,
+  signal: AbortSignal,
+  use: (line: ReturnType<typeof readLine>) => void,
+): Promise<void> {
   const file = new LineFile(path);
   await file.scan((text) => use(readLine(text)), signal).finally(() => file.close());
 }

@@ -78,7 +78,8 @@ export class FriendLists {
     // Nobody has left a list for being absent from a part of it.
     const unseen = shown?.status === 'partial' ? (wholes.at(-1)?.friendsBeyond(shown) ?? []) : [];
     // The old list stands in for now, and a later run may find that it has changed.
-    const isOpen = reading.status === 'failed' ? Boolean(shown?.friends.size || unseen.length) : reading.isCut && unseen.length > 0;
+    const isOpen =
+      reading.status === 'failed' ? Boolean(shown?.friends.size || unseen.length) : reading.isCut && unseen.length > 0;
     if (isOpen) this.saved?.closeCrawl();
     return {
       name,

@@ -80,7 +80,7 @@ export const friendsOptions = {
   max_outage: duration.prefault('1d').describe('The crawl waits this long for a site that has stopped answering'),
   max_page_size: byteSize.prefault('8MiB').describe('A user with a larger page has failed. Up to 64MiB'),
   max_redirects: z.int().min(0).max(100).default(10).describe('A user whose page redirects more often has failed'),
-  max_pages: z.int().min(1).max(100_000).default(1000).describe("A list with more pages is cut there, and partial"),
+  max_pages: z.int().min(1).max(100_000).default(1000).describe('A list with more pages is cut there, and partial'),
   missing_statuses: z
     .array(z.int().min(400).max(499))
     .default([404, 410])
@@ -92,7 +92,9 @@ export const friendsOptions = {
   refetch: z
     .array(z.enum(['failed', 'partial', 'missing', 'forbidden']))
     .default(['failed'])
-    .describe('Users that an earlier run left with these statuses are fetched again. A refused further page counts as failed'),
+    .describe(
+      'Users that an earlier run left with these statuses are fetched again. A refused further page counts as failed',
+    ),
   max_age: duration.optional().describe('Pages that were read longer ago than this are fetched again. Default: never'),
   warc: globbed().default([]).describe('WARC files to crawl in place of the site, without the network'),
 };

@@ -31,10 +31,16 @@ export class RootSpelling {
     this.isSettled = listed !== undefined;
     if (listed === undefined || alike.includes(root)) return;
 
-    const spellings = [root.toUpperCase(), root.toLowerCase(), root.charAt(0).toLowerCase() + root.slice(1).toUpperCase()];
+    const spellings = [
+      root.toUpperCase(),
+      root.toLowerCase(),
+      root.charAt(0).toLowerCase() + root.slice(1).toUpperCase(),
+    ];
     const third = await this.lists.read({ name: spellings.find((one) => one !== root && one !== listed) ?? listed });
     if (third.status === 'failed') {
-      throw new WeirError(`can't tell whether "${root}" is "${listed}": ${third.reason}. Run it again, or set case_sensitive`);
+      throw new WeirError(
+        `can't tell whether "${root}" is "${listed}": ${third.reason}. Run it again, or set case_sensitive`,
+      );
     }
     // A recording lacks that page only if its crawl ignored letter case.
     const isUnrecorded = third.status === 'queued' && warc.length > 0;

@@ -68,7 +68,9 @@ async function takeEarlierPages(
     const doubted = leftOut > 0 ? `, but for ${leftOut.toLocaleString('en')} whose users are in doubt` : '';
     stage.info(`took over the pages of ${earlier}${doubted}`);
   } catch (error) {
-    throw signal.aborted || error instanceof WeirError ? error : new WeirError(`can't use ${earlier}: ${causeOf(error)}`);
+    throw signal.aborted || error instanceof WeirError
+      ? error
+      : new WeirError(`can't use ${earlier}: ${causeOf(error)}`);
   } finally {
     unlock();
   }

@@ -179,7 +179,8 @@ export class SavedPages {
 
   private stateAfter(page: SavedPage, before: PageState | undefined): PageState | undefined {
     const { refetch, oldest } = this.reuse;
-    if (page.number === 1) return refetch.includes(page.status) ? 'to refetch' : page.time < oldest ? 'outdated' : 'saved';
+    if (page.number === 1)
+      return refetch.includes(page.status) ? 'to refetch' : page.time < oldest ? 'outdated' : 'saved';
     // The whole list is read anew: the link to the page may not have lasted, and the names may have moved up since.
     return isRefusal(page) && (refetch.includes('failed') || refetch.includes(page.status)) ? 'outdated' : before;
   }

@@ -64,7 +64,12 @@ export class UserTree {
     this.fields.delete(id);
     this.fieldsLength -= json?.length ?? 0;
     const fields = json === undefined ? undefined : (JSON.parse(json) as Fields);
-    return { name: this.nameOf(id), fields, hidden: this.hidden.delete(id), partial: this.partial.delete(id) || undefined };
+    return {
+      name: this.nameOf(id),
+      fields,
+      hidden: this.hidden.delete(id),
+      partial: this.partial.delete(id) || undefined,
+    };
   }
 
   /** Takes another spelling for the root. */

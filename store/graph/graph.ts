@@ -25,7 +25,9 @@ export async function loadGraph(connection: Connection, site: string, signal?: A
     const aligned = bytes.byteOffset % 4 === 0 ? bytes : new Uint8Array(bytes);
     return new Uint32Array(aligned.buffer, aligned.byteOffset, aligned.length / 4);
   };
-  const hashes = await words(`SELECT DISTINCT cityHash64(key) AS hash FROM _users WHERE ${ON_SITE} AND ${IN_SHOWN_CRAWL} ORDER BY hash`);
+  const hashes = await words(
+    `SELECT DISTINCT cityHash64(key) AS hash FROM _users WHERE ${ON_SITE} AND ${IN_SHOWN_CRAWL} ORDER BY hash`,
+  );
   const pairs = await words(
     `SELECT cityHash64(friend_key), cityHash64(user_key) FROM _friendships FINAL WHERE ${isKnownFriendship()} LIMIT ${MAX_FRIENDSHIPS + 1}`,
   );

@@ -80,7 +80,13 @@ export async function dropReplacedCrawls(connection: Connection, site: string): 
   await deleteRows(connection, ['_friendships', '_users'], site, crawls, `toUnixTimestamp64Micro(time) <= ${until}`);
 }
 
-async function deleteRows(connection: Connection, tables: string[], site: string, crawls: string[], condition = '1'): Promise<void> {
+async function deleteRows(
+  connection: Connection,
+  tables: string[],
+  site: string,
+  crawls: string[],
+  condition = '1',
+): Promise<void> {
   for (const table of tables) {
     await connection.execute({
       sql: `ALTER TABLE ${table} DELETE WHERE ${OF_CRAWLS} AND ${condition} SETTINGS mutations_sync = 1`,

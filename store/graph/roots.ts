@@ -26,7 +26,9 @@ export interface RootQuestion {
 /** The shortest chains from a root, or undefined if none leads from it to the user. */
 export async function chainsFromRoot(connection: Connection, question: RootQuestion): Promise<Answer | undefined> {
   const { user, limit } = question;
-  const [from = user] = question.root ? [question.root] : await usersNamed(connection, user.path.slice(0, 1), user.site);
+  const [from = user] = question.root
+    ? [question.root]
+    : await usersNamed(connection, user.path.slice(0, 1), user.site);
   // Another root's crawl may have read lists since this one's levels were stored, so those hold only for a site's one root.
   const found =
     (await shownCrawls(connection, user.site)).length > 1

@@ -22,7 +22,8 @@ export const ON_SITE = `({site:String} = '' OR site = {site:String})`;
 /** The changes that a removed crawl told are kept under this name. */
 export const REMOVED_CRAWL = '(removed)';
 
-export const IN_WHOLE_CRAWL = '(site, crawl) IN (SELECT site, crawl FROM _readings WHERE toUnixTimestamp64Micro(whole_at) > 0)';
+export const IN_WHOLE_CRAWL =
+  '(site, crawl) IN (SELECT site, crawl FROM _readings WHERE toUnixTimestamp64Micro(whole_at) > 0)';
 const crawlsOfSites = (count: string): string => `(site, crawl) IN (
   SELECT site, arrayJoin(groupArray(crawl)) FROM _shown_crawls GROUP BY site HAVING count() ${count})`;
 /** Most sites have one root, and their rows need no merging. */

@@ -69,10 +69,20 @@ export const tidyTyped = (typed: string): string => tidyName(typed).slice(0, MAX
 export function usersNamed(connection: Connection, names: string[], site: string): Promise<FoundUser[]> {
   const keys = names.map((name) => nameKey(name));
   const condition = 'if(case_sensitive, key IN {names:Array(String)}, key IN {keys:Array(String)})';
-  return usersWhere(connection, 'key IN {any:Array(String)}', condition, { site, names, keys, any: [...names, ...keys] });
+  return usersWhere(connection, 'key IN {any:Array(String)}', condition, {
+    site,
+    names,
+    keys,
+    any: [...names, ...keys],
+  });
 }
 
-function usersWhere(connection: Connection, onKey: string, condition: string, params: Parameters): Promise<FoundUser[]> {
+function usersWhere(
+  connection: Connection,
+  onKey: string,
+  condition: string,
+  params: Parameters,
+): Promise<FoundUser[]> {
   return selectRows(connection, {
     sql: `SELECT ${COLUMNS} FROM ${knownUsers(`${ON_SITE} AND ${onKey}`)}
           WHERE ${condition} ORDER BY site, level, key LIMIT ${MAX_NAMESAKES} BY site`,
@@ -96,7 +106,11 @@ export function pairsOnOneSite(firsts: FoundUser[], seconds: FoundUser[]): [Foun
 }
 
 /** Gives the profile of each of these names, in whatever spelling the site allows. A stranger's has only the name. */
-export async function profilesOf(connection: Connection, site: string, names: string[]): Promise<(name: string) => Profile> {
+export async function profilesOf(
+  connection: Connection,
+  site: string,
+  names: string[],
+): Promise<(name: string) => Profile> {
   const rows = await inQuerySizes([...new Set(names.flatMap((name) => [name, nameKey(name)]))], (keys) =>
     selectRows<Profile & { key: string; case_sensitive: boolean }>(connection, {
       sql: `SELECT site, key, case_sensitive, name, url, fields FROM ${knownUsers('site = {site:String} AND key IN {keys:Array(String)}')}`,
@@ -121,7 +135,9 @@ export async function similarUsers(connection: Connection, typed: string, site =
   const address = addressIn(text);
   const parts = address ? namesIn(address).slice(0, MAX_ADDRESS_PARTS) : [text.replace(/^@(?=.)/, '')];
   // What a user's own address has besides their name, such as `users` and `friends`, is no misspelling of it.
-  const isOwnPart = address ? `(position(lowerUTF8(url), part) = 0 OR arrayExists(one -> position(one, part) > 0, labels))` : '1';
+  const isOwnPart = address
+    ? `(position(lowerUTF8(url), part) = 0 OR arrayExists(one -> position(one, part) > 0, labels))`
+    : '1';
   const slips = 'if(lengthUTF8(part) < 3, 1, greatest(2, intDiv(lengthUTF8(part), 3)))';
   const isClose = `editDistanceUTF8(label, part) <= ${slips} OR (${!address} AND position(label, part) > 0)`;
   return selectRows(connection, {

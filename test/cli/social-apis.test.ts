@@ -47,7 +47,10 @@ it('crawls Bluesky from a DID, and shows handles', async () => {
   expect(users[1].url).toBe('https://bsky.app/profile/did:plc:bo');
   const chain = await weir('path', 'https://bsky.app/profile/bo.bsky.test', '@SHY.bsky.test', '--data', data);
   expect(chain.out).toContain('BO (bo.bsky.test) → ANN (ann.bsky.test) → SHY (shy.bsky.test)');
-  expect((await rows('report', 'best-connected', '--data', data))[0]).toMatchObject({ user: 'ann.bsky.test', friends: 4 });
+  expect((await rows('report', 'best-connected', '--data', data))[0]).toMatchObject({
+    user: 'ann.bsky.test',
+    friends: 4,
+  });
   const { out } = await weir('export', 'graph', '--format', 'GraphML', '--data', data);
   expect(out).toContain('<edge source="did:plc:bo" target="did:plc:lapsed2">');
 });

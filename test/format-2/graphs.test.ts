@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { beforeAll, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection/connection.js';
 import { openStore } from '../../store/open.js';
-import { rootsMigration } from '../../store/schema/migrations/014-roots.js';
+import { rootsMigration } from '../../store/schema/migrations/015-roots.js';
 import { crawl, optionsOf } from '../support/crawl.js';
 import { atEnd, scratch } from '../support/scratch.js';
 import { set, start } from '../support/weir.js';
@@ -14,7 +14,13 @@ const saved = scratch();
 const data = join(saved, 'data');
 let sites, connection;
 beforeAll(async () => {
-  execFileSync('tar', ['--no-same-owner', '-xzf', fileURLToPath(new URL('graphs.tar.gz', import.meta.url)), '-C', saved]);
+  execFileSync('tar', [
+    '--no-same-owner',
+    '-xzf',
+    fileURLToPath(new URL('graphs.tar.gz', import.meta.url)),
+    '-C',
+    saved,
+  ]);
   moveOn((sites = await startSites()));
   connection = await openStore({ data });
   atEnd(() => (sites.close(), connection.close()));
@@ -94,5 +100,8 @@ it('keeps the first root beside a second, and parts the ids that were taken for 
   };
   expect(await graphOf('ids.localhost')).toEqual(graph);
   expect(await run('friends')).toEqual([]);
-  expect(await graphOf('ids.localhost')).toEqual({ ...graph, users: graph.users.with(4, 'Ann>Bo>Ab3X  fetched').sort() });
+  expect(await graphOf('ids.localhost')).toEqual({
+    ...graph,
+    users: graph.users.with(4, 'Ann>Bo>Ab3X  fetched').sort(),
+  });
 });

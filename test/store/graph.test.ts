@@ -120,7 +120,14 @@ print(json.dumps(${expression}))`;
       1,
     ]);
     expect(found[0][`small.test/${shown}`]).toEqual({
-      ...{ label: shown, site: 'small.test', level: 1, root: 'a', status: 'fetched', url: `https://www.small.test/u/${shown}` },
+      ...{
+        label: shown,
+        site: 'small.test',
+        level: 1,
+        root: 'a',
+        status: 'fetched',
+        url: `https://www.small.test/u/${shown}`,
+      },
       ...{ field_level: 'expert', name: 'Twin', [shown]: shown },
     });
   });

@@ -20,7 +20,8 @@ function crawled(site, graph, root, { about = {}, ...shared } = {}) {
 }
 
 async function shown(site) {
-  const lines = (text, view) => `(SELECT arrayStringConcat(groupArraySorted(99)(${text}), ' ') FROM ${view} WHERE site = '${site}')`;
+  const lines = (text, view) =>
+    `(SELECT arrayStringConcat(groupArraySorted(99)(${text}), ' ') FROM ${view} WHERE site = '${site}')`;
   const sql = `SELECT ${lines("arrayStringConcat(path, '>')", 'users')} AS paths,
     ${lines("user || '>' || friend", 'friendships')} AS links, ${lines('friend', 'friendship_changes')} AS changes`;
   return (await selectRows(store.connection, { sql }))[0];
@@ -28,7 +29,10 @@ async function shown(site) {
 
 async function answer(site, name, rootName) {
   const find = async (typed) => (await lookUp(store.connection, typed, site)).users[0];
-  const found = await chainsFromRoot(store.connection, { user: await find(name), root: rootName && (await find(rootName)) });
+  const found = await chainsFromRoot(store.connection, {
+    user: await find(name),
+    root: rootName && (await find(rootName)),
+  });
   return found && [found.chains[0].join('>'), found.doubt];
 }
 
@@ -85,7 +89,12 @@ it('gives DIDs to a graph by handle that comes from elsewhere, at the next crawl
 });
 
 it('goes through a data set whole, and an anonymous one names nobody', async () => {
-  const about = { Otterly: { fields: { handle: 'otterly.test' }, changes: [{ ...removed('Molely').changes[0], handle: 'molely.test' }] } };
+  const about = {
+    Otterly: {
+      fields: { handle: 'otterly.test' },
+      changes: [{ ...removed('Molely').changes[0], handle: 'molely.test' }],
+    },
+  };
   await crawled('named', { Otterly: ['Heronly'], Heronly: ['Otterly'] }, 'Otterly', { about });
   await crawled('named', { Heronly: ['Otterly'], Otterly: ['Heronly'] }, 'Heronly');
   const [whole, hidden, data] = [scratch(), scratch(), scratch()];

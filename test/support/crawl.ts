@@ -50,5 +50,7 @@ export function optionsOf(pipeline, given) {
     const [, whole] = /^\$\{(\w+)\}$/.exec(value) ?? [];
     return whole ? (params[whole] ?? undefined) : (value.replace?.(/\$\{(\w+)\}/g, (_, name) => params[name]) ?? value);
   };
-  return Object.fromEntries(Object.entries(file.streams.graph.source.friends).map(([name, one]) => [name, filled(one)]));
+  return Object.fromEntries(
+    Object.entries(file.streams.graph.source.friends).map(([name, one]) => [name, filled(one)]),
+  );
 }

@@ -10,7 +10,8 @@ const PAGE = 2;
  */
 export function mastodon(graph, { hidden = [], suspended = [], counts = {}, version = 4.3 } = {}) {
   const names = [];
-  const idOf = (name) => String(109302436954721000n + BigInt(names.includes(name) ? names.indexOf(name) : names.push(name) - 1));
+  const idOf = (name) =>
+    String(109302436954721000n + BigInt(names.includes(name) ? names.indexOf(name) : names.push(name) - 1));
   for (const name of [...Object.keys(graph), ...Object.values(graph).flat()]) idOf(name);
   const account = (name) => ({
     ...{ id: idOf(name), acct: name, display_name: suspended.includes(name) ? '' : name.toUpperCase() },

@@ -29,7 +29,12 @@ const STATUSES: Record<FoundUser['status'], string> = {
 };
 
 /** How a user is reached from a root, what their profile says, and how their friendships have changed. */
-export async function userCards(store: Connection, question: Question, user: FoundUser, root?: FoundUser): Promise<Markup> {
+export async function userCards(
+  store: Connection,
+  question: Question,
+  user: FoundUser,
+  root?: FoundUser,
+): Promise<Markup> {
   const { site, name, status } = user;
   const found = await chainsFromRoot(store, { user, root, limit: CHAINS_DRAWN });
   const profileOf = await profilesOf(store, site, [...user.path, ...(found?.chains.flat() ?? [])]);
@@ -40,7 +45,9 @@ export async function userCards(store: Connection, question: Question, user: Fou
   const place = level > 0 ? html`${counted(level, 'step')} from ${start}` : isOnlyRoot ? 'the root' : 'a root';
   const fields = Object.entries(user.fields);
   return html`<section class="card">
-      <h2>${found ? html`${nameOf(user)} is ${place}` : html`No chain leads from ${start} to ${nameOf(user)}`}${where}</h2>
+      <h2>
+        ${found ? html`${nameOf(user)} is ${place}` : html`No chain leads from ${start} to ${nameOf(user)}`}${where}
+      </h2>
       ${found && chainList(found, profileOf)}
       ${facts({ ...(found && { Level: number(level), 'Shortest chains': number(found.count) }), Profile: STATUSES[status], Site: highlight(site) })}
     </section>
@@ -55,7 +62,12 @@ export async function userCards(store: Connection, question: Question, user: Fou
 }
 
 /** How one user is reached from another, and the friends that they share. */
-export async function pairCards(store: Connection, question: Question, from: FoundUser, to: FoundUser): Promise<Markup> {
+export async function pairCards(
+  store: Connection,
+  question: Question,
+  from: FoundUser,
+  to: FoundUser,
+): Promise<Markup> {
   const { site } = to;
   const bothWays = question.typed.ways === 'both';
   const where = onSite(site, question.hasSeveralSites);
@@ -91,7 +103,8 @@ function chainList({ chains: [path = []], doubt, isBackwards }: Answer, profileO
     return { user: profileOf(name), listed: isBackwards?.(before, name) && profileOf(before) };
   });
   const backwards = steps.map(
-    ({ user, listed }) => listed && html`<p class="muted backwards">← Backwards: ${nameOf(user)} lists ${nameOf(listed)}.</p>`,
+    ({ user, listed }) =>
+      listed && html`<p class="muted backwards">← Backwards: ${nameOf(user)} lists ${nameOf(listed)}.</p>`,
   );
   return html`<ol class="people chain" aria-label="Chain of friends">
       ${steps.map(({ user, listed }) => html`<li class="${listed && 'backwards'}">${profileLink(user)}</li>`)}
@@ -112,7 +125,12 @@ function chainsCard(found: Answer, profileOf: (name: string) => Profile, start: 
   </section>`;
 }
 
-async function mutualCard(store: Connection, first: FoundUser, second: FoundUser, where: Markup | false): Promise<Markup> {
+async function mutualCard(
+  store: Connection,
+  first: FoundUser,
+  second: FoundUser,
+  where: Markup | false,
+): Promise<Markup> {
   const { sql, params } = mutualFriends(first, second);
   const shared = await selectRows<{ name: string; total: number }>(store, {
     sql: `SELECT name, count() OVER () AS total FROM (${sql}) ORDER BY level, name LIMIT ${MUTUAL_FRIENDS_SHOWN}`,

@@ -47,8 +47,15 @@ export async function changesPage(c: WebContext): Promise<Response> {
   return page(c, { title: 'Changes', section: 'Friends' }, body);
 }
 
-async function changesOf(store: Connection, question: ChangeQuestion): Promise<{ table: Markup; count: number; total: number }> {
+async function changesOf(
+  store: Connection,
+  question: ChangeQuestion,
+): Promise<{ table: Markup; count: number; total: number }> {
   const { changes, total } = await latestChanges(store, question);
-  const profileOf = await profilesOf(store, question.site, changes.flatMap(({ user, friend }) => [user, friend]));
+  const profileOf = await profilesOf(
+    store,
+    question.site,
+    changes.flatMap(({ user, friend }) => [user, friend]),
+  );
   return { table: changesTable(changes, profileOf), count: changes.length, total };
 }

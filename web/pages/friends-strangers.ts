@@ -25,7 +25,12 @@ export function choice(question: Question, field: Field, namesakes: FoundUser[])
 }
 
 /** Those whom the history has and the graph no longer does, but for the sites on which the text means someone else. */
-export async function departed(c: WebContext, question: Question, field: Field, found: Profile[] = []): Promise<Markup[]> {
+export async function departed(
+  c: WebContext,
+  question: Question,
+  field: Field,
+  found: Profile[] = [],
+): Promise<Markup[]> {
   const users = await usersInHistory(c.var.store, question.typed[field], question.typed.site);
   const cards = [];
   for (const user of users.filter(({ site }) => found.every((one) => one.site !== site)).slice(0, DEPARTED_SHOWN)) {

@@ -46,7 +46,9 @@ function levelsFrom(store: Connection, root?: FoundUser): Promise<Level[]> {
 }
 
 function form({ typed: { user, from, root, site }, roots }: Question, sites: string[]): Markup {
-  const rootLabels = roots.filter((one) => !site || one.site === site).map((one) => [one.name, labelOf(one).join(', ')] as const);
+  const rootLabels = roots
+    .filter((one) => !site || one.site === site)
+    .map((one) => [one.name, labelOf(one).join(', ')] as const);
   return html`<form class="search" action="/friends" role="search">
     <div class="query">
       <input
@@ -86,7 +88,8 @@ function menu(label: string, neutral: string, labels: Map<string, string>, chose
 
 function nothingYet({ var: { location } }: WebContext): Markup {
   return empty('No site crawled yet', 'A crawl starts at one user, and finds how far away everyone else is.', {
-    [commandFor(location, FIRST_CRAWL)]: "starts it, given your site's address, a user, and a selector for the links to friends",
+    [commandFor(location, FIRST_CRAWL)]:
+      "starts it, given your site's address, a user, and a selector for the links to friends",
     [commandFor(location, 'list friends')]: 'shows what else a crawl can be told',
   });
 }
@@ -107,7 +110,9 @@ async function overview(c: WebContext, question: Question, levels: Level[]): Pro
     const profileOf = await profilesOf(store, site, [first, farthest]);
     const roots = question.roots
       .filter((one) => one.site === site && !root)
-      .map((one, at) => html`${at > 0 && ', '}<a href="${link('/friends', { site, root: one.name })}">${nameOf(one)}</a>`);
+      .map(
+        (one, at) => html`${at > 0 && ', '}<a href="${link('/friends', { site, root: one.name })}">${nameOf(one)}</a>`,
+      );
     const figures = {
       Users: number(own.reduce((sum, level) => sum + level.users, 0)),
       ...(roots.length > 0 ? { Roots: html`${roots}` } : { Root: person(profileOf(first)) }),
@@ -137,13 +142,15 @@ async function answer(c: WebContext, question: Question, levels: Level[]): Promi
 
   const roots = await chosenRoots(store, question);
   const pairs = typed.root ? pairsOnOneSite(roots, users) : users.map((user) => [undefined, user] as const);
-  if (pairs.length === 0) return empty('No site has both this user and that root', 'Choose another root, or the nearest.');
+  if (pairs.length === 0)
+    return empty('No site has both this user and that root', 'Choose another root, or the nearest.');
   for (const [root, user] of pairs.slice(0, SITES_SHOWN)) {
     const own = root ? await levelsFrom(store, root) : levels.filter(({ site }) => site === user.site);
     const isMarked = !root || root.name === user.path[0];
     cards.push(await userCards(store, question, user, root), histogram(own, isMarked ? user.level : undefined));
   }
-  if (question.hasSeveralSites && !typed.site) cards.push(...(await departed(c, question, 'user', [...users, ...namesakes])));
+  if (question.hasSeveralSites && !typed.site)
+    cards.push(...(await departed(c, question, 'user', [...users, ...namesakes])));
   return html`${cards}`;
 }
 

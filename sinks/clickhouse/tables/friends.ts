@@ -98,7 +98,16 @@ function progressOf(events: readonly (User | Friendship)[]): CrawlProgress[] {
     const { site, crawl, time, whole, lists_read, case_sensitive: caseSensitive } = event;
     if (known?.site !== site || known.crawl !== crawl) {
       const key = JSON.stringify([site, crawl]);
-      known = crawls.get(key) ?? { site, crawl, root: '', caseSensitive, firstTime: time, lastTime: time, wholeAt: 0, listsRead: 0 };
+      known = crawls.get(key) ?? {
+        site,
+        crawl,
+        root: '',
+        caseSensitive,
+        firstTime: time,
+        lastTime: time,
+        wholeAt: 0,
+        listsRead: 0,
+      };
       crawls.set(key, known);
     }
     // Crawls that replace one another in place can't stand side by side, so they have no root.

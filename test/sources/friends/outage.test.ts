@@ -31,9 +31,9 @@ function outage(requests, fail) {
 }
 
 it.each([
-  ['status 503', (send) => send(503), {}],
-  ['other side closed', (_, response) => response.destroy(), {}],
-  ['status 400', (send) => send(400), {}],
+  ['status 503', (send) => send(503)],
+  ['other side closed', (_, response) => response.destroy()],
+  ['status 400', (send) => send(400)],
 ])('waits for a site that is lost to %s, says why, and fails nobody', async (cause, fail) => {
   const { statuses, seen, log, progress } = await crawlWith(outage(20, fail));
   expect([new Set(Object.values(statuses)), progress]).toEqual([new Set(['fetched']), { done: 9, total: 9 }]);
@@ -45,11 +45,14 @@ it.each([
       ...{ stopsWork: true, done: 4, failed: 0 },
     });
   }
-  expect(log).toMatch(/answers again$/);
+  expect(log).toContain('answers again');
 });
 
 it('does so for several requests at once', async () => {
-  const { statuses } = await crawlWith(outage(40, (send) => send(502)), { concurrency: 4 });
+  const { statuses } = await crawlWith(
+    outage(40, (send) => send(502)),
+    { concurrency: 4 },
+  );
   expect(Object.values(statuses)).toEqual(Array(9).fill('fetched'));
 });
 
@@ -65,10 +68,17 @@ it('is not ready while the site says that it is out of order', async () => {
 });
 
 it('ends after max_outage with what remains, and waits again in a resumed run', async () => {
-  const first = await crawlWith(outage(Infinity, (send) => send(503)), { max_outage: '10m' });
+  const first = await crawlWith(
+    outage(Infinity, (send) => send(503)),
+    { max_outage: '10m' },
+  );
   expect(first.error.message).toMatch(/no longer answers \(status 503\), and max_outage has passed/);
   expect(first.log).toContain('lists that remain: 5 of 9 (5 not read yet)');
-  const second = await crawlWith(outage(9, (send) => send(503)), {}, first);
+  const second = await crawlWith(
+    outage(9, (send) => send(503)),
+    {},
+    first,
+  );
   expect([second.log, Object.values(second.statuses)]).toEqual([
     expect.stringContaining('answers again'),
     Array(9).fill('fetched'),

@@ -52,68 +52,73 @@ function serveFaulty(graph, seed) {
   });
 }
 
-it.each([1, 2, 3])('repeated runs end in a plain search, with no change that did not happen (seed %i)', async (seed) => {
-  const random = seeded(seed * 7919);
-  const listOf = (length) => [...new Set(Array.from({ length }, () => nameOf(random(USERS))))];
-  const graph = Object.fromEntries(Array.from({ length: USERS }, (_, id) => [nameOf(id), listOf(id < 2 ? 3 : random(6))]));
-  const [site, data, clock] = [`site${seed}`, scratch(), skippingClock()];
-  const server = await serveFaulty(graph, seed);
-  const options = {
-    ...{ url: `${server.origin}/{user}`, site, format: 'json', friend: '$.friends[*]', next: '$.more', cursor: 'at' },
-    ...{ fields: { total: '$.total' }, count_field: 'total', refetch: ['failed', 'partial'] },
-    ...{ delay: '1s', timeout: '30d', retries: 0, max_age: '100d', concurrency: seed },
-  };
-  const shown = async (text, view) => {
-    const sql = `SELECT ${text} AS line FROM ${view} WHERE site = {site:String}`;
-    return (await selectRows(store.connection, { sql, params: { site } })).map(({ line }) => line).sort();
-  };
-
-  const randomStop = seeded(seed * 104729);
-  let faultyRuns = 0;
-  /** Some runs are stopped halfway. */
-  async function crawlUntilWhole(root) {
-    for (let runs = 0; runs < MOST_RUNS; runs++, faultyRuns++) {
-      const stopAt = randomStop(4) === 0 ? randomStop(USERS) : -1;
-      const stop = (event, run) => event.lists_read === stopAt && run.stop();
-      const { events, users, error } = await crawl({ ...options, root }, { data, clock }, stop);
-      await store.add(events);
-      await new Promise((later) => clock.after(1000, later));
-      if (!error && stopAt < 0 && users.every(({ status }) => status === 'fetched')) return;
-    }
-    expect.unreachable(`${MOST_RUNS} runs left lists unread`);
-  }
-
-  async function expectPlainSearch() {
-    for (const root of ROOTS) await crawlUntilWhole(root);
-    const paths = ROOTS.flatMap((root) => [...search(graph, root).values()]);
-    const lineOf = (path) => `${path.length - 1} ${path.join('>')}`;
-    const LINE = "concat(level, ' ', arrayStringConcat(path, '>'))";
-    expect(await shown(LINE, 'user_levels')).toEqual(paths.map(lineOf).sort());
-    const farthestFirst = paths.toSorted((a, b) => b.length - a.length || (a[0] < b[0] ? 1 : -1));
-    const nearest = new Map(farthestFirst.map((path) => [path.at(-1), path]));
-    expect(await shown(`concat(${LINE}, ' ', status)`, 'users')).toEqual(
-      [...nearest.values()].map((path) => `${lineOf(path)} fetched`).sort(),
+it.each([1, 2, 3])(
+  'repeated runs end in a plain search, with no change that did not happen (seed %i)',
+  async (seed) => {
+    const random = seeded(seed * 7919);
+    const listOf = (length) => [...new Set(Array.from({ length }, () => nameOf(random(USERS))))];
+    const graph = Object.fromEntries(
+      Array.from({ length: USERS }, (_, id) => [nameOf(id), listOf(id < 2 ? 3 : random(6))]),
     );
-    const links = [...nearest.keys()].flatMap((user) => graph[user].map((friend, at) => `${user} ${at} ${friend}`));
-    expect(await shown("concat(user, ' ', position, ' ', friend)", 'friendships')).toEqual(links.sort());
-    return nearest;
-  }
+    const [site, data, clock] = [`site${seed}`, scratch(), skippingClock()];
+    const server = await serveFaulty(graph, seed);
+    const options = {
+      ...{ url: `${server.origin}/{user}`, site, format: 'json', friend: '$.friends[*]', next: '$.more', cursor: 'at' },
+      ...{ fields: { total: '$.total' }, count_field: 'total', refetch: ['failed', 'partial'] },
+      ...{ delay: '1s', timeout: '30d', retries: 0, max_age: '100d', concurrency: seed },
+    };
+    const shown = async (text, view) => {
+      const sql = `SELECT ${text} AS line FROM ${view} WHERE site = {site:String}`;
+      return (await selectRows(store.connection, { sql, params: { site } })).map(({ line }) => line).sort();
+    };
 
-  const CHANGE = "concat(user, ' ', change, ' ', friend)";
-  const before = await expectPlainSearch();
-  expect(await shown(CHANGE, 'friendship_changes')).toEqual([]);
+    const randomStop = seeded(seed * 104729);
+    let faultyRuns = 0;
+    /** Some runs are stopped halfway. */
+    async function crawlUntilWhole(root) {
+      for (let runs = 0; runs < MOST_RUNS; runs++, faultyRuns++) {
+        const stopAt = randomStop(4) === 0 ? randomStop(USERS) : -1;
+        const stop = (event, run) => event.lists_read === stopAt && run.stop();
+        const { events, users, error } = await crawl({ ...options, root }, { data, clock }, stop);
+        await store.add(events);
+        await new Promise((later) => clock.after(1000, later));
+        if (!error && stopAt < 0 && users.every(({ status }) => status === 'fetched')) return;
+      }
+      expect.unreachable(`${MOST_RUNS} runs left lists unread`);
+    }
 
-  const happened = [];
-  for (const user of listOf(6)) {
-    const [old, fresh] = [graph[user], [...new Set([...graph[user].slice(1), ...listOf(1)])]];
-    graph[user] = fresh;
-    for (const friend of old) if (!fresh.includes(friend)) happened.push([user, 'removed', friend]);
-    for (const friend of fresh) if (!old.includes(friend)) happened.push([user, 'added', friend]);
-  }
-  await new Promise((later) => clock.after(29 * 86_400_000, later));
-  options.max_age = '28d';
-  const after = await expectPlainSearch();
-  const visible = happened.filter(([user]) => before.has(user) && after.has(user));
-  expect(await shown(CHANGE, 'friendship_changes')).toEqual(visible.map((change) => change.join(' ')).sort());
-  expect([faultyRuns > 2, visible.length > 0]).toEqual([true, true]);
-});
+    async function expectPlainSearch() {
+      for (const root of ROOTS) await crawlUntilWhole(root);
+      const paths = ROOTS.flatMap((root) => [...search(graph, root).values()]);
+      const lineOf = (path) => `${path.length - 1} ${path.join('>')}`;
+      const LINE = "concat(level, ' ', arrayStringConcat(path, '>'))";
+      expect(await shown(LINE, 'user_levels')).toEqual(paths.map(lineOf).sort());
+      const farthestFirst = paths.toSorted((a, b) => b.length - a.length || (a[0] < b[0] ? 1 : -1));
+      const nearest = new Map(farthestFirst.map((path) => [path.at(-1), path]));
+      expect(await shown(`concat(${LINE}, ' ', status)`, 'users')).toEqual(
+        [...nearest.values()].map((path) => `${lineOf(path)} fetched`).sort(),
+      );
+      const links = [...nearest.keys()].flatMap((user) => graph[user].map((friend, at) => `${user} ${at} ${friend}`));
+      expect(await shown("concat(user, ' ', position, ' ', friend)", 'friendships')).toEqual(links.sort());
+      return nearest;
+    }
+
+    const CHANGE = "concat(user, ' ', change, ' ', friend)";
+    const before = await expectPlainSearch();
+    expect(await shown(CHANGE, 'friendship_changes')).toEqual([]);
+
+    const happened = [];
+    for (const user of listOf(6)) {
+      const [old, fresh] = [graph[user], [...new Set([...graph[user].slice(1), ...listOf(1)])]];
+      graph[user] = fresh;
+      for (const friend of old) if (!fresh.includes(friend)) happened.push([user, 'removed', friend]);
+      for (const friend of fresh) if (!old.includes(friend)) happened.push([user, 'added', friend]);
+    }
+    await new Promise((later) => clock.after(29 * 86_400_000, later));
+    options.max_age = '28d';
+    const after = await expectPlainSearch();
+    const visible = happened.filter(([user]) => before.has(user) && after.has(user));
+    expect(await shown(CHANGE, 'friendship_changes')).toEqual(visible.map((change) => change.join(' ')).sort());
+    expect([faultyRuns > 2, visible.length > 0]).toEqual([true, true]);
+  },
+);

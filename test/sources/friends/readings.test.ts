@@ -104,7 +104,9 @@ describe('a second reading', () => {
     const site = await siteWithLogin();
     await site.read();
     const wall = (send, url, list) =>
-      url.pathname === '/u/u20' ? send(500) : send(200, url.search ? profile([list[1]]) : profile([list[0]], '?page=2'));
+      url.pathname === '/u/u20'
+        ? send(500)
+        : send(200, url.search ? profile([list[1]]) : profile([list[0]], '?page=2'));
     const second = await Object.assign(site, { wall, allowed: 0 }).read();
     expect(second).toMatchObject({ edges: edgesOf(site.graph), changes: [] });
     expect(Object.values(second.statuses).filter((status) => status === 'failed')).toHaveLength(1);

@@ -17,7 +17,9 @@ async function crawlerOf(pages, shared = {}) {
   return async (options = {}) => {
     const result = await crawl({ url: `${site.origin}/{user}`, root: 'a', ...layout, ...shared, ...options }, { data });
     const list = [...new Set(result.events.filter(({ user }) => user === 'a').map(({ friend }) => friend))].join('');
-    const changes = result.events.flatMap(({ changes = [] }) => changes.map(({ change, friend }) => `${change} ${friend}`));
+    const changes = result.events.flatMap(({ changes = [] }) =>
+      changes.map(({ change, friend }) => `${change} ${friend}`),
+    );
     const asked = site.requests.splice(0).flatMap(({ path }) => (path.startsWith('/a') ? path : []));
     return { ...result, status: result.statuses.a, list, changes, asked };
   };
@@ -46,14 +48,19 @@ describe('a list that is cut', () => {
 
   it('by a site that ignores the cursor is partial', async () => {
     const again = await crawlerOf((path) => (path.startsWith('/a') ? { list: ['b'], more: 'x' } : undefined));
-    expect(await again()).toMatchObject({ status: 'partial', log: expect.stringContaining('ignored the parameter "at"') });
+    expect(await again()).toMatchObject({
+      status: 'partial',
+      log: expect.stringContaining('ignored the parameter "at"'),
+    });
   });
 });
 
 describe('empty pages', () => {
   const emptyUpTo = (last, more) => (path) => {
     const at = Number(/\d+/.exec(path) ?? 0);
-    return path.startsWith('/a') ? { list: at === 0 ? ['b'] : at === last ? ['c'] : [], more: at < last && more(at + 1) } : undefined;
+    return path.startsWith('/a')
+      ? { list: at === 0 ? ['b'] : at === last ? ['c'] : [], more: at < last && more(at + 1) }
+      : undefined;
   };
 
   it.each([
@@ -110,7 +117,10 @@ describe('a stated length', () => {
 describe('letter case in JSON', () => {
   it('tells ids apart, the root among them', async () => {
     const list = { list: ['bo'] };
-    const again = await crawlerOf({ '/ann': list, '/Ann': list, '/bo': { list: ['Ann', 'aB3x', 'Ab3X'] } }, { root: 'ann' });
+    const again = await crawlerOf(
+      { '/ann': list, '/Ann': list, '/bo': { list: ['Ann', 'aB3x', 'Ab3X'] } },
+      { root: 'ann' },
+    );
     expect(Object.keys((await again()).statuses)).toEqual(['ann', 'bo', 'Ann', 'aB3x', 'Ab3X']);
     expect(Object.keys((await again({ case_sensitive: false })).statuses)).toEqual(['ann', 'bo', 'aB3x']);
   });
@@ -130,7 +140,13 @@ describe('the shipped pipelines', () => {
     [4.3, 'forbidden'],
     [4.2, 'partial'],
   ])('take no empty or local list of Mastodon %s for a whole one', async (version, shy) => {
-    const graph = { ann: ['bo', 'shy', 'banned', 'far@marsh.test', 'new'], bo: ['ann'], shy: ['ann'], banned: [], new: [] };
+    const graph = {
+      ann: ['bo', 'shy', 'banned', 'far@marsh.test', 'new'],
+      bo: ['ann'],
+      shy: ['ann'],
+      banned: [],
+      new: [],
+    };
     graph['far@marsh.test'] = ['ann', 'bo', 'other@marsh.test'];
     const api = await serveMastodon(graph, { version, hidden: ['shy'], suspended: ['banned'], counts: { ann: 6 } });
     expect(byHandle(await read('mastodon', { server: api.origin, root: 'ann', delay: 0 }))).toEqual({

@@ -1,7 +1,7 @@
 // Best match's terms as SQL conditions on `_search`.
 
 import { foldLetters } from './fold.js';
-import { anyOf, gramsOf, quoted, type Ways } from './index-conditions.js';
+import { anyOf, gramCondition, gramsOf, quoted, type Ways } from './index-conditions.js';
 import { spellingsOf, type Mark, type Term } from './query.js';
 import { CJK } from './text.js';
 
@@ -39,6 +39,11 @@ export function waysOf(term: Term, files: boolean): Ways {
     const literal = withUmlauts(words).flatMap((word) => gramsOf(word).filter((gram) => !gram.includes('s')));
     return grams.length > 0 || files ? [...literal, ...grams] : gramsOf(folded.join(''));
   });
+}
+
+/** What can be told of a mark without reading the name: the release has it, or the name has its trigrams. */
+export function markNarrowing({ mark, ...term }: Term): string[] {
+  return mark ? gramCondition([waysOf(term, false)], false).map((typed) => anyOf([markCondition(mark), typed])) : [];
 }
 
 export function termCondition(term: Term, files: boolean): string {

@@ -1,9 +1,9 @@
 import { UsageError } from '../../base/errors.js';
 import { bind, type Parameters } from '../connection/connection.js';
-import { hasSeason, requiredTerms, termCondition, waysOf, wholeWords } from './best.js';
+import { hasSeason, markNarrowing, requiredTerms, termCondition, waysOf, wholeWords } from './best.js';
 import { termsOf, type Filters } from './filters.js';
 import { foldedWords } from './fold.js';
-import { gramCondition, gramsOf, quoted, type Ways } from './index-conditions.js';
+import { allOf, gramCondition, gramsOf, quoted } from './index-conditions.js';
 import { readQuery, withoutCommas } from './query.js';
 import { exactTitle } from './tiers.js';
 
@@ -12,53 +12,53 @@ const TIME = 'fromUnixTimestamp64Milli({value:Int64})';
 const IN_QUOTES = /^\s*["“„«「].*["“”»」]\s*$/s;
 
 interface TextConditions {
-  needed: Ways[];
+  indexed: string[];
   conditions: string[];
 }
 
-/** The filters as SQL on `_search`. Those that read no text are cheap, and narrow the rows for the others. */
+/** The filters as SQL on `_search`, from the cheapest to the dearest. */
 export interface Conditions {
-  narrowing: string[];
+  /** These only narrow the rows: `onText` implies them. */
+  indexed: string[];
+  onColumns: string[];
   onText: string[];
 }
 
 /** The filters as one condition. */
 export function conditionOf(filters: Filters): string {
-  const { narrowing, onText } = conditionsOf(filters);
-  return [...narrowing, ...onText].join(' AND ') || '1';
+  const { indexed, onColumns, onText } = conditionsOf(filters);
+  return allOf([...indexed, ...onColumns, ...onText]);
 }
 
 export function conditionsOf(filters: Filters): Conditions {
-  const { text, exclude = '', regex = '', title = '', files } = filters;
+  const { text, exclude = '', regex = '', title = '' } = filters;
   if (text.length + exclude.length + regex.length + title.length > MAX_QUERY_CHARACTERS) {
     throw new UsageError(`a search can have up to ${MAX_QUERY_CHARACTERS} characters`);
   }
-  const { needed, conditions } = filters.match === 'exact' ? exactConditions(filters) : bestConditions(filters);
+  const { indexed, conditions } = filters.match === 'exact' ? exactConditions(filters) : bestConditions(filters);
   // The name and each path are a line, so ^, $ and . keep to one of them.
   if (regex) conditions.push(`match(${textColumn(filters)}, ${quoted(`(?im-s)${regex.normalize('NFC')}`)})`);
   const titled = titleConditions(title);
   return {
-    narrowing: [
-      ...[gramCondition(needed, files), titled.narrowing].flat(),
-      ...[fieldConditions(filters), totalsConditions(filters)].flat(),
-    ],
-    onText: [...conditions, ...titled.onText],
+    indexed: [...indexed, ...titled.indexed],
+    onColumns: [...fieldConditions(filters), ...totalsConditions(filters)],
+    onText: [...conditions, ...titled.conditions],
   };
 }
 
 const textColumn = ({ files }: Pick<Filters, 'files'>): string => (files ? 'all_text' : 'name_text');
 
 /** In quotes it is the whole title, and otherwise whole words of it. */
-function titleConditions(title: string): Conditions {
+function titleConditions(title: string): TextConditions {
   const words = foldedWords(title);
-  if (words.length === 0) return { narrowing: [], onText: title ? ['0'] : [] };
+  if (words.length === 0) return { indexed: [], conditions: title ? ['0'] : [] };
   if (IN_QUOTES.test(title)) {
     const { narrowing, condition } = exactTitle([words.filter((word) => word !== 'and').join('')]);
-    return { narrowing, onText: [condition] };
+    return { indexed: narrowing, conditions: [condition] };
   }
   return {
-    narrowing: gramCondition([[words.flatMap(gramsOf)]], false),
-    onText: [wholeWords('title_words', words.join(''))],
+    indexed: gramCondition([[words.flatMap(gramsOf)]], false),
+    conditions: [wholeWords('title_words', words.join(''))],
   };
 }
 
@@ -66,7 +66,10 @@ function exactConditions(filters: Pick<Filters, 'text' | 'exclude' | 'files'>): 
   const place = (term: string): string => `position(${textColumn(filters)}, ${quoted(term)})`;
   const terms = termsOf(filters.text);
   return {
-    needed: terms.map((term) => [gramsOf(term)]),
+    indexed: gramCondition(
+      terms.map((term) => [gramsOf(term)]),
+      filters.files,
+    ),
     conditions: [
       ...terms.map((term) => `${place(term)} > 0`),
       ...termsOf(withoutCommas(filters.exclude ?? '')).map((term) => `${place(term)} = 0`),
@@ -85,7 +88,13 @@ function bestConditions(filters: Filters): TextConditions {
   }
   const terms = requiredTerms(wanted);
   return {
-    needed: terms.map((term) => waysOf(term, files)),
+    indexed: [
+      ...gramCondition(
+        terms.map((term) => waysOf(term, files)),
+        files,
+      ),
+      ...(files ? [] : terms.flatMap(markNarrowing)),
+    ],
     conditions: [...terms.map((term) => termCondition(term, files)), ...without],
   };
 }
@@ -100,7 +109,9 @@ function fieldConditions(filters: Filters): string[] {
   }
   add('year >= {value:UInt16}', filters.year?.[0]);
   add('year <= {value:UInt16}', filters.year?.[1]);
-  if (filters.season !== undefined) conditions.push(hasSeason(filters.season));
+  // Exact match, which `purge` uses, takes only a season that the torrent states.
+  if (filters.match === 'exact') add('has(seasons, {value:UInt16})', filters.season);
+  else if (filters.season !== undefined) conditions.push(hasSeason(filters.season));
   add('has(episodes, {value:UInt16})', filters.episode);
   add('size >= {value:Float64}', filters.min_size);
   add('size <= {value:Float64}', filters.max_size);

@@ -12,6 +12,7 @@ const MOST_GRAMS = 32;
 
 export const quoted = (text: string): string => bind({ sql: '{text:String}', params: { text } });
 const listed = (tokens: readonly string[]): string => `[${[...new Set(tokens)].map(quoted).join()}]`;
+export const allOf = (conditions: readonly string[]): string => [...new Set(conditions)].join(' AND ') || '1';
 export const anyOf = (conditions: readonly string[]): string => `(${[...new Set(conditions)].join(' OR ') || 0})`;
 export const isWide = (character: string): boolean => (character.codePointAt(0) ?? 0) >= FIRST_WIDE;
 

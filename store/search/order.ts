@@ -1,9 +1,10 @@
 // Finds the rows of `_search` that match, in the order wanted.
 
 import { inQuerySizes, QueryError, selectRows, type Connection, type Statement } from '../connection/connection.js';
-import { latestTorrents } from '../torrents/rows.js';
+import { isTorrentIn } from '../schema/hashes.js';
 import { conditionOf, conditionsOf } from './conditions.js';
 import { FieldError, type Filters } from './filters.js';
+import { allOf } from './index-conditions.js';
 import { readQuery } from './query.js';
 import { tiersOf, type Tier } from './tiers.js';
 
@@ -21,6 +22,21 @@ export interface Candidate {
   added: string;
   revision: number;
 }
+
+/** `key` is the short hash, as text. */
+type Keyed = Candidate & { key: string };
+const KEYED = 'infohash, added, revision, toString(short_hash) AS key';
+
+/** Where a torrent is in `_search`: its short hash and its `added`. */
+interface Place {
+  key: string;
+  time: string;
+}
+
+interface Leader extends Place {
+  score: number;
+}
+const LEADER = 'toString(short_hash) AS key, toString(arrival) AS time, score';
 
 const IS_GENUINE = "content != 'fake'";
 
@@ -49,7 +65,7 @@ const CANNOT_COMPILE_REGEXP = 427;
 
 export class Matches {
   private readonly tiers: Tier[];
-  private counted: Promise<number> | undefined;
+  private placed: Promise<Place[]> | undefined;
 
   /** Matches are counted no further than `mostCounted`. */
   constructor(
@@ -64,7 +80,8 @@ export class Matches {
   }
 
   async count(): Promise<number> {
-    return (this.counted ??= this.countWhere(conditionOf(this.search)));
+    const places = await this.places();
+    return places.length === this.mostCounted ? places.length : new Set(places.map(({ key }) => key)).size;
   }
 
   /** At least the first `wanted`, or all if there are fewer. A torrent may come twice. */
@@ -73,14 +90,13 @@ export class Matches {
     const condition = conditionOf(this.search);
     if (sort === 'newest' || sort === 'size' || sort === 'episode')
       return this.newest(condition, wanted, SORT_KEYS[sort]);
-    const score = SCORES[sort];
-    const count = await this.count();
-    if (count <= FEW_MATCHES) return count === 0 ? [] : this.rankEach(condition, score, wanted);
+    const places = await this.places();
+    if (places.length <= FEW_MATCHES) return places.length === 0 ? [] : this.rankEach(places, wanted);
 
     // The last step has no condition of its own. What it repeats of the steps before is less than is wanted.
     const found: Candidate[] = [];
-    for (const tier of [...this.tiers, undefined]) {
-      found.push(...(await this.rankMany(score, wanted, tier)));
+    for (const tier of [...(await this.possibleTiers()), { condition: '1', narrowing: [] }]) {
+      found.push(...(await this.rankMany(wanted, tier)));
       if (new Set(found.map(({ infohash }) => infohash)).size >= wanted) break;
     }
     return found;
@@ -92,52 +108,65 @@ export class Matches {
     });
   }
 
-  private async rankEach(condition: string, score: string, wanted: number): Promise<Candidate[]> {
+  private async rankEach(matches: Place[], wanted: number): Promise<Candidate[]> {
     const { tiers } = this;
     const tier = `multiIf(${tiers.map((step, index) => `${step.condition}, ${index}, `).join('')}${tiers.length})`;
-    const rows = await this.ask<Candidate & { tier: number }>({
-      sql: `SELECT infohash, added, revision, ${tiers.length > 0 ? tier : 0} AS tier FROM _search WHERE ${condition}`,
-    });
-    if (rows.length === 0) return [];
-    const hashes = rows.map(({ infohash }) => infohash);
-    const scores = await this.ask<{ key: string; score: number }>({
-      sql: latestTorrents(`infohash AS key, ${score} AS score`),
-      params: { hashes },
-    });
-    return byScore(rows, scores, (row) => row.infohash)
+    const reading = this.rowsAt<{ tier: number }>(matches, `${KEYED}, ${tiers.length > 0 ? tier : 0} AS tier`, []);
+    const scoresOf = (condition: string, hashes: string[] = []): Promise<Leader[]> =>
+      this.ask({ sql: `SELECT ${LEADER} FROM (${this.scoresOf(condition)})`, params: { hashes } });
+    const [rows, scores] = await Promise.all([
+      reading,
+      // The key of `_torrents` takes the whole hash.
+      this.search.sort === 'seen'
+        ? reading.then((read) =>
+            scoresOf(
+              isTorrentIn(),
+              read.map(({ infohash }) => infohash),
+            ),
+          )
+        : scoresOf(`short_hash IN (${matches.map(({ key }) => key).join()})`),
+    ]);
+    return byScore(rows, scores)
       .sort((a, b) => a.tier - b.tier)
       .slice(0, wanted);
+  }
+
+  /** Without the tiers that the index knows to be empty, which it tells for all of them in the time of ranking one. */
+  private async possibleTiers(): Promise<Tier[]> {
+    const { indexed } = conditionsOf(this.search);
+    const probes = this.tiers.flatMap(({ narrowing }, tier) =>
+      narrowing.length > 0
+        ? `(SELECT ${tier} AS tier FROM _search WHERE ${allOf([...narrowing, ...indexed])} LIMIT 1)`
+        : [],
+    );
+    const rows = probes.length > 0 ? await this.ask<{ tier: number }>({ sql: probes.join(' UNION ALL ') }) : [];
+    return this.tiers.filter(
+      ({ narrowing }, index) => narrowing.length === 0 || rows.some(({ tier }) => tier === index),
+    );
   }
 
   /**
    * Comparing the text of all matches costs most. So the leaders are taken from what the index lets through, and only
    * their text is compared. If too few of them match, more are taken, and at last they are taken from the true matches.
    */
-  private async rankMany(score: string, wanted: number, tier: Tier | undefined): Promise<Candidate[]> {
-    const parts = conditionsOf(this.search);
-    const narrowing = [...parts.narrowing, ...(tier?.narrowing ?? [])].join(' AND ');
-    const condition = [narrowing || '1', ...parts.onText, tier?.condition ?? 1].join(' AND ');
+  private async rankMany(wanted: number, tier: Tier): Promise<Candidate[]> {
+    const { indexed, onColumns, onText } = conditionsOf(this.search);
+    const narrowing = [...tier.narrowing, ...indexed, ...onColumns];
+    const condition = allOf([...narrowing, ...onText, tier.condition]);
     const tries = [
-      [narrowing, 3 * wanted],
-      [narrowing, 40 * wanted],
+      [allOf(narrowing), 2 * wanted],
+      [allOf(narrowing), 20 * wanted],
       [condition, 2 * wanted],
     ] as const;
     let found: Candidate[] = [];
     for (const [among, limit] of tries) {
-      const leaders = await this.ask<{ key: string; time: string; score: number }>({
-        sql: `SELECT toString(short_hash) AS key, toString(added) AS time, score FROM (
-                SELECT short_hash, added, ${score} AS score FROM ${this.search.sort === 'seen' ? '_torrents' : '_ranks'} FINAL
-                WHERE score > 0 ${among ? `AND identity(short_hash) IN (SELECT short_hash FROM _search WHERE ${among})` : ''}
-                ORDER BY score DESC, added DESC LIMIT ${limit} WITH TIES)`,
+      const isAmong = among === '1' ? '1' : `identity(short_hash) IN (SELECT short_hash FROM _search WHERE ${among})`;
+      const leaders = await this.ask<Leader>({
+        sql: `SELECT ${LEADER} FROM (SELECT * FROM (${this.scoresOf(isAmong)})
+                WHERE score > 0 ORDER BY score DESC, arrival DESC LIMIT ${limit} WITH TIES)`,
       });
-      const rows = await inQuerySizes(leaders, (some) =>
-        this.ask<Candidate & { key: string }>({
-          sql: `SELECT infohash, added, revision, toString(short_hash) AS key FROM _search
-                WHERE added IN (${some.map(({ time }) => `'${time}'`).join()})
-                  AND short_hash IN (${some.map(({ key }) => key).join()}) AND ${condition}`,
-        }),
-      );
-      found = byScore(rows, leaders, (row) => row.key);
+      const rows = await this.rowsAt(leaders, KEYED, [tier.condition]);
+      found = byScore(rows, leaders);
       if (found.length >= wanted) return found.slice(0, wanted);
       if (leaders.length < limit) break;
     }
@@ -145,11 +174,35 @@ export class Matches {
     return [...found, ...(await this.newest(condition, wanted))];
   }
 
-  private async countWhere(condition: string): Promise<number> {
-    const [row] = await this.ask<{ matches: number }>({
-      sql: `SELECT count() AS matches FROM (SELECT DISTINCT short_hash FROM _search WHERE ${condition} LIMIT ${this.mostCounted})`,
-    });
-    return row?.matches ?? 0;
+  /** A query for the score of each torrent that meets the condition. */
+  private scoresOf(condition: string): string {
+    const sort = this.search.sort as keyof typeof SCORES;
+    const columns = (latest: (value: string) => string): string =>
+      `short_hash, ${latest('added')} AS arrival, ${latest(SCORES[sort])} AS score`;
+    // FINAL costs the same however few rows are wanted, but unlike grouping it needs no memory for each of millions.
+    return sort === 'seen'
+      ? `SELECT ${columns((value) => value)} FROM _torrents FINAL WHERE ${condition}`
+      : `SELECT ${columns((value) => `argMax(${value}, version)`)} FROM _ranks WHERE ${condition} GROUP BY short_hash`;
+  }
+
+  /** The matches at these places. By its key a row is found in less time than the indexes would take. */
+  private rowsAt<More>(places: Place[], columns: string, more: string[]): Promise<(Keyed & More)[]> {
+    const { onColumns, onText } = conditionsOf(this.search);
+    return inQuerySizes(places, (some) =>
+      this.ask({
+        sql: `SELECT ${columns} FROM _search WHERE added IN (${some.map(({ time }) => `'${time}'`).join()})
+                AND short_hash IN (${some.map(({ key }) => key).join()}) AND ${allOf([...onColumns, ...onText, ...more])}`,
+      }),
+    );
+  }
+
+  /** Where the matches are, or as many as are counted. */
+  private places(): Promise<Place[]> {
+    return (this.placed ??= this.ask({
+      sql: `SELECT toString(short_hash) AS key, toString(added) AS time FROM (
+              SELECT DISTINCT short_hash, added FROM _search WHERE ${conditionOf(this.search)} LIMIT ${this.mostCounted})
+            SETTINGS optimize_distinct_in_order = 0`,
+    }));
   }
 
   private ask<Row>(statement: Statement): Promise<Row[]> {
@@ -158,13 +211,9 @@ export class Matches {
 }
 
 /** The highest first, and then the newest. Times are ISO text, which sorts as they do. */
-function byScore<Row extends Candidate>(
-  rows: Row[],
-  scores: { key: string; score: number }[],
-  keyOf: (row: Row) => string,
-): Row[] {
+function byScore<Row extends Keyed>(rows: Row[], scores: Leader[]): Row[] {
   const known = new Map(scores.map(({ key, score }) => [key, score]));
-  const scoreOf = (row: Row): number => known.get(keyOf(row)) ?? 0;
+  const scoreOf = (row: Row): number => known.get(row.key) ?? 0;
   return rows.sort((a, b) => scoreOf(b) - scoreOf(a) || (a.added + a.infohash < b.added + b.infohash ? 1 : -1));
 }
 

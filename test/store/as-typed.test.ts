@@ -57,7 +57,12 @@ beforeAll(async () => {
   store = await testStore();
   await store.add(
     Object.entries(RELEASES).flatMap(([key, [name, seeders, more]], n) => [
-      torrent(n, { infohash: hashOf(key), name, files: [{ path: key === 'fake' ? name : 'a.mkv', size: 5e9 }], ...more }),
+      torrent(n, {
+        infohash: hashOf(key),
+        name,
+        files: [{ path: key === 'fake' ? name : 'a.mkv', size: 5e9 }],
+        ...more,
+      }),
       { type: 'swarm', time: T0, infohash: hashOf(key), seeders, leechers: 0 },
     ]),
   );
@@ -94,6 +99,7 @@ it.each([
   ['', { title: '"Reed"', sort: 'episode' }, 'pack e1 e2 s2'],
   ['', { title: 'reed', season: 'S01', episode: 'E01' }, 'longer e1'],
   ['', { title: '“heron days”', season: 'Season 1', sort: 'episode' }, 'batch five twelve'],
+  ['', { title: 'heron days', season: '1', match: 'exact' }, ''],
   ['kingfisher', { sort: 'seeders' }, 'stereo film sequel fake'],
   ['', { content: 'fake' }, 'fake'],
   ['reed', { exclude: 'hdtv,winter' }, 'pack'],
@@ -102,7 +108,10 @@ it.each([
 ])('finds "%s" with %j', async (text, typed, wanted) => expect(await found(text, typed)).toBe(wanted));
 
 it('reads a size without its B', () => {
-  expect(parseTyped(typedFilters, { min_size: '700 m', max_size: '4G' })).toMatchObject({ min_size: 7e8, max_size: 4e9 });
+  expect(parseTyped(typedFilters, { min_size: '700 m', max_size: '4G' })).toMatchObject({
+    min_size: 7e8,
+    max_size: 4e9,
+  });
 });
 
 describe('a hash', () => {
@@ -157,7 +166,10 @@ describe('a typing error', () => {
   it('is only suggested to programs', async () => {
     const url = await servingHere(store);
     const get = async (path) => (await fetch(url + path)).text();
-    expect(JSON.parse(await get('/api/v1/search?q=kingfsher'))).toMatchObject({ torrents: [], suggestion: 'kingfisher' });
+    expect(JSON.parse(await get('/api/v1/search?q=kingfsher'))).toMatchObject({
+      torrents: [],
+      suggestion: 'kingfisher',
+    });
     for (const path of ['/search.rss?q=kingfsher', '/api?t=movie&q=kingfsher']) {
       expect(await get(path)).toMatch(/Did you mean &quot;kingfisher&quot;\?<\/description>\s*<\/channel>/);
     }
@@ -186,7 +198,11 @@ it('loses no match and no tier to an index', async () => {
     selectNumber(store.connection, { sql: `SELECT count() FROM _search WHERE ${['1', ...conditions].join(' AND ')}` });
   let matches = 0;
   for (const [n, query] of names.slice(0, 40).entries()) {
-    const { narrowing, onText } = conditionsOf({ text: query, files: n % 2 === 0, match: n % 5 ? 'best' : 'exact' });
+    const { indexed: narrowing, onText } = conditionsOf({
+      text: query,
+      files: n % 2 === 0,
+      match: n % 5 ? 'best' : 'exact',
+    });
     const tiers = tiersOf(readQuery(query).wanted).map((tier) => [tier.narrowing, [tier.condition]]);
     for (const [indexed, compared] of [[narrowing, onText], ...tiers]) {
       const all = await count(compared);

@@ -1,12 +1,10 @@
 // What the pages add to a search in a large store: the counts, a title's page, and a removal with its undo.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { queries } from '../search/corpus.mjs';
-import { shares, weirStore } from '../search/stores.mjs';
+import { shares, spread, weirStore } from '../search/stores.mjs';
 import { serveWeir } from '../search/weir.mjs';
-import { median, percentile } from '../support.mjs';
 
 const TITLES = 20;
-const spread = (times) => ({ p50: median(times), p95: percentile(times, 0.95) });
 
 export default async function ({ full }) {
   const server = await serveWeir(await weirStore(full ? 5_000_000 : 100_000, full));

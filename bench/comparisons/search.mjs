@@ -1,6 +1,6 @@
 // The first 20 matches and a count capped at 1,000, beside PostgreSQL with a trigram index.
 import assert from 'node:assert/strict';
-import { queries } from '../search/corpus.mjs';
+import { queries, typingErrors } from '../search/corpus.mjs';
 import { loadedPostgres, measure, measureWeir, shares, weirStore } from '../search/stores.mjs';
 import { median } from '../support.mjs';
 
@@ -30,29 +30,34 @@ async function timePostgres({ psql }, texts) {
 
 export default async function ({ full }) {
   const count = full ? 5_000_000 : 100_000;
-  const searches = [{}, { files: true }, { match: 'best' }, { sort: 'announces' }];
-  const [newest, files, best, announces] = await measureWeir(await weirStore(count, full), searches);
+  const data = await weirStore(count, full);
+  const exact = await measureWeir(data, { match: 'exact' });
+  const best = await measureWeir(data, {});
+  const announces = await measureWeir(data, { sort: 'announces' });
+  const files = await measureWeir(data, { files: true });
+  const mistyped = await measureWeir(data, {}, typingErrors());
   const other = await measurePostgres(await loadedPostgres(count, full));
-  assert.deepEqual(newest.answers, other.answers);
+  assert.deepEqual(...[exact, other].map(({ results }) => results.map(({ answer }) => answer)));
 
-  const beside = other.name;
-  const sorts = Object.keys(queries()).map((sort, index) => {
-    const [weir, theirs] = [newest, other].map(({ times }) => median(times.slice(5 * index, 5 * index + 5)));
-    return { what: `  median ms, ${sort}`, weir, beside, other: theirs };
-  });
-  const targets = { p50: 3, p95: 1 / 8 };
-  const besideNewest = (times) => (share) => ({
-    weir: times[share],
-    beside: 'newest',
-    other: newest[share],
-    atMost: 2,
-  });
+  const besidePostgres = (name, weir) => [
+    ...shares(name, (share) => ({
+      ...{ weir: weir[share], beside: other.name, other: other[share] },
+      atMost: { p50: 2, p95: 1 / 10 }[share],
+    })),
+    ...Object.keys(queries()).map((sort, index) => {
+      const [ours, theirs] = [weir, other].map(({ times }) => median(times.slice(5 * index, 5 * index + 5)));
+      return { what: `  median ms, ${sort}`, weir: ours, beside: other.name, other: theirs };
+    }),
+  ];
   return [
-    ...shares('newest', (share) => ({ weir: newest[share], beside, other: other[share], atMost: targets[share] })),
-    ...sorts,
-    ...shares('first time asked', (share) => ({ weir: newest.first[share], beside, other: other.first[share] })),
-    ...shares('best match', besideNewest(best)),
-    ...shares('by announces', besideNewest(announces)),
+    ...besidePostgres('exact and newest', exact),
+    ...besidePostgres('best match', best),
+    ...shares('by announces', (share) => ({ weir: announces[share] })),
     ...shares('with --files', (share) => ({ weir: files[share] })),
+    ...shares('with a typing error', (share) => ({ weir: mistyped[share] })),
+    {
+      what: `  suggestions for ${mistyped.times.length} of them`,
+      weir: mistyped.results.filter(({ suggestion }) => suggestion).length,
+    },
   ];
 }

@@ -23,7 +23,7 @@ async function storeWithTorrents() {
 async function searchWhile(isLoaded, data) {
   for (let n = 0; isLoaded(); n++) {
     const term = `no.${n % TORRENTS}.`;
-    const { out } = await startWeir(['search', term, '--data', data, '--format', 'jsonl']).ended;
+    const { out } = await startWeir(['search', '--match', 'exact', term, '--data', data, '--format', 'jsonl']).ended;
     if (!out.includes(term)) throw new Error(`the search for ${term} found nothing`);
     await sleep(SEARCH_PAUSE_MS);
   }

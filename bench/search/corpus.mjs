@@ -89,19 +89,36 @@ export function* repeated(originals, times) {
   }
 }
 
-/** Five queries of each sort, from the most common words to ones that hardly occur. */
-export function queries() {
-  const ranked = (words, ranks, fits = () => true) => ranks.map((rank) => words.slice(rank).find(fits));
-  const long = (word) => word.length >= 6;
-  const ranks = [3, 30, 300, 3000, 30_000];
+const long = (word) => word.length >= 6;
+const RANKS = [3, 30, 300, 3000, 30_000];
+const NO_MATCH = [
+  ['qqxqq', 'absentword', '22.04.9', 'ъъэ', '龥龥'],
+  ['xxqxx', 'missingterm', '18.10.7', 'эъъ', '龤龤'],
+];
+
+/** Five queries of each sort, from the most common words to ones that hardly occur. Set 1 has other words than set 0. */
+export function queries(set = 0) {
+  const ranked = (words, ranks, fits) => ranks.map((rank) => words.slice(rank + 7 * set).find(fits));
   return {
     'rare word': [...ranked(LATIN, [60_000, 90_000, 130_000, 190_000], long), ...ranked(CYRILLIC, [40_000], long)],
-    'common word': [...ranked(LATIN, [0, 10, 40], long), ...ranked(CYRILLIC, [1], long), '1080p'],
-    fragment: ranked(LATIN, ranks, long).map((word, n) => word.slice(1, 4 + (n % 2))),
-    'two terms': ranked(LATIN, ranks, long).map((word, n) => `${word} ${TAGS[n].toLowerCase()}`),
-    '1 Chinese character': [0, 20, 300, 1500, 3400].map((rank) => han[rank]),
-    '2 Chinese characters': ranked(CHINESE, ranks, (word) => word.length === 2),
-    '4 Chinese characters': ranked(CHINESE, ranks, (word) => word.length === 4),
-    'no match': ['qqxqq', 'absentword', '22.04.9', 'ъъэ', '龥龥'],
+    'common word': [...ranked(LATIN, [0, 10, 40], long), ...ranked(CYRILLIC, [1], long), TAGS[set]],
+    fragment: ranked(LATIN, RANKS, long).map((word, n) => word.slice(1, 4 + (n % 2))),
+    'two terms': ranked(LATIN, RANKS, long).map((word, n) => `${word} ${TAGS[n + 5 * set].toLowerCase()}`),
+    '1 Chinese character': [0, 20, 300, 1500, 3400].map((rank) => han[rank + set]),
+    '2 Chinese characters': ranked(CHINESE, RANKS, (word) => word.length === 2),
+    '4 Chinese characters': ranked(CHINESE, RANKS, (word) => word.length === 4),
+    'no match': NO_MATCH[set],
   };
+}
+
+/** Words of each script whose second letter is one that no name has. */
+export function typingErrors() {
+  const scripts = [
+    [LATIN, long, 'q'],
+    [CYRILLIC, long, 'щ'],
+    [CHINESE, (word) => word.length === 4, '龣'],
+  ];
+  return scripts.flatMap(([words, fits, wrong]) =>
+    [...RANKS, 100, 1000].map((rank) => [...words.slice(rank).find(fits)].with(1, wrong).join('')),
+  );
 }

@@ -8,20 +8,22 @@ import { queries, repeated, torrents } from './corpus.mjs';
 import { loadPostgres, startPostgres } from './postgres.mjs';
 import { addSightings, loadWeir, multiply, serveWeir, settle } from './weir.mjs';
 
-const ROUNDS = 3;
 /** Only these pass through the pipeline, which is slow. Larger stores repeat their names with other hashes. */
 const ORIGINALS = { full: 250_000, quick: 10_000 };
 const TEXTS = Object.values(queries()).flat();
+const WARM_UP = Object.values(queries(1))
+  .flat()
+  .filter((text) => !TEXTS.includes(text));
 const fileCount = (random) => (random() < 0.7 ? 1 : 2 + Math.floor(random() * 6));
 
-/** Each query's median time after a warm-up, its time in the warm-up, which no query cache helps, and its answer. */
-export async function measure(time) {
-  const rounds = [];
-  for (let round = 0; round <= ROUNDS; round++) rounds.push(await time(TEXTS));
-  const times = TEXTS.map((_, index) => median(rounds.slice(1).map((results) => results[index].ms)));
-  const spread = (values) => ({ p50: median(values), p95: percentile(values, 0.95) });
-  const first = spread(rounds[0].map(({ ms }) => ms));
-  return { times, ...spread(times), first, answers: rounds[0].map(({ answer }) => answer) };
+export const spread = (times) => ({ p50: median(times), p95: percentile(times, 0.95) });
+
+/** People seldom repeat a query, so each is asked once, of a server that was started afresh and has answered others. */
+export async function measure(time, texts = TEXTS) {
+  await time(WARM_UP);
+  const results = await time(texts);
+  const times = results.map(({ ms }) => ms);
+  return { times, ...spread(times), results };
 }
 
 /** Loading takes most of the time. With WEIR_BENCH_KEEP set to a folder, it is done there once for many runs. */
@@ -63,14 +65,11 @@ export async function loadedPostgres(count, full) {
   return postgres;
 }
 
-export async function measureWeir(data, searches) {
+export async function measureWeir(data, parameters, texts) {
   const server = await serveWeir(data);
-  const results = [];
-  for (const parameters of searches) {
-    results.push(await measure((texts) => server.time(texts, parameters)));
-  }
+  const measured = await measure((some) => server.time(some, parameters), texts);
   await server.stop();
-  return results;
+  return measured;
 }
 
 /** A benchmark's rows for the median and the 95th percentile. */

@@ -78,11 +78,12 @@ export async function serveWeir(data) {
     for (const q of texts) {
       const began = performance.now();
       const response = await fetch(`${url}api/v1/search?${new URLSearchParams({ q, limit: 20, ...parameters })}`);
-      const { torrents, total, error } = await response.json();
+      const { torrents, total, suggestion, error } = await response.json();
       if (error) throw new Error(`${q}: ${error}`);
       results.push({
         ms: performance.now() - began,
         answer: { hashes: torrents.map(({ infohash }) => infohash), count: total },
+        suggestion,
       });
     }
     return results;

@@ -133,7 +133,7 @@ describeWithClickHouse('a ClickHouse server', () => {
 
   it.each([
     [['search', '山', '22.04'], '山水之间'],
-    [['search', "it's", '{a:String}', '\\', '--format', 'csv'], hashOf(0)],
+    [['search', "it's", '{a:String}', '\\', '--match', 'exact', '--format', 'csv'], hashOf(0)],
     [['search', hashOf('2/7'), '--files', '--sort', 'size', '--format', 'tsv'], hashOf(2)],
     [['search', 'r', '--sort', 'announces', '--format', 'jsonl'], '"announces":300'],
     [['search', 'hybridharbour', '--match', 'best', '--format', 'csv'], hashOf(1)],

@@ -24,7 +24,8 @@ export function describeFormat({ format, archive, views, corrected = (answers) =
   async function expectWholeStore(data) {
     expect(await viewsOf(data)).toEqual(corrected(expected.data));
     for (const [index, terms] of SEARCHES.entries()) {
-      const found = await rows('search', ...terms, '--data', data);
+      // Exact match was those releases' default.
+      const found = await rows('search', '--match', 'exact', ...terms, '--data', data);
       expect(found.map(({ infohash }) => infohash)).toEqual(expected.searches[index]);
     }
   }

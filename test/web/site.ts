@@ -68,7 +68,8 @@ const friends = [
 /** A store with a little of everything. */
 export async function filledStore() {
   const store = await testStore();
-  const swarm = { type: 'swarm', time: T0, infohash: hashOf(1), seeders: 4, leechers: 2 };
+  // Torznab gives only a recent estimate.
+  const swarm = { type: 'swarm', time: Date.now() * 1000, infohash: hashOf(1), seeders: 4, leechers: 2 };
   await store.add([...torrents, ...sightings, ...traffic, ...friends, swarm]);
   return store;
 }

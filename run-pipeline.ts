@@ -12,6 +12,8 @@ export interface PipelineOptions {
   data?: string;
   /** A ClickHouse server's URL, in place of the embedded store. Default: `$WEIR_CLICKHOUSE`. */
   clickhouse?: string;
+  /** The name of a ClickHouse cluster, whose URLs `clickhouse` then lists with commas. Default: `$WEIR_CLUSTER`. */
+  cluster?: string;
   /** Stops the run cleanly. Without it, SIGINT, SIGTERM and SIGHUP do. */
   signal?: AbortSignal;
   /** Whether only sinks may use the network, as in a replay. */
@@ -43,8 +45,9 @@ export async function runPipeline(sinks: Observable<never>, options: PipelineOpt
   const { name = 'pipeline', signal, offline, log, record, restartsPerHour, keepAddresses } = options;
   const { data = process.env.WEIR_DATA || DEFAULT_DATA, clickhouse = process.env.WEIR_CLICKHOUSE || undefined } =
     options;
+  const { cluster = process.env.WEIR_CLUSTER || undefined } = options;
   checkRunName(name, "a pipeline's name");
-  const run = new Run({ name, data, clickhouse, offline, log, record, restartsPerHour, keepAddresses });
+  const run = new Run({ name, data, clickhouse, cluster, offline, log, record, restartsPerHour, keepAddresses });
   const refuseStray = (): void =>
     run.fail(new UsageError('an event left the pipeline without reaching a sink; end every branch with one'));
   await conduct(run, sinks.pipe(tap(refuseStray)), { exclusive: true, signal, beforeStart: () => startMonitor(run) });

@@ -4,6 +4,7 @@ import type { ArgumentsCamelCase, Argv } from 'yargs';
 export interface GlobalOptions {
   data: string;
   clickhouse: string | undefined;
+  cluster: string | undefined;
 }
 
 export interface Command {

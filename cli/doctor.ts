@@ -1,6 +1,7 @@
-import { causeOf } from '../base/errors.js';
+import { causeOf, UnavailableError } from '../base/errors.js';
 import { stderrLog } from '../base/log.js';
 import { QueryError, type Connection } from '../store/connection/connection.js';
+import { checkReplicas, checkServers } from '../store/upkeep/doctor/cluster.js';
 import type { Finding } from '../store/upkeep/doctor/finding.js';
 import { checkPeerKey, checkDiskSpace } from '../store/upkeep/doctor/folder.js';
 import { checkSearchRows } from '../store/upkeep/doctor/search-rows.js';
@@ -16,14 +17,16 @@ type Check = (connection: Connection, signal: AbortSignal) => Finding[] | Promis
 
 /** Gives status 0 only if every check ran and nothing is left wrong. */
 export async function doctor(location: GlobalOptions, repairs: boolean): Promise<number> {
-  const { data, clickhouse } = location;
+  const { data, clickhouse, cluster } = location;
   // In this order: mending a table can take search rows away.
   const checks: Record<string, Check> = {
     ...(!clickhouse && { folder: () => checkDiskSpace(data) }),
     'peer key': () => checkPeerKey(data),
+    ...(cluster && { servers: checkServers }),
     tables: checkSchema,
     'broken parts': checkBrokenParts,
     checksums: checkContents,
+    ...(cluster && { replicas: checkReplicas }),
     'search rows': checkSearchRows,
     names: checkAbusiveNames,
   };
@@ -49,8 +52,8 @@ export async function doctor(location: GlobalOptions, repairs: boolean): Promise
   return status ?? 1;
 }
 
-/** A damaged or missing table can stop one check, and the others still have something to tell. */
+/** A damaged table or a lost server can stop one check, and the others still have something to tell. */
 function asFinding(error: unknown): Finding[] {
-  if (!(error instanceof QueryError)) throw error;
+  if (!(error instanceof QueryError || error instanceof UnavailableError)) throw error;
   return [{ problem: `can't be checked: ${causeOf(error).split('\n')[0]}` }];
 }

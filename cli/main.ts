@@ -31,6 +31,13 @@ async function main(words: string[]): Promise<number> {
       coerce: last<string | undefined>,
       describe: 'URL of a ClickHouse server to use in place of the embedded store',
     })
+    .option('cluster', {
+      type: 'string',
+      default: process.env.WEIR_CLUSTER || undefined,
+      defaultDescription: '$WEIR_CLUSTER',
+      coerce: last<string | undefined>,
+      describe: 'Name of a ClickHouse cluster. --clickhouse then lists all its servers, with commas',
+    })
     .middleware(unmark)
     .completion('completion', 'Print a script for shell completion')
     .demandCommand(1, 'name a command')

@@ -13,7 +13,8 @@ export function showSample(location: GlobalOptions, term: string): Promise<numbe
   // `npm start` runs in a checkout, where nothing has put `weir` on the PATH.
   const weir = process.env.npm_command ? 'npx weir' : 'weir';
   // A server's URL may hold a password.
-  const store = location.clickhouse ? '--clickhouse URL' : `--data ${shellWord(location.data)}`;
+  const cluster = location.cluster ? ` --cluster ${shellWord(location.cluster)}` : '';
+  const store = location.clickhouse ? `--clickhouse URL${cluster}` : `--data ${shellWord(location.data)}`;
   return withStore(location, async (connection, signal) => {
     const [totals = {}] = await selectRows<Record<string, number>>(connection, { sql: TOTALS, signal });
     const held = Object.entries(totals).map(([view, rows]) => `${rows.toLocaleString('en')} ${view}`);

@@ -9,6 +9,8 @@ export interface RunSettings {
   data: string;
   /** A ClickHouse server's URL, in place of the embedded store. */
   clickhouse?: string | undefined;
+  /** The name of a ClickHouse cluster, whose servers `clickhouse` then lists. */
+  cluster?: string | undefined;
   /** The file that sources record their traffic to. */
   record?: string | undefined;
   /** Changes with the pipeline's file and parameters. A program has none. */

@@ -27,11 +27,11 @@ export const importCommand = defineCommand({
       .example('$0 import ~/Downloads', 'Every torrent in a folder and below it')
       .example('$0 import database.sqlite3', "magnetico's collection")
       .example('$0 import dump.csv --map added=uploaded', "An index's dump"),
-  async run({ paths, map, table, dates, encoding, set, data, clickhouse }) {
+  async run({ paths, map, table, dates, encoding, set, data, clickhouse, cluster }) {
     const { loadPipeline, parseSettings } = await import('../pipelines.js');
     const { execute } = await import('../execute.js');
     const flags = Object.entries({ paths, map, table, dates, encoding }).filter(([, value]) => value !== undefined);
     const plan = await loadPipeline('import', { ...parseSettings(set), ...Object.fromEntries(flags) });
-    return execute(plan, { data, clickhouse, offline: true });
+    return execute(plan, { data, clickhouse, cluster, offline: true });
   },
 });

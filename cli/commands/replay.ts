@@ -36,7 +36,7 @@ export const replayCommand = defineCommand({
       .example('$0 replay day.pcapng --from "2026-03-01 14:00" --to "2026-03-01 15:00"', 'One hour')
       .example('$0 replay day.pcapng --pipeline mine.yaml --data trial', "Try a change on yesterday's traffic")
       .example('$0 replay pages.warc.gz --pipeline mine.yaml', 'The same for the pages that "weir run --record" saw'),
-  async run({ files, torrents, speed, from, to, origin, pipeline, set, serve, serveHost, data, clickhouse }) {
+  async run({ files, torrents, speed, from, to, origin, pipeline, set, serve, serveHost, data, clickhouse, cluster }) {
     const { UsageError } = await import('../../base/errors.js');
     const { loadPipeline, parseSettings } = await import('../pipelines.js');
     const { execute } = await import('../execute.js');
@@ -51,7 +51,7 @@ export const replayCommand = defineCommand({
     const { captureOptions } = await import('../capture-options.js');
     const options = paths.length > 0 ? captureOptions({ paths, speed, from, to, origin }) : undefined;
     const run = async (plan: Plan): Promise<number> =>
-      execute(plan, { data, clickhouse, offline: true, beforeStart: await serverFor(serve, serveHost) });
+      execute(plan, { data, clickhouse, cluster, offline: true, beforeStart: await serverFor(serve, serveHost) });
 
     if (pipeline === undefined) {
       if (warcs[0]) throw new UsageError(`${warcs[0]} is a WARC; name the pipeline to read its pages with --pipeline`);

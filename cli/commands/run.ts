@@ -30,7 +30,7 @@ export const runCommand = defineCommand({
       .example('$0 run dht --serve', 'And watch and search it in a browser')
       .example('$0 run dht --set port=7000 --set nodes=4', 'With other parameters')
       .example('$0 run mine.yaml --data ~/crawl', 'Your own pipeline'),
-  async run({ pipeline, set, record, name, serve, serveHost, dryRun, data, clickhouse }) {
+  async run({ pipeline, set, record, name, serve, serveHost, dryRun, data, clickhouse, cluster }) {
     const { loadPipeline, parseSettings } = await import('../pipelines.js');
     const { execute } = await import('../execute.js');
     const { checkRunName } = await import('../../engine/runner.js');
@@ -40,6 +40,6 @@ export const runCommand = defineCommand({
     if (dryRun) return (await import('../dry-run.js')).dryRun(plan, { name, data });
     (await import('../heap.js')).keepCrawlHeapSmall(plan);
     const beforeStart = await serverFor(serve, serveHost);
-    return execute(plan, { name, data, clickhouse, record, exclusive: true, beforeStart });
+    return execute(plan, { name, data, clickhouse, cluster, record, exclusive: true, beforeStart });
   },
 });

@@ -19,6 +19,7 @@ import { retryPlan } from './retry-plan.js';
 interface RetryArguments extends Choice {
   set: string[] | undefined;
   clickhouse: string | undefined;
+  cluster: string | undefined;
 }
 
 const SHOWN_REASONS = 20;
@@ -50,7 +51,7 @@ export async function retry(given: RetryArguments): Promise<number> {
 
 async function retryOne(files: LetterFiles, args: RetryArguments): Promise<{ left: number; wasStopped: boolean }> {
   const { name } = files;
-  const { data, clickhouse } = args;
+  const { data, clickhouse, cluster } = args;
   const { original, offline } = await loadAsRun(name, args);
   const unlock = takeLock(join(data, 'locks', `retry-${name}`));
   if (!unlock) throw new WeirError(`another "weir dead-letters retry" is at work on ${name}`);
@@ -87,7 +88,7 @@ async function retryOne(files: LetterFiles, args: RetryArguments): Promise<{ lef
         return Promise.resolve();
       };
       if (plan.streams.length > 0)
-        await execute(plan, { name, data, clickhouse, offline, deadLetters, beforeStart, untapped: true });
+        await execute(plan, { name, data, clickhouse, cluster, offline, deadLetters, beforeStart, untapped: true });
     } finally {
       await files.putBack(handled);
     }

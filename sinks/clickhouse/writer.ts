@@ -2,7 +2,7 @@ import { RejectedError } from '../../base/errors.js';
 import type { Writer } from '../../engine/sink.js';
 import type { WeirEvent } from '../../events/index.js';
 import { PacketIds } from '../../events/packet-ids.js';
-import { QueryError, type Connection } from '../../store/connection/connection.js';
+import { QueryError, TooLargeError, type Connection } from '../../store/connection/connection.js';
 import { withoutPurged } from '../../store/torrents/purged.js';
 import type { KindWriter } from './kinds.js';
 import type { Maintenance } from './maintenance.js';
@@ -53,6 +53,7 @@ export function toWeirsTables(
 }
 
 function blameEvents(error: unknown): never {
-  const isBadValue = error instanceof QueryError && BAD_VALUE_CODES.has(error.code ?? 0);
+  const isBadValue =
+    error instanceof TooLargeError || (error instanceof QueryError && BAD_VALUE_CODES.has(error.code ?? 0));
   throw isBadValue ? new RejectedError(error.message.split('\n')[0]) : error;
 }

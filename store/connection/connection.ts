@@ -1,9 +1,13 @@
+import { WeirError } from '../../base/errors.js';
+
 /** Values for `{name:Type}` placeholders. Outside text reaches SQL only this way. */
 export type Parameters = Record<string, string | number | readonly string[] | readonly number[]>;
 
 export interface Statement {
   sql: string;
   params?: Parameters;
+  /** All of its joins and subqueries are on the shard key, so on a cluster each shard can do them by itself. */
+  colocated?: boolean;
 }
 
 export interface Query extends Statement {
@@ -28,7 +32,7 @@ export type InsertFormat = 'JSONCompactEachRow' | 'RowBinary' | 'Native';
 export const insertSettings = (format: InsertFormat): string =>
   format === 'Native' ? 'SETTINGS optimize_on_insert = 0' : '';
 
-/** All that Weir needs from ClickHouse, embedded or a server. Table names are unqualified. */
+/** All that Weir needs from ClickHouse, embedded, a server or a cluster. Table names are unqualified. */
 export interface Connection {
   query(query: Query): AsyncIterable<Uint8Array>;
   /** Runs a statement that gives no rows. It must be safe to repeat. */
@@ -51,6 +55,11 @@ export class QueryError extends Error {
   ) {
     super(message.replace(/^Code: \d+\. DB::\w*Exception: /, '').trim());
   }
+}
+
+/** A proxy in front of a server refused a request for its size. */
+export class TooLargeError extends WeirError {
+  override readonly name = 'TooLargeError';
 }
 
 export const UNKNOWN_TABLE = 60;
@@ -93,8 +102,15 @@ export async function inQuerySizes<Hash, Row>(
   ask: (some: readonly Hash[]) => Promise<Row[]>,
 ): Promise<Row[]> {
   const rows: Row[][] = [];
-  for (let start = 0; start < hashes.length; start += HASHES_PER_QUERY) {
-    rows.push(await ask(hashes.slice(start, start + HASHES_PER_QUERY)));
+  for (let [start, size] = [0, HASHES_PER_QUERY]; start < hashes.length;) {
+    const some = hashes.slice(start, start + size);
+    try {
+      rows.push(await ask(some));
+      start += some.length;
+    } catch (error) {
+      if (!(error instanceof TooLargeError) || some.length === 1) throw error;
+      size = Math.ceil(some.length / 2);
+    }
   }
   return rows.flat();
 }

@@ -8,6 +8,7 @@ import {
   UNKNOWN_TABLE,
   type Connection,
 } from '../connection/connection.js';
+import { isCluster } from '../connection/cluster/servers.js';
 import { unfinishedRestore } from '../connection/presence.js';
 import { writerId } from '../sightings/origins.js';
 import { migrations } from './migrations.js';
@@ -35,13 +36,20 @@ export function refuseNewer(version: number, place: string): void {
 }
 
 /** Creates the store, or upgrades it to its end. The version is noted last, so nothing reads a half-done upgrade. */
-export async function migrate(connection: Connection, place: string, log: Log = stderrLog): Promise<void> {
+export async function migrate(
+  connection: Connection,
+  place: string,
+  log: Log = stderrLog,
+  { isShard = false } = {},
+): Promise<void> {
+  // It runs this on each of its servers.
+  if (isCluster(connection)) return;
   const found = await versionOf(connection, place);
   if (found === LATEST_VERSION) return;
   const finish = async (): Promise<void> => {
     await createMissing(connection, log, [...TABLES.map(({ name }) => name), ...VIEW_STATEMENTS.keys()]);
     // This names the store, before several sinks could each do so.
-    await writerId(connection, '');
+    if (!isShard) await writerId(connection, '');
     await insertRows(connection, '_migrations', ['version'], [[LATEST_VERSION]]);
   };
   if (found === 0 && !(await hasFirstTables(connection))) return finish();

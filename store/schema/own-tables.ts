@@ -1,4 +1,5 @@
 import { UsageError, WeirError } from '../../base/errors.js';
+import { onEveryServer, selectFromAnyServer } from '../connection/cluster/servers.js';
 import { QueryError, selectRows, type Connection } from '../connection/connection.js';
 
 /** A table of a pipeline's or a plug-in's own. It is read through a view of its name, which has one row for each key. */
@@ -61,9 +62,11 @@ export async function prepareOwnTable(connection: Connection, table: OwnTable): 
   if (problem) throw new UsageError(`the table "${table.name}": ${problem.message}`);
   try {
     const wanted = { ...table, columns: await spelledOut(connection, table.columns) };
-    await create(connection, { ...wanted, key: [...table.key], version: table.migrations?.length ?? 0 });
-    await migrate(connection, wanted);
-    await addColumns(connection, wanted);
+    await onEveryServer(connection, async (server) => {
+      await create(server, { ...wanted, key: [...table.key], version: table.migrations?.length ?? 0 });
+      await migrate(server, wanted);
+      await addColumns(server, wanted);
+    });
     return wanted.columns;
   } catch (error) {
     throw error instanceof QueryError ? new WeirError(`the table "${table.name}": ${error.message}`) : error;
@@ -85,7 +88,12 @@ export async function prepareImportedTable(
 
 /** Gives `to` the own tables that `from` has, so that their rows can be copied without the pipelines that made them. */
 export async function mirrorOwnTables(from: Connection, to: Connection): Promise<void> {
-  for (const table of await storedTables(from)) {
+  const tables = await storedTables(from);
+  await onEveryServer(to, (server) => createLike(server, tables));
+}
+
+async function createLike(to: Connection, tables: readonly StoredTable[]): Promise<void> {
+  for (const table of tables) {
     await create(to, table);
     const { version } = await storedTable(to, table.name);
     if (version !== table.version) {
@@ -170,7 +178,7 @@ async function storedTable(connection: Connection, name: string): Promise<Stored
 
 export async function storedTables(connection: Connection): Promise<StoredTable[]> {
   const isOwn = (column: string): string => `database = currentDatabase() AND startsWith(${column}, '${PREFIX}')`;
-  return selectRows<StoredTable>(connection, {
+  return selectFromAnyServer<StoredTable>(connection, {
     sql: `SELECT substring(stored, ${PREFIX.length + 1}) AS name, key, columns, version
           FROM (
             SELECT t.name AS stored, toUInt32OrZero(comment) AS version,

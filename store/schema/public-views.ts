@@ -1,3 +1,4 @@
+import { selectFromAnyServer, selectFromEachShard } from '../connection/cluster/servers.js';
 import { QueryError, quoteName, selectRows, type Connection } from '../connection/connection.js';
 import { MEANINGS } from './meanings.js';
 import { isWeirsView } from './migrate.js';
@@ -11,7 +12,7 @@ export interface PublicView {
 
 /** Weir's come first. */
 export async function publicViews(connection: Connection): Promise<PublicView[]> {
-  const views = await selectRows<Omit<PublicView, 'isOwn'> & { sql: string }>(connection, {
+  const views = await selectFromAnyServer<Omit<PublicView, 'isOwn'> & { sql: string }>(connection, {
     sql: `SELECT name, sql, columns FROM (
             SELECT table AS name, CAST(arraySort((_, place) -> place, groupArray((c.name, type)), groupArray(position))
               AS Array(Tuple(name String, type String))) AS columns
@@ -30,9 +31,9 @@ export async function publicViews(connection: Connection): Promise<PublicView[]>
 
 /** Those of Weir's views that have no rows. It reads none to find out. */
 export async function emptyViews(connection: Connection): Promise<string[]> {
-  const sql = 'SELECT name FROM system.tables WHERE database = currentDatabase() AND total_rows = 0';
-  const tables = (await selectRows<{ name: string }>(connection, { sql, interactive: true })).map(({ name }) => name);
-  return Object.entries(MEANINGS).flatMap(([name, { table }]) => (tables.includes(table) ? name : []));
+  const sql = 'SELECT name FROM system.tables WHERE database = currentDatabase() AND total_rows > 0';
+  const filled = await selectFromEachShard<{ name: string }>(connection, { sql, interactive: true });
+  return Object.entries(MEANINGS).flatMap(([view, { table }]) => (filled.some(({ name }) => name === table) ? [] : view));
 }
 
 /** Undefined for a view that can't be read, as when its table is gone. */

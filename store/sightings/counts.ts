@@ -35,6 +35,7 @@ export async function countAnnounces(connection: Connection, since: number): Pro
             WHERE kind = 'announce' AND ${isNew('infohash')} AND ${isNew('toStartOfHour(time)')}
             GROUP BY infohash, hour, origin SETTINGS do_not_merge_across_partitions_select_final = 1`,
       params,
+      colocated: true,
     });
     await connection.execute({
       sql: `INSERT INTO _announces (infohash, day, origin, announces, fingerprint)
@@ -42,6 +43,7 @@ export async function countAnnounces(connection: Connection, since: number): Pro
             WHERE ${isNew('infohash')} AND ${isNew('toDate(time)')}
             GROUP BY infohash, day, origin SETTINGS do_not_merge_across_partitions_select_final = 1`,
       params,
+      colocated: true,
     });
   }
 }

@@ -1,3 +1,4 @@
+import { isCluster } from '../connection/cluster/servers.js';
 import { selectNumber, selectRows, type Connection } from '../connection/connection.js';
 import { TABLES } from '../schema/tables.js';
 import { EITHER_HASH } from './known.js';
@@ -28,11 +29,13 @@ export function storedTorrents(
 
 /** Removes all that the store has under the hashes that it keeps out. `_torrents` is last, so a cut loses no work. */
 export async function removePurged(connection: Connection): Promise<void> {
+  if (!(await selectNumber(connection, { sql: 'SELECT 1 FROM _purged LIMIT 1' }))) return;
   // Twice, since a running pipeline may have checked a batch before its hashes were noted, and written it since.
   for (const { name, hash } of [...TABLES, ...TABLES]) {
     const isPurged = `${hash} IN (SELECT infohash FROM _purged)`;
-    if (!hash || !(await selectNumber(connection, { sql: `SELECT 1 FROM ${name} WHERE ${isPurged} LIMIT 1` })))
-      continue;
+    const sql = `SELECT 1 FROM ${name} WHERE ${isPurged} LIMIT 1`;
+    // After a purge that was cut short, one replica may have rows that the one which answers has not.
+    if (!hash || !(isCluster(connection) || (await selectNumber(connection, { sql })))) continue;
     // This rewrites the data, where a plain DELETE would only hide it.
     await connection.execute({ sql: `ALTER TABLE ${name} DELETE WHERE ${isPurged} SETTINGS mutations_sync = 1` });
   }

@@ -5,6 +5,7 @@ import { GIVEN_HASHES, hashSlices, isTorrentIn, type Slice } from '../schema/has
 import { insertedColumns, TIME } from '../schema/table.js';
 import { ranks, torrents } from '../schema/torrent-tables.js';
 import { ANNOUNCES_OF_DAY, NEW_ANNOUNCES } from '../sightings/counts.js';
+import { levelTorrents } from './level.js';
 import { latestTorrents } from './rows.js';
 
 const HASHES_PER_SLICE = 200_000;
@@ -30,6 +31,7 @@ export async function refreshChanged(connection: Connection, since: number): Pro
       params: { since },
     });
     const list = stored.map(({ infohash }) => infohash);
+    await levelTorrents(connection, list);
     await inQuerySizes(list, (some) => refresh(connection, GIVEN_HASHES, { hashes: some }).then(() => []));
   }
 }
@@ -70,6 +72,7 @@ async function refresh(connection: Connection, hashes: string, params: Parameter
     sql: `INSERT INTO _ranks (${ranked}) SELECT * FROM (${latestTorrents(ranked, hashes)})
           WHERE announces > 0 OR seeders IS NOT NULL OR cityHash64(infohash) IN (SELECT short_hash FROM _ranks)`,
     params,
+    colocated: true,
   });
 }
 

@@ -8,6 +8,7 @@ import { tablesThatHold } from '../schema/tables.js';
 import * as tables from '../schema/torrent-tables.js';
 import { textColumnsOf } from '../search/rows.js';
 import { MAX_PATH_CHARACTERS, searchTextOf, type SearchText } from '../search/tokenize.js';
+import { levelTorrents } from './level.js';
 import { merged, qualityOf, type Metadata } from './merge.js';
 import { storedCopies, withFiles, type StoredCopy } from './stored.js';
 
@@ -47,6 +48,10 @@ export async function storeTorrents(
     best.set(copy.infohash, kept ? merged(kept, copy) : copy);
   }
   const changes = [...best.values()].map((copy) => ({ copy, before: stored.get(copy.infohash), written }));
+  await levelTorrents(
+    connection,
+    changes.flatMap(({ copy, before }) => (copy === before ? copy.infohash : [])),
+  );
   await writeChanges(
     connection,
     changes.filter(({ copy, before }) => copy !== before),

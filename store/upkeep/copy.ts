@@ -1,118 +1,117 @@
-import { quoteName, selectRows, type Connection } from '../connection/connection.js';
-import { mirrorOwnTables } from '../schema/own-tables.js';
+import { WeirError } from '../../base/errors.js';
+import { bind, selectNumber, selectRows, type Connection } from '../connection/connection.js';
+import { mirrorOwnTables, storedName, storedTables } from '../schema/own-tables.js';
 import { announces, announceSlots } from '../schema/sighting-tables.js';
-import { insertedColumns } from '../schema/table.js';
 import { tablesThatHold } from '../schema/tables.js';
 import { torrents } from '../schema/torrent-tables.js';
+import { writerId } from '../sightings/origins.js';
 import { settleOthers, Settler } from '../sightings/settle.js';
 import { allHashes } from '../torrents/hash-pages.js';
 import { removePurged } from '../torrents/purge.js';
 import { withoutPurged } from '../torrents/purged.js';
 import { storedCopies, withFiles } from '../torrents/stored.js';
 import { storeTorrents } from '../torrents/write.js';
+import { CopyProgress } from './copy-progress.js';
+import { currentRows, partitionsOf, piecesOf, storedShapes, transferRows } from './pieces.js';
+import type { Bound, StoredShape } from './pieces.js';
 
-const BLOCK_BYTES = 16 * 2 ** 20;
-const NEWLINE = 0x0a;
-
-/** Where a day still has raw rows, the other store counts them itself, since it may have some of them already. */
-const WITHOUT_RAW_ROWS = '(origin, day) NOT IN (SELECT origin, toDate(time) FROM _announce_slots)';
-
-interface Transfer {
+interface Copy {
   from: Connection;
   to: Connection;
   signal: AbortSignal;
   settler: Settler;
+  progress: CopyProgress;
+  pieceBytes: number | undefined;
 }
 
 /**
- * Adds every row of one store to another. Each table takes a row twice without harm, so a copy that was cut short
- * can simply be repeated, and several stores can be merged into one.
+ * Adds every row of one store to another, a piece at a time. Each table takes a row twice without harm, so several
+ * stores can be merged into one. A copy that was cut short goes on behind its last piece.
  */
 export async function copyStore(
   from: Connection,
   to: Connection,
   signal: AbortSignal,
   onTable: (name: string, rows: number) => void,
+  pieceBytes?: number,
 ): Promise<void> {
-  const transfer = { from, to, signal, settler: new Settler(to) };
+  const progress = await CopyProgress.open(to, await writerId(from, ''));
+  const copy = { from, to, signal, settler: new Settler(to), progress, pieceBytes };
   await settleOthers(from, 'all');
   await settleOthers(to, 'all');
   await mirrorOwnTables(from, to);
+  const shapes = new Map((await storedShapes(from)).map((shape) => [shape.name, shape]));
+  const copyTable = async (name: string, condition: string, isRestamped: boolean): Promise<void> => {
+    const shape = shapes.get(name);
+    if (!shape) throw new WeirError(`the store to copy lacks its table ${name}. Run "weir doctor" on it`);
+    onTable(name, await copyRows(copy, shape, condition, isRestamped));
+  };
   for (const table of tablesThatHold('raw', 'activity', 'other')) {
     if (table === announceSlots) continue;
-    const condition = table === announces ? WITHOUT_RAW_ROWS : '1';
-    onTable(table.name, await copyRows(transfer, table.name, insertedColumns(table), condition, 'written'));
+    await copyTable(table.name, table === announces ? await withoutRawRows(from) : '1', 'written' in table.columns);
   }
-  for (const { name, columns } of await ownTablesOf(from)) onTable(name, await copyRows(transfer, name, columns, '1'));
-  onTable(torrents.name, await copyTorrents(transfer));
+  for (const { name } of await storedTables(from)) await copyTable(storedName(name), '1', false);
+  onTable(torrents.name, await copyTorrents(copy));
   await removePurged(to);
-  await transfer.settler.finish();
+  await copy.settler.finish();
+  await progress.finish();
 }
 
-/** Copies the current row of each key. The column `restamped` gets the time of the copy, so rows that `to` had stay. */
-async function copyRows(
-  { from, to, signal, settler }: Transfer,
-  table: string,
-  columns: string[],
-  condition: string,
-  restamped?: string,
-): Promise<number> {
-  const partitions = await selectRows<{ id: string }>(from, {
-    sql: `SELECT DISTINCT _partition_id AS id FROM ${table}`,
+/** Where a day still has raw rows, the other store counts them itself, since it may have some of them already. */
+async function withoutRawRows(from: Connection): Promise<string> {
+  const sql = 'SELECT DISTINCT origin, toDate(time) AS day FROM _announce_slots';
+  const raw = await selectRows<{ origin: string; day: string }>(from, { sql });
+  if (raw.length === 0) return '1';
+  return bind({
+    sql: '(origin, day) NOT IN arrayZip({origins:Array(String)}, {days:Array(Date)})',
+    params: { origins: raw.map(({ origin }) => origin), days: raw.map(({ day }) => day) },
   });
-  let rows = 0;
-  for (const { id } of partitions) {
-    await settler.track(async (written) => {
-      const chunks = from.query({
-        sql: `SELECT ${columns.map((column) => (column === restamped ? written : quoteName(column))).join(', ')}
-              FROM ${table} FINAL WHERE _partition_id = {id:String} AND ${condition}
-              SETTINGS max_result_bytes = 0, date_time_output_format = 'simple'`,
-        params: { id },
-        format: 'JSONCompactEachRow',
-        free: true,
-        signal,
+}
+
+/** Copies the current row of each key. `written` becomes the time of the copy, so rows that `to` had stay. */
+async function copyRows(copy: Copy, shape: StoredShape, condition: string, isRestamped: boolean): Promise<number> {
+  const { from, to, signal, settler, progress, pieceBytes } = copy;
+  const partitions = await partitionsOf(from, shape.name);
+  if (partitions.length === 0) return 0;
+  const state = await stateOf(copy, isRestamped ? `max(written) FROM ${shape.name}` : `count() FROM ${currentRows(shape)}`);
+  const reached = await progress.of<Bound>(shape.name, state);
+  const { place } = reached;
+  const starts = partitions.flatMap((partition): Bound[] => {
+    if (!place || partition > place.partition) return [{ partition }];
+    return partition === place.partition && place.key ? [place] : [];
+  });
+  let { rows } = reached;
+  for (const start of starts) {
+    for await (const piece of piecesOf(from, shape, start, pieceBytes)) {
+      const chosen = `${piece.condition} AND ${condition}`;
+      await settler.track((written) => {
+        const replaced: Record<string, string> = isRestamped ? { written: `toUInt64(${written})` } : {};
+        return transferRows({ from, to, shape, replaced, signal }, chosen);
       });
-      for await (const block of wholeLines(chunks)) {
-        // Each block is noted too, or a long partition's note would seem abandoned.
-        await settler.track(() => to.insert(table, columns.map(quoteName), block));
-        for (let at = block.indexOf(NEWLINE); at >= 0; at = block.indexOf(NEWLINE, at + 1)) rows++;
-      }
-    });
+      rows += await selectNumber(from, { sql: `SELECT count() FROM ${currentRows(shape)} WHERE ${chosen}`, signal });
+      await progress.note(shape.name, state, { place: piece.end, rows });
+    }
   }
   return rows;
 }
 
 /** They are stored as any others are, so that the better copy wins and purged ones stay out. */
-async function copyTorrents({ from, to, signal, settler }: Transfer): Promise<number> {
-  let count = 0;
-  for await (const hashes of allHashes(from, signal)) {
+async function copyTorrents(copy: Copy): Promise<number> {
+  const { from, to, signal, settler, progress } = copy;
+  const state = await stateOf(copy, 'max(written) FROM _torrents');
+  const reached = await progress.of<number>(torrents.name, state);
+  let { rows } = reached;
+  for await (const hashes of allHashes(from, signal, `hash_prefix > ${reached.place ?? -1}`)) {
     const copies = await withoutPurged(to, [...(await storedCopies(from, hashes)).values()]);
     for await (const batch of withFiles(from, copies))
       await settler.track((written) => storeTorrents(to, batch, written));
-    count += copies.length;
+    rows += copies.length;
+    await progress.note(torrents.name, state, { place: parseInt(hashes.at(-1)?.slice(0, 8) ?? '', 16), rows });
   }
-  return count;
+  return rows;
 }
 
-function ownTablesOf(connection: Connection): Promise<{ name: string; columns: string[] }[]> {
-  return selectRows(connection, {
-    sql: `SELECT table AS name, groupArray(c.name) AS columns FROM system.columns AS c
-          WHERE database = currentDatabase() AND startsWith(table, '_own_') AND default_kind IN ('', 'DEFAULT')
-          GROUP BY table ORDER BY table`,
-  });
-}
-
-async function* wholeLines(chunks: AsyncIterable<Uint8Array>): AsyncIterable<Buffer> {
-  let held: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of chunks) {
-    bytes += chunk.length;
-    const end = bytes < BLOCK_BYTES ? 0 : chunk.lastIndexOf(NEWLINE) + 1;
-    if (end > 0) {
-      yield Buffer.concat([...held, chunk.subarray(0, end)]);
-      [held, bytes] = [[], chunk.length - end];
-    }
-    held.push(chunk.subarray(end));
-  }
-  if (bytes > 0) yield Buffer.concat(held);
+/** It reads a whole column, so it may take longer than a pipeline's statement is given. */
+async function stateOf({ from, signal }: Copy, summary: string): Promise<string> {
+  return String(await selectNumber(from, { sql: `SELECT ${summary}`, interactive: true, signal }));
 }

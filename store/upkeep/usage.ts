@@ -1,6 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { QueryError, selectRows, type Connection } from '../connection/connection.js';
+import { selectFromEachShard } from '../connection/cluster/servers.js';
+import { QueryError, type Connection } from '../connection/connection.js';
 
 export interface TableUsage {
   table: string;
@@ -11,24 +12,33 @@ export interface TableUsage {
 /** What pipelines keep in a data folder, besides the tables. */
 const STATE = ['dead-letters', 'friends', 'dht', 'positions', 'blocked-hashes'];
 
-/** Every table of the database, largest first. Parts that a merge has replaced go within minutes, and are left out. */
-export function tableUsage(connection: Connection): Promise<TableUsage[]> {
-  return selectRows<TableUsage>(connection, {
-    sql: `SELECT table, sum(bytes_on_disk) AS bytes, sum(rows) AS rows FROM system.parts
-          WHERE database = currentDatabase() AND active GROUP BY table ORDER BY bytes DESC`,
+/**
+ * Every table that has rows, largest first. Parts that a merge has replaced go within minutes, and are left out. So are
+ * further replicas. Unlike `system.parts`, this needs no right beyond the database.
+ */
+export async function tableUsage(connection: Connection): Promise<TableUsage[]> {
+  const shares = await selectFromEachShard<TableUsage>(connection, {
+    sql: `SELECT name AS table, total_bytes AS bytes, total_rows AS rows FROM system.tables
+          WHERE database = currentDatabase() AND endsWith(engine, 'MergeTree') AND total_rows > 0`,
   });
+  const tables = new Map<string, TableUsage>();
+  for (const { table, bytes, rows } of shares) {
+    const sum = tables.get(table);
+    tables.set(table, { table, bytes: bytes + (sum?.bytes ?? 0), rows: rows + (sum?.rows ?? 0) });
+  }
+  return [...tables.values()].sort((a, b) => b.bytes - a.bytes);
 }
 
 /** What grows outside the tables: detached parts and, if the store is embedded in `data`, the saved state. */
 export async function otherBytes(connection: Connection, data: string | undefined): Promise<number> {
-  const [detached] = await selectRows<{ bytes: number }>(connection, {
+  const detached = await selectFromEachShard<{ bytes: number }>(connection, {
     sql: 'SELECT sum(bytes_on_disk) AS bytes FROM system.detached_parts WHERE database = currentDatabase()',
   }).catch((error: unknown) => {
     // A server's user may lack the right to look.
     if (error instanceof QueryError) return [];
     throw error;
   });
-  let bytes = detached?.bytes ?? 0;
+  let bytes = detached.reduce((sum, shard) => sum + shard.bytes, 0);
   for (const name of data === undefined ? [] : STATE) bytes += await bytesUnder(join(data ?? '', name));
   return bytes;
 }

@@ -9,7 +9,7 @@ const SERVER_FROM_ENVIRONMENT = '"${WEIR_CLICKHOUSE:?set it to the URL of the se
  * `words` are Weir's own text, and stand as they are. Each of `values` becomes one argument, whatever it holds.
  */
 export function commandFor(
-  { data, clickhouse, cluster }: StoreLocation & { cluster?: string | undefined },
+  { data, clickhouse, cluster }: StoreLocation,
   words: string,
   ...values: string[]
 ): string {

@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import type { ClickHouseClient, ClickHouseSettings } from '@clickhouse/client';
 import pLimit from 'p-limit';
 import type { Log } from '../../../base/log.js';
 import {
   bind,
   SETTINGS,
+  TooLargeError,
   type Connection,
   insertSettings,
   type InsertFormat,
@@ -16,7 +15,11 @@ import {
 import type { ServerAddress } from './address.js';
 import { DurableTables } from './durable-tables.js';
 import { failureOf } from './failures.js';
+import { HttpClient, type Settings } from './http.js';
 import type { ServerIdentity } from './identity.js';
+import { halveRows } from './json-rows.js';
+import { withoutPinned } from './pinned-settings.js';
+import { forReplicas, replicationSettings } from './replication.js';
 
 const SERVER_SETTINGS = {
   ...SETTINGS,
@@ -28,6 +31,8 @@ const SERVER_SETTINGS = {
 const PERSON_LIMITS = { max_result_bytes: 2 ** 36 };
 const INTERACTIVE_SLOTS = 4;
 const KILL_TIMEOUT_MS = 1000;
+/** A pipeline's statement that is silent for this long has lost its connection. A user's may take any time. */
+const PIPELINE_TIMEOUT_MS = 600_000;
 
 interface Request extends Omit<Query, 'params'> {
   rows?: Buffer;
@@ -38,15 +43,19 @@ export class ServerConnection implements Connection {
   private readonly interactiveSlots = pLimit(INTERACTIVE_SLOTS);
   private readonly running = new Set<AbortController>();
   private readonly kills = new Set<Promise<unknown>>();
+  private readonly clients: { pipeline: HttpClient; person: HttpClient };
   private readonly durableTables: DurableTables;
+  /** The smallest request that a proxy has refused. A larger one is not even sent. */
+  private refused: { bytes: number; error: TooLargeError } | undefined;
   private isClosed = false;
 
   constructor(
     private readonly address: ServerAddress,
-    private readonly clients: { pipeline: ClickHouseClient; person: ClickHouseClient },
     private readonly identity: ServerIdentity,
     log: Log,
+    private readonly moreSettings: (statement: Statement) => Settings = () => ({}),
   ) {
+    this.clients = { pipeline: new HttpClient(address), person: new HttpClient(address) };
     this.durableTables = new DurableTables(this, log);
   }
 
@@ -57,8 +66,11 @@ export class ServerConnection implements Connection {
   }
 
   async execute(statement: Statement): Promise<void> {
-    await buffer(this.perform({ sql: bind(statement), format: 'Null' }));
-    await this.durableTables.afterStatement(statement.sql);
+    const given = this.identity.replication ? forReplicas(statement.sql) : statement.sql;
+    await withoutPinned(given, (sql) =>
+      buffer(this.perform({ ...statement, sql: bind({ ...statement, sql }), format: 'Null' })),
+    );
+    if (this.isOwnDisk) await this.durableTables.afterStatement(statement.sql);
   }
 
   async insert(
@@ -68,47 +80,62 @@ export class ServerConnection implements Connection {
     format: InsertFormat = 'JSONCompactEachRow',
   ): Promise<void> {
     await this.identity.checkIfDue();
-    await this.durableTables.beforeInsert(table);
+    if (this.isOwnDisk) await this.durableTables.beforeInsert(table);
     const sql = `INSERT INTO ${table} (${columns.join(', ')}) ${insertSettings(format)} FORMAT ${format}`;
-    await buffer(this.perform({ sql, format: 'Null', rows }));
+    try {
+      await buffer(this.perform({ sql, format: 'Null', rows }));
+    } catch (error) {
+      const halves = error instanceof TooLargeError && format === 'JSONCompactEachRow' && halveRows(rows);
+      if (!halves) throw error;
+      for (const half of halves) await this.insert(table, columns, half);
+    }
   }
 
   async close(): Promise<void> {
     this.isClosed = true;
     for (const cancel of this.running) cancel.abort(new Error('the store is closed'));
     await Promise.all(this.kills);
-    await Promise.all([this.clients.pipeline.close(), this.clients.person.close()]);
+    for (const client of Object.values(this.clients)) client.close();
   }
 
-  private async *perform({ sql, format, rows, signal, interactive, free, guest }: Request): AsyncIterable<Uint8Array> {
+  private get isOwnDisk(): boolean {
+    return this.identity.replication?.replicas !== 'shared';
+  }
+
+  private async *perform(request: Request): AsyncIterable<Uint8Array> {
+    const { sql, format, rows, signal, interactive, free, guest } = request;
     signal?.throwIfAborted();
     if (this.isClosed) throw new Error('the store is closed');
+    const body = rows ?? Buffer.from(sql);
+    if (this.refused && body.length >= this.refused.bytes) throw this.refused.error;
     const isPipeline = !interactive && !free && !guest;
-    const settings: object = {
+    const { replication } = this.identity;
+    const id = randomUUID();
+    const search = {
+      ...(rows && { query: sql }),
       ...SERVER_SETTINGS,
+      ...(replication && replicationSettings(replication)),
+      ...this.moreSettings(request),
       ...(isPipeline ? {} : PERSON_LIMITS),
       ...guest,
+      database: this.address.database,
       default_format: format,
+      query_id: id,
     };
-    const id = randomUUID();
     const cancel = new AbortController();
     const follow = (): void => cancel.abort(signal?.reason);
     cancel.signal.addEventListener('abort', () => this.kill(id));
     signal?.addEventListener('abort', follow);
     this.running.add(cancel);
     try {
-      const { stream } = await this.clients[isPipeline ? 'pipeline' : 'person'].exec({
-        query: sql,
-        query_id: id,
-        clickhouse_settings: settings as ClickHouseSettings,
-        abort_signal: cancel.signal,
-        ...(rows && { values: Readable.from([rows], { objectMode: false }) }),
-      });
-      cancel.signal.addEventListener('abort', () => stream.destroy());
-      yield* stream as AsyncIterable<Uint8Array>;
+      const timeoutMs = isPipeline ? PIPELINE_TIMEOUT_MS : undefined;
+      const client = this.clients[isPipeline ? 'pipeline' : 'person'];
+      yield* (await client.post({ search, body, timeoutMs, signal: cancel.signal })) as AsyncIterable<Uint8Array>;
     } catch (error) {
       cancel.signal.throwIfAborted();
-      throw failureOf(error, this.address, isPipeline);
+      const failure = failureOf(error, this.address, isPipeline);
+      if (failure instanceof TooLargeError) this.refused = { bytes: body.length, error: failure };
+      throw failure;
     } finally {
       signal?.removeEventListener('abort', follow);
       this.running.delete(cancel);
@@ -117,9 +144,10 @@ export class ServerConnection implements Connection {
 
   /** The server goes on with a query whose client has hung up. */
   private kill(id: string): void {
-    const query = `KILL QUERY WHERE query_id = '${id}' ASYNC`;
+    const body = `KILL QUERY WHERE query_id = '${id}' ASYNC`;
     const killed: Promise<unknown> = this.clients.pipeline
-      .command({ query, abort_signal: AbortSignal.timeout(KILL_TIMEOUT_MS) })
+      .post({ search: {}, body, signal: AbortSignal.timeout(KILL_TIMEOUT_MS) })
+      .then(buffer)
       .catch(() => undefined)
       .then(() => this.kills.delete(killed));
     this.kills.add(killed);

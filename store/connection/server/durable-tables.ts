@@ -1,9 +1,10 @@
 import type { Log } from '../../../base/log.js';
 import { QueryError, quoteName, selectRows, type Connection } from '../connection.js';
 import { DURABLE_SETTINGS } from '../durability.js';
+import { SETTING_CONSTRAINT_VIOLATION } from './pinned-settings.js';
 
-/** READONLY and ACCESS_DENIED. */
-const NO_RIGHT_CODES = new Set([164, 497]);
+/** READONLY and ACCESS_DENIED, and a setting that the user's profile pins. */
+const NO_RIGHT_CODES = new Set([164, 497, SETTING_CONSTRAINT_VIOLATION]);
 
 /**
  * Gives a server's tables the settings that survive a power cut. The database may hold other people's tables, so this
@@ -64,11 +65,15 @@ export class DurableTables {
       await this.connection.execute({ sql: `ALTER TABLE ${quoteName(table)} MODIFY SETTING ${changes}` });
     } catch (error) {
       if (!isRefused(error)) throw error;
+      if ((error as QueryError).code === SETTING_CONSTRAINT_VIOLATION && settings.length > 1) {
+        for (const setting of settings) await this.alter(table, [setting]);
+        return;
+      }
       if (this.hasWarned) return;
       this.hasWarned = true;
       this.log.warn(
         `a power cut on the server can lose rows of ${table}, since this user may not change its settings. ` +
-          `Grant ALTER SETTINGS, or put these in the server's merge_tree section: ${changes}`,
+          `Allow it, with ALTER SETTINGS and in its profile, or put these in the server's merge_tree section: ${changes}`,
       );
     }
   }

@@ -10,3 +10,5 @@ export interface Finding {
 }
 
 export type StoreCheck = (connection: Connection, signal: AbortSignal) => Promise<Finding[]>;
+
+export const FROM_BACKUP = 'Restore a backup, or load their input again: storing a row twice does no harm.';

@@ -28,6 +28,7 @@ export function limitQueries(
   const readOnly = (): Promise<never> => Promise.reject(new Error('the web server only reads'));
 
   return (gone) => ({
+    cluster: connection.cluster,
     async *query(query) {
       if (slots.pendingCount >= limits.waiting) throw tooManyWaiting();
       // The time in the queue counts too.
@@ -38,7 +39,8 @@ export function limitQueries(
           slots(async () => {
             signal?.throwIfAborted();
             const chunks: Uint8Array[] = [];
-            for await (const chunk of connection.query({ sql, format: query.format, signal, interactive: true }))
+            const { format, colocated = false } = query;
+            for await (const chunk of connection.query({ sql, format, colocated, signal, interactive: true }))
               chunks.push(chunk);
             return chunks;
           }),

@@ -1,4 +1,5 @@
 import { WeirError } from '../../base/errors.js';
+import type { ClusterConnection } from './cluster/connection.js';
 
 /** Values for `{name:Type}` placeholders. Outside text reaches SQL only this way. */
 export type Parameters = Record<string, string | number | readonly string[] | readonly number[]>;
@@ -34,6 +35,8 @@ export const insertSettings = (format: InsertFormat): string =>
 
 /** All that Weir needs from ClickHouse, embedded, a server or a cluster. Table names are unqualified. */
 export interface Connection {
+  /** For the jobs that concern each of a cluster's servers. See `cluster/servers.ts`. */
+  readonly cluster?: ClusterConnection | undefined;
   query(query: Query): AsyncIterable<Uint8Array>;
   /** Runs a statement that gives no rows. It must be safe to repeat. */
   execute(statement: Statement): Promise<void>;

@@ -8,7 +8,6 @@ import {
   UNKNOWN_TABLE,
   type Connection,
 } from '../connection/connection.js';
-import { isCluster } from '../connection/cluster/servers.js';
 import { unfinishedRestore } from '../connection/presence.js';
 import { writerId } from '../sightings/origins.js';
 import { migrations } from './migrations.js';
@@ -43,7 +42,7 @@ export async function migrate(
   { isShard = false } = {},
 ): Promise<void> {
   // It runs this on each of its servers.
-  if (isCluster(connection)) return;
+  if (connection.cluster) return;
   const found = await versionOf(connection, place);
   if (found === LATEST_VERSION) return;
   const finish = async (): Promise<void> => {

@@ -11,6 +11,8 @@ import { TABLES } from './tables.js';
 const COLOCATED_VIEWS = new Set([
   ...['sightings', 'torrents', 'torrent_metadata', 'files', 'swarms', 'origin_announces', 'purged', 'dht_messages'],
   ...['users', 'friendships', 'friendship_changes'],
+  // It reads an index, which only the shards have.
+  '_search_words',
 ]);
 
 export function clusterSchema(log: Log): ClusterSchema {

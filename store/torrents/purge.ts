@@ -1,4 +1,3 @@
-import { isCluster } from '../connection/cluster/servers.js';
 import { selectNumber, selectRows, type Connection } from '../connection/connection.js';
 import { TABLES } from '../schema/tables.js';
 import { EITHER_HASH } from './known.js';
@@ -35,7 +34,7 @@ export async function removePurged(connection: Connection): Promise<void> {
     const isPurged = `${hash} IN (SELECT infohash FROM _purged)`;
     const sql = `SELECT 1 FROM ${name} WHERE ${isPurged} LIMIT 1`;
     // After a purge that was cut short, one replica may have rows that the one which answers has not.
-    if (!hash || !(isCluster(connection) || (await selectNumber(connection, { sql })))) continue;
+    if (!hash || !(connection.cluster ?? (await selectNumber(connection, { sql })))) continue;
     // This rewrites the data, where a plain DELETE would only hide it.
     await connection.execute({ sql: `ALTER TABLE ${name} DELETE WHERE ${isPurged} SETTINGS mutations_sync = 1` });
   }

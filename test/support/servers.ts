@@ -2,12 +2,12 @@ import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
-import { inject } from 'vitest';
+import { describe, inject } from 'vitest';
 import { toJson } from '../../engine/event-json.js';
 import { hashOf, torrent } from './events.js';
 import { describeWith } from './needs.js';
 import { atEnd, scratch } from './scratch.js';
-import { clickHouseServer, hasClickHouse } from './servers/clickhouse.mjs';
+import { clickHouseCluster, clickHouseServer, hasClickHouse, isRelayed } from './servers/clickhouse.mjs';
 import { adminOf, hasKafka, kafkaBroker } from './servers/kafka.mjs';
 import { fileWith } from './weir.js';
 
@@ -16,6 +16,8 @@ export { freePorts } from './servers/process.mjs';
 const hasKcat = spawnSync('kcat', ['-V']).status === 0;
 
 export const describeWithClickHouse = describeWith(hasClickHouse, 'apt install python3');
+/** The servers of a cluster need the native port, which a relay doesn't have. */
+export const describeWithCluster = isRelayed ? describe.skip : describeWithClickHouse;
 export const describeWithServers = describeWith(
   hasKafka && hasKcat && hasClickHouse,
   'apt install default-jdk-headless maven kcat python3',
@@ -30,6 +32,8 @@ async function started(server) {
 /** A real server until the test file ends. `stop()` is kill -9, and `start()` brings it back with its data. */
 export const startClickHouse = async (options = {}) =>
   started(await clickHouseServer({ folder: scratch(), ...options }));
+
+export const startCluster = async (options = {}) => started(await clickHouseCluster({ folder: scratch(), ...options }));
 
 export const startKafka = async (options = {}) =>
   withKafkaTools(await started(await kafkaBroker({ folder: scratch(), ...options })));

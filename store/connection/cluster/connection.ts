@@ -15,7 +15,7 @@ import { isOutage } from '../server/failures.js';
 import { distributedName, frontOf } from './front.js';
 import type { ClusterOptions, Member } from './member.js';
 import { allEnded, isReady, Members } from './members.js';
-import { fillsNewTable, hasSubquery, readingFrom, routeOf, unquoted, withTarget } from './sql-names.js';
+import { fillsNewTable, hasSubquery, readingFrom, routeOf, unquoted, withGlobalSubqueries, withTarget } from './sql-names.js';
 
 /** Finds the servers, and creates or upgrades their tables. Some may be away, unless the store is new. */
 export async function connectCluster(
@@ -43,11 +43,15 @@ export async function connectCluster(
   }
 }
 
+const acrossShards = ({ sql, colocated }: Statement): string => (colocated ? sql : withGlobalSubqueries(sql));
+
 /**
  * Several servers as one. Reads and inserts go through any server's `Distributed` tables, which do all the routing of
  * rows. Other statements are run on each server's own tables.
  */
 export class ClusterConnection implements Connection {
+  readonly cluster = this;
+
   constructor(
     readonly members: Members,
     private readonly database: string,
@@ -101,7 +105,7 @@ export class ClusterConnection implements Connection {
   /** A server sends nothing until its result is whole, so another can take over up to the first bytes. */
   private async *read(query: Query): AsyncIterable<Uint8Array> {
     const { first, chunks } = await this.askOne(async ({ front }) => {
-      const chunks = front.query(query)[Symbol.asyncIterator]();
+      const chunks = front.query({ ...query, sql: acrossShards(query) })[Symbol.asyncIterator]();
       return { first: await chunks.next(), chunks };
     });
     try {
@@ -112,12 +116,13 @@ export class ClusterConnection implements Connection {
   }
 
   private async change<Result>(
-    { sql, colocated }: Statement,
+    statement: Statement,
     run: (server: Connection, sql: string) => Promise<Result>,
   ): Promise<Result> {
+    const { sql, colocated } = statement;
     const front = frontOf(this.database);
     if (routeOf(sql) === 'insert') {
-      const routed = withTarget(sql, (table, database = front) =>
+      const routed = withTarget(acrossShards(statement), (table, database = front) =>
         [front, this.database].includes(database) ? quoteName(distributedName(table)) : undefined,
       );
       return this.throughFront((server) => run(server, routed));

@@ -4,7 +4,7 @@
 
 import { hash } from 'node:crypto';
 import { bind, quoteName, selectRows, type Connection } from '../connection.js';
-import { movedTo } from './sql-names.js';
+import { movedTo, withGlobalSubqueries } from './sql-names.js';
 
 /** What the front can't see in the tables themselves. */
 export interface Sharding {
@@ -34,8 +34,6 @@ interface Wanted {
   create: (comment: string) => string;
 }
 
-/** With these, every join and subquery sees all shards. */
-export const GLOBAL_SETTINGS = { distributed_product_mode: 'global', prefer_global_in_and_join: 1 };
 export const frontOf = (database: string): string => `${database}_all`;
 /** The `Distributed` table that takes a table's rows. */
 export const distributedName = (table: string): string => (table.startsWith('_') ? table : `_all_${table}`);
@@ -161,16 +159,17 @@ class Plan {
     return { name, source, create: (comment) => `CREATE OR REPLACE VIEW ${this.there(name)} ${comment} AS ${sql}` };
   }
 
-  private shardViewOf({ name }: Entry): Entry | undefined {
-    return this.sharding.isColocated(name) ? this.local.get(SHARD_VIEW + name) : undefined;
+  /** A private view stays as it is on each shard. A public one has moved to another name. */
+  private shardViewOf(view: Entry): Entry | undefined {
+    if (!this.sharding.isColocated(view.name)) return undefined;
+    return view.name.startsWith('_') ? view : this.local.get(SHARD_VIEW + view.name);
   }
 
-  /** It states its settings, since other clients read it too. */
+  /** It states its setting, since other clients read it too. */
   private wholeQuery(view: Entry): string {
     if (this.shardViewOf(view)) return `SELECT * FROM ${this.there(distributedName(view.name))}`;
     if (!this.readsShard(view)) return view.sql;
-    const settings = Object.entries(GLOBAL_SETTINGS).map(([name, value]) => `${name} = '${value}'`);
-    return `SELECT * FROM (${this.moved(view.sql)}) SETTINGS ${settings.join(', ')}`;
+    return `SELECT * FROM (${withGlobalSubqueries(this.moved(view.sql))}) SETTINGS distributed_product_mode = 'allow'`;
   }
 
   private readsShard({ sql }: Entry): boolean {

@@ -3,7 +3,6 @@ import { UnavailableError } from '../../../base/errors.js';
 import type { Statement } from '../connection.js';
 import type { ServerAddress } from '../server/address.js';
 import type { Settings } from '../server/http.js';
-import { GLOBAL_SETTINGS } from './front.js';
 import { checkCoverage, type Layout } from './layout.js';
 import { Member, type ClusterOptions } from './member.js';
 
@@ -18,8 +17,8 @@ const FRONT_SETTINGS = {
   // It would write to only one replica.
   parallel_distributed_insert_select: 0,
   skip_unavailable_shards: 0,
+  prefer_global_in_and_join: 0,
 };
-const COLOCATED_SETTINGS = { distributed_product_mode: 'local', prefer_global_in_and_join: 0 };
 
 /** A cluster's servers, and which of them can be used just now. */
 export class Members {
@@ -114,7 +113,8 @@ export class Members {
   }
 
   private settingsOf({ colocated }: Statement): Settings {
-    return { ...FRONT_SETTINGS, ...(colocated ? COLOCATED_SETTINGS : GLOBAL_SETTINGS), ...this.steering() };
+    // A join or a subquery sees all shards, unless it is known to need only its own.
+    return { ...FRONT_SETTINGS, distributed_product_mode: colocated ? 'local' : 'allow', ...this.steering() };
   }
 
   /** A server that comes back may have old tables, so reads keep to a replica number that is ready in every shard. */

@@ -2,7 +2,8 @@
 
 import { quoteName } from '../connection.js';
 
-const TEXT = String.raw`'(?:[^'\\]|\\.)*'`;
+/** Text or a comment. A pattern that starts with it passes over them. */
+const TEXT = String.raw`'(?:[^'\\]|\\.)*'|(?:--|# ).*|/\*[^]*?\*/`;
 const NAME = String.raw`\w+|\`(?:[^\`\\]|\\.)+\`|"[^"]+"`;
 /** Comments and brackets may come first. */
 const LEAD = String.raw`^(?:\s|(?:--|#).*\n|/\*[^]*?\*/|\()*`;
@@ -44,6 +45,17 @@ export function readingFrom(sql: string, to: string, tables: ReadonlySet<string>
   return sql.replace(source, (all, word?: string, table?: string) =>
     table && tables.has(unquoted(table)) ? `${word} ${quoteName(to)}.${table}` : all,
   );
+}
+
+/**
+ * Has each IN-subquery run once and sent to the shards, where each shard would otherwise ask all others for it.
+ * ClickHouse's own settings for this fail on a subquery with a UNION.
+ */
+export function withGlobalSubqueries(sql: string): string {
+  const named = [...sql.matchAll(/\b(\w+)\s+AS\s*\(\s*(?:SELECT|WITH)\b/gi)].map(([, name]) => `|\\s+${name}\\b(?![.(])`);
+  const subquery = `(?=\\s*\\([\\s(]*(?:SELECT|WITH)\\b${named.join('')})`;
+  const operator = new RegExp(`${TEXT}|(GLOBAL\\s+)?((?:NOT\\s+)?IN\\b)${subquery}|${NAME}`, 'gi');
+  return sql.replace(operator, (all, isGlobal?: string, words?: string) => (words && !isGlobal ? `GLOBAL ${words}` : all));
 }
 
 export const hasSubquery = (sql: string): boolean =>

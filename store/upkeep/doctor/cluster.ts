@@ -2,7 +2,6 @@ import { UnavailableError } from '../../../base/errors.js';
 import { frontOf, listEntries, SERVERS_OWN } from '../../connection/cluster/front.js';
 import type { Member } from '../../connection/cluster/member.js';
 import { isReady } from '../../connection/cluster/members.js';
-import { isCluster } from '../../connection/cluster/servers.js';
 import { QueryError, quoteName, type Connection } from '../../connection/connection.js';
 import { TABLES } from '../../schema/tables.js';
 import { removePurged } from '../../torrents/purge.js';
@@ -19,8 +18,8 @@ const MOST_PASSES = 3;
 
 /** Finds the servers that are away, empty, or without tables that their replicas have. */
 export const checkServers: StoreCheck = async (connection, signal) => {
-  if (!isCluster(connection)) return [];
-  const { members } = connection;
+  if (!connection.cluster) return [];
+  const { members } = connection.cluster;
   const findings: Finding[] = [];
   for (const member of members.all) {
     const { state, address, layout } = member;
@@ -113,9 +112,10 @@ async function createInAnyOrder(server: Connection, statements: readonly string[
 
 /** Compares every row on the replicas of each shard. */
 export const checkReplicas: StoreCheck = async (connection, signal) => {
-  if (!isCluster(connection) || connection.members.layout?.usesKeeper) return [];
+  const { members } = connection.cluster ?? {};
+  if (!members || members.layout?.usesKeeper) return [];
   const findings: Finding[] = [];
-  for (const shard of connection.members.shards) {
+  for (const shard of members.shards) {
     const replicas = shard.filter(isReady);
     const lacks = await compare(replicas, signal, false);
     const repair = async (): Promise<string> => {

@@ -16,7 +16,9 @@ def exit_with_parent():
 threading.Thread(target=exit_with_parent, daemon=True).start()
 # The library's command line is clickhouse-local's, which listens for as long as its last query runs.
 FOREVER = "SELECT count() FROM system.numbers WHERE sleepEachRow(1) SETTINGS max_block_size = 1"
-words = ["clickhouse", *sys.argv[2:], f"--query=SYSTEM START LISTEN HTTP; {FOREVER}"]
+# The servers of a cluster reach each other on the native port. HTTP comes last, since it tells that all is ready.
+native = "SYSTEM START LISTEN TCP; " if any(word.startswith("--tcp_port") for word in sys.argv) else ""
+words = ["clickhouse", *sys.argv[2:], f"--query={native}SYSTEM START LISTEN HTTP; {FOREVER}"]
 library = ctypes.CDLL(sys.argv[1])
 library.chdb_query_cmdline.restype = ctypes.c_void_p
 library.chdb_result_error.restype = ctypes.c_char_p

@@ -67,7 +67,18 @@ export class Run implements RunContext {
   constructor(options: RunOptions = {}) {
     const { name = 'pipeline', data = DEFAULT_DATA, keepAddresses = false, clickhouse, record, fingerprint } = options;
     const { offline = false, dry = false, restartsPerHour = DEFAULT_RESTARTS_PER_HOUR, cluster } = options;
-    this.settings = { name, data, clickhouse, cluster, record, fingerprint, offline, dry, keepAddresses, restartsPerHour };
+    this.settings = {
+      name,
+      data,
+      clickhouse,
+      cluster,
+      record,
+      fingerprint,
+      offline,
+      dry,
+      keepAddresses,
+      restartsPerHour,
+    };
     this.log = options.log ?? stderrLog;
     this.clock = options.clock ?? systemClock;
     this.deadLetters =

@@ -55,11 +55,13 @@ export async function connectStore(location: StoreLocation, options: OpenOptions
   if (clickhouse) {
     const addresses = parseServerUrls(clickhouse);
     if (cluster) {
-      if (!/^[\w.-]+$/.test(cluster)) throw new UsageError("--cluster: a cluster's name takes letters, digits, _ . and -");
+      if (!/^[\w.-]+$/.test(cluster))
+        throw new UsageError("--cluster: a cluster's name takes letters, digits, _ . and -");
       const schema = clusterSchema(log);
       return connectCluster(addresses, { name: cluster, schema, log, mustExist, place: placeOf(location) });
     }
-    if (addresses.length > 1) throw new UsageError("--clickhouse names several servers; give their cluster's name with --cluster");
+    if (addresses.length > 1)
+      throw new UsageError("--clickhouse names several servers; give their cluster's name with --cluster");
     return connectServer(addresses[0], { log, mustExist });
   }
   if (cluster) throw new UsageError(`list the servers of the cluster "${cluster}" with --clickhouse URL,URL`);

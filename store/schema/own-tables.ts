@@ -164,10 +164,13 @@ async function addColumns(connection: Connection, { name, key, columns }: OwnTab
     const changes = added.map(([column, type]) => `ADD COLUMN IF NOT EXISTS ${quoted(column)} ${type}`);
     await connection.execute({ sql: `ALTER TABLE ${storedName(name)} ${changes.join(', ')}` });
   }
-  // A view keeps the columns that it was made with.
-  await connection.execute({
-    sql: `CREATE OR REPLACE VIEW ${quoted(name)} AS SELECT * FROM ${storedName(name)} FINAL`,
-  });
+  // A view keeps the columns that it was made with, and another sink may have added one while this one was made.
+  const columnCount = async (): Promise<number> => Object.keys((await storedTable(connection, name)).columns).length;
+  for (let [seen, now] = [0, await columnCount()]; seen !== now; [seen, now] = [now, await columnCount()]) {
+    await connection.execute({
+      sql: `CREATE OR REPLACE VIEW ${quoted(name)} AS SELECT * FROM ${storedName(name)} FINAL`,
+    });
+  }
 }
 
 async function storedTable(connection: Connection, name: string): Promise<StoredTable> {

@@ -33,7 +33,9 @@ export async function publicViews(connection: Connection): Promise<PublicView[]>
 export async function emptyViews(connection: Connection): Promise<string[]> {
   const sql = 'SELECT name FROM system.tables WHERE database = currentDatabase() AND total_rows > 0';
   const filled = await selectFromEachShard<{ name: string }>(connection, { sql, interactive: true });
-  return Object.entries(MEANINGS).flatMap(([view, { table }]) => (filled.some(({ name }) => name === table) ? [] : view));
+  return Object.entries(MEANINGS).flatMap(([view, { table }]) =>
+    filled.some(({ name }) => name === table) ? [] : view,
+  );
 }
 
 /** Undefined for a view that can't be read, as when its table is gone. */

@@ -16,7 +16,9 @@ export async function levelTorrents(connection: Connection, hashes: readonly str
 
 async function levelShard(replicas: readonly Connection[], hashes: readonly string[]): Promise<void> {
   const columns = insertedColumns(torrents);
-  const held = await Promise.all(replicas.map(async (server) => ({ server, versions: await versionsOn(server, hashes) })));
+  const held = await Promise.all(
+    replicas.map(async (server) => ({ server, versions: await versionsOn(server, hashes) })),
+  );
   for (const from of held) {
     for (const to of held) {
       const newer = [...from.versions].filter(([hash, version]) => version > (to.versions.get(hash) ?? -1n));

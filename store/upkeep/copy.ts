@@ -73,7 +73,10 @@ async function copyRows(copy: Copy, shape: StoredShape, condition: string, isRes
   const { from, to, signal, settler, progress, pieceBytes } = copy;
   const partitions = await partitionsOf(from, shape.name);
   if (partitions.length === 0) return 0;
-  const state = await stateOf(copy, isRestamped ? `max(written) FROM ${shape.name}` : `count() FROM ${currentRows(shape)}`);
+  const state = await stateOf(
+    copy,
+    isRestamped ? `max(written) FROM ${shape.name}` : `count() FROM ${currentRows(shape)}`,
+  );
   const reached = await progress.of<Bound>(shape.name, state);
   const { place } = reached;
   const starts = partitions.flatMap((partition): Bound[] => {

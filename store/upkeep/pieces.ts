@@ -126,11 +126,14 @@ export interface Transfer {
 export async function transferRows(transfer: Transfer, condition: string, halvings = 0): Promise<void> {
   const { from, to, shape, target = shape.name, replaced = {}, signal } = transfer;
   const columns = insertedNames(shape);
-  const values = columns.map((name) => (Object.hasOwn(replaced, name) ? `${replaced[name]} AS ` : '') + quoteName(name));
+  const values = columns.map(
+    (name) => (Object.hasOwn(replaced, name) ? `${replaced[name]} AS ` : '') + quoteName(name),
+  );
   const sql = `SELECT ${values.join(', ')} FROM ${currentRows(shape)} WHERE ${condition}`;
   const rows = await buffer(from.query({ sql, format: 'Native', ...(signal && { signal }) }));
   try {
-    if (rows.length > 0) await to.insert(/^\w+$/.test(target) ? target : quoteName(target), columns.map(quoteName), rows, 'Native');
+    if (rows.length > 0)
+      await to.insert(/^\w+$/.test(target) ? target : quoteName(target), columns.map(quoteName), rows, 'Native');
   } catch (error) {
     if (!(error instanceof TooLargeError) || halvings >= MOST_HALVINGS) throw error;
     for (const bit of [0, 1]) {

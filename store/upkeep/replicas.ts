@@ -51,7 +51,8 @@ export async function* gapsAmong(
 }
 
 /** Whether the engine can tell the better of two rows with one key. Otherwise the last to come wins, even a stale one. */
-const hasOwnOrder = ({ engine }: StoredShape): boolean => /^(ReplacingMergeTree\(\w|Aggregating|MergeTree)/.test(engine);
+const hasOwnOrder = ({ engine }: StoredShape): boolean =>
+  /^(ReplacingMergeTree\(\w|Aggregating|MergeTree)/.test(engine);
 /** A user's table may be one in which a second row for a key is added to the first. */
 const addsUp = ({ engine }: StoredShape): boolean => /Summing|Collapsing/.test(engine);
 

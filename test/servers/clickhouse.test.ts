@@ -1,7 +1,5 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { connect, createServer as createTcpServer } from 'node:net';
-import { pipeline } from 'node:stream';
 import { beforeAll, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection/connection.js';
 import { LATEST_VERSION } from '../../store/schema/migrate.js';
@@ -111,19 +109,6 @@ describeWithClickHouse('a ClickHouse server', () => {
     const doctor = await weir('doctor', '--repair', ...at('ailing'));
     expect(doctor).toMatchObject({ code: 0, out: expect.stringContaining("3 stored torrents can't be found") });
     expect(await rows('search', 'harbour', ...at('ailing'))).toHaveLength(1);
-  });
-
-  it('is refused behind a URL that also leads to another server', async () => {
-    const ports = [server.port, (await startClickHouse()).port];
-    let connections = 0;
-    const balancer = createTcpServer((client) => {
-      const target = connect(ports[connections++ % 2], '127.0.0.1');
-      pipeline(client, target, client, () => undefined);
-    }).listen(0, '127.0.0.1');
-    await once(balancer, 'listening');
-    atEnd(() => balancer.close());
-    const result = await weir('search', 'harbour', '--clickhouse', `http://127.0.0.1:${balancer.address().port}/same`);
-    expect(result).toMatchObject({ code: 1, err: expect.stringContaining('leads to several ClickHouse servers') });
   });
 
   it('holds what the embedded store holds', async () => {

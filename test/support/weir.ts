@@ -9,7 +9,13 @@ export const bin = join(root, 'dist/cli/weir.cjs');
 
 /** Starts the built command with `prefix`. `output` grows as it prints, and `ended` gives `{ code, out, err }`. */
 export function start(args, { prefix = [process.execPath], ...options } = {}) {
-  const env = { ...process.env, WEIR_DATA: undefined, WEIR_CLICKHOUSE: undefined, WEIR_CLUSTER: undefined, ...options.env };
+  const env = {
+    ...process.env,
+    WEIR_DATA: undefined,
+    WEIR_CLICKHOUSE: undefined,
+    WEIR_CLUSTER: undefined,
+    ...options.env,
+  };
   const child = spawn(prefix[0], [...prefix.slice(1), bin, ...args], { ...options, env });
   const output = { out: '', err: '' };
   child.stdout?.setEncoding('utf8').on('data', (text) => (output.out += text));

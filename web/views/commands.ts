@@ -8,11 +8,7 @@ const SERVER_FROM_ENVIRONMENT = '"${WEIR_CLICKHOUSE:?set it to the URL of the se
  * Every command that a page shows comes from here, so that it works on the page's own store, from any folder.
  * `words` are Weir's own text, and stand as they are. Each of `values` becomes one argument, whatever it holds.
  */
-export function commandFor(
-  { data, clickhouse, cluster }: StoreLocation,
-  words: string,
-  ...values: string[]
-): string {
+export function commandFor({ data, clickhouse, cluster }: StoreLocation, words: string, ...values: string[]): string {
   const store = ['--data', forShell(resolve(data))];
   // A password stands before an @ or after a ?, in any of a cluster's URLs.
   if (clickhouse) store.push('--clickhouse', /[@?]/.test(clickhouse) ? SERVER_FROM_ENVIRONMENT : forShell(clickhouse));

@@ -15,7 +15,15 @@ import { isOutage } from '../server/failures.js';
 import { distributedName, frontOf } from './front.js';
 import type { ClusterOptions, Member } from './member.js';
 import { allEnded, isReady, Members } from './members.js';
-import { fillsNewTable, hasSubquery, readingFrom, routeOf, unquoted, withGlobalSubqueries, withTarget } from './sql-names.js';
+import {
+  fillsNewTable,
+  hasSubquery,
+  readingFrom,
+  routeOf,
+  unquoted,
+  withGlobalSubqueries,
+  withTarget,
+} from './sql-names.js';
 
 /** Finds the servers, and creates or upgrades their tables. Some may be away, unless the store is new. */
 export async function connectCluster(

@@ -39,6 +39,8 @@ export const frontOf = (database: string): string => `${database}_all`;
 export const distributedName = (table: string): string => (table.startsWith('_') ? table : `_all_${table}`);
 
 const SHARD_VIEW = '_shard_';
+/** It is another one in a query that comes from another server. */
+const CURRENT = 'currentDatabase()';
 const MADE_HERE = 'weir ';
 /** A server's own business, and tables that are there only for a moment. */
 export const SERVERS_OWN = /^(\.|_tmp_replace_|_cluster_|_filling_|_upgrad)/;
@@ -97,9 +99,11 @@ class Plan {
   /** The first of three steps that has work left. */
   changes(): string[] {
     const fresh = this.views.filter((view) => !view.name.startsWith('_') && this.readsShard(view));
-    const shardViews = fresh
-      .filter(({ name, sql }) => this.sharding.isColocated(name) && this.local.get(SHARD_VIEW + name)?.sql !== sql)
-      .map(({ name, sql }) => `CREATE OR REPLACE VIEW ${this.here(SHARD_VIEW + name)} AS ${sql}`);
+    const shardViews = this.views
+      .filter((view) => this.sharding.isColocated(view.name) && (fresh.includes(view) || view.sql.includes(CURRENT)))
+      .map(({ name, sql }) => ({ name: SHARD_VIEW + name, sql: sql.replaceAll(CURRENT, text(this.database)) }))
+      .filter(({ name, sql }) => this.local.get(name)?.sql !== sql)
+      .map(({ name, sql }) => `CREATE OR REPLACE VIEW ${this.here(name)} AS ${sql}`);
     if (shardViews.length > 0) return shardViews;
     return [
       ...this.frontChanges(),
@@ -159,10 +163,10 @@ class Plan {
     return { name, source, create: (comment) => `CREATE OR REPLACE VIEW ${this.there(name)} ${comment} AS ${sql}` };
   }
 
-  /** A private view stays as it is on each shard. A public one has moved to another name. */
+  /** A private view can mostly stay as it is on each shard. A public one has moved to another name. */
   private shardViewOf(view: Entry): Entry | undefined {
     if (!this.sharding.isColocated(view.name)) return undefined;
-    return view.name.startsWith('_') ? view : this.local.get(SHARD_VIEW + view.name);
+    return this.local.get(SHARD_VIEW + view.name) ?? (view.name.startsWith('_') ? view : undefined);
   }
 
   /** It states its setting, since other clients read it too. */

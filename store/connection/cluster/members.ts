@@ -18,6 +18,11 @@ const FRONT_SETTINGS = {
   parallel_distributed_insert_select: 0,
   skip_unavailable_shards: 0,
   prefer_global_in_and_join: 0,
+  // Where a LIMIT is met by the asked server's own shard, ClickHouse 26.7 leaves another shard's answer unread, and
+  // the next query finds that connection broken.
+  prefer_localhost_replica: 0,
+  // A slow replica must not be replaced by one that reads are steered away from.
+  use_hedged_requests: 0,
 };
 
 /** A cluster's servers, and which of them can be used just now. */
@@ -44,7 +49,9 @@ export class Members {
 
   /** The servers of each shard, as far as they have answered. */
   get shards(): Member[][] {
-    return (this.layout?.replicas ?? []).map((_, index) => this.all.filter(({ layout }) => layout?.shard === index + 1));
+    return (this.layout?.replicas ?? []).map((_, index) =>
+      this.all.filter(({ layout }) => layout?.shard === index + 1),
+    );
   }
 
   /** Looks at every server, and upgrades those that have come back. */
@@ -123,7 +130,7 @@ export class Members {
     const ready = this.shards.map((replicas) => replicas.filter(isReady).map(({ layout }) => layout?.replica ?? 0));
     const replica = ready[0]?.find((number) => ready.every((numbers) => numbers.includes(number)));
     if (!replica) return {};
-    return { load_balancing: 'first_or_random', load_balancing_first_offset: replica - 1, use_hedged_requests: 0 };
+    return { load_balancing: 'first_or_random', load_balancing_first_offset: replica - 1 };
   }
 }
 

@@ -10,8 +10,7 @@ const LEAD = String.raw`^(?:\s|(?:--|#).*\n|/\*[^]*?\*/|\()*`;
 const CHANGING_VERBS = `CREATE ALTER DROP RENAME EXCHANGE REPLACE TRUNCATE OPTIMIZE DELETE UPDATE ATTACH DETACH UNDROP
   SYSTEM KILL GRANT REVOKE BACKUP RESTORE CHECK`.split(/\s+/);
 
-export const unquoted = (name: string): string =>
-  /^\w/.test(name) ? name : name.slice(1, -1).replace(/\\(.)/g, '$1');
+export const unquoted = (name: string): string => (/^\w/.test(name) ? name : name.slice(1, -1).replace(/\\(.)/g, '$1'));
 
 /** A read or an insert goes through the `Distributed` tables, and any other change to each server. */
 export function routeOf(sql: string): 'read' | 'insert' | 'each' {
@@ -52,10 +51,14 @@ export function readingFrom(sql: string, to: string, tables: ReadonlySet<string>
  * ClickHouse's own settings for this fail on a subquery with a UNION.
  */
 export function withGlobalSubqueries(sql: string): string {
-  const named = [...sql.matchAll(/\b(\w+)\s+AS\s*\(\s*(?:SELECT|WITH)\b/gi)].map(([, name]) => `|\\s+${name}\\b(?![.(])`);
+  const named = [...sql.matchAll(/\b(\w+)\s+AS\s*\(\s*(?:SELECT|WITH)\b/gi)].map(
+    ([, name]) => `|\\s+${name}\\b(?![.(])`,
+  );
   const subquery = `(?=\\s*\\([\\s(]*(?:SELECT|WITH)\\b${named.join('')})`;
   const operator = new RegExp(`${TEXT}|(GLOBAL\\s+)?((?:NOT\\s+)?IN\\b)${subquery}|${NAME}`, 'gi');
-  return sql.replace(operator, (all, isGlobal?: string, words?: string) => (words && !isGlobal ? `GLOBAL ${words}` : all));
+  return sql.replace(operator, (all, isGlobal?: string, words?: string) =>
+    words && !isGlobal ? `GLOBAL ${words}` : all,
+  );
 }
 
 export const hasSubquery = (sql: string): boolean =>

@@ -16,7 +16,10 @@ const QUERY_NAMES = ['user', 'password', 'database'];
 /** Reads the value of `--clickhouse`. The first URL's login and database hold for the others that state none. */
 export function parseServerUrls(text: string): [ServerAddress, ...ServerAddress[]] {
   // A comma may also be part of a password.
-  const [head = '', ...others] = text.replace(/[\s,]+$/, '').split(/[\s,]+(?=https?:\/\/)/i).filter(Boolean);
+  const [head = '', ...others] = text
+    .replace(/[\s,]+$/, '')
+    .split(/[\s,]+(?=https?:\/\/)/i)
+    .filter(Boolean);
   const first = parseServerUrl(head);
   const addresses = others.map((url) => parseServerUrl(url, first));
   if (addresses.some(({ database }) => database !== first.database))

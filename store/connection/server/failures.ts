@@ -13,6 +13,7 @@ const LOST_SERVER = new Set([
   'NETWORK_ERROR',
   'SOCKET_TIMEOUT',
   'TOO_FEW_LIVE_REPLICAS',
+  'UNEXPECTED_PACKET_FROM_SERVER',
   'UNKNOWN_STATUS_OF_INSERT',
 ]);
 /** Refusals that pass by themselves, or when someone frees the server's disk. */
@@ -39,6 +40,13 @@ export function failureOf(error: unknown, { origin, username }: ServerAddress, i
     return new TooLargeError(
       `a proxy in front of ClickHouse at ${origin} refuses a request of this size (${error.message}). ` +
         'Raise its limit, which nginx calls client_max_body_size',
+    );
+  }
+  // An insert names its columns in the URL, so fewer rows would not help, nor would waiting.
+  if (error instanceof HttpError && error.status === 414 && !type) {
+    return new WeirError(
+      `a proxy in front of ClickHouse at ${origin} refuses a URL of this length (${error.message}). ` +
+        'Raise its limit, which nginx calls large_client_header_buffers',
     );
   }
   if (type === undefined) {

@@ -9,7 +9,8 @@ export async function withoutPinned(sql: string, run: (sql: string) => Promise<u
   } catch (error) {
     if (!(error instanceof QueryError && error.code === SETTING_CONSTRAINT_VIOLATION)) throw error;
     const pinned = /Setting (?:merge_tree_)?(\w+)/.exec(error.message)?.[1];
-    const [, start, list = '', end] = /^(\s*CREATE TABLE .*) SETTINGS (\w+ = \w+(?:, \w+ = \w+)*)(.*)$/s.exec(sql) ?? [];
+    const [, start, list = '', end] =
+      /^(\s*CREATE TABLE .*) SETTINGS (\w+ = \w+(?:, \w+ = \w+)*)(.*)$/s.exec(sql) ?? [];
     const kept = list.split(', ').filter((setting) => !setting.startsWith(`${pinned} =`));
     if (kept.join(', ') === list) throw error;
     await withoutPinned(`${start}${kept.length > 0 ? ` SETTINGS ${kept.join(', ')}` : ''}${end}`, run);

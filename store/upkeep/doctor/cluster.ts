@@ -29,10 +29,12 @@ export const checkServers: StoreCheck = async (connection, signal) => {
     if (state === 'away') {
       findings.push({ problem: member.problem, advice: 'Start it, or put an empty server in its place.' });
     } else if (layout?.usesKeeper) {
-      if (state === 'empty') findings.push({ problem, advice: 'Create its Replicated databases, and Keeper fills them.' });
+      if (state === 'empty')
+        findings.push({ problem, advice: 'Create its Replicated databases, and Keeper fills them.' });
     } else if (source) {
       const lacked = state === 'empty' ? [] : await lackedBy(member, source);
-      const repair = (): Promise<string> => fill(member, source, signal).then(() => `filled from ${source.address.origin}`);
+      const repair = (): Promise<string> =>
+        fill(member, source, signal).then(() => `filled from ${source.address.origin}`);
       if (state === 'empty') findings.push({ problem, repair });
       else if (lacked.length > 0) findings.push({ problem: `${address.origin} lacks ${lacked.join(', ')}`, repair });
     } else if (state === 'empty') {

@@ -23,7 +23,8 @@ const onEachServer =
     const findings: Finding[] = [];
     for (const server of answeringServers(store)) {
       const place = server.name ? `on ${server.name}, ` : '';
-      for (const one of await check({ ...server, store }, signal)) findings.push({ ...one, problem: place + one.problem });
+      for (const one of await check({ ...server, store }, signal))
+        findings.push({ ...one, problem: place + one.problem });
     }
     return findings;
   };
@@ -68,8 +69,7 @@ export const checkContents = onEachServer(async (checked, signal) => {
       free: true,
       signal,
     });
-    for (const { part_path, is_passed } of results)
-      if (!is_passed) findings.push(damaged(checked, table, part_path));
+    for (const { part_path, is_passed } of results) if (!is_passed) findings.push(damaged(checked, table, part_path));
   }
   return findings;
 });
@@ -91,7 +91,10 @@ function damaged(checked: Checked, table: string, name: string): Finding {
 }
 
 /** Where a replica has the rows, the comparison of the replicas brings them back. */
-async function mend({ server, store, hasReplica }: Checked, parts: readonly Pick<BrokenPart, 'table' | 'name'>[]): Promise<string> {
+async function mend(
+  { server, store, hasReplica }: Checked,
+  parts: readonly Pick<BrokenPart, 'table' | 'name'>[],
+): Promise<string> {
   const derives = !hasReplica && parts.some(({ table }) => hasTotals(table));
   if (derives) await deriveTotals(store);
   const rows = parts.map(({ table, name }) => [table, name]);

@@ -55,9 +55,10 @@ export async function clickHouseCluster({ folder, shards = 2, replicas = 2, port
   ports ??= await freePorts(2 * count);
   const numbers = (length, first) => Array.from({ length }, (_, index) => first + index);
   const clusters = { weir: numbers(shards, 0).map((shard) => numbers(replicas, shard * replicas)), ...more };
-  const replica = (n) => `<replica><host>127.0.0.1</host><port>${ports[count + n]}</port></replica>`;
+  const replica = (n) => `<replica><host>127.0.1.1</host><port>${ports[count + n]}</port></replica>`;
   const described = Object.entries(clusters).map(
-    ([name, all]) => `<${name}>${all.map((shard) => `<shard>${shard.map(replica).join('')}</shard>`).join('')}</${name}>`,
+    ([name, all]) =>
+      `<${name}>${all.map((shard) => `<shard>${shard.map(replica).join('')}</shard>`).join('')}</${name}>`,
   );
   const xml = { other: `<remote_servers>${described.join('')}</remote_servers>` };
   const servers = await Promise.all(

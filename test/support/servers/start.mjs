@@ -31,7 +31,9 @@ async function clickHouseOf(values) {
   const ports = await Promise.all(offsets.map((offset) => unusedPort(values, 'clickhouse-port', offset)));
   if (values.cluster) {
     const cluster = await clickHouseCluster({ folder: resolve(values.folder, 'cluster'), ports });
-    return Object.assign(cluster, { flags: `--clickhouse ${cluster.servers.map(({ url }) => url).join()} --cluster weir` });
+    return Object.assign(cluster, {
+      flags: `--clickhouse ${cluster.servers.map(({ url }) => url).join()} --cluster weir`,
+    });
   }
   const server = await clickHouseServer({ folder: resolve(values.folder, 'clickhouse'), port: ports[0] });
   return Object.assign(server, { flags: `--clickhouse ${server.url}` });

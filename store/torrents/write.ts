@@ -1,13 +1,8 @@
-import { RejectedError } from '../../base/errors.js';
-import { inSlices, type Work } from '../../base/slices.js';
-import { classify } from '../../protocols/release-names/classify.js';
+import { perform } from '../../base/threads.js';
 import type { File } from '../../protocols/release-names/file-kinds.js';
-import { toDateTime, type Connection } from '../connection/connection.js';
-import type { Table } from '../schema/table.js';
+import type { Connection } from '../connection/connection.js';
 import { tablesThatHold } from '../schema/tables.js';
-import * as tables from '../schema/torrent-tables.js';
-import { textColumnsOf } from '../search/rows.js';
-import { MAX_PATH_CHARACTERS, searchTextOf, type SearchText } from '../search/tokenize.js';
+import { derivation, DERIVED_COLUMNS, type DerivedTable, type Version } from './derive.js';
 import { levelTorrents } from './level.js';
 import { merged, qualityOf, type Metadata } from './merge.js';
 import { storedCopies, withFiles, type StoredCopy } from './stored.js';
@@ -16,11 +11,10 @@ export interface GivenTorrent extends Omit<Metadata, 'size' | 'file_count'> {
   size?: number | null | undefined;
   /** Empty if they are not known. */
   files: readonly File[];
-  search?: SearchText | undefined;
 }
 
 /** A copy without `files` is the stored one. */
-type Copy = Metadata & Partial<Pick<GivenTorrent, 'files' | 'search'>>;
+type Copy = Metadata & Partial<Pick<GivenTorrent, 'files'>>;
 /** `copy` is what to write, and `before` the row that it replaces. */
 interface Change {
   copy: Copy;
@@ -29,6 +23,8 @@ interface Change {
 }
 
 const LAST_REVISION = 255;
+/** A job of about 20 ms. A name takes as long as this many paths. */
+const [NAMES_PER_JOB, PATHS_PER_NAME] = [400, 20];
 
 /** Stores what is new in the torrents, or better than what the store has. `written` is the time of this write. */
 export async function storeTorrents(
@@ -83,65 +79,41 @@ async function writeChanges(connection: Connection, changes: readonly Change[]):
 }
 
 async function write(connection: Connection, changes: readonly Change[]): Promise<void> {
-  const rows = new Map(tablesThatHold('torrent').map((table) => [table, new Rows()]));
-  await inSlices(addRows(changes, (table, ...parts) => rows.get(table)?.add(parts)));
-  for (const [{ name }, { columns, lines }] of rows) {
-    if (lines.length > 0) await connection.insert(name, columns, Buffer.concat(lines));
+  const now = Date.now();
+  const parts = await Promise.all(inJobs(changes).map((versions) => perform(derivation, { versions, now })));
+  for (const { name } of tablesThatHold('torrent')) {
+    const rows = Buffer.concat(parts.flatMap((part) => part[name as DerivedTable] ?? []));
+    if (rows.length > 0) await connection.insert(name, DERIVED_COLUMNS[name as DerivedTable].split(/\s+/), rows);
   }
 }
 
-/** Rows as JSONCompactEachRow, with the columns that the first one names. */
-class Rows {
-  columns: string[] = [];
-  readonly lines: Buffer[] = [];
-
-  /** A row comes in parts, since spreading them into one object would take a seventh of an import's time. */
-  add(parts: object[]): void {
-    if (this.lines.length === 0) this.columns = parts.flatMap((part) => Object.keys(part));
-    const values = ([] as unknown[]).concat(...parts.map((part): unknown[] => Object.values(part)));
-    this.lines.push(Buffer.from(`${JSON.stringify(values)}\n`));
+function inJobs(changes: readonly Change[]): Version[][] {
+  const jobs: Version[][] = [];
+  let weight = Infinity;
+  for (const version of changes.map(versionOf)) {
+    if (weight >= NAMES_PER_JOB) [jobs[jobs.length], weight] = [[], 0];
+    jobs.at(-1)?.push(version);
+    weight += 1 + version.files.length / PATHS_PER_NAME;
   }
+  return jobs;
 }
 
-const NO_TOTALS = { announces: 0, first_sighted: null, last_sighted: null, seeders: null, leechers: null, fields: {} };
-
-function* addRows(changes: readonly Change[], add: (table: Table, ...parts: object[]) => void): Work<void> {
-  for (const { copy, before, written } of changes) {
-    const { infohash, infohash_v2 = '', name, raw_name = '', comment = '', content, size, files = [] } = copy;
-    const { title, category, year, resolution, codec, seasons, episodes, aired, ...read } = classify({
-      name,
-      files,
-      content,
-    });
+function versionOf({ copy, before, written }: Change): Version {
+  return {
+    time: copy.time,
+    infohash: copy.infohash,
+    infohash_v2: copy.infohash_v2 ?? '',
+    name: copy.name,
+    raw_name: copy.raw_name ?? '',
+    comment: copy.comment ?? '',
+    content: copy.content,
+    size: copy.size,
+    files: copy.files ?? [],
+    isPrivate: copy.private ?? false,
+    verified: copy.verified ?? false,
     // Two processes may each store a first copy at once, and the better must win.
-    const revision = Math.min(LAST_REVISION, Math.max(before?.revision ?? 0, qualityOf(copy)) + 1);
-    const shared = {
-      ...{ added: toDateTime(copy.time), infohash, revision, size, private: copy.private ?? false },
-      ...{ category, content: read.content, year, resolution, codec, seasons, episodes, aired },
-    };
-    add(tables.search, shared, yield* textColumnsOf(name, title, copy.search ?? (yield* boundedText(name, files))));
-    yield;
-    if (infohash_v2 && !infohash_v2.startsWith(infohash))
-      add(tables.secondHashes, { hash: infohash_v2.slice(0, 40), infohash });
-    if (files.length > 0)
-      add(tables.files, { infohash, revision, paths: files.map(({ path }) => path), sizes: files.map((f) => f.size) });
-    add(
-      tables.torrents,
-      shared,
-      { infohash_v2, name, raw_name, comment, title, stated_content: content ?? '', file_count: files.length || null },
-      { verified: copy.verified ?? false, version: String((BigInt(revision) << 48n) + BigInt(Date.now())), written },
-      before?.totals ?? NO_TOTALS,
-    );
-    yield;
-  }
-}
-
-/** An earlier release stored torrents that are now refused. They stay, and are found by the start of their name. */
-function* boundedText(name: string, files: readonly File[]): Work<SearchText> {
-  try {
-    return yield* searchTextOf({ name, files });
-  } catch (error) {
-    if (!(error instanceof RejectedError)) throw error;
-    return yield* searchTextOf({ name: name.slice(0, MAX_PATH_CHARACTERS), files: [] });
-  }
+    revision: Math.min(LAST_REVISION, Math.max(before?.revision ?? 0, qualityOf(copy)) + 1),
+    written,
+    totals: before?.totals,
+  };
 }

@@ -1,0 +1,118 @@
+// One pool of threads for all pure work. The main thread is one of them: it does the jobs that no worker has room for.
+// So one core, a small input and a dead worker are all the same case.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import Denque from 'denque';
+import type { Tinypool } from 'tinypool';
+import { threadCount } from './cores.js';
+import { timed, type Done, type Job, type Task } from './task.js';
+
+/** Workers start once jobs have taken this much of one second, and end after so long without such a second. */
+const BUSY = { ms: 250, ofMs: 1000, lastsMs: 10_000 };
+/** Enough that a worker isn't idle while the main thread does a job of its own. */
+const JOBS_PER_WORKER = 4;
+
+interface Waiting {
+  task: Task<never, unknown>;
+  input: unknown;
+  /** It has failed in a worker. Done again in place, it succeeds or throws an error that has kept its class. */
+  staysHere: boolean;
+  resolve(output: unknown): void;
+  reject(error: unknown): void;
+}
+
+class Pool {
+  doneByWorkers = 0;
+  /** Its callers bound it: each waits for the jobs of one batch, or for `jobsAtOnce`. */
+  private readonly queue = new Denque<Waiting>();
+  private workers: Tinypool | undefined;
+  private idleTimer: NodeJS.Timeout | undefined;
+  private sent = 0;
+  private isWorkingHere = false;
+  private second = { start: 0, ms: 0 };
+
+  constructor(readonly size: number) {}
+
+  add(job: Waiting): void {
+    this.queue.push(job);
+    this.dispatch();
+  }
+
+  private dispatch(): void {
+    const { queue, workers } = this;
+    while (workers && this.sent < (this.size - 1) * JOBS_PER_WORKER && queue.peekFront()?.staysHere === false) {
+      void this.send(queue.shift() as Waiting, workers);
+    }
+    if (!this.isWorkingHere && !queue.isEmpty()) void this.workHere();
+  }
+
+  private async send(job: Waiting, workers: Tinypool): Promise<void> {
+    const { task, input } = job;
+    this.sent++;
+    try {
+      this.finish(job, (await workers.run({ module: task.module, name: task.work.name, input } satisfies Job)) as Done<unknown>);
+      this.doneByWorkers++;
+    } catch {
+      this.queue.unshift({ ...job, staysHere: true });
+    }
+    this.sent--;
+    this.dispatch();
+  }
+
+  private async workHere(): Promise<void> {
+    this.isWorkingHere = true;
+    // Sockets, timers and the workers' results come first.
+    await nextTurn();
+    const job = this.queue.shift();
+    try {
+      if (job) this.finish(job, await timed(job.task.work, job.input as never));
+    } catch (error) {
+      job?.reject(error);
+    }
+    this.isWorkingHere = false;
+    this.dispatch();
+  }
+
+  private finish(job: Waiting, { output, ms }: Done<unknown>): void {
+    job.resolve(output);
+    const now = performance.now();
+    if (now - this.second.start > BUSY.ofMs) this.second = { start: now, ms: 0 };
+    if ((this.second.ms += ms) < BUSY.ms || this.size === 1) return;
+    if (this.idleTimer) return void this.idleTimer.refresh();
+    // Where threads can't be had, the main one goes on alone.
+    const started = this.start().catch(() => undefined);
+    this.idleTimer = setTimeout(() => void this.stop(started), BUSY.lastsMs).unref();
+  }
+
+  private async start(): Promise<void> {
+    const { Tinypool } = await import('tinypool');
+    this.workers = new Tinypool({
+      filename: new URL('task.js', import.meta.url).href,
+      minThreads: this.size - 1,
+      maxThreads: this.size - 1,
+      concurrentTasksPerWorker: JOBS_PER_WORKER,
+      // With it, a worker that waits for a job would not finish the asynchronous ones that it has.
+      useAtomics: false,
+    }).on('error', () => undefined);
+    this.dispatch();
+  }
+
+  private async stop(started: Promise<void>): Promise<void> {
+    await started;
+    const { workers } = this;
+    this.workers = this.idleTimer = undefined;
+    await workers?.destroy();
+  }
+}
+
+let pool: Pool | undefined;
+const thePool = (): Pool => (pool ??= new Pool(threadCount()));
+
+/** Does the task on some thread. */
+export function perform<In, Out>(task: Task<In, Out>, input: In): Promise<Out> {
+  return new Promise((resolve, reject) => thePool().add({ task, input, staysHere: false, resolve, reject }));
+}
+
+/** How many jobs a caller should have under way to keep every thread at work. */
+export const jobsAtOnce = (): number => thePool().size * JOBS_PER_WORKER;
+
+export const jobsDoneByWorkers = (): number => pool?.doneByWorkers ?? 0;

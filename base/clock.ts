@@ -48,12 +48,14 @@ const SET_BACK_MICROSECONDS = 2_000_000;
  * Gives the time in microseconds, and never the same twice in a row, so that the order of events can be told from it.
  * It follows a clock that is set back: otherwise one wrong moment would hold every later time in the future.
  */
-export function increasingTime(clock: Clock): () => number {
-  let [last, lastReading] = [0, 0];
-  return () => {
+export function increasingTime(clock: Clock): (reserved?: number) => number {
+  let [next, lastReading] = [1, 0];
+  // A caller that reserves several may use as many microseconds from the time on.
+  return (reserved = 1) => {
     const reading = Math.floor(clock.now() * 1000);
-    last = reading < lastReading - SET_BACK_MICROSECONDS ? reading : Math.max(last + 1, reading);
+    const time = reading < lastReading - SET_BACK_MICROSECONDS ? reading : Math.max(next, reading);
+    next = time + reserved;
     lastReading = reading;
-    return last;
+    return time;
   };
 }

@@ -8,6 +8,8 @@ import { timed, type Done, type Job, type Task } from './task.js';
 
 /** Workers start once jobs have taken this much of one second, and end after so long without such a second. */
 const BUSY = { ms: 250, ofMs: 1000, lastsMs: 10_000 };
+/** One long job gains nothing from workers, and one that is done in slices takes longer than its work. */
+const MOST_MS_OF_ONE_JOB = 25;
 /** Enough that a worker isn't idle while the main thread does a job of its own. */
 const JOBS_PER_WORKER = 4;
 
@@ -76,7 +78,7 @@ class Pool {
     job.resolve(output);
     const now = performance.now();
     if (now - this.second.start > BUSY.ofMs) this.second = { start: now, ms: 0 };
-    if ((this.second.ms += ms) < BUSY.ms || this.size === 1) return;
+    if ((this.second.ms += Math.min(ms, MOST_MS_OF_ONE_JOB)) < BUSY.ms || this.size === 1) return;
     if (this.idleTimer) return void this.idleTimer.refresh();
     // Where threads can't be had, the main one goes on alone.
     const started = this.start().catch(() => undefined);

@@ -7,6 +7,7 @@ import type { Incoming, KnownFields } from './known-fields.js';
 import { MissingFields } from './missing-fields.js';
 import { guardOperator } from './operator.js';
 import type { OptionProblem } from './option-problem.js';
+import type { Change, Decode, Encode, Pure } from './pure.js';
 import type { Run } from './run.js';
 import { batchOptions, sinkOperator, type BatchOptions, type Writer } from './sink.js';
 import { sourceObservable, type Outlet } from './source.js';
@@ -56,6 +57,7 @@ export interface SourceSpec<Shape extends z.ZodRawShape, Gives extends EventKind
   givesWith?(options: Parsed<Shape>): readonly Gives[];
   /** What it can write to the file that `--record` names. */
   records?: 'packets' | 'pages';
+  pure?: Pure<Parsed<Shape>, Decode>;
   /** Resolves when the input has ended or `outlet.signal` has aborted. If it throws, it is called again. */
   run(options: Parsed<Shape>, outlet: Outlet<EventOfKind<Gives>>, stage: Stage): Promise<void>;
 }
@@ -66,6 +68,7 @@ export interface OperatorSpec<Shape extends z.ZodRawShape, Takes extends EventKi
   gives: Kinds<Gives>;
   /** Narrows `gives`, where the options or the input decide it. */
   givesWith?(options: Parsed<Shape>, incoming: Incoming): readonly EventKind[];
+  pure?: Pure<Parsed<Shape>, Change>;
   create(options: Parsed<Shape>, stage: Stage): NoInfer<OperatorFunction<EventOfKind<Takes>, EventOfKind<Gives>>>;
 }
 
@@ -75,6 +78,7 @@ export interface GateSpec<Shape extends z.ZodRawShape> extends Spec<Shape>, Give
   condition?(options: Parsed<Shape>): (event: WeirEvent) => boolean;
   /** For one that reads the store: options with which it takes a test's mock for the store's rows, or nothing. */
   mockedBy?(options: Parsed<Shape>, answers: readonly WeirEvent[]): Parsed<Shape> | undefined;
+  pure?: Pure<Parsed<Shape>, Change>;
   create(options: Parsed<Shape>, stage: Stage): OperatorFunction<WeirEvent, WeirEvent>;
 }
 
@@ -84,6 +88,7 @@ export interface SinkSpec<Shape extends z.ZodRawShape, Takes extends EventKind> 
   takesWith?(options: Parsed<Shape>): readonly EventKind[];
   /** Whether `write` must get one event at a time, so that each is committed as soon as it is written. */
   writesSingly?(options: Parsed<Shape>): boolean;
+  pure?: Pure<Parsed<Shape>, Encode>;
   open(options: Parsed<Shape>, stage: Stage): Writer<EventOfKind<Takes>> | Promise<Writer<EventOfKind<Takes>>>;
 }
 
@@ -108,6 +113,7 @@ export interface Definition extends GivesFields<object> {
   reads?(options: object): readonly string[];
   condition?(options: object): (event: WeirEvent) => boolean;
   mockedBy?(options: object, answers: readonly WeirEvent[]): object | undefined;
+  pure?: Pure<object, unknown>;
   /** The component at work, from options that `schema` has parsed. A source ignores its input. */
   attach(options: object, stage: Stage<Run>, input: Observable<WeirEvent>): Observable<WeirEvent>;
 }

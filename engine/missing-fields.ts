@@ -23,6 +23,10 @@ export class MissingFields {
     this.missing = [...new Set(fields)].filter((field) => !isTimeField(field));
   }
 
+  get isLooking(): boolean {
+    return this.missing.length > 0;
+  }
+
   see(event: WeirEvent): void {
     if (this.missing.length === 0) return;
     this.missing = this.missing.filter((field) => fieldOf(event, field) === undefined);

@@ -1,16 +1,17 @@
 import Denque from 'denque';
 import type { Observer, OperatorFunction } from 'rxjs';
 import { z } from 'zod';
-import { causeOf, RejectedError } from '../base/errors.js';
+import { causeOf, RejectedError, WeirError } from '../base/errors.js';
 import { sizeOf, type WeirEvent } from './event.js';
 import { byteSize, duration } from '../base/quantities.js';
 import { flow, link } from './flow.js';
+import { eventsIn, type Pack, type Packer } from './pack.js';
 import { RejectedEvents } from './rejected-events.js';
 import { Restarts } from './restarts.js';
 import type { Run } from './run.js';
 import { Batch } from './sink-batch.js';
 import type { Stage } from './stage.js';
-import { currentTicket, sourceWaits } from './ticket.js';
+import { currentTicket, sourceWaits, type HoldKind } from './ticket.js';
 
 /** Events of a batch that a writer left out on purpose. */
 export interface Skipped {
@@ -25,6 +26,8 @@ export interface Writer<Event extends WeirEvent> {
    * `UnavailableError` and `WeirError`; any other error counts as a crash.
    */
   write(events: readonly Event[]): Promise<Skipped | Skipped[] | void>;
+  /** @internal For a writer that takes most events as packs. Those are written in one call, before the rest. */
+  packing?: { pack: Packer; write(packs: readonly Pack[]): Promise<Skipped | Skipped[] | void> };
   close?(): void | Promise<void>;
 }
 
@@ -52,6 +55,7 @@ export function sinkOperator<Event extends WeirEvent>(
     flow((output, scope) => {
       const { run } = stage;
       const sink = new BatchingSink(stage, options, open);
+      stage.acceptPack = (pack, bytes) => sink.acceptPack(pack, bytes);
       const receiver: Observer<Event> = {
         next: (event) => sink.accept(event),
         error(error: unknown) {
@@ -108,10 +112,26 @@ class BatchingSink<Event extends WeirEvent> {
       return stage.fail(event, error);
     }
     const batch = this.openBatch();
-    this.queuedBytes += bytes;
-    batch.add(event, bytes, currentTicket(), this.queuedBytes < FEW_BYTES ? 'batch' : 'queue');
-    stage.queued++;
+    batch.add(event, bytes, currentTicket(), this.enqueue(1, bytes));
+    if (this.writer?.packing) batch.pack(this.writer.packing.pack);
     if (this.isFull(batch)) this.flush();
+  }
+
+  acceptPack(pack: Pack, bytes: number): void {
+    this.stage.in += pack.count;
+    let batch = this.openBatch();
+    // It must not overtake events.
+    if (batch.events.length > 0) {
+      this.flush();
+      batch = this.newBatch();
+    }
+    batch.addPack(pack, bytes, currentTicket(), this.enqueue(pack.count, bytes));
+    if (this.isFull(batch)) this.flush();
+  }
+
+  private enqueue(count: number, bytes: number): HoldKind {
+    this.stage.queued += count;
+    return (this.queuedBytes += bytes) < FEW_BYTES ? 'batch' : 'queue';
   }
 
   /** Has what waits written as soon as the writer is free. Until then, the last batch can still grow. */
@@ -157,24 +177,43 @@ class BatchingSink<Event extends WeirEvent> {
         continue;
       }
       this.writing = batch;
-      await this.write(batch.events);
+      if (batch.packs.length > 0 && this.writer?.packing) batch.pack(this.writer.packing.pack, 1);
+      const { packs, events } = batch;
+      if (packs.length > 0) await this.writePacks(packs);
+      if (events.length > 0) await this.write(events);
       if (this.stage.run.gaveUp.aborted) return;
       this.batches.shift();
       this.writing = undefined;
       this.queuedBytes -= batch.bytes;
-      this.stage.queued -= batch.events.length;
+      this.stage.queued -= batch.count;
       batch.release();
     }
     // Closing may have work of its own, such as a last recount, which waits for a server as a write does.
     await this.retrying(() => this.closeWriter());
   }
 
+  private async writePacks(packs: readonly Pack[]): Promise<void> {
+    try {
+      const skipped = await this.retrying(async ({ packing }) => packing?.write(packs));
+      this.countWritten(skipped, eventsIn(packs));
+    } catch (error) {
+      if (!(error instanceof RejectedError)) throw error;
+      // Each value was checked as it was packed, so only their size can be at fault.
+      if (packs.length === 1) throw new WeirError(`${this.stage.id}: ${error.message}`);
+      await this.writePacks(packs.slice(0, packs.length >> 1));
+      await this.writePacks(packs.slice(packs.length >> 1));
+    }
+  }
+
+  private countWritten(skipped: Skipped | Skipped[] | void, given: number): void {
+    const drops = [skipped ?? []].flat().filter(({ count }) => count > 0);
+    for (const { reason, count } of drops) this.stage.drop(reason, count);
+    this.stage.out += drops.reduce((written, { count }) => written - count, given);
+  }
+
   private async write(events: readonly Event[]): Promise<void> {
     try {
-      const skipped = await this.retrying((writer) => writer.write(events));
-      const drops = [skipped ?? []].flat().filter(({ count }) => count > 0);
-      for (const { reason, count } of drops) this.stage.drop(reason, count);
-      this.stage.out += drops.reduce((written, { count }) => written - count, events.length);
+      this.countWritten(await this.retrying((writer) => writer.write(events)), events.length);
     } catch (error) {
       if (!(error instanceof RejectedError)) throw error;
       const causes = error instanceof RejectedEvents ? error.causes : undefined;
@@ -229,7 +268,10 @@ class BatchingSink<Event extends WeirEvent> {
 
   private openBatch(): Batch<Event> {
     const last = this.batches.peekBack();
-    if (last && last !== this.writing && !this.isFull(last)) return last;
+    return last && last !== this.writing && !this.isFull(last) ? last : this.newBatch();
+  }
+
+  private newBatch(): Batch<Event> {
     const batch = new Batch<Event>();
     this.batches.push(batch);
     this.cancelTimer = this.stage.run.clock.after(this.options.batch_time, () => this.flush());
@@ -237,6 +279,6 @@ class BatchingSink<Event extends WeirEvent> {
   }
 
   private isFull(batch: Batch<Event>): boolean {
-    return batch.events.length >= this.options.batch_rows || batch.bytes >= this.options.batch_bytes;
+    return batch.count >= this.options.batch_rows || batch.bytes >= this.options.batch_bytes;
   }
 }

@@ -9,6 +9,7 @@ import type { Output } from './output.js';
 import { Restarts } from './restarts.js';
 import type { Run } from './run.js';
 import { lanesOf, type Stage } from './stage.js';
+import type { Passed } from './stretch-task.js';
 import { Ticket, under, type InputKind } from './ticket.js';
 
 /** How a source hands its events to the pipeline. */
@@ -22,6 +23,8 @@ export interface Outlet<Event extends WeirEvent> {
    * `commit` is called when they and all before them in their lane are stored, dropped on purpose or in the dead letters.
    */
   deliver(events: readonly Event[], commit?: () => void, lane?: Lane): Promise<void>;
+  /** @internal The same for events that have passed the source's stretch. */
+  deliverPassed(passed: Passed): Promise<void>;
   /** For a sender who waits for an answer. Has the sinks write at once, and tells whether the events were committed. */
   deliverAndWait(events: readonly Event[]): Promise<boolean>;
   /** Refuses a pipeline in which this source could commit only at the end of the run. */
@@ -104,18 +107,34 @@ class SourceOutlet<Event extends WeirEvent> implements Outlet<Event> {
     under(this.live, () => this.output.next(event));
   }
 
-  async deliver(events: readonly Event[], commit?: () => void, lane = lanesOf(this.stage).current[0]): Promise<void> {
+  async deliver(events: readonly Event[], commit?: () => void, lane?: Lane): Promise<void> {
+    const bytes = events.reduce((sum, event) => sum + sizeOf(event), 0);
+    const emit = (): void => {
+      for (const event of events) this.output.next(event);
+    };
+    return this.underTicket({ count: events.length, bytes, emit }, commit, lane);
+  }
+
+  deliverPassed(passed: Passed): Promise<void> {
+    const { counts, bytes } = passed;
+    return this.underTicket({ count: counts[0] ?? 0, bytes, emit: () => this.stage.stretch?.arrive(passed) });
+  }
+
+  private async underTicket(
+    { count, bytes, emit }: { count: number; bytes: number; emit: () => void },
+    commit?: () => void,
+    lane = lanesOf(this.stage).current[0],
+  ): Promise<void> {
     const { stage, output, ledger } = this;
-    if (this.hasCompleted && events.length > 0) throw deliveredLate(stage);
+    if (this.hasCompleted && count > 0) throw deliveredLate(stage);
     // With nobody to hold the ticket it would settle at once, and commit what was never stored.
     if (output.closed || stage.run.abandoned.aborted) return;
     stage.run.origins.add(ledger);
     this.hasCommitted ||= commit !== undefined;
-    stage.in += events.length;
-    stage.out += events.length;
-    const bytes = events.reduce((sum, event) => sum + sizeOf(event), 0);
+    stage.in += count;
+    stage.out += count;
     const emitAll = (): boolean => {
-      for (const event of events) output.next(event);
+      emit();
       // After a stop or a `take` in mid-delivery, the later events reached no sink.
       return !output.closed && !stage.run.abandoned.aborted;
     };

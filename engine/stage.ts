@@ -3,6 +3,8 @@ import type { WeirEvent } from './event.js';
 import { Lanes } from './lanes.js';
 import type { MissingFields } from './missing-fields.js';
 import type { RunContext } from './context.js';
+import type { Pack } from './pack.js';
+import type { Stretch } from './stretch.js';
 
 export type Role = 'source' | 'operator' | 'sink';
 
@@ -56,6 +58,10 @@ export class Stage<Context extends RunContext = RunContext> {
   lanes: Lanes | undefined;
   /** Sees the stage's input, if its definition says which fields it reads. */
   missingFields: MissingFields | undefined;
+  /** Set for a source whose stream is pure as far as its sink. */
+  stretch: Stretch | undefined;
+  /** Set by a sink. */
+  acceptPack: ((pack: Pack, bytes: number) => void) | undefined;
   /** Further figures for the live display and the metrics, read when they are shown. */
   readonly gauges = new Map<string, () => number | string>();
   /** Checks by name, read when they are shown. Each gives nothing while all is well. */

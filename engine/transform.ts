@@ -7,6 +7,8 @@ import type { Stage } from './stage.js';
 /** An event, or a group of them from `batch`. */
 export type Input = WeirEvent | readonly WeirEvent[];
 
+export const NO_RESULT = 'no result';
+
 export const eventsIn = (input: Input): readonly WeirEvent[] =>
   Array.isArray(input) ? (input as WeirEvent[]) : [input as WeirEvent];
 
@@ -22,7 +24,7 @@ export function failInput(input: Input, error: unknown, stage: Stage, output: Pi
  */
 export function transform<In extends Input, Out extends WeirEvent>(
   change: (event: In) => Out | readonly Out[] | undefined | void,
-  reason = 'no result',
+  reason = NO_RESULT,
 ): OperatorFunction<In, Out> {
   return (input) =>
     flow<Out>((output, scope) => {

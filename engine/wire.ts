@@ -5,6 +5,8 @@ import { Flow, link } from './flow.js';
 import { Output } from './output.js';
 import type { Plan, Step } from './plan.js';
 import { withinRun, type Run } from './run.js';
+import type { Stage } from './stage.js';
+import { Stretch } from './stretch.js';
 
 interface Stream {
   events: Observable<WeirEvent>;
@@ -19,8 +21,10 @@ export function wirePlan(plan: Plan, run: Run): Observable<never> {
   const ends: Observable<WeirEvent>[] = [];
 
   for (const { name, source, from, only, operators, sinks } of plan.streams) {
+    const ownStages: Stage[] = [];
     const attach = (input: Stream, { definition, options, id }: Step): Stream => {
       const stage = run.addStage(id ?? `${name}/${definition.name}`, definition.role, input.stages);
+      ownStages.push(stage);
       return { events: definition.attach(options, stage, input.events), stages: [stage.id] };
     };
     const inputs = from.flatMap((input) => streams.get(input) ?? []);
@@ -33,6 +37,9 @@ export function wirePlan(plan: Plan, run: Run): Observable<never> {
     streams.set(name, shared);
     run.streams.set(name, readers);
     ends.push(...sinks.map((sink) => attach(shared, sink).events));
+    const isOneLine = !only && sinks.length === 1 && !plan.streams.some((other) => other.from.includes(name));
+    if (source && ownStages[0] && isOneLine)
+      ownStages[0].stretch = Stretch.of([source, ...operators, ...sinks], ownStages, readers);
   }
 
   return new Observable((subscriber) =>

@@ -7,6 +7,15 @@ const KEPT = 4096;
 /** Only a capture whose clock stands still has more in one microsecond. */
 const MOST_AT_ONCE = 1_000_000;
 
+interface Seen {
+  time: number;
+  id: number;
+  subject: string;
+  kind: string;
+}
+
+const keyOf = ({ time, id }: Seen): number => (time % 2 ** 40) * KEPT + (id % KEPT);
+
 /**
  * Makes the `id` of a sighting or message from the hash of its sender and transaction, which would give the sender away.
  * The low bits of FNV-1a depend only on the low bits of each step. So however many ids are known, they tell at most 12
@@ -14,7 +23,8 @@ const MOST_AT_ONCE = 1_000_000;
  * identity, the second gets a number above those bits. The id needs no key, so every store and release agrees on it.
  */
 export class PacketIds {
-  private readonly groups = new Map<number, { subject: string; kind: string; id: number }[]>();
+  private first: Seen | undefined;
+  private groups: Map<number, Seen[]> | undefined;
   private count = 0;
   private time = -1;
 
@@ -25,22 +35,27 @@ export class PacketIds {
     const { time, id } = packet;
     // The sink refuses it, with the reason.
     if (id >>> 0 !== id) return id;
-    if (this.count > (time === this.time ? MOST_AT_ONCE : this.remembered)) {
-      this.groups.clear();
-      this.count = 0;
-    }
+    const isMessage = packet.type === 'message';
+    const seen = { time, id, subject: isMessage ? packet.node_id : packet.infohash, kind: isMessage ? '' : packet.kind };
+    const isAfresh = !this.first || this.count > (time === this.time ? MOST_AT_ONCE : this.remembered);
     this.time = time;
-    const key = (time % 2 ** 40) * KEPT + (id % KEPT);
-    const [subject, kind] = packet.type === 'message' ? [packet.node_id, ''] : [packet.infohash, packet.kind];
-    const group = this.groups.get(key) ?? [];
+    if (!isAfresh) return (id % KEPT) + KEPT * this.numberOf(seen);
+    // Most packets are alone in their microsecond, and need no table.
+    [this.first, this.groups, this.count] = [seen, undefined, 1];
+    return id % KEPT;
+  }
+
+  private numberOf(seen: Seen): number {
+    const groups = (this.groups ??= new Map(this.first && [[keyOf(this.first), [this.first]]]));
+    const group = groups.get(keyOf(seen)) ?? [];
     let number = 0;
     for (const other of group) {
-      if (other.subject !== subject || other.kind !== kind) continue;
-      if (other.id === id) return (id % KEPT) + KEPT * number;
+      if (other.subject !== seen.subject || other.kind !== seen.kind) continue;
+      if (other.id === seen.id) return number;
       number++;
     }
-    if (group.push({ subject, kind, id }) === 1) this.groups.set(key, group);
+    if (group.push(seen) === 1) groups.set(keyOf(seen), group);
     this.count++;
-    return (id % KEPT) + KEPT * number;
+    return number;
   }
 }

@@ -4,9 +4,12 @@ import { excerptOf } from '../base/json.js';
 import { defineOperator, type OptionProblem } from '../engine/component.js';
 import { expression, type Expression } from '../engine/expression.js';
 import type { Incoming } from '../engine/known-fields.js';
-import { keepIf } from '../engine/transform.js';
+import type { Change } from '../engine/pure.js';
+import { transform } from '../engine/transform.js';
 import type { WeirEvent } from '../events/index.js';
 import { checkConditions, compileConditions, conditions, neededFields } from './filter/conditions.js';
+
+const FILTERED = 'filtered';
 
 const options = {
   where: expression.optional().describe('An expression that must be true'),
@@ -35,8 +38,14 @@ export const filterEvents = defineOperator({
   },
   reads: ({ where, keep, drop }) => [...(where?.neededFields ?? []), ...[...keep, ...drop].flatMap(neededFields)],
   condition,
-  create: (options) => keepIf(condition(options)),
+  pure: { module: import.meta.url, work: change, dropsAs: FILTERED },
+  create: (options) => transform(change(options), FILTERED),
 });
+
+function change(options: Options): Change {
+  const passes = condition(options);
+  return (event) => (passes(event) ? event : undefined);
+}
 
 function condition({ where, ...sets }: Options): (event: WeirEvent) => boolean {
   const keep = sets.keep.flatMap((set) => compileConditions(set) ?? []);

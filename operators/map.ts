@@ -3,8 +3,9 @@ import { defineOperator, type OptionProblem } from '../engine/component.js';
 import { expression } from '../engine/expression.js';
 import { fieldName } from '../engine/fields.js';
 import { checkAddresses, fieldsIn, incomingOf, type Incoming } from '../engine/known-fields.js';
+import type { Change } from '../engine/pure.js';
 import { transform } from '../engine/transform.js';
-import { checkFields, eventKinds, typeOfKind, type EventKind, type WeirEvent } from '../events/index.js';
+import { checkFields, eventKinds, typeOfKind, type EventKind } from '../events/index.js';
 import { checkSetting, fieldSetter, kindAfterSetting, withShape } from '../events/set-field.js';
 import { fieldRemover, fieldsAfterRemoval, needsAny } from './map/removal.js';
 
@@ -36,16 +37,19 @@ export const mapFields = defineOperator({
   givesWith: (options, incoming) => follow(options, incoming).outgoing,
   fieldsWith: (options, _, incoming, type) => fieldsIn(follow(options, incoming).outgoing, type),
   reads: fieldsRead,
-  create({ set, remove, keep_addresses }) {
-    const settings = Object.entries(set).map(([name, value]) => ({ value, setField: fieldSetter(name) }));
-    const removeFields = fieldRemover(remove, keep_addresses);
-    return transform((event: WeirEvent) => {
-      const given = event;
-      for (const { value, setField } of settings) event = setField(event, value.evaluate(event), event !== given);
-      return remove.length > 0 ? removeFields(event) : event;
-    });
-  },
+  pure: { module: import.meta.url, work: change },
+  create: (options) => transform(change(options)),
 });
+
+function change({ set, remove, keep_addresses }: Options): Change {
+  const settings = Object.entries(set).map(([name, value]) => ({ value, setField: fieldSetter(name) }));
+  const removeFields = fieldRemover(remove, keep_addresses);
+  return (event) => {
+    const given = event;
+    for (const { value, setField } of settings) event = setField(event, value.evaluate(event), event !== given);
+    return remove.length > 0 ? removeFields(event) : event;
+  };
+}
 
 /** Those that an event must bring: not those that an earlier setting gives it. */
 function fieldsRead({ set, remove }: Options): string[] {

@@ -6,6 +6,8 @@ import { checkAddresses, shapeOfField } from '../engine/known-fields.js';
 import { transform } from '../engine/transform.js';
 import { checkFields, eventKinds, fieldOf, keyOf, toJson, type Row, type WeirEvent } from '../events/index.js';
 
+const NO_FIELDS = 'none of the fields';
+
 const options = {
   fields: z
     .array(z.string().min(1))
@@ -42,17 +44,20 @@ export const select = defineOperator({
     isOpen: false,
   }),
   reads: ({ fields }) => fields,
-  create(options) {
-    const names = namesOf(options);
-    return transform((event: WeirEvent): Row | undefined => {
-      const json = toJson(event, options.keep_addresses);
-      const values = options.fields.map((field) => valueOf(event, json, field));
-      if (values.every((value) => value === undefined)) return undefined;
-      const fields = Object.fromEntries(names.map((name, index) => [name, values[index] ?? null]));
-      return { type: 'row', time: event.time, key: keyOf(event), fields };
-    }, 'none of the fields');
-  },
+  pure: { module: import.meta.url, work: change, dropsAs: NO_FIELDS },
+  create: (options) => transform(change(options), NO_FIELDS),
 });
+
+function change(options: Options): (event: WeirEvent) => Row | undefined {
+  const names = namesOf(options);
+  return (event) => {
+    const json = toJson(event, options.keep_addresses);
+    const values = options.fields.map((field) => valueOf(event, json, field));
+    if (values.every((value) => value === undefined)) return undefined;
+    const fields = Object.fromEntries(names.map((name, index) => [name, values[index] ?? null]));
+    return { type: 'row', time: event.time, key: keyOf(event), fields };
+  };
+}
 
 /** As the JSON form has it, where that has the field at all. */
 function valueOf(event: WeirEvent, json: Record<string, unknown>, field: string): unknown {

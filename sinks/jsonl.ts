@@ -15,12 +15,13 @@ import { writeFailure } from './jsonl/destination.js';
 import { LineFiles } from './jsonl/line-files.js';
 import { NameParts } from './jsonl/name-parts.js';
 import { FileNames, TIME_CODE, VALUE } from './jsonl/names.js';
-import { toOpenFile, toStandardOutput, type TextOf } from './jsonl/one-output.js';
+import { openFile, standardOutput, writerTo, type TextOf } from './jsonl/one-output.js';
 import type { Declared } from './jsonl/parquet/columns.js';
 import { toFiles } from './jsonl/rotating.js';
 
 const OTHER_FORMATS = /\.(zst|zstd|bz2|xz|lz4|br|zip|tgz|csv|tsv|xlsx|arrow|avro|orc|parquet(?=\.gz))(\.gz)?$/i;
 
+const PARQUET = /\.parquet$/i;
 const NO_FILE_NAME = /(^|[/\\])\.*$/;
 const MAX_PLACEHOLDERS = 5;
 
@@ -76,19 +77,19 @@ export const jsonlSink = defineSink({
     ];
   },
   reads: ({ path }) => path.expressions.flatMap(({ neededFields }) => neededFields),
+  pure: { module: import.meta.url, work: (options) => (isOneOutput(options) ? encoder(options) : undefined) },
   async open(options, stage) {
     const { keep_addresses, rotate_every, rotate_size } = options;
     const [path, pattern] = [options.path.source, patternOf(options.path)];
     const rotation = { path, rotate_every, rotate_size };
-    const textOf: TextOf = (events) => printableJson(jsonLines(events, (event) => toJson(event, keep_addresses)));
-    if (path === '-') return toStandardOutput(textOf, stage.run);
+    const textOf = encoder(options);
+    if (path === '-') return writerTo(standardOutput(stage.run), textOf);
     if (OTHER_FORMATS.test(path)) stage.warn(`${path} gets JSON Lines; the other formats are *.gz and *.parquet`);
     if (!rotate_every && TIME_CODE.test(pattern)) stage.warn(`${path} is taken as it stands, without "rotate_every"`);
-    const isParquet = /\.parquet$/i.test(path);
-    const isOneFile = !rotate_every && !rotate_size && !isParquet && path === pattern;
+    const [isParquet, isOneFile] = [PARQUET.test(path), isOneOutput(options)];
     const coding = /\.gz$/i.test(path) ? gzipped : plainText;
     const isDevice = (await stat(path).catch(() => undefined))?.isFile() === false;
-    if (isOneFile && (coding === plainText || isDevice)) return toOpenFile(path, textOf, coding);
+    if (isOneFile && (coding === plainText || isDevice)) return writerTo(await openFile(path, coding), textOf);
 
     const names = new FileNames(pattern, rotation);
     const parts = new NameParts(
@@ -107,11 +108,20 @@ export const jsonlSink = defineSink({
       );
     }
     const files = new LineFiles(names, coding, rotate_size || Infinity, stage);
+    if (!isOneFile) return toFiles(rotation, names, parts, files, textOf);
     // A run without events leaves an empty file too.
-    if (isOneFile) await files.append(names.seriesOf(0), []);
-    return toFiles(rotation, names, parts, files, textOf);
+    await files.append(names.seriesOf(0), []);
+    return writerTo({ write: (text) => files.append(names.seriesOf(0), [text]) }, textOf);
   },
 });
+
+function isOneOutput({ path, rotate_every, rotate_size }: Options): boolean {
+  return !rotate_every && !rotate_size && !PARQUET.test(path.source) && path.source === patternOf(path);
+}
+
+function encoder({ keep_addresses }: Options): TextOf {
+  return (events) => printableJson(jsonLines(events, (event) => toJson(event, keep_addresses)));
+}
 
 function jsonLines(events: readonly WeirEvent[], formOf: (event: WeirEvent) => unknown): string {
   const lines = events.map((event) => stringifyJson(formOf(event)));

@@ -1,13 +1,13 @@
-import { increasingTime } from '../base/clock.js';
 import { globbed } from '../base/input-file.js';
 import { defineSource } from '../engine/component.js';
+import type { Decode } from '../engine/pure.js';
 import { eventTypes } from '../events/index.js';
 import { timeOptions } from '../events/read-back.js';
 import { typesOption } from '../events/types-option.js';
 import { encodingOption } from '../protocols/input/decode.js';
-import { jsonRecords } from '../protocols/input/json-lines.js';
-import { deliverFiles, FILE_DELIVERY, FILE_PATHS } from '../services/file-input.js';
-import { EventReader } from './jsonl/records.js';
+import { jsonPieces, jsonRecordsIn } from '../protocols/input/json-lines.js';
+import { deliverFiles, FILE_DELIVERY, FILE_PATHS, timesOf, valuesOf, type DatedPiece } from '../services/file-input.js';
+import { EventReader, type ReadingOptions } from './jsonl/records.js';
 
 export const jsonlSource = defineSource({
   name: 'jsonl',
@@ -22,18 +22,32 @@ export const jsonlSource = defineSource({
     encoding: encodingOption,
   },
   example: { paths: ['export.jsonl.gz'], types: ['torrent'] },
-  run(options, outlet, stage) {
-    const now = increasingTime(stage.run.clock);
-    return deliverFiles(options, outlet, stage, (file) => {
+  pure: { module: import.meta.url, work: decoder },
+  run: (options, outlet, stage) =>
+    deliverFiles(options, outlet, stage, (file, _, now) => {
       const reader = new EventReader(options, now);
       return {
-        records: jsonRecords(file.text(outlet.signal, options.encoding)),
+        records: jsonPieces(file.text(outlet.signal, options.encoding)),
+        recordsIn: jsonRecordsIn,
         eventOf(json) {
           const event = reader.eventOf(json);
           return options.types.includes(event.type) ? event : void stage.drop('other type');
         },
         remarks: () => reader.rows.remarks(),
       };
-    });
-  },
+    }),
 });
+
+/** Another program's torrents are read by what the file's earlier rows have shown, and other types are counted. */
+function decoder(options: ReadingOptions): Decode<DatedPiece> {
+  let now: () => number;
+  const reader = new EventReader(options, () => now());
+  return (piece) => {
+    now = timesOf(piece);
+    return jsonRecordsIn(piece).map((record) => {
+      const event = reader.ownEventOf(valuesOf(record));
+      if (!event || !options.types.includes(event.type)) throw new Error('this line is not pure');
+      return event;
+    });
+  };
+}

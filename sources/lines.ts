@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import { globbed } from '../base/input-file.js';
 import { defineSource } from '../engine/component.js';
+import type { Row } from '../events/index.js';
+import { rowMaker } from '../events/read-back.js';
 import { encodingOption } from '../protocols/input/decode.js';
-import type { Records } from '../protocols/input/record.js';
-import { textLines } from '../protocols/input/text-lines.js';
-import { deliverFiles, FILE_DELIVERY, FILE_PATHS } from '../services/file-input.js';
+import type { InputRecord } from '../protocols/input/record.js';
+import { linePieces, linesIn, type LinePiece } from '../protocols/input/text-lines.js';
+import { deliverFiles, FILE_DELIVERY, FILE_PATHS, timesOf, valuesOf, type DatedPiece } from '../services/file-input.js';
 
 export const linesSource = defineSource({
   name: 'lines',
@@ -15,17 +17,22 @@ export const linesSource = defineSource({
   adds: { line: z.string() },
   options: { paths: globbed().min(1).describe(FILE_PATHS), encoding: encodingOption },
   example: { paths: ['logs/access.log*'] },
+  pure: { module: import.meta.url, work: () => rowsIn },
   run: ({ paths, encoding }, outlet, stage) =>
     deliverFiles({ paths, time: 'time' }, outlet, stage, (file, rowOf) => ({
-      records: asRows(textLines(file.text(outlet.signal, encoding))),
+      records: linePieces(file.text(outlet.signal, encoding)),
+      recordsIn,
       eventOf: rowOf,
     })),
 });
 
-async function* asRows(batches: Records): Records {
-  for await (const lines of batches) {
-    yield lines.flatMap((line) =>
-      line.problem ? line : line.text.trim() ? { ...line, values: { line: line.text } } : [],
-    );
-  }
+function recordsIn(piece: LinePiece): InputRecord[] {
+  return linesIn(piece).flatMap((line) =>
+    line.problem ? line : line.text.trim() ? { ...line, values: { line: line.text } } : [],
+  );
+}
+
+function rowsIn(piece: DatedPiece): Row[] {
+  const [makeRow, now] = [rowMaker({ time: 'time' }), timesOf(piece)];
+  return recordsIn(piece).map((record) => makeRow(valuesOf(record), now));
 }

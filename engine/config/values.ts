@@ -8,6 +8,8 @@ type Shape = z.core.JSONSchema.JSONSchema;
 type Path = readonly PropertyKey[];
 
 const shapes = new WeakMap<z.ZodType, Shape>();
+/** The plain values that each set of options was parsed from, so that another thread can parse them again. */
+export const givenOptions = new WeakMap<object, unknown>();
 
 /** A map's entries by their proper names. Unknown and repeated keys are reported. */
 export function entriesOf<Name extends string>(
@@ -60,6 +62,7 @@ export class ValueReader {
       // A missing option is most likely the misspelt one that was just reported.
       if (!isMissing || !hasMistakes) this.report(path, isMissing ? 'needs a value' : plainly(message));
     }
+    if (typeof result.data === 'object' && result.data) givenOptions.set(result.data, plain);
     return result.data;
   }
 

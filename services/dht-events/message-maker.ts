@@ -72,6 +72,9 @@ export class MessageMaker {
       error_code: code >= 0 && code <= 0xffff ? code : 0,
       address: from.address,
       port: from.port,
+      // `fromOrigin` sets these. To add a field later costs more than to make the event.
+      origin: undefined,
+      origin_kind: undefined,
     };
   }
 

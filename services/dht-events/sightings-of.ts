@@ -48,6 +48,9 @@ function sighting(
     peer: peerOf(address, peerKey),
     address,
     port,
+    // `fromOrigin` sets these. To add a field later costs more than to make the event.
+    origin: undefined,
+    origin_kind: undefined,
   };
 }
 

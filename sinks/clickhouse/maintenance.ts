@@ -71,13 +71,16 @@ export class Maintenance {
 
   /** The events without the sightings of days that retention has closed. */
   onOpenDays(events: readonly WeirEvent[]): readonly WeirEvent[] {
-    if (this.closed.size === 0) return events;
-    return events.filter(
-      (event) =>
-        event.type !== 'sighting' ||
-        !this.closed.get(this.originOf(event))?.has(Math.floor(event.time / 1000 / DAY_MS)),
-    );
+    if (!this.hasClosedDays) return events;
+    return events.filter((event) => event.type !== 'sighting' || !this.isClosed(this.originOf(event), event.time));
   }
+
+  get hasClosedDays(): boolean {
+    return this.closed.size > 0;
+  }
+
+  readonly isClosed = (origin: string, time: number): boolean =>
+    this.closed.get(origin)?.has(Math.floor(time / 1000 / DAY_MS)) ?? false;
 
   async checkSize(): Promise<void> {
     await this.space.cap?.afterWrite();

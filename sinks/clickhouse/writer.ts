@@ -1,5 +1,5 @@
 import { RejectedError } from '../../base/errors.js';
-import type { Writer } from '../../engine/sink.js';
+import type { Skipped, Writer } from '../../engine/sink.js';
 import type { WeirEvent } from '../../events/index.js';
 import { PacketIds } from '../../events/packet-ids.js';
 import { QueryError, TooLargeError, type Connection } from '../../store/connection/connection.js';
@@ -7,6 +7,7 @@ import { withoutPurged } from '../../store/torrents/purged.js';
 import type { KindWriter } from './kinds.js';
 import type { Maintenance } from './maintenance.js';
 import type { TableWriter } from './own-table.js';
+import { blocksIn, blocksOnOpenDays, blocksWithoutPurged, insertBlocks, packetPacker, rowsIn } from './packets.js';
 
 /** ClickHouse's codes for a value that it can't read. Any other refusal is no fault of an event. */
 const BAD_VALUE_CODES = new Set([6, 25, 26, 27, 38, 41, 53, 70, 72, 117, 131, 321, 407]);
@@ -32,24 +33,39 @@ export function toWeirsTables(
   maintenance: Maintenance,
   keepAddresses: boolean,
 ): Writer<WeirEvent> {
-  const ids = new PacketIds(REMEMBERED_PACKETS);
+  const context = { keepAddresses, originOf: maintenance.originOf, ids: new PacketIds(REMEMBERED_PACKETS) };
+  const track = async (write: (written: number) => Promise<void>): Promise<void> => {
+    await maintenance.settler.track(write).catch(blameEvents);
+    await maintenance.checkSize();
+  };
   return {
     async write(given) {
       await maintenance.waitForSpace();
       const unpurged = await withoutPurged(connection, given);
       const events = maintenance.onOpenDays(unpurged);
-      const { originOf, settler } = maintenance;
-      await settler
-        .track((written) => kinds.write({ connection, keepAddresses, written, originOf, ids }, events))
-        .catch(blameEvents);
-      await maintenance.checkSize();
-      return [
-        { reason: 'purged', count: given.length - unpurged.length },
-        { reason: 'day closed by retention', count: unpurged.length - events.length },
-      ];
+      await track((written) => kinds.write({ ...context, connection, written }, events));
+      return skipped(given.length, unpurged.length, events.length);
+    },
+    packing: {
+      pack: packetPacker(context),
+      async write(packs) {
+        await maintenance.waitForSpace();
+        const given = blocksIn(packs);
+        const unpurged = await blocksWithoutPurged(connection, given);
+        const blocks = maintenance.hasClosedDays ? blocksOnOpenDays(unpurged, maintenance.isClosed) : unpurged;
+        await track((written) => insertBlocks(connection, blocks, written));
+        return skipped(rowsIn(given), rowsIn(unpurged), rowsIn(blocks));
+      },
     },
     close: () => maintenance.finish(),
   };
+}
+
+function skipped(given: number, unpurged: number, written: number): Skipped[] {
+  return [
+    { reason: 'purged', count: given - unpurged },
+    { reason: 'day closed by retention', count: unpurged - written },
+  ];
 }
 
 function blameEvents(error: unknown): never {

@@ -45,17 +45,23 @@ export class EventReader {
   }
 
   eventOf(json: Record<string, unknown>): WeirEvent {
-    const { options, now, rowOf } = this;
-    const { types } = options;
-    refuseBadFiles(json.event ?? json);
-    if ('failed_at' in json && 'event' in json) return eventOfLetter(json, types, now);
+    const event = this.ownEventOf(json);
+    if (event) return event;
     if ('failed_at' in json && typeof json.input === 'string') {
       if (json.input.startsWith('{')) return this.eventOf(inputOf(json.input));
       throw new RejectedError(`this dead letter holds no event: ${String(json.reason)}`);
     }
-    if (types.includes('row') || 'v' in json || isEventJson(json)) return readBack(json, types, rowOf);
-    const { details, added = now() } = this.rows.read(json);
+    const { details, added = this.now() } = this.rows.read(json);
     return { type: 'torrent', time: added, ...details };
+  }
+
+  /** Only what needs nothing but its own line: an event, a row, or a dead letter of either. */
+  ownEventOf(json: Record<string, unknown>): WeirEvent | undefined {
+    const { types } = this.options;
+    refuseBadFiles(json.event ?? json);
+    if ('failed_at' in json && 'event' in json) return eventOfLetter(json, types, this.now);
+    if ('failed_at' in json && typeof json.input === 'string') return undefined;
+    return types.includes('row') || 'v' in json || isEventJson(json) ? readBack(json, types, this.rowOf) : undefined;
   }
 }
 

@@ -36,16 +36,20 @@ export async function withoutPurged<Event extends object>(
   events: readonly Event[],
 ): Promise<readonly Event[]> {
   if (!events.some((event) => hashesOf(event).length > 0)) return events;
+  const purged = await purgedAmong(connection, () => events.flatMap(hashesOf));
+  return purged.size === 0 ? events : events.filter((event) => !hashesOf(event).some((hash) => purged.has(hash)));
+}
+
+export async function purgedAmong(connection: Connection, listHashes: () => string[]): Promise<Set<string>> {
   // Most stores have purged nothing, and this is much cheaper than to send the hashes.
-  if (!(await selectNumber(connection, { sql: 'SELECT 1 FROM _purged LIMIT 1' }))) return events;
-  const rows = await inQuerySizes([...new Set(events.flatMap(hashesOf))], (hashes) =>
+  if (!(await selectNumber(connection, { sql: 'SELECT 1 FROM _purged LIMIT 1' }))) return new Set();
+  const rows = await inQuerySizes([...new Set(listHashes())], (hashes) =>
     selectRows<{ infohash: string }>(connection, {
       sql: 'SELECT infohash FROM _purged WHERE infohash IN {hashes:Array(String)}',
       params: { hashes },
     }),
   );
-  const purged = new Set(rows.map(({ infohash }) => infohash));
-  return purged.size === 0 ? events : events.filter((event) => !hashesOf(event).some((hash) => purged.has(hash)));
+  return new Set(rows.map(({ infohash }) => infohash));
 }
 
 function hashesOf(event: object): string[] {

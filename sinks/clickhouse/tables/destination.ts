@@ -9,11 +9,15 @@ export interface FromOrigin {
 }
 
 /** Where one batch goes, and what its rows get besides their events' fields. */
-export interface Destination {
+export interface Destination extends PacketContext {
   connection: Connection;
-  keepAddresses: boolean;
   /** Milliseconds since 1970. */
   written: number;
+}
+
+/** What is known before the batch is written. */
+export interface PacketContext {
+  keepAddresses: boolean;
   /** As it is stored. */
   originOf: (event: FromOrigin) => string;
   /** For events without an origin, whose `id` may still be the whole hash that an earlier release wrote. */
@@ -33,19 +37,13 @@ export function originsOf(writer: string, pipeline: string): Destination['origin
 }
 
 /** The columns that sightings and messages have in common. */
-export function packetCells({
-  keepAddresses,
-  written,
-  originOf,
-  ids,
-}: Destination): Cells<Parameters<PacketIds['idOf']>[0]> {
+export function packetCells({ keepAddresses, originOf, ids }: PacketContext): Cells<Parameters<PacketIds['idOf']>[0]> {
   return {
     time: ({ time }) => time,
     id: (packet) => (packet.origin === undefined ? ids.idOf(packet) : packet.id),
     client: ({ client }) => client,
     peer: ({ peer }) => peer,
     origin: originOf,
-    written: () => written,
     ...(keepAddresses && { address: ({ address = '' }) => address, port: ({ port = 0 }) => port }),
   };
 }

@@ -1,12 +1,22 @@
 import type { DhtMessage } from '../../../events/index.js';
-import { insertColumns } from '../../../store/schema/insert.js';
+import { message } from '../../../events/message.js';
+import { Block } from '../../../store/schema/insert.js';
 import { messages } from '../../../store/schema/sighting-tables.js';
-import { packetCells, type Destination } from './destination.js';
+import { hasAddedFields } from '../added-fields.js';
+import { packetCells, type Destination, type PacketContext } from './destination.js';
 
-export function storeMessages(to: Destination, events: readonly DhtMessage[]): Promise<void> {
+const OWN_FIELDS = new Set(Object.keys(message.schema.shape));
+
+export const isPlainMessage = (event: DhtMessage): boolean => !hasAddedFields(event, OWN_FIELDS);
+
+export async function storeMessages(to: Destination, events: readonly DhtMessage[]): Promise<void> {
+  await Block.insert(to.connection, [messageBlock(to, events)], { written: to.written });
+}
+
+export function messageBlock(context: PacketContext, events: readonly DhtMessage[]): Block {
   // A function for each field, since one that looks names up is several times slower.
-  return insertColumns(to.connection, messages, events, {
-    ...packetCells(to),
+  return Block.of(messages, events, {
+    ...packetCells(context),
     type: ({ kind }) => kind,
     method: ({ method }) => method,
     target: ({ target }) => target,

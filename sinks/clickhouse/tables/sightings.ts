@@ -1,19 +1,26 @@
 import type { Sighting } from '../../../events/index.js';
 import { sighting } from '../../../events/sighting.js';
-import { insertColumns } from '../../../store/schema/insert.js';
+import { Block, type Cells } from '../../../store/schema/insert.js';
 import { sightings } from '../../../store/schema/sighting-tables.js';
 import { addedFieldsOf, hasAddedFields } from '../added-fields.js';
-import { packetCells, type Destination } from './destination.js';
+import { packetCells, type Destination, type PacketContext } from './destination.js';
 
 const OWN_FIELDS = new Set(Object.keys(sighting.schema.shape));
 
 const fields = (event: Sighting): unknown => addedFieldsOf(event, OWN_FIELDS).filter(([, text]) => text !== undefined);
 
-export function storeSightings(to: Destination, events: readonly Sighting[]): Promise<void> {
-  return insertColumns(to.connection, sightings, events, {
-    ...packetCells(to),
+export const isPlainSighting = (event: Sighting): boolean => !hasAddedFields(event, OWN_FIELDS);
+
+export async function storeSightings(to: Destination, events: readonly Sighting[]): Promise<void> {
+  const block = sightingBlock(to, events, events.every(isPlainSighting) ? {} : { fields });
+  await Block.insert(to.connection, [block], { written: to.written });
+}
+
+export function sightingBlock(context: PacketContext, events: readonly Sighting[], more: Cells<Sighting> = {}): Block {
+  return Block.of(sightings, events, {
+    ...packetCells(context),
     kind: ({ kind }) => kind,
     infohash: ({ infohash }) => infohash,
-    ...(events.some((event) => hasAddedFields(event, OWN_FIELDS)) && { fields }),
+    ...more,
   });
 }

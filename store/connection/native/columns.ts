@@ -8,7 +8,6 @@ export interface Column {
   type: string;
   /** Its values are given in hex and stored as bytes. */
   isHex: boolean;
-  values: readonly unknown[];
 }
 
 const INTEGERS = { UInt8: Uint8Array, UInt16: Uint16Array, UInt32: Uint32Array };
@@ -18,14 +17,15 @@ const DICTIONARY_FLAGS = 2 | (1 << 9) | (1 << 10);
 /** ClickHouse's one-byte lengths, in hex. */
 const LENGTHS = Array.from({ length: 128 }, (_, length) => length.toString(16).padStart(2, '0'));
 
-/** One block of rows. Each column is asked for in its turn. It throws for a value that its column can't hold. */
-export function nativeBlock(rows: number, columns: readonly (() => Column)[]): Buffer {
-  const parts = columns.flatMap((columnOf) => {
-    const { name, type, isHex, values } = columnOf();
-    const head = new Bytes().string(name).string(type).toBuffer();
-    return [head, ...(isHex ? [fromHex(values as string[], type)] : encoded(values, type))];
-  });
-  return Buffer.concat([new Bytes().count(columns.length).count(rows).toBuffer(), ...parts]);
+/** The parts of one block. An insert may have any number of blocks in a row. */
+export function nativeBlock(rows: number, columns: readonly Buffer[]): Buffer[] {
+  return [new Bytes().count(columns.length).count(rows).toBuffer(), ...columns];
+}
+
+/** It throws for a value that the column can't hold. */
+export function encodedColumn({ name, type, isHex }: Column, values: readonly unknown[]): Buffer {
+  const head = new Bytes().string(name).string(type).toBuffer();
+  return Buffer.concat([head, ...(isHex ? [fromHex(values as string[], type)] : encoded(values, type))]);
 }
 
 function encoded(values: readonly unknown[], type: string): Uint8Array[] {
@@ -35,7 +35,7 @@ function encoded(values: readonly unknown[], type: string): Uint8Array[] {
   if (type === 'LowCardinality(String)') return labels(values as string[]);
   if (type === 'Array(FixedString(4))') {
     const bytes = new Bytes();
-    for (const list of values as number[][]) bytes.words(list);
+    values.forEach((list) => bytes.words(list as number[]));
     return [endsOf(values as number[][]), bytes.toBuffer()];
   }
   if (type !== 'Map(String, String)') throw new Error(`no Native form of ${type}`);
@@ -46,17 +46,21 @@ function encoded(values: readonly unknown[], type: string): Uint8Array[] {
 
 function integers(values: readonly number[], Kind: (typeof INTEGERS)[keyof typeof INTEGERS]): Uint8Array {
   const most = 256 ** Kind.BYTES_PER_ELEMENT - 1;
-  for (const value of values) if (value >>> 0 !== value || value > most) throw misfit(value);
+  // Arrays of several element kinds come by here, and for those `for…of` allocates at each step.
+  for (let row = 0; row < values.length; row++) {
+    const value = values[row] as number;
+    if (value >>> 0 !== value || value > most) throw misfit(value);
+  }
   return new Uint8Array(new Kind(values).buffer);
 }
 
 function largeIntegers(values: readonly number[]): Uint8Array {
   const halves = new Uint32Array(2 * values.length);
-  let at = 0;
-  for (const value of values) {
+  for (let row = 0; row < values.length; row++) {
+    const value = values[row] as number;
     if (!Number.isSafeInteger(value) || value < 0) throw misfit(value);
-    halves[at++] = value >>> 0;
-    halves[at++] = value / 2 ** 32;
+    halves[2 * row] = value >>> 0;
+    halves[2 * row + 1] = value / 2 ** 32;
   }
   return new Uint8Array(halves.buffer);
 }
@@ -69,7 +73,7 @@ function endsOf(lists: readonly (readonly unknown[])[]): Uint8Array {
 
 function texts(values: readonly string[]): Uint8Array {
   const bytes = new Bytes();
-  for (const value of values) bytes.string(value);
+  values.forEach((value) => bytes.string(value));
   return bytes.toBuffer();
 }
 

@@ -1,0 +1,18 @@
+import type { WeirEvent } from './event.js';
+
+/** How a component says that its work depends on nothing but its options and its input, so that any thread can do it. */
+export interface Pure<Options, Work> {
+  /** The `import.meta.url` of the file that exports the component. */
+  module: string;
+  /** Nothing for options with which it is not pure. */
+  work(options: Options): Work | undefined;
+  /** The reason under which an operator's drops are counted. */
+  dropsAs?: string;
+}
+
+/** A source's work: the events in a piece of its input. It throws if there is more to tell than those. */
+export type Decode<Piece = never> = (piece: Piece) => WeirEvent[];
+/** An operator's work. Nothing drops the event. */
+export type Change = (event: WeirEvent) => WeirEvent | undefined;
+/** A sink's work: the content of a pack, which its writer's `packing` takes. */
+export type Encode = (events: readonly WeirEvent[]) => string;

@@ -51,7 +51,10 @@ class Pool {
     const { task, input } = job;
     this.sent++;
     try {
-      this.finish(job, (await workers.run({ module: task.module, name: task.work.name, input } satisfies Job)) as Done<unknown>);
+      this.finish(
+        job,
+        (await workers.run({ module: task.module, name: task.work.name, input } satisfies Job)) as Done<unknown>,
+      );
       this.doneByWorkers++;
     } catch {
       this.queue.unshift({ ...job, staysHere: true });

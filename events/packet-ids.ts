@@ -36,7 +36,12 @@ export class PacketIds {
     // The sink refuses it, with the reason.
     if (id >>> 0 !== id) return id;
     const isMessage = packet.type === 'message';
-    const seen = { time, id, subject: isMessage ? packet.node_id : packet.infohash, kind: isMessage ? '' : packet.kind };
+    const seen = {
+      time,
+      id,
+      subject: isMessage ? packet.node_id : packet.infohash,
+      kind: isMessage ? '' : packet.kind,
+    };
     const isAfresh = !this.first || this.count > (time === this.time ? MOST_AT_ONCE : this.remembered);
     this.time = time;
     if (!isAfresh) return (id % KEPT) + KEPT * this.numberOf(seen);

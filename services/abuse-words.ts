@@ -50,7 +50,9 @@ export class AbuseWords {
 
   /** A torrent's name is the folder of its paths, so a clear mark of a minor in one joins a sexual term in the other. */
   matches(name: string, paths: readonly string[] = []): boolean {
-    const folder = this.withoutHarmless(spaced(name));
+    const named = spaced(name);
+    if (paths.length === 0 && !this.sexual.test(named)) return false;
+    const folder = this.withoutHarmless(named);
     const isFolderSexual = this.sexual.test(folder);
     const isFolderMinor = this.certainlyMinor.test(folder);
     if (isFolderSexual && this.namesMinor(folder)) return true;

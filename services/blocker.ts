@@ -43,7 +43,12 @@ export class Blocker {
     if (event.type === 'message') return list.hashes.has(event.target) || learned.has(event.target);
     if (event.type !== 'torrent') return list.hashes.has(event.infohash) || learned.has(event.infohash);
     const hashes = dhtHashes(event);
-    const rule = list.ruleFor({ ...event, hashes, paths: event.files.map(({ path }) => path) });
+    const rule = list.ruleFor({
+      hashes,
+      name: event.name,
+      content: event.content,
+      paths: event.files.map(({ path }) => path),
+    });
     if (rule !== undefined) for (const hash of hashes) if (!list.hashes.has(hash)) learned.add(hash, rule);
     return rule !== undefined;
   }

@@ -101,7 +101,11 @@ interface Part {
 }
 
 /** Begins up to `ahead` items before they are asked for. What was read before a failure is still given. */
-async function* readAhead<In, Out>(items: AsyncIterable<In>, begin: (item: In) => Out, ahead: number): AsyncGenerator<Out> {
+async function* readAhead<In, Out>(
+  items: AsyncIterable<In>,
+  begin: (item: In) => Out,
+  ahead: number,
+): AsyncGenerator<Out> {
   const begun: Out[] = [];
   try {
     for await (const item of items) if (begun.push(begin(item)) > ahead) yield begun.shift() as Out;

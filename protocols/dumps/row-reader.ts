@@ -30,6 +30,7 @@ export class AmbiguityError extends Error {
   override readonly name = 'AmbiguityError';
 }
 
+type Details = TorrentRow['details'];
 type FieldReader = <Value>(name: Field, read: (value: unknown) => Value) => Value | undefined;
 
 interface RowOptions {
@@ -71,24 +72,29 @@ export class RowReader {
     const stated = field('size', (value) => readSize(value, () => this.remark('sizes are rounded, such as', value)));
     const size = stated ?? files.reduce((sum, file) => sum + file.size, 0);
     if (!Number.isSafeInteger(size)) refuse('its files add up to more than 8 PiB');
-    const optional = Object.entries({
-      infohash_v2: field('infohash_v2', (value) => readHex(value, /^[0-9a-f]{64}$/, '64 hex digits')),
-      raw_name: field('raw_name', (value) => readHex(value, /^[0-9a-f]+$/, "the name's bytes in hex")),
-      comment: field('comment', String),
-      private: field('private', readFlag) || undefined,
-      verified: field('hash_verified', readFlag) || undefined,
-      content: field('content', (value) => this.contentOf(String(value))),
-      fields: fieldsOf(field),
-    }).filter(([, value]) => value !== undefined);
+    const details: Details = size > 0 || files.length > 0 ? { infohash, name, size, files } : { infohash, name, files };
+    const set = <Name extends keyof Details>(key: Name, value: Details[Name] | undefined): void => {
+      if (value !== undefined) details[key] = value;
+    };
+    set(
+      'infohash_v2',
+      field('infohash_v2', (value) => readHex(value, /^[0-9a-f]{64}$/, '64 hex digits')),
+    );
+    set(
+      'raw_name',
+      field('raw_name', (value) => readHex(value, /^[0-9a-f]+$/, "the name's bytes in hex")),
+    );
+    set('comment', field('comment', String));
+    set('private', field('private', readFlag) || undefined);
+    set('verified', field('hash_verified', readFlag) || undefined);
+    set(
+      'content',
+      field('content', (value) => this.contentOf(String(value))),
+    );
+    set('fields', fieldsOf(field));
     const seeders = field('seeders', readCount);
     return {
-      details: {
-        infohash,
-        name,
-        ...((size > 0 || files.length > 0) && { size }),
-        files,
-        ...Object.fromEntries(optional),
-      },
+      details,
       added: field('added', date),
       swarm:
         seeders === undefined
@@ -120,6 +126,7 @@ export class RowReader {
     { sources, ambiguities } = this.columns.planFor(Object.keys(values)),
   ): FieldReader {
     return (name, read) => {
+      if (sources[name].length === 0) return undefined;
       const column = sources[name].find((candidate) => hasValue(values[candidate], name));
       if (column === undefined) return undefined;
       const isTolerated = DISPENSABLE.has(name) || this.options.tolerates?.(column);

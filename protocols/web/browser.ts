@@ -58,7 +58,7 @@ export class Browser {
    */
   async open<Reading extends { refresh?: URL | undefined }>(
     first: URL,
-    read: (page: Page) => Reading,
+    read: (page: Page) => Reading | Promise<Reading>,
     { headers = {}, home = first, ...pace }: Omit<RequestOptions, 'isAnonymous'> & { home?: URL | undefined } = {},
   ): Promise<Reading | NoPage> {
     const isConditional = 'if-none-match' in headers || 'if-modified-since' in headers;
@@ -81,7 +81,7 @@ export class Browser {
       if (missingStatuses.includes(status)) return { status: 'missing', ...refusal };
       if (status === 401 || status === 403 || status === 451) return { status: 'forbidden', ...refusal };
       if (isSuccess(status) || (status === 304 && isConditional)) {
-        const reading = read(pageOf(url, reply, maxPageBytes));
+        const reading = await read(pageOf(url, reply, maxPageBytes));
         if (!reading.refresh?.protocol.startsWith('http')) return reading;
         url = reading.refresh;
       } else url = targetOf(reply, url);

@@ -27,6 +27,8 @@ export class Site {
   readonly name: string;
   /** Whether links to users were described, apart from the template. */
   readonly hasLinkForms: boolean;
+  /** What it was made from. */
+  readonly given: [template: string, link: string | readonly string[], details: SiteDetails];
   private readonly sample: URL;
   private readonly domain: string;
   private readonly linkForms: LinkForm[];
@@ -39,6 +41,7 @@ export class Site {
     link: string | readonly string[] = [],
     { profile, encoding = 'utf-8' }: SiteDetails = {},
   ) {
+    this.given = [template, link, { profile, encoding }];
     this.sample = parseTemplate(template);
     const labels = this.sample.hostname.split('.');
     const shared = labels.slice(labels.findLastIndex((label) => label.includes(MARK)) + 1);

@@ -39,7 +39,10 @@ export async function blocksWithoutPurged(connection: Connection, blocks: readon
   });
 }
 
-export function blocksOnOpenDays(blocks: readonly Block[], isClosed: (origin: string, time: number) => boolean): Block[] {
+export function blocksOnOpenDays(
+  blocks: readonly Block[],
+  isClosed: (origin: string, time: number) => boolean,
+): Block[] {
   return blocks.map((block) => {
     if (block.table !== sightings) return block;
     const [origins, times] = [block.values<string>('origin'), block.values<number>('time')];

@@ -197,8 +197,9 @@ export function linksOf({ link = [] }: FriendsOptions): string[] {
 }
 
 export function layoutOf(options: FriendsOptions): PageLayout {
+  const { format, script, next, cursor, page, friend } = options;
   return {
-    ...options,
+    ...{ format, script, next, cursor, page, friend, private: options.private },
     encoding: options.encoding || undefined,
     nameFrom: options.name_from,
     fields: fieldSelectors(options.fields),

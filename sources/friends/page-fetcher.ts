@@ -1,7 +1,8 @@
 import { unescape } from 'node:querystring';
 import type { Stage } from '../../engine/stage.js';
 import { Browser, DISALLOWED, type Page } from '../../protocols/web/browser.js';
-import { FriendPageReader, type FriendPage } from '../../protocols/web/friend-page.js';
+import { friendPageReading } from '../../protocols/web/friend-page-task.js';
+import type { FriendPage } from '../../protocols/web/friend-page.js';
 import { NotJsonError } from '../../protocols/web/json-format.js';
 import { nameKey } from '../../protocols/web/names.js';
 import { PageError, type Transport } from '../../protocols/web/reply.js';
@@ -39,7 +40,7 @@ type Opened = FetchedPage['content'] & Pick<FriendPage, 'refresh'> & { at: URL; 
 /** Gets single pages of friend lists from the site, or from its archive. */
 export class PageFetcher {
   private readonly browser: Browser;
-  private readonly reader: FriendPageReader;
+  private readonly readPage: (page: Page) => Promise<FriendPage>;
   private readonly keys: UrlKeys;
   private turn = 0;
 
@@ -52,7 +53,7 @@ export class PageFetcher {
     const { max_redirects: maxRedirects, max_page_size: maxPageBytes, missing_statuses: missingStatuses } = options;
     this.browser = new Browser(site, transport, { maxRedirects, maxPageBytes, missingStatuses });
     this.keys = keysOf(options);
-    this.reader = new FriendPageReader(site, layoutOf(options));
+    this.readPage = friendPageReading(site, layoutOf(options));
   }
 
   async fetch(name: string, request: PageRequest = {}): Promise<FetchedPage> {
@@ -111,12 +112,12 @@ export class PageFetcher {
     return { content, isAnswer: true, ledTo, whyEmpty };
   }
 
-  private read(page: Page): Opened {
+  private async read(page: Page): Promise<Opened> {
     const { options } = this;
     const nobody = { at: page.url, friends: [] };
     let found: FriendPage;
     try {
-      found = this.reader.read(page);
+      found = await this.readPage(page);
     } catch (error) {
       if (error instanceof NotJsonError) return { ...nobody, status: 'failed', reason: error.message };
       throw error;

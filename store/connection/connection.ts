@@ -146,6 +146,8 @@ export function bind({ sql, params }: Statement): string {
   return sql.replace(PLACEHOLDER, (placeholder, name: string, type: string) => {
     const value = params[name];
     if (value === undefined) throw new Error(`no value for ${placeholder}`);
+    // A list as one text with commas, for values that hold none.
+    if (type === 'Joined') return literal(String(value));
     return type === 'String' || type === 'Array(String)' ? literal(value) : `CAST(${literal(value)} AS ${type})`;
   });
 }

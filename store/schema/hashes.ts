@@ -3,8 +3,8 @@
 /** A hash's first four bytes as a number. */
 export const hashPrefix = (hash: string): string => `reinterpretAsUInt32(reverse(unhex(left(${hash}, 8))))`;
 
-/** The parameter `hashes` as a query. */
-export const GIVEN_HASHES = 'SELECT arrayJoin(CAST({hashes:Array(String)} AS Array(String))) AS infohash';
+/** The parameter `hashes` as a query. As a constant array, they would be analysed anew for each use of that query. */
+export const GIVEN_HASHES = "SELECT arrayJoin(splitByChar(',', materialize({hashes:Joined}))) AS infohash";
 
 /** Whether a row of `_torrents` has one of the hashes that a query gives as `infohash`. It uses the table's key. */
 export const isTorrentIn = (hashes = GIVEN_HASHES): string =>

@@ -28,12 +28,18 @@ export class Block {
   }
 
   /** Inserts blocks that have the same table and columns. `shared` has the values that all their rows have. */
-  static async insert(connection: Connection, blocks: readonly Block[], shared: Record<string, unknown> = {}): Promise<void> {
+  static async insert(
+    connection: Connection,
+    blocks: readonly Block[],
+    shared: Record<string, unknown> = {},
+  ): Promise<void> {
     const filled = blocks.filter(({ rows }) => rows > 0);
     if (!filled[0]) return;
     const { table, columns } = filled[0];
     const parts = filled.flatMap(({ rows, columns }) => {
-      const more = Object.entries(shared).map(([name, value]) => encodedColumn(columnOf(table, name), Array(rows).fill(value)));
+      const more = Object.entries(shared).map(([name, value]) =>
+        encodedColumn(columnOf(table, name), Array(rows).fill(value)),
+      );
       return nativeBlock(rows, [...columns.values(), ...more]);
     });
     await connection.insert(table.name, [...columns.keys(), ...Object.keys(shared)], Buffer.concat(parts), 'Native');

@@ -1,7 +1,7 @@
 // What best match takes to be the same text. Stored rows and queries must agree on it, as on search-text.ts.
 
 import traditionalPairs from 'opencc-js/dict/TSCharacters';
-import { normalise, NOT_ASCII, wordsOf } from './text.js';
+import { normalise, NOT_ASCII } from './text.js';
 
 /** Letters that Unicode doesn't split into a plain letter and an accent. */
 const PLAIN_PAIRS = 'ß ss|æ ae|œ oe|ø o|ł l|đ d|ð d|þ th|ħ h|ı i';
@@ -28,7 +28,7 @@ export function foldLetters(normalised: string): string {
 export function foldedWords(text: string): string[] {
   // NFKC would turn these into letters, or a space and an accent.
   const plain = text.replace(/[™´]/g, '');
-  return wordsOf(foldLetters(normalise(plain))).flatMap((part) => part.match(WORD) ?? []);
+  return foldLetters(normalise(plain)).match(WORD) ?? [];
 }
 
 /** Words as they are stored: each between two spaces, so that a whole word is a substring too. */

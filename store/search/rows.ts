@@ -1,7 +1,7 @@
 import type { Work } from '../../base/slices.js';
 import { foldedWords, foldLetters, spaced } from './fold.js';
 import { NOT_ASCII } from './text.js';
-import { MAX_PATH_CHARACTERS, type SearchText } from './tokenize.js';
+import { MAX_PATH_CHARACTERS, type NormalisedText } from './tokenize.js';
 
 /** The columns of `_search` that hold text. */
 export interface TextColumns {
@@ -13,7 +13,7 @@ export interface TextColumns {
 }
 
 /** Adds to what `tokenize` gave what best match needs. Only the paths that folding changes are kept a second time. */
-export function* textColumnsOf(name: string, title: string, search: SearchText): Work<TextColumns> {
+export function* textColumnsOf(name: string, title: string, search: NormalisedText): Work<TextColumns> {
   const words = foldedWords(name.slice(0, MAX_PATH_CHARACTERS));
   const foldedPaths: string[] = [];
   for (const path of search.all.slice(search.name.length + 1).split('\n')) {

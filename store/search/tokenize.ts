@@ -21,7 +21,30 @@ export const MAX_PATH_CHARACTERS = 32_767;
 /** NFKC makes up to 18 characters of one. Real text grows by far less than this allows. */
 const MOST_GROWTH = { factor: 2, characters: 2 ** 20 };
 
+export type NormalisedText = Pick<SearchText, 'name' | 'all'>;
+
 export function* searchTextOf(torrent: Named, allUpTo = 0): Work<SearchText> {
+  return Object.defineProperties(
+    yield* normalisedTextOf(torrent),
+    (tokenGetters[allUpTo] ??= gettersFor(allUpTo)),
+  ) as SearchText;
+}
+
+/** Shared, since an object with getters of its own takes several times the memory. */
+const tokenGetters: PropertyDescriptorMap[] = [];
+
+/** ClickHouse takes its tokens from the text itself, so these are worked out only for a stage that reads them. */
+function gettersFor(allUpTo: number): PropertyDescriptorMap {
+  const getter = (text: keyof NormalisedText): PropertyDescriptor => ({
+    enumerable: true,
+    get(this: NormalisedText) {
+      return tokensOf(this[text], allUpTo);
+    },
+  });
+  return { name_tokens: getter('name'), all_tokens: getter('all') };
+}
+
+export function* normalisedTextOf(torrent: Named): Work<NormalisedText> {
   const name = normalise(checked(torrent.name));
   const lines = [name];
   let allowance = MOST_GROWTH.characters;
@@ -34,18 +57,7 @@ export function* searchTextOf(torrent: Named, allUpTo = 0): Work<SearchText> {
     lines.push(line);
     yield;
   }
-  const all = lines.join('\n');
-  // ClickHouse takes its tokens from the text itself, so these are worked out only for a stage that reads them.
-  return {
-    name,
-    get name_tokens() {
-      return tokensOf(name, allUpTo);
-    },
-    all,
-    get all_tokens() {
-      return tokensOf(all, allUpTo);
-    },
-  };
+  return { name, all: lines.join('\n') };
 }
 
 function checked(text: string): string {

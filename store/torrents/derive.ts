@@ -6,7 +6,7 @@ import { classify, type Content } from '../../protocols/release-names/classify.j
 import type { File } from '../../protocols/release-names/file-kinds.js';
 import { toDateTime } from '../connection/connection.js';
 import { textColumnsOf } from '../search/rows.js';
-import { MAX_PATH_CHARACTERS, searchTextOf, type SearchText } from '../search/tokenize.js';
+import { MAX_PATH_CHARACTERS, normalisedTextOf, type NormalisedText } from '../search/tokenize.js';
 import type { StoredCopy } from './stored.js';
 
 /** All that the rows of one torrent depend on. */
@@ -46,9 +46,14 @@ export const derivation: Task<{ versions: Version[]; now: number }, Record<Deriv
   work: deriveRows,
 };
 
-export async function deriveRows(input: { versions: Version[]; now: number }): Promise<Record<DerivedTable, Uint8Array>> {
+export async function deriveRows(input: {
+  versions: Version[];
+  now: number;
+}): Promise<Record<DerivedTable, Uint8Array>> {
   const lines: Record<DerivedTable, string[]> = { _search: [], _second_hashes: [], _files: [], _torrents: [] };
-  await inSlices(addRows(input.versions, input.now, (table, values) => lines[table].push(`${JSON.stringify(values)}\n`)));
+  await inSlices(
+    addRows(input.versions, input.now, (table, values) => lines[table].push(`${JSON.stringify(values)}\n`)),
+  );
   const entries = Object.entries(lines).map(([table, own]) => [table, Buffer.from(own.join(''))]);
   return Object.fromEntries(entries) as Record<DerivedTable, Uint8Array>;
 }
@@ -65,7 +70,8 @@ function* addRows(versions: Version[], now: number, add: (table: DerivedTable, v
     add('_search', [...shared, text.name_text, text.name_words, text.title_words, text.all_text, text.folded_paths]);
     yield;
     if (infohash_v2 && !infohash_v2.startsWith(infohash)) add('_second_hashes', [infohash_v2.slice(0, 40), infohash]);
-    if (files.length > 0) add('_files', [infohash, revision, files.map(({ path }) => path), files.map(({ size }) => size)]);
+    if (files.length > 0)
+      add('_files', [infohash, revision, files.map(({ path }) => path), files.map(({ size }) => size)]);
     add('_torrents', [
       ...shared,
       ...[infohash_v2, name, torrent.raw_name, torrent.comment, read.title, content ?? '', files.length || null],
@@ -77,11 +83,11 @@ function* addRows(versions: Version[], now: number, add: (table: DerivedTable, v
 }
 
 /** An earlier release stored torrents that are now refused. They stay, and are found by the start of their name. */
-function* boundedText(name: string, files: readonly File[]): Work<SearchText> {
+function* boundedText(name: string, files: readonly File[]): Work<NormalisedText> {
   try {
-    return yield* searchTextOf({ name, files });
+    return yield* normalisedTextOf({ name, files });
   } catch (error) {
     if (!(error instanceof RejectedError)) throw error;
-    return yield* searchTextOf({ name: name.slice(0, MAX_PATH_CHARACTERS), files: [] });
+    return yield* normalisedTextOf({ name: name.slice(0, MAX_PATH_CHARACTERS), files: [] });
   }
 }

@@ -5,7 +5,8 @@ export function decodedColumn({ type, isHex }: Column, bytes: Buffer, rows: numb
   let at = 0;
   const times = <Value>(count: number, read: () => Value): Value[] => Array.from({ length: count }, read);
   const take = (size: number): Buffer => bytes.subarray(at, (at += size));
-  const integer = (size: number): number => (size === 8 ? Number(take(8).readBigUInt64LE()) : take(size).readUIntLE(0, size));
+  const integer = (size: number): number =>
+    size === 8 ? Number(take(8).readBigUInt64LE()) : take(size).readUIntLE(0, size);
   const length = (): number => {
     const byte = integer(1);
     return byte < 0x80 ? byte : byte - 0x80 + 0x80 * length();

@@ -2,7 +2,7 @@
 // So one core, a small input and a dead worker are all the same case.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import Denque from 'denque';
-import type { Tinypool } from 'tinypool';
+import type { Piscina } from 'piscina';
 import { threadCount } from './cores.js';
 import { timed, type Done, type Job, type Task } from './task.js';
 
@@ -26,7 +26,7 @@ class Pool {
   doneByWorkers = 0;
   /** Its callers bound it: each waits for the jobs of one batch, or for `jobsAtOnce`. */
   private readonly queue = new Denque<Waiting>();
-  private workers: Tinypool | undefined;
+  private workers: Piscina | undefined;
   private idleTimer: NodeJS.Timeout | undefined;
   private sent = 0;
   private isWorkingHere = false;
@@ -47,7 +47,7 @@ class Pool {
     if (!this.isWorkingHere && !queue.isEmpty()) void this.workHere();
   }
 
-  private async send(job: Waiting, workers: Tinypool): Promise<void> {
+  private async send(job: Waiting, workers: Piscina): Promise<void> {
     const { task, input } = job;
     this.sent++;
     try {
@@ -89,20 +89,21 @@ class Pool {
   }
 
   private async start(): Promise<void> {
-    const { Tinypool } = await import('tinypool');
-    this.workers = new Tinypool({
+    const { Piscina } = await import('piscina');
+    this.workers = new Piscina({
       filename: new URL('task.js', import.meta.url).href,
       minThreads: this.size - 1,
       maxThreads: this.size - 1,
       concurrentTasksPerWorker: JOBS_PER_WORKER,
       // With it, a worker that waits for a job would not finish the asynchronous ones that it has.
-      useAtomics: false,
+      atomics: 'disabled',
     }).on('error', () => undefined);
     this.dispatch();
   }
 
   private async stop(started: Promise<void>): Promise<void> {
     await started;
+    if (this.sent > 0) return void this.idleTimer?.refresh();
     const { workers } = this;
     this.workers = this.idleTimer = undefined;
     await workers?.destroy();

@@ -1,4 +1,5 @@
 import type { WeirEvent } from './event.js';
+import type { Pack } from './pack.js';
 
 /** How a component says that its work depends on nothing but its options and its input, so that any thread can do it. */
 export interface Pure<Options, Work> {
@@ -16,3 +17,21 @@ export type Decode<Piece = never> = (piece: Piece) => WeirEvent[];
 export type Change = (event: WeirEvent) => WeirEvent | undefined;
 /** A sink's work: the content of a pack, which its writer's `packing` takes. */
 export type Encode = (events: readonly WeirEvent[]) => string;
+
+/** What has become of a piece of input in a stretch. */
+export interface Passed {
+  /** How many events the source and each operator gave. */
+  counts: number[];
+  pack: Pack;
+  bytes: number;
+}
+
+/** A stream that is pure from its source's decoding to its sink's encoding, as the source sees it. */
+export interface Stretch {
+  /** Whether nobody needs to see the events: no tap, and no stage that still looks for a field. */
+  readonly isOpen: boolean;
+  /** Gives nothing if the piece must pass as events. Only the main thread has the dead letters and the stages' state. */
+  pass(piece: unknown): Promise<Passed | undefined>;
+  /** Counts for the operators, and gives the sink its pack. Call it under a ticket. */
+  arrive(passed: Passed): void;
+}

@@ -6,10 +6,10 @@ import { flow } from './flow.js';
 import type { Lane } from './lanes.js';
 import { Ledger } from './ledger.js';
 import type { Output } from './output.js';
+import type { Passed } from './pure.js';
 import { Restarts } from './restarts.js';
 import type { Run } from './run.js';
 import { lanesOf, type Stage } from './stage.js';
-import type { Passed } from './stretch-task.js';
 import { Ticket, under, type InputKind } from './ticket.js';
 
 /** How a source hands its events to the pipeline. */

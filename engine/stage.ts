@@ -4,7 +4,7 @@ import { Lanes } from './lanes.js';
 import type { MissingFields } from './missing-fields.js';
 import type { RunContext } from './context.js';
 import type { Pack } from './pack.js';
-import type { Stretch } from './stretch.js';
+import type { Stretch } from './pure.js';
 
 export type Role = 'source' | 'operator' | 'sink';
 

@@ -2,8 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { stringifyJson } from '../base/json.js';
 import type { Task } from '../base/task.js';
 import type { Component } from './component.js';
-import type { Pack } from './pack.js';
-import type { Change, Decode, Encode } from './pure.js';
+import type { Change, Decode, Encode, Passed } from './pure.js';
 
 /** Enough for another thread to make the component again. */
 export interface PortableStep {
@@ -11,13 +10,6 @@ export interface PortableStep {
   name: string;
   /** As the pipeline gave them. */
   options: unknown;
-}
-
-export interface Passed {
-  /** How many events the source and each operator gave. */
-  counts: number[];
-  pack: Pack;
-  bytes: number;
 }
 
 interface Input {

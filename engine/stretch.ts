@@ -1,24 +1,35 @@
-// A stream that is pure from its source's decoding to its sink's encoding runs on any thread, bytes in and bytes out.
+// A stream whose components are all pure runs on any thread: bytes go in, and its sink's text comes back.
 import { perform } from '../base/threads.js';
 import { givenOptions } from './config/values.js';
 import type { WeirEvent } from './event.js';
 import type { Output } from './output.js';
 import type { Step } from './plan.js';
+import type { Passed, Stretch } from './pure.js';
 import type { Stage } from './stage.js';
-import { passing, type Passed, type PortableStep } from './stretch-task.js';
+import { passing, type PortableStep } from './stretch-task.js';
 import { NO_RESULT } from './transform.js';
 
 /** After a piece that needed the main thread, up to this many go there at once. A file with one bad line has more. */
 const MOST_SKIPPED = 64;
 
-export class Stretch {
+/** Nothing unless each step is pure. Both lists go from the source to the sink. */
+export function stretchOf(
+  steps: readonly Step[],
+  stages: readonly Stage[],
+  readers: Output<WeirEvent>,
+): Stretch | undefined {
+  const isPure = ({ definition, options }: Step): boolean =>
+    givenOptions.has(options) && definition.pure?.work(options) !== undefined;
+  return steps.every(isPure) ? new PureStream(steps, stages, readers) : undefined;
+}
+
+class PureStream implements Stretch {
   private readonly steps: PortableStep[];
   private readonly reasons: string[];
   private backOff = { pieces: 0, left: 0 };
 
-  private constructor(
+  constructor(
     steps: readonly Step[],
-    /** The source first and the sink last. */
     private readonly stages: readonly Stage[],
     private readonly readers: Output<WeirEvent>,
   ) {
@@ -30,18 +41,10 @@ export class Stretch {
     this.reasons = steps.slice(1).map(({ definition }) => definition.pure?.dropsAs ?? NO_RESULT);
   }
 
-  static of(steps: readonly Step[], stages: readonly Stage[], readers: Output<WeirEvent>): Stretch | undefined {
-    const isPure = ({ definition, options }: Step): boolean =>
-      givenOptions.has(options) && definition.pure?.work(options) !== undefined;
-    return steps.every(isPure) ? new Stretch(steps, stages, readers) : undefined;
-  }
-
-  /** Whether nobody needs to see the events: no tap, and no stage that still looks for a field. */
   get isOpen(): boolean {
     return !this.readers.onlooker && !this.stages.some(({ missingFields }) => missingFields?.isLooking);
   }
 
-  /** Gives nothing if the piece must pass as events. Only the main thread has the dead letters and the stages' state. */
   async pass(piece: unknown): Promise<Passed | undefined> {
     if (!this.isOpen || this.backOff.left-- > 0) return undefined;
     const passed = await perform(passing, { steps: this.steps, piece });
@@ -50,7 +53,6 @@ export class Stretch {
     return passed;
   }
 
-  /** Counts for the operators, and gives the sink its pack. Call it under a ticket. */
   arrive({ counts, pack, bytes }: Passed): void {
     const [, ...operators] = this.stages;
     const sink = operators.pop();

@@ -6,7 +6,7 @@ import { Output } from './output.js';
 import type { Plan, Step } from './plan.js';
 import { withinRun, type Run } from './run.js';
 import type { Stage } from './stage.js';
-import { Stretch } from './stretch.js';
+import { stretchOf } from './stretch.js';
 
 interface Stream {
   events: Observable<WeirEvent>;
@@ -39,7 +39,7 @@ export function wirePlan(plan: Plan, run: Run): Observable<never> {
     ends.push(...sinks.map((sink) => attach(shared, sink).events));
     const isOneLine = !only && sinks.length === 1 && !plan.streams.some((other) => other.from.includes(name));
     if (source && ownStages[0] && isOneLine)
-      ownStages[0].stretch = Stretch.of([source, ...operators, ...sinks], ownStages, readers);
+      ownStages[0].stretch = stretchOf([source, ...operators, ...sinks], ownStages, readers);
   }
 
   return new Observable((subscriber) =>

@@ -30,7 +30,10 @@ export const select = defineOperator({
   options,
   example: { fields: ['infohash', 'name', 'size'], rename: { size: 'bytes' } },
   check: (options, incoming) => [
-    ...checkFields(options.fields, incoming, (_, index) => ['fields', index]),
+    // Every event has a time, even a row without such a field.
+    ...options.fields.flatMap((field, index) =>
+      isTimeField(field) ? [] : checkFields([field], incoming, () => ['fields', index]),
+    ),
     ...checkAddresses('select', options.keep_addresses ? [] : options.fields, incoming, (_, index) => [
       'fields',
       index,

@@ -4,7 +4,7 @@ import { jobsAtOnce } from '../base/threads.js';
 import { MissingFields } from '../engine/missing-fields.js';
 import type { Outlet } from '../engine/source.js';
 import type { Stage } from '../engine/stage.js';
-import type { Passed } from '../engine/stretch-task.js';
+import type { Passed } from '../engine/pure.js';
 import type { Row, WeirEvent } from '../events/index.js';
 import { rowMaker, timeFields, type TimeOptions } from '../events/read-back.js';
 import { InputFile } from '../protocols/input/input-file.js';

@@ -1,4 +1,5 @@
-import { describe, expect, it } from 'vitest';
+import fc from 'fast-check';
+import { afterEach, describe, expect, it } from 'vitest';
 import { clickhouse } from '../../sinks/clickhouse.js';
 import { selectRows } from '../../store/connection/connection.js';
 import { Block } from '../../store/schema/insert.js';
@@ -7,49 +8,52 @@ import { rawDays, dropRawRows } from '../../store/sightings/retention.js';
 import { keepOut } from '../../store/torrents/purged.js';
 import { testRun } from '../support/engine.js';
 import { hashOf, sighting, T0 } from '../support/events.js';
-import { seeded } from '../support/random.js';
+import { cleanUp } from '../support/scratch.js';
 import { writeAll } from '../support/sinks.js';
 import { testStore } from '../support/stored.js';
 
-it('reads back each kind of column, and drops rows from all of them', () => {
-  const random = seeded(7);
-  const below = (most) => Math.floor(random() * most);
-  const list = (most, item) => Array.from({ length: below(most) }, item);
-  const text = () => list(200, () => ['a', 'é', '夢', '🙂'][below(4)]).join('');
-  const hex = (bytes) => hashOf(below(1e9)).slice(0, 2 * bytes);
-  for (const [table, makers] of [
-    [
-      sightings,
-      {
-        time: () => below(2 ** 53),
-        kind: () => 'abc'[below(3)],
-        peer: text,
-        fields: () => list(3, () => [text(), text()]),
-      },
-    ],
-    [
-      messages,
-      {
-        id: () => below(2 ** 32),
-        peers: () => below(2 ** 16),
-        sample_bits: () => below(256),
-        target: () => hex(20 * below(2)),
-        peer: () => hex(8),
-        nodes: () => list(9, () => below(2 ** 32)),
-      },
-    ],
-  ]) {
-    for (let round = 0; round < 20; round++) {
-      const rows = list(30, () => Object.fromEntries(Object.entries(makers).map(([name, make]) => [name, make()])));
-      const cells = Object.fromEntries(Object.keys(makers).map((name) => [name, (row) => row[name]]));
-      const block = Block.of(table, rows, cells).filter((row) => row % 3 !== round % 4);
-      const kept = rows.filter((_, row) => row % 3 !== round % 4);
-      for (const name in makers) expect(block.values(name)).toEqual(kept.map(cells[name]));
-    }
-  }
+const text = fc.string({ unit: 'grapheme', maxLength: 200, size: 'max' });
+const hex = (bytes) => fc.nat().map((n) => hashOf(n).slice(0, 2 * bytes));
+const below = (bits) => fc.maxSafeNat().map((n) => n % 2 ** bits);
+
+it.each([
+  [
+    sightings,
+    {
+      time: below(53),
+      kind: fc.constantFrom('a', 'b'),
+      peer: text,
+      fields: fc.array(fc.tuple(text, text), { maxLength: 2 }),
+    },
+  ],
+  [
+    messages,
+    {
+      id: below(32),
+      peers: below(16),
+      sample_bits: below(8),
+      target: fc.oneof(hex(0), hex(20)),
+      peer: hex(8),
+      nodes: fc.array(below(32)),
+    },
+  ],
+])('drops rows from each kind of column, and reads back the others (%#)', (table, columns) => {
+  const cells = Object.fromEntries(Object.keys(columns).map((name) => [name, (row) => row[name]]));
+  const rows = fc.array(fc.record({ ...columns, isKept: fc.boolean() }));
+  fc.assert(
+    fc.property(rows, (given) => {
+      const block = Block.of(table, given, cells).filter((row) => given[row].isKept);
+      const kept = given.filter(({ isKept }) => isKept);
+      for (const name in columns) expect(block.values(name)).toEqual(kept.map(cells[name]));
+    }),
+    { seed: 7, numRuns: 40 },
+  );
 });
 
 describe('a batch that waits as blocks', () => {
+  // A process holds one embedded store at a time.
+  afterEach(cleanUp);
+
   const message = (n) => ({
     ...{ type: 'message', time: T0 + n, id: n % 4096, kind: 'query', method: 'get_peers', target: hashOf(n % 10) },
     ...{ direction: 'in', family: 'ipv4', node_id: hashOf(n), client: '', version: '', nodes: [n], nodes6: [] },

@@ -66,6 +66,8 @@ export class Stage<Context extends RunContext = RunContext> {
   readonly gauges = new Map<string, () => number | string>();
   /** Checks by name, read when they are shown. Each gives nothing while all is well. */
   readonly alerts = new Map<string, () => Alert | undefined>();
+  /** Work that the stage has left for a later run. Unlike the alerts, it is still shown when the run has ended. */
+  remainder: Alert | undefined;
   /** The latest few, oldest first. */
   readonly incidents: Incident[] = [];
   private loggedFailures = { minute: 0, count: 0 };

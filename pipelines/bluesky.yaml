@@ -1,7 +1,7 @@
 description: Crawls who follows whom through Bluesky's public API. See `weir path`.
 
 params:
-  root: # a handle without its @, such as ann.bsky.social, or a DID
+  root: # a handle, such as ann.bsky.social, or a DID
   max_level: 2 # users at this level are found, but not fetched
   api: https://public.api.bsky.app
   delay: 1s # quiet time between requests

@@ -39,8 +39,8 @@ export class Monitor {
     const { run, started, state } = this;
     const stages = this.shownStages.map((stage) => this.stageStatus(stage, state));
     const isLive = !run.drained.aborted;
-    const alerts = (isLive ? run.stages : []).flatMap(({ id, alerts }) =>
-      [...alerts].flatMap(([name, check]) => {
+    const alerts = run.stages.flatMap(({ id, alerts, remainder }) =>
+      [...(isLive ? alerts : []), ['work remains', () => remainder] as const].flatMap(([name, check]) => {
         const alert = check();
         return alert ? { ...alert, stage: id, name } : [];
       }),

@@ -11,6 +11,7 @@ const MAX_FRIENDS = 1_000_000;
  * A new cursor says that there is more: an API may filter out everyone on many pages.
  */
 const MAX_BARREN_PAGES = { numbered: 3, other: 100 };
+const NUMBERS = /\b\d+\b/g;
 
 export interface Friend extends About {
   name: string;
@@ -35,6 +36,8 @@ export class ListReading {
   /** The first page, or a later one that failed. */
   private verdict: Pick<SavedPage, 'status' | 'reason'> = { status: 'queued' };
   private barrenPages = 0;
+  /** By how much the numbers in the last link rose. */
+  private step: string | undefined;
   private readonly visited = new Set<string | undefined>();
 
   /** `announcedNow` stands in where the first page doesn't say what was announced at its time. */
@@ -128,8 +131,12 @@ export class ListReading {
         this.cut = `the site repeats a page, as if it ignored the parameter "${options.cursor}"`;
       return;
     }
+    // A page number or an offset rises evenly, and a cursor that is a number doesn't.
+    const [lastStep, step] = [this.step, stepBetween(url, next)];
+    this.step = step;
+    const risesEvenly = !options.cursor && step !== undefined && step === lastStep;
     // An empty page of an API is no sign of the end, but one that repeats the last is.
-    const isNumbered = !options.cursor && differInNumbers(url, next) && (friends.length > 0 || !isJson(options));
+    const isNumbered = risesEvenly && (friends.length > 0 || !isJson(options));
     if (isNumbered && barrenPages >= MAX_BARREN_PAGES.numbered) return;
     if (barrenPages >= MAX_BARREN_PAGES.other) this.cut = `${barrenPages} pages in a row have no new name`;
     else if (this.pageCount >= options.max_pages) this.cut = `it has more than max_pages (${options.max_pages}) pages`;
@@ -138,7 +145,9 @@ export class ListReading {
   }
 }
 
-function differInNumbers(url: string, other: string): boolean {
-  const blanked = (text: string): string => text.replace(/\b\d+\b/g, '');
-  return blanked(url) === blanked(other);
+/** The differences of their numbers, or undefined if the addresses differ in more than those. */
+function stepBetween(url: string, next: string): string | undefined {
+  if (url.replace(NUMBERS, '') !== next.replace(NUMBERS, '')) return undefined;
+  const before = url.match(NUMBERS) ?? [];
+  return (next.match(NUMBERS) ?? []).map((number, at) => BigInt(number) - BigInt(before[at] ?? 0)).join();
 }

@@ -12,7 +12,7 @@ export class CrawlProgress {
 
   constructor(private readonly stage: Stage) {
     stage.progress = this.counts;
-    stage.alerts.delete('lists remain');
+    stage.remainder = undefined;
     stage.gauges
       .set('level', () => this.level)
       .set('users_done', () => this.counts.done)
@@ -47,7 +47,7 @@ export class CrawlProgress {
     const parts = Object.entries(kinds).flatMap(([kind, count]) => (count > 0 ? `${number(count)} ${kind}` : []));
     const problem = `lists that remain: ${number(counts.total - counts.done)} of ${number(counts.total)} (${parts.join(', ')})`;
     const remedy = 'Run the same command again to read them; levels and paths may change then.';
-    stage.alerts.set('lists remain', () => ({ problem, remedy }));
+    stage.remainder = { problem, remedy };
     stage.info(`${problem}. ${remedy}`);
   }
 

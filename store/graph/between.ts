@@ -8,6 +8,8 @@ const MAX_LINKS = 3_000_000;
 
 export interface ChainQuestion {
   from: FoundUser;
+  /** Other users that the chains may start from. The nearest is taken, and of several the first. */
+  orFrom?: FoundUser[];
   to: FoundUser;
   /** Whether a friendship on one list alone counts in both directions. */
   bothWays: boolean;
@@ -34,12 +36,14 @@ export async function chainsBetween(
   connection: Connection,
   question: ChainQuestion,
 ): Promise<ShortestChains | undefined> {
-  const { from, to, limit } = question;
+  const { from, orFrom = [], to, limit } = question;
+  const starts = [from, ...orFrom];
+  const startKeys = new Set(starts.map(({ key }) => key));
   const forward: Side = {
     near: 'user_key',
     far: 'friend_key',
-    seen: new Set([from.key]),
-    frontier: [from.key],
+    seen: new Set(startKeys),
+    frontier: [...startKeys],
     steps: [],
   };
   const backward: Side = {
@@ -49,7 +53,7 @@ export async function chainsBetween(
     frontier: [to.key],
     steps: [],
   };
-  let meeting = from.key === to.key ? [to.key] : [];
+  let meeting = startKeys.has(to.key) ? [to.key] : [];
   for (let linksLeft = MAX_LINKS; meeting.length === 0;) {
     const [side, other] =
       forward.frontier.length < backward.frontier.length ? [forward, backward] : [backward, forward];
@@ -63,7 +67,11 @@ export async function chainsBetween(
     for (const key of side.frontier) side.seen.add(key);
     meeting = side.frontier.filter((key) => other.seen.has(key));
   }
-  return chainsThrough(from.name, [...leadingTo(meeting, forward).reverse(), ...leadingTo(meeting, backward)], limit);
+  const [first, ...rest] = [...leadingTo(meeting, forward).reverse(), ...leadingTo(meeting, backward)];
+  if (!first) return chainsThrough(to.name, [], limit);
+  const nearest = new Set(first.map((link) => link.user_key));
+  const start = starts.find(({ key }) => nearest.has(key)) ?? from;
+  return chainsThrough(start.name, [first.filter((link) => link.user_key === start.key), ...rest], limit);
 }
 
 /** A side's links that lead to these users, from them back to its start. */

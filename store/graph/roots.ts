@@ -3,7 +3,7 @@ import { chainsBetween } from './between.js';
 import { shortestChains, type ShortestChains } from './chains.js';
 import { shownCrawls } from './readings.js';
 import { IN_SHOWN_CRAWL, knownUsers, ON_SITE } from './shown.js';
-import { UNREAD, usersNamed, type FoundUser } from './users.js';
+import { severalRoots, UNREAD, usersNamed, type FoundUser } from './users.js';
 
 /** A row for each root, with the size of its own graph. Takes the parameter `site`. */
 export const ROOTS = `SELECT site, path[1] AS root, anyIf(fields['handle'], level = 0) AS handle, count() AS users,
@@ -29,14 +29,16 @@ export async function chainsFromRoot(connection: Connection, question: RootQuest
   const [from = user] = question.root
     ? [question.root]
     : await usersNamed(connection, user.path.slice(0, 1), user.site);
-  // Another root's crawl may have read lists since this one's levels were stored, so those hold only for a site's one root.
-  const found =
-    (await shownCrawls(connection, user.site)).length > 1
-      ? await chainsBetween(connection, { from, to: user, bothWays: false, limit: limit ?? 1 })
-      : limit === undefined
-        ? { count: 1n, chains: [user.path] }
-        : await shortestChains(connection, user, limit);
-  return found && { ...found, doubt: await doubtAbout(connection, user, found, from) };
+  if ((await shownCrawls(connection, user.site)).length <= 1) {
+    const found =
+      limit === undefined ? { count: 1n, chains: [user.path] } : await shortestChains(connection, user, limit);
+    return { ...found, doubt: await doubtAbout(connection, user, found, from) };
+  }
+  // One root's crawl may have read lists since another's levels were stored, so even the nearest root is searched for.
+  const orFrom = question.root ? [] : (await severalRoots(connection)).filter(({ site }) => site === user.site);
+  const found = await chainsBetween(connection, { from, orFrom, to: user, bothWays: false, limit: limit ?? 1 });
+  const root = orFrom.find(({ name }) => name === found?.chains[0]?.[0]) ?? from;
+  return found && { ...found, doubt: await doubtAbout(connection, user, found, root) };
 }
 
 /**

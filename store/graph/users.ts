@@ -8,6 +8,7 @@ const SIMILAR_NAMES = 5;
 const MAX_TYPED_LENGTH = 2049;
 const MAX_ADDRESS_PARTS = 16;
 export const MAX_NAMESAKES = 100;
+const MAX_ROOTS = 10_000;
 
 export interface Profile {
   site: string;
@@ -82,10 +83,11 @@ function usersWhere(
   onKey: string,
   condition: string,
   params: Parameters,
+  mostOnASite = MAX_NAMESAKES,
 ): Promise<FoundUser[]> {
   return selectRows(connection, {
     sql: `SELECT ${COLUMNS} FROM ${knownUsers(`${ON_SITE} AND ${onKey}`)}
-          WHERE ${condition} ORDER BY site, level, key LIMIT ${MAX_NAMESAKES} BY site`,
+          WHERE ${condition} ORDER BY site, level, key LIMIT ${mostOnASite} BY site`,
     params,
     interactive: true,
   });
@@ -95,7 +97,7 @@ function usersWhere(
 export function severalRoots(connection: Connection): Promise<FoundUser[]> {
   const onKey = `(site, key) IN (SELECT site, root FROM _shown_crawls)
     AND site IN (SELECT site FROM _shown_crawls GROUP BY site HAVING count() > 1)`;
-  return usersWhere(connection, onKey, '1', { site: '' });
+  return usersWhere(connection, onKey, '1', { site: '' }, MAX_ROOTS);
 }
 
 /** Pairs the users that two typed texts mean, on each site that has both. */
@@ -138,7 +140,9 @@ export async function similarUsers(connection: Connection, typed: string, site =
   const isOwnPart = address
     ? `(position(lowerUTF8(url), part) = 0 OR arrayExists(one -> position(one, part) > 0, labels))`
     : '1';
-  const slips = 'if(lengthUTF8(part) < 3, 1, greatest(2, intDiv(lengthUTF8(part), 3)))';
+  // Handles share endings such as .bsky.social, whose length must not make all of them close.
+  const stem = "lengthUTF8(splitByRegexp('[.@]', part)[1])";
+  const slips = `if(lengthUTF8(part) < 3, 1, greatest(2, intDiv(${stem}, 3)))`;
   const isClose = `editDistanceUTF8(label, part) <= ${slips} OR (${!address} AND position(label, part) > 0)`;
   return selectRows(connection, {
     sql: `WITH arrayFilter(one -> one != '', [lowerUTF8(key), ${HANDLE}, ${SHOWN_NAME}]) AS labels,

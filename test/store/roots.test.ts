@@ -53,6 +53,18 @@ it('takes each list from the crawl that read it last, once that is whole', async
   ]);
 });
 
+it('finds the nearest root by the latest lists, whichever crawl read them', async () => {
+  await crawled('moved', { a: ['b'], b: ['z'] }, 'a');
+  await crawled('moved', { m: ['n'], n: ['o'], o: ['z'] }, 'm');
+  await crawled('moved', { x: ['y'], y: ['b'], b: [] }, 'x');
+  expect(await answer('moved', 'z')).toEqual(['m>n>o>z', undefined]);
+  await crawled('moved', { x: ['y'], y: ['b', 'n'], n: ['z'] }, 'x');
+  expect([await answer('moved', 'z'), await answer('moved', 'x')]).toEqual([
+    ['m>n>z', undefined],
+    ['x', undefined],
+  ]);
+});
+
 it('replaces only the crawl of the same root, and keeps the history of a removed one', async () => {
   await crawled('replaced', { a: ['b'] }, 'a');
   await crawled('replaced', { x: ['y'] }, 'x');
@@ -86,6 +98,13 @@ it('gives DIDs to a graph by handle that comes from elsewhere, at the next crawl
   expect(await shown('sky')).toMatchObject({ paths: 'did:plc:a did:plc:a>did:plc:b did:plc:x' });
   expect(await answer('sky', '@bo.test', 'ann.test')).toEqual(['did:plc:a>did:plc:b', undefined]);
   expect(await similarUsers(store.connection, 'boo.test', 'sky')).toMatchObject([{ name: 'did:plc:b' }]);
+});
+
+it('does not take handles for similar because they end alike', async () => {
+  await crawled('alike', { 'ann.bsky.social': ['otto.bsky.social'] }, 'ann.bsky.social');
+  expect(await similarUsers(store.connection, 'oto.bsky.social', 'alike')).toMatchObject([
+    { name: 'otto.bsky.social' },
+  ]);
 });
 
 it('goes through a data set whole, and an anonymous one names nobody', async () => {

@@ -2,11 +2,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { afterEach, beforeAll, beforeEach, expect, it } from 'vitest';
 import { chromiumPath, launchChromium } from '../support/browser.mjs';
-import { eventsOf, serveGraph } from '../support/friend-site.js';
+import { eventsOf, profile, SELECTORS, serve, serveGraph } from '../support/friend-site.js';
 import { describeWith } from '../support/needs.js';
 import { atEnd, scratch } from '../support/scratch.js';
 import { testStore } from '../support/stored.js';
-import { bin } from '../support/weir.js';
+import { bin, set, start } from '../support/weir.js';
 import { friendsPage } from './friends-page.js';
 import { serving } from './site.js';
 
@@ -22,7 +22,7 @@ const DETAILS = {
 const described = (event) => ({ ...event, url: `https://${event.site}/u/${event.name}`, ...DETAILS[event.name] });
 
 describeWith(chromiumPath, 'apt install chromium')('the friends page', () => {
-  let browser, url, page;
+  let browser, url, page, data;
   const { soon, search, overflow } = friendsPage(() => page);
   const hrefs = (selector) => page.locator(selector).evaluateAll((links) => links.map((a) => a.getAttribute('href')));
 
@@ -31,7 +31,8 @@ describeWith(chromiumPath, 'apt install chromium')('the friends page', () => {
     const unfinished = eventsOf('farm.test', { Cow: ['Hen'], Hen: ['Pig'] }, 'Cow', { lists_read: 2 });
     const whole = [...eventsOf('zoo.test', zoo, 'Otter'), ...eventsOf('pond.test', pond, 'Swan')];
     await store.add([...whole, ...unfinished].map(described));
-    ({ url } = await serving(['serve', '--port', '0', '--data', store.data]));
+    ({ data } = store);
+    ({ url } = await serving(['serve', '--port', '0', '--data', data]));
     browser = await launchChromium();
     atEnd(() => browser.close());
   });
@@ -89,6 +90,26 @@ describeWith(chromiumPath, 'apt install chromium')('the friends page', () => {
     await page.goto(`${url}/reports/friendship-changes`);
     await soon('tbody td').toEqual(['Heron', '1', '2026-01-05', '', 'Wolf']);
     expect(await page.locator('.panels').innerText()).toContain('zoo.test');
+  });
+
+  it('shows that a crawl has lost its site, and at its end what remains', async () => {
+    let isDown = true;
+    let hasFallen = false;
+    const local = await serve(({ path }, send) => {
+      if (path === '/robots.txt') return send(404);
+      if ((hasFallen ||= path === '/b') && (isDown || path === '/c')) return send(503);
+      send(200, profile(['b', 'c']));
+    });
+    const params = { url: `${local.origin}/{user}`, root: 'a', ...SELECTORS, delay: 0, retries: 0 };
+    const run = start(['run', 'friends', '--data', data, ...set(params)]);
+    await expect.poll(async () => (await fetch(`${url}/readyz`)).text()).toContain('site lost');
+    await page.goto(`${url}/pipeline`);
+    await soon('.lead .state').toEqual(['Not working']);
+    await soon('.notice').toContainEqual(expect.stringMatching(/no longer answers \(status 503\).*The crawl waits/));
+    isDown = false;
+    expect((await run.ended).code).toBe(1);
+    await soon('.lead .state').toEqual(['Finished, with work left']);
+    await soon('.notice').toContainEqual(expect.stringContaining('Lists that remain: 1 of 3 (1 failed)'));
   });
 
   it('gives an empty store a command that fits a phone, and fills that store', async () => {

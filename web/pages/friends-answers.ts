@@ -39,7 +39,7 @@ export async function userCards(
   const found = await chainsFromRoot(store, { user, root, limit: CHAINS_DRAWN });
   const profileOf = await profilesOf(store, site, [...user.path, ...(found?.chains.flat() ?? [])]);
   const isOnlyRoot = question.roots.every((one) => one.site !== site);
-  const start = isOnlyRoot ? 'the root' : nameOf(root ?? profileOf(user.path[0] ?? ''));
+  const start = isOnlyRoot ? 'the root' : nameOf(root ?? profileOf((found?.chains[0] ?? user.path)[0] ?? ''));
   const where = onSite(site, question.hasSeveralSites);
   const level = (found?.chains[0]?.length ?? 1) - 1;
   const place = level > 0 ? html`${counted(level, 'step')} from ${start}` : isOnlyRoot ? 'the root' : 'a root';

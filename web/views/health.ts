@@ -10,6 +10,7 @@ const REACHABILITY: Record<string, string> = { yes: 'Yes', no: 'No: only samples
 export function verdictOf(run: RunStatus): { words: string; style: 'good' | 'doubt' | 'bad' | 'over' } {
   if (run.state === 'failed') return { words: 'Failed', style: 'bad' };
   if (run.state === 'silent') return { words: 'Not responding', style: 'bad' };
+  if (run.state === 'finished' && run.alerts.length > 0) return { words: 'Finished, with work left', style: 'doubt' };
   if (run.state !== 'running') return { words: run.state.replace(/^./, (first) => first.toUpperCase()), style: 'over' };
   if (obstaclesOf(run).length > 0) return { words: 'Not working', style: 'bad' };
   return run.alerts.length > 0
@@ -26,14 +27,14 @@ export function badge(run: RunStatus): Markup {
 export function problems(run: RunStatus): Markup[] {
   const notice = (style: string, problem: string, remedy: string): Markup =>
     html`<p class="notice ${style}"><strong>${advice(problem)}</strong> ${advice(remedy)}</p>`;
-  if (run.state === 'failed') return [notice('bad', 'The run failed:', run.error ?? '')];
   if (run.state === 'silent') {
     const problem = `No sign of life for ${timeOf(Date.now() - run.updated)}.`;
     return [notice('bad', problem, 'The run is suspended, stuck or killed. These are its last figures.')];
   }
-  return run.alerts.map(({ problem, remedy, stopsWork }) =>
+  const alerts = run.alerts.map(({ problem, remedy, stopsWork }) =>
     notice(stopsWork ? 'bad' : 'doubt', sentence(problem), sentence(remedy)),
   );
+  return run.state === 'failed' ? [notice('bad', 'The run failed:', run.error ?? ''), ...alerts] : alerts;
 }
 
 /** The few figures that tell how a run is doing. A run has only those that apply to it. */

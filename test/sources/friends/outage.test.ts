@@ -88,5 +88,5 @@ it('ends after max_outage with what remains, and waits again in a resumed run', 
 it('does not count failed users as done', async () => {
   const { progress, seen, run } = await crawlWith((name, send) => name >= 'e' && (send(500), true), { retries: 0 });
   expect([progress, seen]).toEqual([{ done: 4, total: 9 }, []]);
-  expect(run.stages[0].alerts.get('lists remain')().problem).toBe('lists that remain: 5 of 9 (5 failed)');
+  expect(run.stages[0].remainder.problem).toBe('lists that remain: 5 of 9 (5 failed)');
 });

@@ -70,6 +70,18 @@ describe('empty pages', () => {
     expect(await (await crawlerOf(emptyUpTo(9, more)))(options)).toMatchObject({ status: 'fetched', list: 'bc' });
   });
 
+  it('in HTML are followed where the number in the link is a cursor', async () => {
+    const cursors = [9041, 8810, 8802, 7333, 7001];
+    const site = await serve(({ url }, send) => {
+      const at = cursors.indexOf(Number(url.searchParams.get('before'))) + 1;
+      if (url.pathname !== '/a') return send(404);
+      const names = { 0: '<a class=friend>b</a>', 5: '<a class=friend>c</a>' }[at] ?? '';
+      send(200, names + (at < 5 ? `<a rel=next href="?before=${cursors[at]}">` : ''));
+    });
+    const options = { url: `${site.origin}/{user}`, root: 'a', friend: '.friend', next: '[rel=next]', delay: 0 };
+    expect((await crawl(options)).statuses).toEqual({ a: 'fetched', b: 'missing', c: 'missing' });
+  });
+
   it('without end leave the list partial', async () => {
     const { status, log } = await (await crawlerOf(emptyUpTo(Infinity, String)))();
     expect([status, log]).toEqual(['partial', expect.stringContaining('100 pages in a row have no new name')]);
@@ -179,7 +191,7 @@ describe('the shipped pipelines', () => {
     const clock = skippingClock();
     const ann = ['bo', ...Array.from({ length: 9 }, (_, n) => `deactivated${n}`), 'cy'];
     const api = await serveBluesky({ ann, bo: [], cy: [] }, { clock, limit: 4 });
-    const found = await read('bluesky', { api: api.origin, root: 'ann.bsky.test' }, { clock });
+    const found = await read('bluesky', { api: api.origin, root: '@ann.bsky.test' }, { clock });
     expect([api.refused, Object.values(byHandle(found))]).toEqual([0, ['fetched', 'fetched', 'fetched']]);
   });
 });

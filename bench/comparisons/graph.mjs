@@ -5,7 +5,7 @@ import { appendFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { friendsOf } from '../friends/graph.mjs';
 import { crawlArguments, startSite } from '../friends/support.mjs';
-import { measureWeir } from '../import/measure.mjs';
+import { measureWeir } from '../measure.mjs';
 import { scratch, seeded, sql, startWeir } from '../support.mjs';
 
 const PAIRS = 5;

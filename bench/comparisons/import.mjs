@@ -1,11 +1,12 @@
 // `weir import` of an index dump in CSV and of a magnetico database, and its peak memory beside a tenth of the rows.
-// The database is made with the sqlite3 command.
+// The database is made with the sqlite3 command. PostgreSQL copies a tenth of the CSV rows into a table with a trigram index.
 import { deepStrictEqual } from 'node:assert';
-import { createWriteStream } from 'node:fs';
+import { createReadStream, createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { measureWeir } from '../import/measure.mjs';
+import { measureWeir } from '../measure.mjs';
 import { torrents } from '../search/corpus.mjs';
+import { startPostgres } from '../search/postgres.mjs';
 import { scratch, sql, start } from '../support.mjs';
 
 const MEAN_FILES = 15;
@@ -45,24 +46,46 @@ async function magnetico(count) {
 async function measure({ path, expected }) {
   const data = scratch();
   const usage = await measureWeir(['import', path, '--data', data]);
-  const counts = 'SELECT count() AS torrents, sum(file_count) AS files FROM torrent_metadata';
+  const counts = 'SELECT count() AS torrents, ifNull(sum(file_count), 0) AS files FROM torrent_metadata';
   deepStrictEqual(await sql(counts, '--data', data), [expected]);
   return usage;
+}
+
+async function copyIntoPostgres({ path, expected }) {
+  const { name, psql, stop } = await startPostgres();
+  await psql(`CREATE TABLE torrents (infohash text PRIMARY KEY, name text, size bigint, created bigint, seeders int, leechers int);
+    CREATE INDEX ON torrents USING gin (name gin_trgm_ops);`);
+  async function* script() {
+    yield 'COPY torrents FROM STDIN WITH (FORMAT csv, HEADER);\n';
+    yield* createReadStream(path);
+    yield '\\.\nSELECT count(*) FROM torrents;';
+  }
+  const began = performance.now();
+  deepStrictEqual(Number(await psql(script())), expected.torrents);
+  const other = expected.torrents / ((performance.now() - began) / 1000);
+  await stop();
+  return { beside: name, other };
 }
 
 export default async function compare({ full }) {
   const rows = [];
   for (const [name, make, count] of [
-    ['CSV rows with seeders', dump, full ? 5_000_000 : 200_000],
-    [`magnetico's torrents of ${MEAN_FILES} files`, magnetico, full ? 500_000 : 30_000],
+    ['CSV rows with seeders', dump, full ? 2_000_000 : 200_000],
+    [`magnetico's torrents of ${MEAN_FILES} files`, magnetico, full ? 200_000 : 30_000],
   ]) {
-    const small = await measure(await make(count / 10));
+    const tenth = await make(count / 10);
+    const small = await measure(tenth);
     const large = await measure(await make(count));
     const what = `${count.toLocaleString('en')} ${name}`;
     rows.push(
       { what: `${what}, a second`, weir: count / large.seconds },
-      { what: `${what}, a CPU second`, weir: count / large.cpuSeconds },
-      { what: `${what}, peak MB`, weir: large.megabytes, beside: 'a tenth of them', other: small.megabytes },
+      {
+        what: 'a tenth of them, a second',
+        weir: count / 10 / small.seconds,
+        ...(make === dump && (await copyIntoPostgres(tenth))),
+      },
+      { what: 'CPU seconds of the main thread', weir: large.mainSeconds, beside: 'of all', other: large.cpuSeconds },
+      { what: 'peak MB', weir: large.megabytes, beside: 'a tenth of them', other: small.megabytes },
     );
   }
   return rows;

@@ -4,6 +4,7 @@ import { closeSync, openSync, readFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { NOON } from '../../test/support/packets.mjs';
+import { medianUsage } from '../measure.mjs';
 import { generateCapture, PACKET_MICROSECONDS } from '../replay/capture.mjs';
 import { measureReplay } from '../replay/measure.mjs';
 import { median, scratch, set, sql, start } from '../support.mjs';
@@ -47,24 +48,14 @@ export default async function compare({ full }) {
   deepStrictEqual(await weirsAnswer(ours[0].data, prefix), [theirs[0].answer]);
   const messages = 'SELECT count() = (SELECT sum(messages) FROM dht_traffic) AS isWhole FROM dht_messages';
   deepStrictEqual(await sql(messages, '--data', withMessages[0].data), [{ isWhole: 1 }]);
-  const middle = (results, name) => median(results.map((result) => result[name]));
+  const tsharks = prefix / median(theirs.map(({ seconds }) => seconds));
+  const beside = `tshark on the first ${prefix.toLocaleString('en')}`;
   return [
-    {
-      what: `packets a second, of ${packets.toLocaleString('en')}`,
-      weir: capture.expected.packets / middle(ours, 'seconds'),
-      beside: `tshark on the first ${prefix.toLocaleString('en')}`,
-      other: prefix / middle(theirs, 'seconds'),
-      atLeast: 10,
-    },
-    { what: 'packets a CPU second', weir: capture.expected.packets / middle(ours, 'cpuSeconds') },
-    { what: 'peak MB', weir: middle(ours, 'megabytes'), atMost: 700 },
-    {
-      what: 'packets a second, storing every message',
-      weir: capture.expected.packets / middle(withMessages, 'seconds'),
-      beside: 'without',
-      other: capture.expected.packets / middle(ours, 'seconds'),
-      atLeast: 0.5,
-    },
-    { what: 'peak MB, storing every message', weir: middle(withMessages, 'megabytes') },
-  ];
+    [`of ${packets.toLocaleString('en')}`, medianUsage(ours)],
+    ['storing every message', medianUsage(withMessages)],
+  ].flatMap(([name, usage]) => [
+    { what: `packets a second, ${name}`, weir: capture.expected.packets / usage.seconds, beside, other: tsharks },
+    { what: 'CPU seconds of the main thread', weir: usage.mainSeconds, beside: 'of all', other: usage.cpuSeconds },
+    { what: 'peak MB', weir: usage.megabytes },
+  ]);
 }

@@ -4,7 +4,7 @@ import { deepStrictEqual } from 'node:assert';
 import { createWriteStream, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { measureWeir } from '../import/measure.mjs';
+import { measureWeir } from '../measure.mjs';
 import { torrents } from '../search/corpus.mjs';
 import { scratch, sql } from '../support.mjs';
 

@@ -24,7 +24,7 @@ export interface Outlet<Event extends WeirEvent> {
    */
   deliver(events: readonly Event[], commit?: () => void, lane?: Lane): Promise<void>;
   /** @internal The same for events that have passed the source's stretch. */
-  deliverPassed(passed: Passed): Promise<void>;
+  deliverPassed(passed: Passed, commit?: () => void, lane?: Lane): Promise<void>;
   /** For a sender who waits for an answer. Has the sinks write at once, and tells whether the events were committed. */
   deliverAndWait(events: readonly Event[]): Promise<boolean>;
   /** Refuses a pipeline in which this source could commit only at the end of the run. */
@@ -115,9 +115,10 @@ class SourceOutlet<Event extends WeirEvent> implements Outlet<Event> {
     return this.underTicket({ count: events.length, bytes, emit }, commit, lane);
   }
 
-  deliverPassed(passed: Passed): Promise<void> {
+  deliverPassed(passed: Passed, commit?: () => void, lane?: Lane): Promise<void> {
     const { counts, bytes } = passed;
-    return this.underTicket({ count: counts[0] ?? 0, bytes, emit: () => this.stage.stretch?.arrive(passed) });
+    const emit = (): void => this.stage.stretch?.arrive(passed);
+    return this.underTicket({ count: counts[0] ?? 0, bytes, emit }, commit, lane);
   }
 
   private async underTicket(

@@ -29,6 +29,7 @@ import {
   TOPIC_NAME,
 } from '../services/kafka.js';
 import { BadRowError, MessageReader, typesGiven, type MessageOptions } from './kafka/message.js';
+import { PassedMessages, pieceDecoder } from './kafka/pieces.js';
 
 const start = z.string().transform((text, context): MemberOptions['start'] => {
   const word = text.trim().toLowerCase();
@@ -78,6 +79,7 @@ export const kafkaSource = defineSource({
   },
   example: { brokers: ['localhost:9092'], topic: 'torrents', group: 'store', types: ['torrent'] },
   check: checkKafkaOptions,
+  pure: { module: import.meta.url, work: pieceDecoder },
   async run(options, outlet, stage) {
     const { settings, clock } = stage.run;
     if (settings.offline) throw new UsageError(`${stage.id}: this command runs offline, so it can't read from Kafka`);
@@ -118,7 +120,6 @@ function readerFor(
   const [reader, types] = [new MessageReader(options, increasingTime(stage.run.clock)), typesGiven(options)];
   const watchKeys = peerKeyWatcher(stage, topic);
   const eventOf = (partition: number, message: Received): WeirEvent | undefined => {
-    watchKeys(message);
     try {
       const event = reader.eventOf(partition, message);
       if (event) missing.see(event);
@@ -132,15 +133,18 @@ function readerFor(
     return undefined;
   };
   const windows = new PartitionLanes(stage);
+  const passing = stage.stretch && new PassedMessages(stage.stretch);
   return {
     signal: outlet.signal,
     windows,
-    take: (partition, messages, commit) =>
-      outlet.deliver(
-        messages.map((message) => eventOf(partition, message)).filter((event) => event !== undefined),
-        commit,
-        windows.laneOf(partition),
-      ),
+    prepare: (messages) => (missing.isLooking ? undefined : passing?.pass(messages)),
+    take(partition, messages, commit) {
+      messages.forEach(watchKeys);
+      const [passed, lane] = [passing?.resultOf(messages), windows.laneOf(partition)];
+      if (passed) return outlet.deliverPassed(passed, commit, lane);
+      const events = messages.map((message) => eventOf(partition, message)).filter((event) => event !== undefined);
+      return outlet.deliver(events, commit, lane);
+    },
     settled: () => outlet.settled(),
     onConnected: () => noteReached(stage),
     onJoined(partitions) {

@@ -168,6 +168,11 @@ export class GroupMember {
     const { partition, messages } = payload.batch;
     await this.positioning;
     const { assigned, reader } = this;
+    const starts = Array.from(
+      { length: Math.ceil(messages.length / MESSAGES_PER_TAKE) },
+      (_, n) => n * MESSAGES_PER_TAKE,
+    );
+    await Promise.all(starts.map(async (start) => reader.prepare?.(messages.slice(start, start + MESSAGES_PER_TAKE))));
     for (let start = 0; start < messages.length;) {
       await this.awaitBackPressure(payload);
       if (this.ending.signal.aborted || payload.isStale() || !payload.isRunning()) return;

@@ -17,6 +17,8 @@ export interface Received {
 export interface Reader {
   readonly signal: AbortSignal;
   readonly windows: Windows;
+  /** Work on messages that `take` is likely to get next. It must deliver nothing. */
+  prepare?(messages: readonly Received[]): Promise<void> | undefined;
   /** Resolves when the reader can take more. The reader calls `commit` once these and all before them are safe. */
   take(partition: number, messages: readonly Received[], commit: () => void): Promise<void>;
   /** Resolves when no further `commit` will be called. */

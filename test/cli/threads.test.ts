@@ -5,6 +5,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { hashOf } from '../support/events.js';
 import { scratch } from '../support/scratch.js';
+import { describeWithServers, sharedKafka } from '../support/servers.js';
 import { fileWith, parseLines, root, sql, start } from '../support/weir.js';
 
 const PRELOAD = join(root, 'test/support/threads.mjs');
@@ -82,6 +83,23 @@ describe('a pure stream from a file to a file', () => {
     const rows = parseLines(output(run).toString());
     expect(rows).toHaveLength(LINES);
     expect(rows.findIndex(({ time, line }, id) => line !== logLine(id) || time <= rows[id - 1]?.time)).toBe(-1);
+  });
+});
+
+describeWithServers('a pure stream from a topic to a file', () => {
+  it('keeps the order, sets a bad message aside, and commits what it wrote', async () => {
+    const kafka = await sharedKafka();
+    kafka.kcat(
+      ['-P', '-t', 'threads', '-p', '0'],
+      logOf((line, id) => (id === 20_001 ? '{' : line)),
+    );
+    const options = { brokers: [kafka.address], topic: 'threads', group: 'threads', types: ['row'], stop_at_end: true };
+    const command = pipeline('', { source: { kafka: options } });
+    const run = await withThreads('2', command);
+    expect(run).toMatchObject({ code: 1, err: expect.stringContaining('offset 20001: ') });
+    expect(output(run).toString() === expectedLog([20_001])).toBe(true);
+    expect(run.jobs).toBeGreaterThan(0);
+    expect(output(await withThreads('1', command))).toHaveLength(0);
   });
 });
 

@@ -100,7 +100,7 @@ async function linksFrom(
   const parts: Link[][] = [];
   for (let start = 0, total = 0; start < frontier.length; start += KEYS_PER_QUERY) {
     const params = { site: from.site, keys: frontier.slice(start, start + KEYS_PER_QUERY) };
-    const part = await selectRows<Link>(connection, { sql, params, interactive: true });
+    const part = await selectRows<Link>(connection, { sql, params, colocated: true, interactive: true });
     parts.push(part);
     if ((total += part.length) > linksLeft) {
       throw new WeirError(`the search from ${from.name} to ${to.name} runs through more than ${MAX_LINKS} friendships`);
@@ -121,5 +121,6 @@ export function mutualFriends(first: FoundUser, second: FoundUser): Statement {
             GROUP BY key HAVING countIf(user_key = {first:String}) > 0 AND countIf(user_key = {second:String}) > 0
           ) AS shared USING key ORDER BY place`,
     params: { site: first.site, first: first.key, second: second.key },
+    colocated: true,
   };
 }

@@ -101,6 +101,7 @@ function linksTo(connection: Connection, site: string, keys: string[], level: nu
             WHERE ${current} AND level + 1 = {level:UInt32} AND key IN (SELECT user_key FROM _friendships WHERE ${toKeys}))
           ORDER BY friend_key, user_key LIMIT ${MAX_LINKS + 1}`,
     params: { site, keys, level },
+    colocated: true,
     interactive: true,
   });
 }

@@ -20,7 +20,7 @@ export interface Graph {
 /** Users travel as hashes, so that neither side has to hold a table of names. */
 export async function loadGraph(connection: Connection, site: string, signal?: AbortSignal): Promise<Graph> {
   const words = async (sql: string): Promise<Uint32Array> => {
-    const query = { sql, params: { site }, format: 'RowBinary', interactive: true, signal };
+    const query = { sql, params: { site }, format: 'RowBinary', colocated: true, interactive: true, signal };
     const bytes = await buffer(connection.query(query));
     const aligned = bytes.byteOffset % 4 === 0 ? bytes : new Uint8Array(bytes);
     return new Uint32Array(aligned.buffer, aligned.byteOffset, aligned.length / 4);
@@ -61,6 +61,7 @@ export async function namesOf(connection: Connection, site: string, graph: Graph
     sql: `SELECT toString(cityHash64(key)) AS hash, name, fields['handle'] AS handle
           FROM ${knownUsers(`${ON_SITE} AND toString(cityHash64(key)) IN {hashes:Array(String)}`)}`,
     params: { site, hashes },
+    colocated: true,
     interactive: true,
   });
   const names = new Map(rows.map(({ hash, name, handle }) => [hash, handle || name]));

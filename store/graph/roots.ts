@@ -62,6 +62,7 @@ export async function doubtAbout(
     sql: `SELECT count() - partial AS unread, countIf(status = 'partial') AS partial
           FROM ${knownUsers('site = {site:String}')} WHERE ${UNREAD} AND (${own ? isNear : '1'})`,
     params: { site, key, steps, crawl: own?.crawl ?? '' },
+    colocated: true,
     interactive: true,
   });
   const lists = (count: number, one: string, many: string): string | false =>

@@ -89,6 +89,7 @@ function usersWhere(
     sql: `SELECT ${COLUMNS} FROM ${knownUsers(`${ON_SITE} AND ${onKey}`)}
           WHERE ${condition} ORDER BY site, level, key LIMIT ${mostOnASite} BY site`,
     params,
+    colocated: true,
     interactive: true,
   });
 }
@@ -117,6 +118,7 @@ export async function profilesOf(
     selectRows<Profile & { key: string; case_sensitive: boolean }>(connection, {
       sql: `SELECT site, key, case_sensitive, name, url, fields FROM ${knownUsers('site = {site:String} AND key IN {keys:Array(String)}')}`,
       params: { site, keys: [...keys] },
+      colocated: true,
       interactive: true,
     }),
   );
@@ -151,6 +153,7 @@ export async function similarUsers(connection: Connection, typed: string, site =
           SELECT site, name, url, fields FROM ${knownUsers(ON_SITE)} WHERE notEmpty(distances)
           ORDER BY arrayMin(distances), level, name, site LIMIT ${SIMILAR_NAMES}`,
     params: { site, parts: parts.map((part) => nameKey(part.slice(0, MAX_NAME_LENGTH).toWellFormed())) },
+    colocated: true,
     interactive: true,
   });
 }

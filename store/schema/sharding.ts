@@ -1,5 +1,6 @@
 import type { Log } from '../../base/log.js';
 import type { ClusterSchema } from '../connection/cluster/member.js';
+import { GRAPH_VIEWS } from '../graph/shown.js';
 import { writerId } from '../sightings/origins.js';
 import { migrate } from './migrate.js';
 import { TABLES } from './tables.js';
@@ -10,7 +11,7 @@ import { TABLES } from './tables.js';
  */
 const COLOCATED_VIEWS = new Set([
   ...['sightings', 'torrents', 'torrent_metadata', 'files', 'swarms', 'origin_announces', 'purged', 'dht_messages'],
-  ...['users', 'friendships', 'friendship_changes'],
+  ...Object.keys(GRAPH_VIEWS),
   // It reads an index, which only the shards have.
   '_search_words',
 ]);

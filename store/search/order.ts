@@ -164,6 +164,7 @@ export class Matches {
       const leaders = await this.ask<Leader>({
         sql: `SELECT ${LEADER} FROM (SELECT * FROM (${this.scoresOf(isAmong)})
                 WHERE score > 0 ORDER BY score DESC, arrival DESC LIMIT ${limit} WITH TIES)`,
+        colocated: true,
       });
       const rows = await this.rowsAt(leaders, KEYED, [tier.condition]);
       found = byScore(rows, leaders);

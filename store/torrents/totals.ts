@@ -70,7 +70,8 @@ async function refresh(connection: Connection, hashes: string, params: Parameter
   const ranked = insertedColumns(ranks).join(', ');
   await connection.execute({
     sql: `INSERT INTO _ranks (${ranked}) SELECT * FROM (${latestTorrents(ranked, hashes)})
-          WHERE announces > 0 OR seeders IS NOT NULL OR cityHash64(infohash) IN (SELECT short_hash FROM _ranks)`,
+          WHERE announces > 0 OR seeders IS NOT NULL OR cityHash64(infohash) IN (
+            SELECT short_hash FROM _ranks WHERE short_hash IN (SELECT cityHash64(infohash) FROM (${hashes})))`,
     params,
     colocated: true,
   });

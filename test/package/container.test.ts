@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { parseServerUrls } from '../../store/connection/server/address.js';
 import { scratch } from '../support/scratch.js';
 import { root, start } from '../support/weir.js';
 import { serving } from '../web/site.js';
@@ -52,4 +53,16 @@ it("publishes the crawl's ports, and builds from all that the package needs", ()
     .filter((path) => !/^(!|dist|docs)|\.ts$/.test(path))
     .map((path) => `!${path.split('/')[0]}`);
   expect(read('.dockerignore').split('\n')).toEqual(expect.arrayContaining(needed));
+});
+
+it("the cluster's compose file names each server alike to Weir and to ClickHouse, and sets its pipelines rightly", async () => {
+  const { services, configs } = parse(read('compose.cluster.yaml'), { merge: true });
+  const servers = Object.keys(services).filter((name) => services[name].image?.startsWith('clickhouse/'));
+  const addresses = parseServerUrls(services.store.environment.WEIR_CLICKHOUSE.replace(/\$\{.*?\}/, 'secret'));
+  expect(addresses).toEqual(
+    servers.map((name) => ({ origin: `http://${name}:8123`, database: 'weir', username: 'weir', password: 'secret' })),
+  );
+  expect(configs.cluster.content.match(/(?<=<host>)\w+/g)).toEqual(servers);
+  for (const name of ['crawler', 'resolver', 'store'])
+    expect(await start(['check', ...services[name].command.slice(1)]).ended).toMatchObject({ code: 0 });
 });

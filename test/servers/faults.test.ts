@@ -7,15 +7,18 @@ import { hashOf, sighting, T0, torrent } from '../support/events.js';
 import { describeWith } from '../support/needs.js';
 import { scratch } from '../support/scratch.js';
 import {
+  describeWithCluster,
   describeWithServers,
   largeTorrent,
   linesOf,
   pipelineOf,
   range,
   startClickHouse,
+  startCluster,
   startCuttingProxy,
   startKafka,
 } from '../support/servers.js';
+import { opened } from '../support/twin-stores.js';
 import { fileWith, rows, start } from '../support/weir.js';
 
 // The long version sets these: see docs/guarantees.md.
@@ -38,11 +41,10 @@ function eventsOf(round) {
   });
 }
 
-async function expectEachOnce(url, rounds) {
+async function expectEachOnce(flags, rounds) {
   const events = range(rounds).flatMap(eventsOf);
   const [sightings, torrents] = ['sighting', 'torrent'].map((type) => events.filter((event) => event.type === type));
-  const select = async (query) =>
-    (await rows('sql', query, '--clickhouse', url)).map((row) => Object.values(row).join()).sort();
+  const select = async (query) => (await rows('sql', query, ...flags)).map((row) => Object.values(row).join()).sort();
   const announces = (hash) => sightings.filter(({ infohash, kind }) => infohash === hash && kind === 'announce').length;
   expect(await select('SELECT toUnixTimestamp64Micro(time), infohash, kind FROM sightings')).toEqual(
     sightings.map(({ time, infohash, kind }) => [time, infohash, kind].join()).sort(),
@@ -53,7 +55,7 @@ async function expectEachOnce(url, rounds) {
   expect(await select('SELECT infohash, path, size FROM files')).toEqual(
     torrents.flatMap(({ infohash, files }) => files.map(({ path, size }) => [infohash, path, size].join())).sort(),
   );
-  const found = await rows('search', 'torrent', '--limit', '100000', '--clickhouse', url);
+  const found = await rows('search', 'torrent', '--limit', '100000', ...flags);
   expect(found.map(({ infohash }) => infohash).sort()).toEqual(torrents.map(({ infohash }) => infohash).sort());
 }
 
@@ -62,7 +64,7 @@ describeWithServers('faults', () => {
   beforeAll(async () => void ([kafka, server] = await Promise.all([startKafka(), startClickHouse()])));
 
   /** File → Weir → Kafka → Weir → ClickHouse, in small batches and paced, so that a fault meets work in flight. */
-  async function chain(name, url = `${server.url}/${name}`) {
+  async function chain(name, flags = ['--clickhouse', `${server.url}/${name}`]) {
     await kafka.createTopic(name, 4);
     const topic = { brokers: [kafka.address], topic: name };
     const small = { batch_time: '100ms' };
@@ -79,7 +81,7 @@ describeWithServers('faults', () => {
     return {
       lag,
       async startStore() {
-        const store = start(['run', storing, '--data', scratch(), '--clickhouse', url]);
+        const store = start(['run', storing, '--data', scratch(), ...flags]);
         await expect.poll(() => store.output.err).toContain('reads partitions');
         return store;
       },
@@ -100,7 +102,7 @@ describeWithServers('faults', () => {
       async finish(store, rounds) {
         await expect.poll(lag).toBe(0);
         expect(await store.stop()).toMatchObject({ code: 0 });
-        await expectEachOnce(url, rounds);
+        await expectEachOnce(flags, rounds);
       },
     };
   }
@@ -127,13 +129,48 @@ describeWithServers('faults', () => {
     await finish(store, KILLS);
   });
 
+  describeWithCluster('two crawlers, two stores and two shards of two replicas', () => {
+    const timeout = 300_000 + KILLS * 120_000;
+    it(`keep each event once on each replica through ${KILLS} kills, seed ${SEED}`, { timeout }, async () => {
+      const cluster = await startCluster();
+      await opened(cluster.at('whole'));
+      const { startStore, startWriter, finish, lag } = await chain('whole', cluster.at('whole').flags);
+      const stores = await Promise.all([startStore(), startStore()]);
+      const draws = fc.sample(fc.noBias(fc.tuple(fc.nat(1000), fc.nat(3))), { seed: SEED, numRuns: KILLS });
+      for (const [round, [delay, which]] of draws.entries()) {
+        const writers = await Promise.all([startWriter(2 * round), startWriter(2 * round + 1)]);
+        await sleep(delay);
+        const [part, one] = [['clickhouse', 'store', 'writer', 'kafka'][round % 4], which % 2];
+        const victim = { clickhouse: cluster.servers[which], store: stores[one], writer: writers[one], kafka }[part];
+        await victim.stop('SIGKILL');
+        if (part === 'store') stores[one] = await startStore();
+        else if (part === 'writer') writers[one] = await startWriter(2 * round + one);
+        else await sleep(1000).then(() => victim.start());
+        await Promise.all(writers.map(succeeds));
+      }
+      await expect.poll(lag, { timeout }).toBe(0);
+      expect(await stores[0].stop()).toMatchObject({ code: 0 });
+      await finish(stores[1], 2 * KILLS);
+      // The reads above took either replica. No repair has run.
+      for (const view of ['sightings', 'torrents', 'files']) {
+        const body = `SELECT * FROM whole._shard_${view} ORDER BY ALL`;
+        const held = await Promise.all(
+          cluster.servers.map(async ({ url }) => (await fetch(url, { method: 'POST', body })).text()),
+        );
+        expect([held[1], held[3]]).toEqual([held[0], held[2]]);
+        expect(held[0]).not.toBe(held[2]);
+      }
+      await cluster.stop();
+    });
+  });
+
   it('keeps each event once when inserts are applied but their answers are lost', async () => {
     const cut = new Set();
     const port = await startCuttingProxy(server.port, (request) => {
       const [, table] = /INSERT[+ ]INTO[+ ](_sightings|_search|_torrents|_announces)/.exec(request) ?? [];
       return table !== undefined && !cut.has(table) && cut.add(table);
     });
-    const { startStore, startWriter, finish } = await chain('cuts', `http://127.0.0.1:${port}/cuts`);
+    const { startStore, startWriter, finish } = await chain('cuts', ['--clickhouse', `http://127.0.0.1:${port}/cuts`]);
     const store = await startStore();
     await succeeds(await startWriter(0));
     await finish(store, 1);
@@ -181,7 +218,7 @@ describeWithServers('faults', () => {
     it('holds the pipeline up until there is room again', async () => {
       const folder = scratch();
       const cramped = await startClickHouse({ folder, prefix: mounting(`${folder}/data`) });
-      const { startStore, startWriter, finish, lag } = await chain('full', `${cramped.url}/full`);
+      const { startStore, startWriter, finish, lag } = await chain('full', ['--clickhouse', `${cramped.url}/full`]);
       const store = await startStore();
       const disk = `/proc/${cramped.pid}/root${folder}/data`;
       const { blocks, bsize } = statfsSync(disk);

@@ -17,7 +17,7 @@ const graph = Object.fromEntries(
   Object.entries(generateGraph(40)).map(([name, friends]) => [name, friends.map((one) => one.toLowerCase())]),
 );
 
-/** More torrents with one word than a search ranks one by one, their activity, and four sites of friends. */
+/** More torrents with one word than a search ranks one by one, their activity, and three sites of friends, one with two roots. */
 export const MIXED_EVENTS = [
   ...range(1100).map((n) =>
     torrent(n, {
@@ -34,7 +34,7 @@ export const MIXED_EVENTS = [
     }),
   ),
   ...range(40).map((n) => ({ type: 'swarm', time: T0, infohash: hashOf(n * 3), seeders: n, leechers: 1 })),
-  ...range(4).flatMap((n) => eventsOf(`site${n}.test`, graph, `member${n}`)),
+  ...range(4).flatMap((n) => eventsOf(`site${n % 3}.test`, graph, `member${n}`, { crawl: `crawl ${n}` })),
 ];
 
 /** A store that is open until the test file ends. `flags` name it for a command. */

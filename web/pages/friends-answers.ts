@@ -131,10 +131,10 @@ async function mutualCard(
   second: FoundUser,
   where: Markup | false,
 ): Promise<Markup> {
-  const { sql, params } = mutualFriends(first, second);
+  const { sql, ...statement } = mutualFriends(first, second);
   const shared = await selectRows<{ name: string; total: number }>(store, {
     sql: `SELECT name, count() OVER () AS total FROM (${sql}) ORDER BY level, name LIMIT ${MUTUAL_FRIENDS_SHOWN}`,
-    params,
+    ...statement,
   });
   const names = shared.map(({ name }) => name);
   const profileOf = await profilesOf(store, first.site, names);

@@ -32,7 +32,7 @@ async function fileOf(events) {
 }
 
 export default async function compare({ full }) {
-  const [sightingCount, torrentCount] = full ? [2_000_000, 50_000] : [400_000, 10_000];
+  const [sightingCount, torrentCount] = full ? [2_000_000, 50_000] : [200_000, 5000];
   const input = { sightings: await fileOf(sightings(sightingCount)), torrents: await fileOf(torrents(torrentCount)) };
   const words = [...torrents(ROUNDS)].map(({ name }) => name.split(' ')[0]);
   const cluster = await clickHouseCluster({ folder: scratch(), shards: 4, replicas: 1, more: CLUSTERS });

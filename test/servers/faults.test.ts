@@ -146,7 +146,13 @@ describeWithServers('faults', () => {
         if (part === 'store') stores[one] = await startStore();
         else if (part === 'writer') writers[one] = await startWriter(2 * round + one);
         else await sleep(1000).then(() => victim.start());
-        await Promise.all(writers.map(succeeds));
+        for (const [index, writer] of writers.entries()) {
+          // One that starts while the broker is down takes its address for a wrong one.
+          const { code, err } = await writer.ended;
+          if (part === 'kafka' && code === 1 && err.includes("can't reach Kafka"))
+            await succeeds(await startWriter(2 * round + index));
+          else expect(code, err).toBe(0);
+        }
       }
       await expect.poll(lag, { timeout }).toBe(0);
       expect(await stores[0].stop()).toMatchObject({ code: 0 });

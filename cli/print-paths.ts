@@ -68,7 +68,11 @@ export async function printMutualFriends(
   if (pairs.length === 0) return 1;
   const hasHandles = pairs.flat().some(({ fields }) => fields.handle);
   const each = pairs.map((pair) => `(${bind(mutualFriends(...pair))})`).join(' UNION ALL ');
-  await printRows(connection, { sql: `SELECT * ${hasHandles ? '' : 'EXCEPT handle'} FROM (${each})`, colocated: true, signal }, format);
+  await printRows(
+    connection,
+    { sql: `SELECT * ${hasHandles ? '' : 'EXCEPT handle'} FROM (${each})`, colocated: true, signal },
+    format,
+  );
   return unread.length > 0 ? 1 : 0;
 }
 

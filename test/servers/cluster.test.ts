@@ -32,7 +32,10 @@ describeWithCluster('two shards of two replicas', { timeout: 600_000 }, () => {
       const { code, out, err } = await weir(...args, ...flags);
       expect(code, err).toBe(0);
       // Each store has its own id in its origins, and a graph's edges are numbered as they come.
-      return out.replace(/\b[0-9a-f]{12}:|<edge id="\w+"/g, '').split('\n').sort();
+      return out
+        .replace(/\b[0-9a-f]{12}:|<edge id="\w+"/g, '')
+        .split('\n')
+        .sort();
     });
   const askServer = async (n, sql) => {
     const reply = await fetch(`${cluster.servers[n].url}/?database=weir`, { method: 'POST', body: sql });
@@ -138,7 +141,9 @@ describeWithCluster('two shards of two replicas', { timeout: 600_000 }, () => {
     ])('on the page %s', async (path) => {
       const { status } = await alike(async ({ url }) => {
         const reply = await fetch(url + path);
-        const text = (await reply.text()).replaceAll(url, '').replace(/<code>.*?<\/code>|nonce=".*?"|[\d.,]+ m?s\b/gs, '');
+        const text = (await reply.text())
+          .replaceAll(url, '')
+          .replace(/<code>.*?<\/code>|nonce=".*?"|[\d.,]+ m?s\b/gs, '');
         return { status: reply.status, lines: text.split('\n') };
       });
       expect(status).toBe(200);

@@ -66,8 +66,8 @@ export class ClusterConnection implements Connection {
   ) {}
 
   async *query(query: Query): AsyncIterable<Uint8Array> {
-    if (query.guest || routeOf(query.sql) === 'read') return yield* this.read(query);
-    yield await this.change(query, (server, sql) => buffer(server.query({ ...query, sql })));
+    if (query.guest || routeOf(query.sql) === 'read') yield* this.read(query);
+    else yield await this.change(query, (server, sql) => buffer(server.query({ ...query, sql })));
   }
 
   async execute(statement: Statement): Promise<void> {

@@ -47,7 +47,7 @@ export class HttpClient {
 
   async post({ search, body, timeoutMs = 0, signal }: Post): Promise<http.IncomingMessage> {
     const { origin, username, password } = this.address;
-    const url = `${origin}/?${new URLSearchParams(search as Record<string, string>)}`;
+    const url = `${origin}/?${new URLSearchParams(search as Record<string, string>).toString()}`;
     const [auth, headers] = [`${username}:${password}`, { 'user-agent': 'weir' }];
     const request = this.protocol.request(url, { method: 'POST', agent: this.agent, auth, headers, signal });
     request.on('socket', (socket) => {

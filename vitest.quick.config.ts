@@ -8,6 +8,7 @@ export default defineConfig({
     globalSetup: [],
     include: [
       'test/{base,events}/**/*.test.ts',
+      'test/docs/links.test.ts',
       'test/engine/{acknowledgement,dead-letter-file,events,every-operator,expression,flow,imports}.test.ts',
       'test/operators/{aggregate-restarts,block,dedupe,filter,map,rate-limit,sample*,select,tokenize}.test.ts',
       'test/protocols/{bencode,endpoint,magnet,torrent}.test.ts',

@@ -123,7 +123,7 @@ it('a restore that was killed is told, and can be done again', async () => {
   expect(await sql(data, "SELECT count() AS n FROM torrents WHERE name = 'torrent 1'")).toEqual([{ n: 1 }]);
 });
 
-it('a full dead-letter file fails the run, and what it had no room for is not committed', async () => {
+it('a full dead-letter file fails the run, and what it had no space for is not committed', async () => {
   const data = scratch();
   const letters = join(data, 'dead-letters', 'refusing.jsonl');
   mkdirSync(join(data, 'dead-letters'));

@@ -1,5 +1,5 @@
 // Runs the examples in the manual, each page in a folder of its own. CONTRIBUTING.md says how to mark a block.
-import { chmodSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { basename, delimiter, dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { beforeAll, describe, expect, it } from 'vitest';
@@ -97,8 +97,7 @@ async function checkShell({ code, words, output }, user) {
 const CHECKS = { yaml: checkYaml, sql: checkSql, ts: checkProgram, js: checkProgram, sh: checkShell };
 
 describe.each(pages)('%s', (page) => {
-  const text = existsSync(join(root, page)) ? readFileSync(join(root, page), 'utf8') : undefined;
-  const blocks = blocksOf(text ?? '').filter(({ words }) => !words.includes('skip'));
+  const blocks = blocksOf(readFileSync(join(root, page), 'utf8')).filter(({ words }) => !words.includes('skip'));
   for (const [index, { words, code }] of blocks.entries())
     if (words.includes('output')) blocks[index - 1].output = code;
   let user;
@@ -109,11 +108,6 @@ describe.each(pages)('%s', (page) => {
     chmodSync(user.path('node_modules/.bin/weir'), 0o755);
     symlinkSync(join(root, 'sample'), user.path('sample'));
     for (const { file, code } of blocks) if (file) user.write(file, code);
-  });
-
-  it('links to files that exist', () => {
-    const targets = [...text.matchAll(/\]\((?!\w+:|#)([^)#\s]+)[^)]*\)/g)].map(([, target]) => target);
-    expect(targets.filter((target) => !existsSync(join(root, dirname(page), target)))).toEqual([]);
   });
 
   for (const block of blocks.filter(({ language }) => CHECKS[language])) {

@@ -68,7 +68,7 @@ describe('at max_size', async () => {
 const hasMounts = spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'disk', scratch()]).status === 0;
 
 describeWith(hasMounts, 'Linux with user namespaces, for a small disk')('on a full disk', () => {
-  it('a run waits for room, and sql answers in full or gives the cause', async () => {
+  it('a run waits for space, and sql answers in full or gives the cause', async () => {
     const folder = scratch();
     const keeper = spawn('unshare', ['-rm', 'sh', '-c', 'mount -t tmpfs -o size=24m disk "$0" && echo && cat', folder]);
     atEnd(() => keeper.kill());

@@ -1,4 +1,4 @@
-// One pool of threads for all pure work. The main thread is one of them: it does the jobs that no worker has room for.
+// One pool of threads for all pure work. The main thread is one of them: it does the jobs that no worker is free for.
 // So one core, a small input and a dead worker are all the same case.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import Denque from 'denque';

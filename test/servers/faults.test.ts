@@ -221,7 +221,7 @@ describeWithServers('faults', () => {
   const canMount = spawnSync(command, [...args, 'true']).status === 0;
 
   describeWith(canMount, 'Linux with user namespaces, for a small disk')('a full disk', () => {
-    it('holds the pipeline up until there is room again', async () => {
+    it('holds the pipeline up until there is space again', async () => {
       const folder = scratch();
       const cramped = await startClickHouse({ folder, prefix: mounting(`${folder}/data`) });
       const { startStore, startWriter, finish, lag } = await chain('full', ['--clickhouse', `${cramped.url}/full`]);

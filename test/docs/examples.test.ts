@@ -96,8 +96,12 @@ async function checkShell({ code, words, output }, user) {
 
 const CHECKS = { yaml: checkYaml, sql: checkSql, ts: checkProgram, js: checkProgram, sh: checkShell };
 
-describe.each(pages)('%s', (page) => {
-  const blocks = blocksOf(readFileSync(join(root, page), 'utf8')).filter(({ words }) => !words.includes('skip'));
+const examplesIn = (page) =>
+  blocksOf(readFileSync(join(root, page), 'utf8')).filter(({ words }) => !words.includes('skip'));
+const hasChecks = (page) => examplesIn(page).some(({ language }) => CHECKS[language]);
+
+describe.each(pages.filter(hasChecks))('%s', (page) => {
+  const blocks = examplesIn(page);
   for (const [index, { words, code }] of blocks.entries())
     if (words.includes('output')) blocks[index - 1].output = code;
   let user;

@@ -111,6 +111,7 @@ describeWithCluster('two shards of two replicas', { timeout: 600_000 }, () => {
       'SELECT category, name FROM torrents ORDER BY size DESC, infohash LIMIT 2 BY category',
       'SELECT uniqExact(client), medianExact(port), count(DISTINCT kind) FROM sightings',
       'SELECT count() FROM weir.torrents JOIN weir.notes USING infohash',
+      'SELECT count() FROM weir._own_notes FINAL',
       'SELECT infohash FROM sightings EXCEPT SELECT infohash FROM torrents',
     ])('to %s', async (sql) => {
       const rows = await alike(async ({ connection }) =>

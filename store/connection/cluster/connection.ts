@@ -18,6 +18,7 @@ import { allEnded, isReady, Members } from './members.js';
 import {
   fillsNewTable,
   hasSubquery,
+  movedTo,
   readingFrom,
   routeOf,
   unquoted,
@@ -50,8 +51,6 @@ export async function connectCluster(
     throw error;
   }
 }
-
-const acrossShards = ({ sql, colocated }: Statement): string => (colocated ? sql : withGlobalSubqueries(sql));
 
 /**
  * Several servers as one. Reads and inserts go through any server's `Distributed` tables, which do all the routing of
@@ -112,8 +111,9 @@ export class ClusterConnection implements Connection {
 
   /** A server sends nothing until its result is whole, so another can take over up to the first bytes. */
   private async *read(query: Query): AsyncIterable<Uint8Array> {
+    const sql = await this.acrossShards(query);
     const { first, chunks } = await this.askOne(async ({ front }) => {
-      const chunks = front.query({ ...query, sql: acrossShards(query) })[Symbol.asyncIterator]();
+      const chunks = front.query({ ...query, sql })[Symbol.asyncIterator]();
       return { first: await chunks.next(), chunks };
     });
     try {
@@ -130,7 +130,7 @@ export class ClusterConnection implements Connection {
     const { sql, colocated } = statement;
     const front = frontOf(this.database);
     if (routeOf(sql) === 'insert') {
-      const routed = withTarget(acrossShards(statement), (table, database = front) =>
+      const routed = withTarget(await this.acrossShards(statement), (table, database = front) =>
         [front, this.database].includes(database) ? quoteName(distributedName(table)) : undefined,
       );
       return this.throughFront((server) => run(server, routed));
@@ -140,6 +140,13 @@ export class ClusterConnection implements Connection {
     }
     const local = hasSubquery(sql) && !colocated ? readingFrom(sql, front, await this.tableNames()) : sql;
     return (await this.onEveryServer((server) => run(server, local)))[0] as Result;
+  }
+
+  /** A table that is named with the store's database would be one shard's part of it. */
+  private async acrossShards({ sql, colocated }: Statement): Promise<string> {
+    const isQualified = new RegExp(`\\b${this.database}[\`"]?\\.`).test(sql);
+    const whole = isQualified ? movedTo(sql, this.database, frontOf(this.database), await this.tableNames()) : sql;
+    return colocated ? whole : withGlobalSubqueries(whole);
   }
 
   private async tableNames(): Promise<Set<string>> {

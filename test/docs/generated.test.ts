@@ -29,7 +29,7 @@ describe('the JSON Schema', () => {
   it('accepts the shipped pipelines and templates', () => {
     const templates = ['starter/pipeline.yaml', 'plugin/plugin.yaml'].map((file) => join(root, 'examples', file));
     const files = [...shippedPipelines().map(findPipeline), ...templates];
-    expect(files.filter((file) => !validate(parse(readFileSync(file, 'utf8'))))).toEqual([]);
+    expect(files.filter((file) => !validate(parse(readFileSync(file, 'utf8'), { merge: true })))).toEqual([]);
   });
 
   it('accepts every example, and a parameter for every option', () => {

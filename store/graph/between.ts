@@ -5,6 +5,7 @@ import { isKnownFriendship, knownUsers } from './shown.js';
 import type { FoundUser } from './users.js';
 
 const MAX_LINKS = 3_000_000;
+const ON_SITE = 'site = {site:String}';
 
 export interface ChainQuestion {
   from: FoundUser;
@@ -90,8 +91,12 @@ async function linksFrom(
   { near, far, frontier }: Side,
   linksLeft: number,
 ): Promise<Link[]> {
-  const where = (end: string): string =>
-    `FROM _friendships WHERE ${isKnownFriendship()} AND ${end} IN {keys:Array(String)}`;
+  const listers = {
+    user_key: 'key IN {keys:Array(String)}',
+    friend_key: `key IN (SELECT user_key FROM _friendships WHERE ${ON_SITE} AND friend_key IN {keys:Array(String)})`,
+  };
+  const where = (end: Side['near']): string =>
+    `FROM _friendships WHERE ${isKnownFriendship(ON_SITE, listers[end])} AND ${end} IN {keys:Array(String)}`;
   const reversed = `UNION ALL SELECT friend_key, user_key, user, toUInt32(${BACKWARDS}) ${where(far)}`;
   // Grouping removes the repeats of a row for less than FINAL costs, which would read the columns of every row.
   const sql = `SELECT a AS user_key, b AS friend_key, min(name) AS friend, min(place) AS position
@@ -113,11 +118,11 @@ async function linksFrom(
 export function mutualFriends(first: FoundUser, second: FoundUser): Statement {
   return {
     sql: `SELECT site, name, level, status, url, handle FROM (
-            SELECT site, key, name, level, status, url, fields['handle'] AS handle FROM ${knownUsers('site = {site:String}')}
+            SELECT site, key, name, level, status, url, fields['handle'] AS handle FROM ${knownUsers(ON_SITE)}
           ) AS known
           JOIN (
             SELECT friend_key AS key, minIf(position, user_key = {first:String}) AS place FROM _friendships
-            WHERE ${isKnownFriendship()} AND user_key IN ({first:String}, {second:String})
+            WHERE ${isKnownFriendship(ON_SITE, 'key IN ({first:String}, {second:String})')} AND user_key IN ({first:String}, {second:String})
             GROUP BY key HAVING countIf(user_key = {first:String}) > 0 AND countIf(user_key = {second:String}) > 0
           ) AS shared USING key ORDER BY place`,
     params: { site: first.site, first: first.key, second: second.key },

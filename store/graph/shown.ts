@@ -47,10 +47,13 @@ export function knownUsers(condition = '1'): string {
     ${ofSeveral(condition)})`;
 }
 
-/** The condition on rows of `_friendships`, for the sites that `onSite` picks. */
-export function isKnownFriendship(onSite = 'site = {site:String}'): string {
+/**
+ * The condition on rows of `_friendships`, for the sites that `onSite` picks. A query of a few lists names their users'
+ * `key` in `listers`, which spares the merging of everyone else.
+ */
+export function isKnownFriendship(onSite = 'site = {site:String}', listers = '1'): string {
   const outdated = `SELECT site, key, arrayJoin(arrayExcept(groupArray(u.crawl), [argMax(u.crawl, ${LAST_READ})]))
-    ${ofSeveral(onSite)}`;
+    ${ofSeveral(`${onSite} AND ${listers}`)}`;
   return `${onSite} AND ${IN_SHOWN_CRAWL} AND (site, user_key, crawl) NOT IN (${outdated})`;
 }
 

@@ -90,14 +90,19 @@ class Pool {
 
   private async start(): Promise<void> {
     const { Piscina } = await import('piscina');
-    this.workers = new Piscina({
+    const workers = new Piscina({
       filename: new URL('task.js', import.meta.url).href,
       minThreads: this.size - 1,
       maxThreads: this.size - 1,
       concurrentTasksPerWorker: JOBS_PER_WORKER,
       // With it, a worker that waits for a job would not finish the asynchronous ones that it has.
       atomics: 'disabled',
-    }).on('error', () => undefined);
+    });
+    // Jobs would wait for ever for a worker that could not start. Destroying the pool gives them back.
+    this.workers = workers.on('error', () => {
+      if (this.workers === workers) this.workers = undefined;
+      void workers.destroy();
+    });
     this.dispatch();
   }
 

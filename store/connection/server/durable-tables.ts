@@ -12,6 +12,8 @@ const NO_RIGHT_CODES = new Set([164, 497, SETTING_CONSTRAINT_VIOLATION]);
  */
 export class DurableTables {
   private readonly covered = new Set<string>();
+  /** Settings that the profile pins. Each new table would otherwise have them tried again on all tables. */
+  private readonly pinned = new Set<string>();
   private hasWarned = false;
 
   constructor(
@@ -40,7 +42,7 @@ export class DurableTables {
     const wanted = await this.missingFromDefaults();
     for (const { name, engine } of tables) {
       // A value that the table states is its owner's choice.
-      const missing = wanted.filter(([setting]) => !engine.includes(` ${setting} = `));
+      const missing = wanted.filter(([setting]) => !this.pinned.has(setting) && !engine.includes(` ${setting} = `));
       if (missing.length > 0) await this.alter(name, missing);
       this.covered.add(name);
     }
@@ -65,10 +67,12 @@ export class DurableTables {
       await this.connection.execute({ sql: `ALTER TABLE ${quoteName(table)} MODIFY SETTING ${changes}` });
     } catch (error) {
       if (!isRefused(error)) throw error;
-      if ((error as QueryError).code === SETTING_CONSTRAINT_VIOLATION && settings.length > 1) {
+      const isPinned = (error as QueryError).code === SETTING_CONSTRAINT_VIOLATION;
+      if (isPinned && settings.length > 1) {
         for (const setting of settings) await this.alter(table, [setting]);
         return;
       }
+      if (isPinned) for (const [name] of settings) this.pinned.add(name);
       if (this.hasWarned) return;
       this.hasWarned = true;
       this.log.warn(

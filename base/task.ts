@@ -23,8 +23,8 @@ export async function timed<In, Out>(work: Task<In, Out>['work'], input: In): Pr
   return { output: await work(input), ms: performance.now() - start };
 }
 
-/** What a worker thread runs. */
-export default async function doJob({ module, name, input }: Job): Promise<Done<unknown>> {
+/** What a worker thread runs. It gives nothing if the work throws. */
+export default async function doJob({ module, name, input }: Job): Promise<Done<unknown> | undefined> {
   const exported = (await import(module)) as Record<string, (input: unknown) => unknown>;
-  return timed(exported[name] as (input: unknown) => unknown, input);
+  return timed(exported[name] as (input: unknown) => unknown, input).catch(() => undefined);
 }

@@ -12,6 +12,8 @@ const BUSY = { ms: 250, ofMs: 1000, lastsMs: 10_000 };
 const MOST_MS_OF_ONE_JOB = 25;
 /** Enough that a worker isn't idle while the main thread does a job of its own. */
 const JOBS_PER_WORKER = 4;
+/** After this many deaths of a worker, the main thread does the rest of a busy time alone. */
+const MOST_RESTARTS = 3;
 
 interface Waiting {
   task: Task<never, unknown>;
@@ -29,6 +31,7 @@ class Pool {
   private workers: Piscina | undefined;
   private idleTimer: NodeJS.Timeout | undefined;
   private sent = 0;
+  private losses = 0;
   private isWorkingHere = false;
   private second = { start: 0, ms: 0 };
 
@@ -50,16 +53,14 @@ class Pool {
   private async send(job: Waiting, workers: Piscina): Promise<void> {
     const { task, input } = job;
     this.sent++;
-    try {
-      this.finish(
-        job,
-        (await workers.run({ module: task.module, name: task.work.name, input } satisfies Job)) as Done<unknown>,
-      );
-      this.doneByWorkers++;
-    } catch {
-      this.queue.unshift({ ...job, staysHere: true });
-    }
+    const done = (await workers
+      .run({ module: task.module, name: task.work.name, input } satisfies Job)
+      .catch(() => this.lose(workers))) as Done<unknown> | undefined;
     this.sent--;
+    if (done) {
+      this.doneByWorkers++;
+      this.finish(job, done);
+    } else this.queue.unshift({ ...job, staysHere: true });
     this.dispatch();
   }
 
@@ -98,12 +99,18 @@ class Pool {
       // With it, a worker that waits for a job would not finish the asynchronous ones that it has.
       atomics: 'disabled',
     });
-    // Jobs would wait for ever for a worker that could not start. Destroying the pool gives them back.
-    this.workers = workers.on('error', () => {
-      if (this.workers === workers) this.workers = undefined;
-      void workers.destroy();
-    });
+    this.workers = workers.on('error', () => this.lose(workers));
     this.dispatch();
+  }
+
+  /** Jobs would wait for ever for a worker that can't be replaced. Ending all workers gives them back. */
+  private lose(workers: Piscina): void {
+    if (this.workers !== workers) return;
+    this.workers = undefined;
+    void workers.destroy();
+    if (++this.losses > MOST_RESTARTS) return;
+    clearTimeout(this.idleTimer);
+    this.idleTimer = undefined;
   }
 
   private async stop(started: Promise<void>): Promise<void> {

@@ -3,7 +3,7 @@ import type { Mechanism } from 'kafkajs';
 import { z } from 'zod';
 import { causeOf } from '../../base/errors.js';
 import { withoutSecrets } from '../../base/secret.js';
-import { isPassing } from '../web/reply.js';
+import { isPassing } from '../../protocols/web/reply.js';
 import { KafkaFailure } from './failure.js';
 
 /** Gives a token that is valid now. */

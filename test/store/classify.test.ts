@@ -99,7 +99,7 @@ it.each([
   expect(withFiles(name, ...paths)).toMatchObject(wanted);
 });
 
-it("believes an index that calls a program software, but not one that calls it a film", () => {
+it('believes an index that calls a program software, but not one that calls it a film', () => {
   const stated = (content) => classify({ name: 'Fjord 2021 1080p', files: [{ path: 'a.exe', size: 1 }], content });
   expect(['software', 'movie'].map((content) => stated(content).content)).toEqual(['software', 'fake']);
 });

@@ -132,7 +132,9 @@ it('reads again the names that the second release misread, and only those', asyn
   const searched = stored.map(([name], n) => [...keyOf(n), name.toLowerCase()]);
   await insertRows(connection, '_search', ['infohash', 'added', 'revision', 'name_text'], searched);
   await migrate(connection, 'old', log);
-  expect(await values('SELECT content, title, year, seasons, revision > 2 FROM _torrents FINAL ORDER BY added')).toEqual([
+  expect(
+    await values('SELECT content, title, year, seasons, revision > 2 FROM _torrents FINAL ORDER BY added'),
+  ).toEqual([
     'movie Der lange Frühling 2017  1',
     'tv Pond Patrol  2 1',
     'tv Pond Life  2014 1',

@@ -46,7 +46,13 @@ beforeAll(async () => {
   const store = await testStore();
   url = await servingHere(store);
   capsWithoutIds = await (await fetch(`${url}/api?t=caps`)).text();
-  const swarm = (key, seeders, time = Date.now() * 1000) => ({ type: 'swarm', time, infohash: hashOf(key), seeders, leechers: 2 });
+  const swarm = (key, seeders, time = Date.now() * 1000) => ({
+    type: 'swarm',
+    time,
+    infohash: hashOf(key),
+    seeders,
+    leechers: 2,
+  });
   await store.add([
     ...Object.entries(RELEASES).map(([key, [name, extension]], n) =>
       torrent(n, { infohash: hashOf(key), name, files: [{ path: `a.${extension}`, size: 1 }], fields: IDS[key] }),

@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
@@ -5,8 +6,8 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     setupFiles: ['test/support/setup.ts'],
     globalSetup: ['test/support/servers/shared.mjs'],
-    // Suites mostly wait for their peers, so no core is left spare.
-    maxWorkers: '100%',
+    // Suites often wait for their peers, so one more runs than there are cores.
+    maxWorkers: availableParallelism() + 1,
     // Suites start real peers and servers, which are slow on a busy machine. No test measures speed.
     testTimeout: 120_000,
     hookTimeout: 600_000,

@@ -44,6 +44,8 @@ export type BatchOptions = z.output<z.ZodObject<typeof batchOptions>>;
 
 /** This much in a sink doesn't count towards back-pressure. Otherwise each stall would flush a sparse branch. */
 const FEW_BYTES = 4 * 2 ** 20;
+/** Packs are cheap to keep, so the source may fill the next batch while one is written. */
+const FEW_BYTES_IN_PACKS = 32 * 2 ** 20;
 
 /** Writes its input in batches, and completes when the last is written. */
 export function sinkOperator<Event extends WeirEvent>(
@@ -131,7 +133,8 @@ class BatchingSink<Event extends WeirEvent> {
 
   private enqueue(count: number, bytes: number): HoldKind {
     this.stage.queued += count;
-    return (this.queuedBytes += bytes) < FEW_BYTES ? 'batch' : 'queue';
+    const few = this.batches.peekFront()?.packs.length ? FEW_BYTES_IN_PACKS : FEW_BYTES;
+    return (this.queuedBytes += bytes) < few ? 'batch' : 'queue';
   }
 
   /** Has what waits written as soon as the writer is free. Until then, the last batch can still grow. */

@@ -70,8 +70,8 @@ async function copyIntoPostgres({ path, expected }) {
 export default async function compare({ full }) {
   const rows = [];
   for (const [name, make, count] of [
-    ['CSV rows with seeders', dump, full ? 2_000_000 : 200_000],
-    [`magnetico's torrents of ${MEAN_FILES} files`, magnetico, full ? 200_000 : 30_000],
+    ['CSV rows with seeders', dump, full ? 1_000_000 : 200_000],
+    [`magnetico's torrents of ${MEAN_FILES} files`, magnetico, full ? 100_000 : 30_000],
   ]) {
     const tenth = await make(count / 10);
     const small = await measure(tenth);

@@ -35,7 +35,7 @@ async function logJob(count) {
 }
 
 export default async function compare({ full }) {
-  const [count, rounds] = full ? [1_000_000, 5] : [500_000, 1];
+  const [count, rounds] = full ? [1_000_000, 3] : [500_000, 1];
   const job = await logJob(count);
   const runs = { all: [], one: [], query: [] };
   for (let round = 0; round < rounds; round++) {

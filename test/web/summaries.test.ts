@@ -41,6 +41,7 @@ it('never passes off an earlier "no data" as the present', async () => {
   let answer = async () => NO_ROWS;
   const connection = {
     async *query({ sql }) {
+      if (sql.includes('total_rows')) yield Buffer.from('{"name":"_torrents"}\n');
       if (sql.includes(shippedReport('sizes').query)) yield Buffer.from(await answer());
     },
   };

@@ -24,17 +24,24 @@ streams:
           lists: ${blocklists}
           abuse: ${block_abuse}
 
-  torrents:
+  names:
     from: files
     only: [torrent]
     operators:
       - tokenize
+
+  swarms:
+    from: files
+    only: [swarm]
+
+  torrents:
+    from: [names, swarms] # a torrent that comes with its seeders is written once
     sinks:
       - clickhouse
 
   counts:
     from: files
-    only: [swarm, activity, sighting, message, traffic, user, friendship] # all but the first two come from data sets
+    only: [activity, sighting, message, traffic, user, friendship] # all but the first come from data sets
     sinks:
       - clickhouse:
           keep_addresses: ${keep_addresses}

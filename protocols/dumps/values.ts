@@ -33,11 +33,14 @@ export function readName(value: unknown): string {
 
 /** Databases export 64-bit numbers as text, and spreadsheets group their digits. "1.234" could be either. */
 function wholeNumber(value: unknown): number | undefined {
-  const text = typeof value === 'string' ? value.trim().normalize('NFKC') : '';
+  const number = typeof value === 'string' ? Number(/^\d+$/.test(value) ? value : digitsIn(value)) : value;
+  return Number.isSafeInteger(number) && (number as number) >= 0 ? (number as number) : undefined;
+}
+
+function digitsIn(typed: string): string | undefined {
+  const text = typed.trim().normalize('NFKC');
   const isGrouped = /^[1-9]\d{0,2}(([,'’\s]\d{3})+|(\.\d{3}){2,})$/.test(text);
-  const digits = isGrouped ? text.replace(/\D/g, '') : /^(\d+)(?:[.,]00?)?$/.exec(text)?.[1];
-  const number = typeof value === 'number' ? value : Number(digits);
-  return Number.isSafeInteger(number) && number >= 0 ? number : undefined;
+  return isGrouped ? text.replace(/\D/g, '') : /^(\d+)(?:[.,]00?)?$/.exec(text)?.[1];
 }
 
 function notWhole(value: unknown, expected: string): FormatError {

@@ -124,10 +124,12 @@ export async function insertRows(
   columns: readonly string[],
   rows: readonly (readonly unknown[])[],
 ): Promise<void> {
-  if (rows.length === 0) return;
-  // The format allows commas between rows, and one call of `stringify` takes half the time of one for each.
-  await connection.insert(table, columns, Buffer.from(JSON.stringify(rows).slice(1, -1)));
+  if (rows.length > 0) await connection.insert(table, columns, compactRows(rows));
 }
+
+/** As JSONCompactEachRow. It allows commas between rows, and one call of `stringify` takes half the time of one for each. */
+export const compactRows = (rows: readonly (readonly unknown[])[]): Buffer =>
+  Buffer.from(JSON.stringify(rows)).subarray(1, -1);
 
 /** Microseconds as the text that a `DateTime64(6)` column reads exactly. */
 export function toDateTime(microseconds: number): string {

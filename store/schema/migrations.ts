@@ -14,6 +14,7 @@ import { originsMigration } from './migrations/012-origins.js';
 import { fieldsMigration } from './migrations/013-fields.js';
 import { searchMigration } from './migrations/014-search.js';
 import { rootsMigration } from './migrations/015-roots.js';
+import { searchMergesMigration } from './migrations/016-search-merges.js';
 
 export const migrations: readonly Migration[] = [
   sightingsMigration,
@@ -31,4 +32,5 @@ export const migrations: readonly Migration[] = [
   fieldsMigration,
   searchMigration,
   rootsMigration,
+  searchMergesMigration,
 ];

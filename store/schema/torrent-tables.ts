@@ -120,7 +120,9 @@ export const search: Table = {
     folded_paths: zstd('String', 3),
     ...INDEXED_COLUMNS,
   },
-  engine: 'ReplacingMergeTree',
+  // A row that is written twice stays twice, which searches allow for. An engine that drops rows would build the text
+  // indexes anew in each merge, with memory that grows with the part.
+  engine: 'MergeTree',
   key: ['added', 'infohash', 'revision'],
   ...BY_HASH,
   derivedFrom: 'torrents',

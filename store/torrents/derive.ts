@@ -4,7 +4,7 @@ import { inSlices, type Work } from '../../base/slices.js';
 import type { Task } from '../../base/task.js';
 import { classify, type Content } from '../../protocols/release-names/classify.js';
 import type { File } from '../../protocols/release-names/file-kinds.js';
-import { toDateTime } from '../connection/connection.js';
+import { compactRows, toDateTime } from '../connection/connection.js';
 import { textColumnsOf } from '../search/rows.js';
 import { MAX_PATH_CHARACTERS, normalisedTextOf, type NormalisedText } from '../search/tokenize.js';
 import type { StoredCopy } from './stored.js';
@@ -24,11 +24,10 @@ export interface Version {
   verified: boolean;
   revision: number;
   written: number;
-  totals: StoredCopy['totals'] | undefined;
+  totals: Partial<StoredCopy['totals']> | undefined;
 }
 
 const SHARED = 'added infohash revision size private category content year resolution codec seasons episodes aired';
-const NO_TOTALS = { announces: 0, first_sighted: null, last_sighted: null, seeders: null, leechers: null, fields: {} };
 
 /** For each table, in the order of the values below. */
 export const DERIVED_COLUMNS = {
@@ -50,17 +49,23 @@ export async function deriveRows(input: {
   versions: Version[];
   now: number;
 }): Promise<Record<DerivedTable, Uint8Array>> {
-  const lines: Record<DerivedTable, string[]> = { _search: [], _second_hashes: [], _files: [], _torrents: [] };
-  await inSlices(
-    addRows(input.versions, input.now, (table, values) => lines[table].push(`${JSON.stringify(values)}\n`)),
-  );
-  const entries = Object.entries(lines).map(([table, own]) => [table, Buffer.from(own.join(''))]);
+  const rows: Record<DerivedTable, unknown[][]> = { _search: [], _second_hashes: [], _files: [], _torrents: [] };
+  await inSlices(addRows(input.versions, input.now, (table, values) => rows[table].push(values)));
+  const entries = Object.entries(rows).map(([table, own]) => [table, compactRows(own)]);
   return Object.fromEntries(entries) as Record<DerivedTable, Uint8Array>;
 }
 
 function* addRows(versions: Version[], now: number, add: (table: DerivedTable, values: unknown[]) => void): Work<void> {
   for (const torrent of versions) {
-    const { infohash, infohash_v2, name, content, files, revision, totals = NO_TOTALS } = torrent;
+    const { infohash, infohash_v2, name, content, files, revision, totals = {} } = torrent;
+    const {
+      announces = 0,
+      first_sighted = null,
+      last_sighted = null,
+      seeders = null,
+      leechers = null,
+      fields = {},
+    } = totals;
     const read = classify({ name, files, content });
     const shared = [
       ...[toDateTime(torrent.time), infohash, revision, torrent.size, torrent.isPrivate, read.category, read.content],
@@ -76,7 +81,7 @@ function* addRows(versions: Version[], now: number, add: (table: DerivedTable, v
       ...shared,
       ...[infohash_v2, name, torrent.raw_name, torrent.comment, read.title, content ?? '', files.length || null],
       ...[torrent.verified, String((BigInt(revision) << 48n) + BigInt(now)), torrent.written],
-      ...[totals.announces, totals.first_sighted, totals.last_sighted, totals.seeders, totals.leechers, totals.fields],
+      ...[announces, first_sighted, last_sighted, seeders, leechers, fields],
     ]);
     yield;
   }

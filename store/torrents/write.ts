@@ -20,17 +20,28 @@ interface Change {
   copy: Copy;
   before: StoredCopy | undefined;
   written: number;
+  estimate?: Estimate | undefined;
+}
+
+interface Estimate {
+  infohash: string;
+  seeders: number;
+  leechers: number;
 }
 
 const LAST_REVISION = 255;
 /** A job of about 20 ms. A name takes as long as this many paths. */
 const [NAMES_PER_JOB, PATHS_PER_NAME] = [400, 20];
 
-/** Stores what is new in the torrents, or better than what the store has. `written` is the time of this write. */
+/**
+ * Stores what is new in the torrents, or better than what the store has. `written` is the time of this write. A new
+ * torrent starts with its totals from `estimates`, which are stored already, so that settling needn't write it again.
+ */
 export async function storeTorrents(
   connection: Connection,
   torrents: readonly GivenTorrent[],
   written: number,
+  estimates: readonly Estimate[] = [],
 ): Promise<void> {
   const stored = await storedCopies(connection, [...new Set(torrents.map(({ infohash }) => infohash))]);
   const best = new Map<string, Copy>(stored);
@@ -44,7 +55,13 @@ export async function storeTorrents(
     const kept = best.get(copy.infohash);
     best.set(copy.infohash, kept ? merged(kept, copy) : copy);
   }
-  const changes = [...best.values()].map((copy) => ({ copy, before: stored.get(copy.infohash), written }));
+  const estimateOf = new Map(estimates.map((estimate) => [estimate.infohash, estimate]));
+  const changes = [...best].map(([hash, copy]) => ({
+    copy,
+    before: stored.get(hash),
+    written,
+    estimate: estimateOf.get(hash),
+  }));
   await levelTorrents(
     connection,
     changes.flatMap(({ copy, before }) => (copy === before ? copy.infohash : [])),
@@ -99,7 +116,7 @@ function inJobs(changes: readonly Change[]): Version[][] {
   return jobs;
 }
 
-function versionOf({ copy, before, written }: Change): Version {
+function versionOf({ copy, before, written, estimate }: Change): Version {
   return {
     time: copy.time,
     infohash: copy.infohash,
@@ -115,6 +132,6 @@ function versionOf({ copy, before, written }: Change): Version {
     // Two processes may each store a first copy at once, and the better must win.
     revision: Math.min(LAST_REVISION, Math.max(before?.revision ?? 0, qualityOf(copy)) + 1),
     written,
-    totals: before?.totals,
+    totals: before?.totals ?? (estimate && { seeders: estimate.seeders, leechers: estimate.leechers }),
   };
 }

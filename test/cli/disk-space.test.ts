@@ -61,7 +61,7 @@ describe('at max_size', async () => {
     expect(evicted.length).toBeLessThan(50);
     expect(evicted).toEqual(range(evicted.length, 10));
     expect(await has(2000)).toBe(true);
-    expect(await selectRows(connection, { sql: 'SELECT count() AS n FROM _search FINAL' })).toEqual([{ n: left.size }]);
+    expect(await selectRows(connection, { sql: 'SELECT count() AS n FROM _search' })).toEqual([{ n: left.size }]);
   });
 });
 

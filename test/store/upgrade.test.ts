@@ -56,7 +56,9 @@ async function expectWhole() {
   expect(await values('SELECT seeders FROM swarms')).toEqual(['5']);
   expect(await found('οδυσσευσ', 'exact')).toHaveLength(1);
   expect(await values('SELECT name, kind, sightings FROM origins')).toEqual(['before-upgrade import 30']);
-  expect(await values('SELECT count() FROM files UNION ALL SELECT count() FROM _search FINAL')).toEqual(['2', '2']);
+  expect(
+    await values('SELECT count() FROM files UNION ALL SELECT uniqExact(infohash, added, revision) FROM _search'),
+  ).toEqual(['2', '2']);
 }
 
 const schema = async () => [

@@ -1,4 +1,4 @@
-import type { Friendship, User, WeirEvent } from '../../../events/index.js';
+import type { Friendship, Swarm, Torrent, User, WeirEvent } from '../../../events/index.js';
 import { storeActivity } from './activity.js';
 import type { Destination } from './destination.js';
 import { storeFriends } from './friends.js';
@@ -17,12 +17,22 @@ const writeFriends: Write<User | Friendship> = ({ connection }, events) =>
     events.filter((event) => event.type === 'friendship'),
   );
 
+const writeCatalogue: Write<Torrent | Swarm> = async (to, events) => {
+  const swarms = events.filter((event) => event.type === 'swarm');
+  await storeSwarms(to, swarms);
+  await writeTorrents(
+    to,
+    events.filter((event) => event.type === 'torrent'),
+    swarms,
+  );
+};
+
 /** What writes each of Weir's own types of event. Types that share a function are written in one call. */
 export const WRITERS = new Map(
   Object.entries({
     sighting: storeSightings,
-    torrent: writeTorrents,
-    swarm: storeSwarms,
+    torrent: writeCatalogue,
+    swarm: writeCatalogue,
     activity: storeActivity,
     traffic: storeTraffic,
     message: storeMessages,

@@ -1,4 +1,5 @@
 import { RejectedError } from '../../../base/errors.js';
+import type { Swarm } from '../../../events/swarm.js';
 import { torrent, type Torrent } from '../../../events/torrent.js';
 import { insertColumns } from '../../../store/schema/insert.js';
 import { fields } from '../../../store/schema/torrent-tables.js';
@@ -17,7 +18,11 @@ interface FieldRow {
   version: number;
 }
 
-export async function writeTorrents({ connection, written }: Destination, events: readonly Torrent[]): Promise<void> {
+export async function writeTorrents(
+  { connection, written }: Destination,
+  events: readonly Torrent[],
+  swarms: readonly Swarm[],
+): Promise<void> {
   if (events.some(({ search, stored }) => !search && !stored))
     throw new RejectedError('a torrent must pass "tokenize" first');
   await insertColumns(
@@ -32,7 +37,7 @@ export async function writeTorrents({ connection, written }: Destination, events
       written: () => written,
     },
   );
-  await storeTorrents(connection, events, written);
+  await storeTorrents(connection, events, written, swarms);
 }
 
 /** What an event merely brought along has the lowest version, so it never undoes what a pipeline has set or removed. */

@@ -25,6 +25,9 @@ export const READ_SETTINGS = { local_filesystem_read_method: 'pread' };
 /** A search's count and its page ask the index for the same tokens. */
 const POSTINGS_CACHE_BYTES = 32 * 2 ** 20;
 
+/** A merge would otherwise take 2 MB for each column that it writes, however little the column holds. */
+const TABLE_SETTINGS = { ...DURABLE_SETTINGS, min_columns_to_activate_adaptive_write_buffer: 1 };
+
 /** The settings of each kind of statement. A person's shares the process with a crawl, which it must not get killed. */
 export const LIMITS = {
   insert: {},
@@ -49,7 +52,7 @@ export const LIMITS = {
 /** Gives the arguments that start ClickHouse in `folder`. Defaults for tables can be set only through a file. */
 export async function engineArguments(folder: string): Promise<string[]> {
   const path = join(folder, 'weir-config.xml');
-  const settings = Object.entries(DURABLE_SETTINGS).map(([name, value]) => `<${name}>${value}</${name}>`);
+  const settings = Object.entries(TABLE_SETTINGS).map(([name, value]) => `<${name}>${value}</${name}>`);
   const wanted = `<clickhouse><merge_tree>${settings.join('')}</merge_tree>${USERS_XML}</clickhouse>\n`;
   // Left alone if it is right, so that a store on a full disk still opens.
   if ((await readFile(path, 'utf8').catch(() => '')) !== wanted) await writeWhole(path, wanted);

@@ -32,7 +32,7 @@ export async function rewriteSearch(connection: Connection, log: Log): Promise<v
     );
     await run('RENAME TABLE _search TO _old_search');
   }
-  await run(createStatement(search));
+  await run(createStatement({ ...search, engine: 'ReplacingMergeTree' }));
   await run(`ALTER TABLE _fields ADD INDEX IF NOT EXISTS ${VALUE_INDEX}`);
   if (await hasTokens('_old_search'))
     await runSteps(connection, log, async () => [...(await moves(connection)), ...(await corrections(connection))]);

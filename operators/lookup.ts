@@ -100,8 +100,11 @@ export const lookup = defineOperator({
       free.clear();
     };
     const ending = new AbortController();
-    if (file === undefined) followQuery(options, use, stage, AbortSignal.any([ending.signal, stage.run.stopped]));
-    else use(fileTable(file, options));
+    if (file !== undefined) use(fileTable(file, options));
+    // Not sooner, since only then do the sinks begin to make their tables.
+    const subscribe = (): void => {
+      if (file === undefined) followQuery(options, use, stage, AbortSignal.any([ending.signal, stage.run.stopped]));
+    };
 
     let [matched, unmatched] = [0, 0];
     stage.gauges.set('unmatched', () => unmatched);
@@ -128,7 +131,10 @@ export const lookup = defineOperator({
       return options.unmatched === 'keep' ? event : undefined;
     };
     const complete = (): unknown => unmatched < TRIES_BEFORE_WARNING && warnIfInVain();
-    return pipe(transform(enrich, 'unmatched'), withHolds(tap({ complete, finalize: () => ending.abort() })));
+    return pipe(
+      transform(enrich, 'unmatched'),
+      withHolds(tap({ subscribe, complete, finalize: () => ending.abort() })),
+    );
   },
 });
 

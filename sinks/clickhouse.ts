@@ -2,11 +2,14 @@ import { z } from 'zod';
 import { byteSize, duration } from '../base/quantities.js';
 import { defineSink, type Narrowing, type OptionProblem } from '../engine/component.js';
 import { keepAddresses } from '../engine/keep-addresses.js';
+import type { Stage } from '../engine/stage.js';
 import { eventKinds, type EventKind, type WeirEvent } from '../events/index.js';
 import type { Magnet, Row, StoredTorrent, TokenizedTorrent, Torrent } from '../events/index.js';
+import { makingTables } from '../services/sink-tables.js';
 import { WHEN_FULL } from '../services/store-cap.js';
-import { checkColumns, openOwnTable } from './clickhouse/own-table.js';
+import { checkColumns, openOwnTable, type TableWriter } from './clickhouse/own-table.js';
 import { store } from '../services/store.js';
+import type { Connection } from '../store/connection/connection.js';
 import { checkOwnTable, type OwnTable } from '../store/schema/own-tables.js';
 import { KindWriter, storedKinds } from './clickhouse/kinds.js';
 import { Maintenance } from './clickhouse/maintenance.js';
@@ -50,13 +53,8 @@ const sink = defineSink({
   check: checkTable,
   reads: ({ columns }) => Object.keys(columns ?? {}),
   async open(options, stage) {
-    const connection = await stage.run.use(store);
-    const table = tableOf(options);
     const { keep_addresses } = options;
-    const kinds = new KindWriter(connection, keep_addresses, stage);
-    const writeRows = table && (await openOwnTable(connection, table, keep_addresses));
-    if (table) stage.gauges.set('table', () => table.name);
-    else await kinds.prepareTables();
+    const { connection, kinds, writeRows } = await makingTables(stage.run, openTables(options, stage));
     const maintenance = await Maintenance.start(connection, options, stage);
     return writeRows
       ? toOwnTable(writeRows, maintenance)
@@ -67,6 +65,19 @@ const sink = defineSink({
 type StoredEvent = Exclude<WeirEvent, Torrent | Magnet | Row> | TokenizedTorrent | StoredTorrent;
 
 export const clickhouse = sink as Narrowing<typeof sink, { table: string }, StoredEvent>;
+
+async function openTables(
+  options: Options,
+  stage: Stage,
+): Promise<{ connection: Connection; kinds: KindWriter; writeRows: TableWriter | undefined }> {
+  const connection = await stage.run.use(store);
+  const table = tableOf(options);
+  const kinds = new KindWriter(connection, options.keep_addresses, stage);
+  const writeRows = table && (await openOwnTable(connection, table, options.keep_addresses));
+  if (table) stage.gauges.set('table', () => table.name);
+  else await kinds.prepareTables();
+  return { connection, kinds, writeRows };
+}
 
 function tableOf({ table, key = [], columns = {} }: Options): OwnTable | undefined {
   return table === undefined ? undefined : { name: table, key, columns };

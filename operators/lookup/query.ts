@@ -3,6 +3,7 @@ import { causeOf, WeirError } from '../../base/errors.js';
 import { unknownName } from '../../base/names.js';
 import type { Stage } from '../../engine/stage.js';
 import { sizeOf } from '../../events/index.js';
+import { tablesMade } from '../../services/sink-tables.js';
 import { store } from '../../services/store.js';
 import type { Parameters } from '../../store/connection/connection.js';
 import { streamRows, type RowBlock } from '../../store/connection/row-stream.js';
@@ -30,6 +31,7 @@ export function followQuery(
 ): void {
   const { query: sql = '', params, refresh, mock } = options;
   const read = async (): Promise<void> => {
+    await tablesMade(stage.run);
     const blocks = mock ? asBlocks(mock) : streamRows(await stage.run.use(store), { sql, params, signal });
     use(await readQueryTable(options, blocks));
   };

@@ -2,12 +2,14 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { VirtualClock } from '../../base/virtual-clock.js';
 import { rounds } from '../../services/schedule.js';
+import { selectRows } from '../../store/connection/connection.js';
 import { selectedColumns } from '../../store/select-list.js';
 import { hashOf, sighting, T0, torrent } from '../support/events.js';
 import { project } from '../support/project.js';
-import { describeWithClickHouse, sharedDatabase } from '../support/servers.js';
+import { describeWithClickHouse, pipelineOf, sharedDatabase } from '../support/servers.js';
 import { testStore } from '../support/stored.js';
 import { mistakesIn, runStream, startStream } from '../support/streams.js';
+import { weir } from '../support/weir.js';
 
 const { data, add, connection } = await testStore();
 await add([torrent(1), torrent(2)]);
@@ -155,6 +157,21 @@ describe('lookup by a query', () => {
     await expect.poll(() => run.rows().at(-1)).toMatchObject({ bytes: 10, names: ['torrent 9'] });
     run.stop();
     expect((await run.ended).error).toBeUndefined();
+  });
+
+  it("reads a table that the pipeline's own sink makes, which is empty in the first run", async () => {
+    const stream = {
+      source: { sql: { query: "SELECT 'a' AS id" } },
+      operators: [
+        { lookup: { query: 'SELECT id, runs AS before FROM visits', by: ['id'] } },
+        { map: { set: { runs: 'before == null ? 1 : before + 1' } } },
+      ],
+      sinks: [{ clickhouse: { table: 'visits', key: ['id'], columns: { id: 'String', runs: 'UInt32' } } }],
+    };
+    // The command wires its stages well before it subscribes to them.
+    expect(await weir('run', pipelineOf({ stream }), '--data', data)).toMatchObject({ code: 0 });
+    expect((await runStream(stream, { data })).error).toBeUndefined();
+    expect(await selectRows(connection, { sql: 'SELECT * FROM visits' })).toEqual([{ id: 'a', runs: 2 }]);
   });
 
   it("refuses rows that disagree, and a column that would replace an event's own field", async () => {

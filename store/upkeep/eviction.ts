@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { selectNumber, selectRows, type Connection } from '../connection/connection.js';
 import { hashSlices, type Slice } from '../schema/hashes.js';
-import { announces, seen } from '../schema/sighting-tables.js';
 import type { Table } from '../schema/table.js';
 import { tablesThatHold } from '../schema/tables.js';
 import { torrents as torrentsTable } from '../schema/torrent-tables.js';
 import { dropRawRows, rawDays } from '../sightings/retention.js';
 import { settleOthers } from '../sightings/settle.js';
+import { measureStrays, stalestStrays } from './strays.js';
 import { bytesOf, type TableUsage } from './usage.js';
 
 /** `_torrents` comes last: a torrent that is stored again meanwhile is then left whole, or absent. */
@@ -20,10 +20,7 @@ const SLICE_ROWS = 1_000_000;
 const STALEST = {
   torrents: ({ ofTorrents }: Slice) =>
     `SELECT infohash FROM _torrents FINAL WHERE ${ofTorrents} ORDER BY written, last_seen, infohash`,
-  strays: ({ ofHashes, ofTorrents }: Slice) =>
-    `SELECT infohash FROM _seen WHERE ${ofHashes} AND infohash NOT IN (
-       SELECT infohash FROM _torrents WHERE ${ofTorrents} UNION ALL SELECT hash FROM _second_hashes)
-     GROUP BY infohash ORDER BY max(written), max(last_seen), infohash`,
+  strays: stalestStrays,
 };
 
 export interface Shortage {
@@ -47,13 +44,12 @@ export async function evictOnce(connection: Connection, shortage: Shortage): Pro
       tables,
       some.map(({ name }) => name),
     );
-  const [hashes, torrents] = [rowsOf(seen), rowsOf(torrentsTable)];
-  const bytesPerHash = bytesIn([seen, announces]) / Math.max(1, hashes);
-  const strayBytes = Math.max(0, hashes - torrents) * bytesPerHash;
-  const torrentBytes = bytesIn(EVICTED) - strayBytes;
-  const slices = hashSlices(Math.max(hashes, torrents, 1), SLICE_ROWS);
+  const torrents = rowsOf(torrentsTable);
+  const slices = hashSlices(Math.max(torrents, ...tablesThatHold('activity').map(rowsOf), 1), SLICE_ROWS);
   // What was sighted a moment ago must not pass for stale.
   await settleOthers(connection, 'all');
+  const { hashes: strayHashes, bytes: strayBytes } = await measureStrays(connection, tables, slices);
+  const torrentBytes = bytesIn(EVICTED) - strayBytes;
 
   const rawDay = async (): Promise<string | undefined> => {
     const today = new Date(now).toISOString().slice(0, 10);
@@ -66,7 +62,7 @@ export async function evictOnce(connection: Connection, shortage: Shortage): Pro
     const what = kind === 'torrents' ? 'torrents' : 'hashes without a torrent';
     return removed > 0 ? `the ${removed.toLocaleString('en')} ${what} not seen for longest` : undefined;
   };
-  const strays = (): Promise<string | undefined> => oldest('strays', Math.min(excess, strayBytes) / bytesPerHash);
+  const strays = (): Promise<string | undefined> => oldest('strays', Math.min(1, excess / strayBytes) * strayHashes);
   const spareTorrentBytes = Math.min(excess, torrentBytes - SHARES.torrents * cap);
   return (
     (bytesIn(tablesThatHold('raw')) > SHARES.raw * cap ? await rawDay() : undefined) ??

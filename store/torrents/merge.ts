@@ -18,6 +18,8 @@ export interface Metadata {
   verified?: boolean | undefined;
   /** It was read from the store, so what a pipeline has changed in it is a correction. */
   stored?: boolean | undefined;
+  /** A pipeline has changed its name, files or size. It replaces an unverified copy that is no better. */
+  corrected?: boolean | undefined;
   size: number | null;
   file_count: number | null;
 }
@@ -32,9 +34,10 @@ export function qualityOf({ verified, file_count, name, size }: Metadata): numbe
   );
 }
 
-/** The better copy, or `kept` if they are equal, with the earlier date and what only the other says. */
+/** The better copy, or of equals `kept` unless `other` corrects it, with the earlier date and what only the other says. */
 export function merged<Copy extends Metadata>(kept: Copy, other: Copy): Copy {
-  const [winner, loser] = qualityOf(other) > qualityOf(kept) ? [other, kept] : [kept, other];
+  const lead = qualityOf(other) - qualityOf(kept);
+  const [winner, loser] = lead > 0 || (lead === 0 && other.corrected && !kept.verified) ? [other, kept] : [kept, other];
   const additions: Partial<Metadata> = {
     ...(loser.time < winner.time && { time: loser.time }),
     ...(loser.comment && !winner.comment && { comment: loser.comment }),
@@ -43,7 +46,7 @@ export function merged<Copy extends Metadata>(kept: Copy, other: Copy): Copy {
     ...(loser.private && !winner.private && !winner.verified && { private: true }),
     ...(loser.infohash_v2 && !winner.infohash_v2 && !winner.verified && { infohash_v2: loser.infohash_v2 }),
     ...(other.stored && other.content && other.content !== kept.content && { content: other.content }),
-    ...(other.stored && other.comment && other.comment !== kept.comment && { comment: other.comment }),
+    ...(other.stored && other.comment !== undefined && other.comment !== kept.comment && { comment: other.comment }),
   };
   return Object.keys(additions).length > 0 ? { ...winner, ...additions } : winner;
 }

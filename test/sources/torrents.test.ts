@@ -81,6 +81,33 @@ describe('the torrents source', () => {
     expect(await mistakesIn(untokenized)).toContain('add the "tokenize" operator');
   });
 
+  it('stores a change to unverified metadata, and refuses what it would not keep', async () => {
+    await add([torrent(4, { name: 'Otter &amp; Heron', comment: 'spam' })]);
+    const refusals = async (n, set) => {
+      const source = { torrents: { text: hashOf(n), private: true } };
+      const run = await runStream(
+        { source, operators: [{ map: { set } }, 'tokenize'], sinks: ['clickhouse'] },
+        { data },
+      );
+      expect(run.error).toBeUndefined();
+      return JSON.stringify(run.letters);
+    };
+    const files = '[{"path": "a.flac", "size": 2}, {"path": "b.flac", "size": 3}]';
+    expect(await refusals(4, { name: '"Otter and Badger"', comment: '""' })).toBe('[]');
+    expect(await refusals(4, { files })).toBe('[]');
+    expect(await refusals(4, { files: '[]' })).toContain('files: that would lose');
+    expect(await refusals(2, { private: 'false' })).toContain('private: that would lose');
+    expect(await refusals(1, { name: '"x"', files, shelf: '"x"' })).toContain('name and files: it is verified');
+    const stored = (n) =>
+      values(`SELECT name, comment, (SELECT groupArray(path) FROM files WHERE infohash = '${hashOf(n)}')
+              FROM torrents WHERE infohash = '${hashOf(n)}'`);
+    expect(await stored(4)).toEqual([['Otter and Badger', '', ['a.flac', 'b.flac']]]);
+    expect(await stored(1)).toEqual([[whole.name, 'c', [whole.name]]]);
+    expect((await fieldsOf(1)).shelf).toBe('Water, still');
+    const named = async (text) => (await runStream({ source: { torrents: { text } } }, { data })).column('infohash');
+    expect([await named('badger'), await named('heron')]).toEqual([[hashOf(4)], []]);
+  });
+
   it('keeps every estimate, also without metadata, and fields through an export', async () => {
     const estimates = [1, 2, 2, 3].map((n) => ({
       type: 'swarm',
@@ -127,7 +154,7 @@ describe('the torrents source', () => {
         { source: 'torrents', operators: [{ aggregate: { every: '1d', count: 'n' } }] },
         { data },
       );
-      expect(run.column('n')).toEqual([452]);
+      expect(run.column('n')).toEqual([453]);
     }
   });
 });

@@ -1,11 +1,11 @@
 import type { Friendship, Swarm, Torrent, User, WeirEvent } from '../../../events/index.js';
 import { storeActivity } from './activity.js';
+import { writeAndCorrectTorrents } from './corrections.js';
 import type { Destination } from './destination.js';
 import { storeFriends } from './friends.js';
 import { storeMessages } from './messages.js';
 import { storeSightings } from './sightings.js';
 import { storeSwarms } from './swarms.js';
-import { writeTorrents } from './torrents.js';
 import { storeTraffic } from './traffic.js';
 
 type Write<Event> = (to: Destination, events: readonly Event[]) => Promise<void>;
@@ -20,7 +20,7 @@ const writeFriends: Write<User | Friendship> = ({ connection }, events) =>
 const writeCatalogue: Write<Torrent | Swarm> = async (to, events) => {
   const swarms = events.filter((event) => event.type === 'swarm');
   await storeSwarms(to, swarms);
-  await writeTorrents(
+  await writeAndCorrectTorrents(
     to,
     events.filter((event) => event.type === 'torrent'),
     swarms,

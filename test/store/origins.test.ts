@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection/connection.js';
 import { openStore } from '../../store/open.js';
@@ -10,7 +11,7 @@ import { bytesOf, tableUsage } from '../../store/upkeep/usage.js';
 import { play } from '../support/captures.js';
 import { hashOf, torrent } from '../support/events.js';
 import * as build from '../support/packets.mjs';
-import { atEnd } from '../support/scratch.js';
+import { atEnd, scratch } from '../support/scratch.js';
 import { describeWithClickHouse, range, sharedDatabase } from '../support/servers.js';
 import { addEvents, testStore } from '../support/stored.js';
 import { fileWith, weir } from '../support/weir.js';
@@ -132,8 +133,8 @@ for (const dropsRaw of [false, true])
   });
 
 describeWithClickHouse('a store on a server', () => {
-  async function open() {
-    const connection = await openStore({ data: '', clickhouse: await sharedDatabase() });
+  async function open(url) {
+    const connection = await openStore({ data: '', clickhouse: url ?? (await sharedDatabase()) });
     atEnd(() => connection.close());
     return connection;
   }
@@ -150,6 +151,18 @@ describeWithClickHouse('a store on a server', () => {
     await copyStore(from, to, new AbortController().signal, () => {});
     expect(await values(to, 'SELECT count(), countIf(v = 2) FROM _own_state')).toEqual(['60000 600']);
     expect(await values(to, 'SELECT name, (SELECT count() FROM sightings) FROM torrents')).toEqual(['torrent 2 0']);
+  });
+
+  it("counts a data set's sightings once where they overlap its own", async () => {
+    const clickhouse = await sharedDatabase();
+    const [connection, folder] = [await open(clickhouse), join(scratch(), 'set')];
+    await addEvents(connection, [torrent(1)]);
+    await replay(connection, 'late', east.slice(5));
+    expect(await weir('export', 'dataset', folder, '--clickhouse', clickhouse)).toMatchObject({ code: 0 });
+    await removeOrigin(connection, 'late', false);
+    await replay(connection, 'early', east.slice(0, 15));
+    expect(await weir('import', folder, '--clickhouse', clickhouse)).toMatchObject({ code: 0 });
+    expect(await totals(connection)).toEqual(['20 20']);
   });
 
   it('evicts an imported collection no sooner than what was crawled before it came', async () => {
@@ -169,5 +182,18 @@ describeWithClickHouse('a store on a server', () => {
     });
     expect(left.imported).toBe(20);
     expect(left.crawled).toBeLessThan(15);
+  });
+
+  it('evicts the oldest estimates of hashes without a torrent, and no torrent in their place', async () => {
+    const connection = await open();
+    const estimate = (n) => ({ type: 'swarm', time: 1e15 + n, infohash: hashOf(n), seeders: 7, leechers: 0 });
+    await addEvents(connection, [torrent(0), torrent(1), ...range(5000).map(estimate)]);
+    const tables = await tableUsage(connection);
+    const shortage = { tables, cap: bytesOf(tables), excess: bytesOf(tables, ['_swarms']) / 2, now: Date.now() };
+    expect(await evictOnce(connection, shortage)).toMatch(/the 2,50\d hashes without a torrent/);
+    expect(await values(connection, 'SELECT seeders FROM torrents')).toEqual(['7', '7']);
+    const left = await values(connection, 'SELECT infohash FROM swarms ORDER BY time');
+    expect(left).toEqual([0, 1, ...range(left.length - 2, 5002 - left.length)].map(hashOf));
+    expect(left.length).toBeLessThan(2501);
   });
 });

@@ -7,10 +7,10 @@ import { isRefusal, type Announced, type SavedPage } from './saved-pages.js';
 
 const MAX_FRIENDS = 1_000_000;
 /**
- * Pages in a row with no new name. Some sites offer the next page number for ever, so a few of those end a list.
- * A new cursor says that there is more: an API may filter out everyone on many pages.
+ * Pages in a row with no new name, after which a list is cut. Some sites offer the next page number for ever, and each
+ * of their lists costs this many requests. A new cursor says that there is more: an API may filter out many pages.
  */
-const MAX_BARREN_PAGES = { numbered: 3, other: 100 };
+const MAX_BARREN_PAGES = { numbered: 10, other: 100 };
 const NUMBERS = /\b\d+\b/g;
 
 export interface Friend extends About {
@@ -137,8 +137,10 @@ export class ListReading {
     const risesEvenly = !options.cursor && step !== undefined && step === lastStep;
     // An empty page of an API is no sign of the end, but one that repeats the last is.
     const isNumbered = risesEvenly && (friends.length > 0 || !isJson(options));
-    if (isNumbered && barrenPages >= MAX_BARREN_PAGES.numbered) return;
-    if (barrenPages >= MAX_BARREN_PAGES.other) this.cut = `${barrenPages} pages in a row have no new name`;
+    const isBarren = barrenPages >= MAX_BARREN_PAGES[isNumbered ? 'numbered' : 'other'];
+    // Only the stated length can show that a list has ended while the site offers more.
+    if (isBarren && this.friends.size >= (readCount(this.statedCount) ?? Infinity)) return;
+    if (isBarren) this.cut = `${barrenPages} pages in a row have no new name`;
     else if (this.pageCount >= options.max_pages) this.cut = `it has more than max_pages (${options.max_pages}) pages`;
     else if (this.friends.size >= MAX_FRIENDS) this.cut = `it has more than ${MAX_FRIENDS} names`;
     else this.visited.add((this.next = next));

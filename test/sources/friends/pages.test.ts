@@ -59,10 +59,30 @@ describe('further pages', () => {
     expect(site.requests).toHaveLength(3);
   });
 
-  it('end when they bring no new names', async () => {
-    const site = await serveGraph({ a: (request, send) => send(200, profile(['b'], `?page=${pageOf(request) + 1}`)) });
-    await crawl({ ...site.options, max_level: 1 });
-    expect(site.requests.at(-1).path).toBe('/u/a?page=4');
+  it.each([[[]], [['b']]])('are followed past some that have only %j', async (between) => {
+    const names = { 1: ['b'], 9: ['c'] };
+    const a = (request, send) =>
+      send(200, profile(names[pageOf(request)] ?? between, pageOf(request) < 9 ? `?page=${pageOf(request) + 1}` : ''));
+    const site = await serveGraph({ a });
+    expect((await crawl({ ...site.options, max_level: 1 })).statuses).toEqual({
+      a: 'fetched',
+      b: 'queued',
+      c: 'queued',
+    });
+  });
+
+  it.each([
+    ['partial', {}],
+    ['partial', { fields: { total: '#two' }, count_field: 'total' }],
+    ['fetched', { fields: { total: '#one' }, count_field: 'total' }],
+  ])('that bring no new names for ever leave the list %s, given %j', async (status, options) => {
+    const counts = '<p id=one>1 friend<p id=two>2 friends</p>';
+    const site = await serveGraph({
+      a: (request, send) => send(200, profile(['b'], `?page=${pageOf(request) + 1}`, counts)),
+    });
+    const { statuses, log } = await crawl({ ...site.options, ...options, max_level: 1 });
+    expect([statuses.a, site.requests.at(-1).path]).toEqual([status, '/u/a?page=11']);
+    expect(log.includes('10 pages in a row have no new name')).toBe(status === 'partial');
   });
 
   it('are cut short at max_pages, with a warning', async () => {

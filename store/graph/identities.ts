@@ -2,7 +2,8 @@
 // another is copied under the right keys, and removed. Each step is safe to repeat.
 
 import { selectRows, type Connection } from '../connection/connection.js';
-import { removeCrawl, shownCrawls, storeProgress, type CrawlProgress } from './readings.js';
+import { storeProgress, type CrawlProgress } from './crawls.js';
+import { deleteCrawl, shownCrawls } from './readings.js';
 
 /** How a crawl's names become keys. */
 type KeyRule = 'exact' | 'any case' | 'did';
@@ -62,5 +63,5 @@ export async function rekey(connection: Connection, old: CrawlProgress, rule: Ke
     params,
   });
   await storeProgress(connection, [{ ...old, crawl: params.copy, root, caseSensitive }]);
-  await removeCrawl(connection, old);
+  await deleteCrawl(connection, old);
 }

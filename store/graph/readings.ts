@@ -1,48 +1,24 @@
-import { insertRows, selectRows, toDateTime, type Connection } from '../connection/connection.js';
+import { selectRows, type Connection } from '../connection/connection.js';
+import { deleteRows, OF_CRAWLS, PROGRESS, type CrawlProgress } from './crawls.js';
+import { reviseCrawls } from './revisions.js';
 import { IN_WHOLE_CRAWL, REMOVED_CRAWL, SHOWN_CRAWLS } from './shown.js';
-
-const OF_CRAWLS = 'site = {site:String} AND crawl IN {crawls:Array(String)}';
-
-/** What some events tell of their crawl. Times are in microseconds. */
-export interface CrawlProgress {
-  site: string;
-  crawl: string;
-  /** The key of the root, or empty if these events don't tell it. */
-  root: string;
-  caseSensitive: boolean;
-  firstTime: number;
-  lastTime: number;
-  /** When it came to its end, or 0. */
-  wholeAt: number;
-  listsRead: number;
-}
-
-export function storeProgress(connection: Connection, crawls: readonly CrawlProgress[]): Promise<void> {
-  return insertRows(
-    connection,
-    '_readings',
-    ['site', 'crawl', 'root', 'case_sensitive', 'first_time', 'last_time', 'whole_at', 'lists_read'],
-    crawls.map(({ site, crawl, root, caseSensitive, firstTime, lastTime, wholeAt, listsRead }) => [
-      ...[site, crawl, root, Number(caseSensitive)],
-      ...[firstTime, lastTime, wholeAt].map(toDateTime),
-      listsRead,
-    ]),
-  );
-}
 
 /** The latest first. */
 export function shownCrawls(connection: Connection, site: string): Promise<CrawlProgress[]> {
   return selectRows(connection, {
-    sql: `SELECT site, crawl, root, toBool(case_sensitive) AS caseSensitive, lists_read AS listsRead,
-            toUnixTimestamp64Micro(first_time) AS firstTime, toUnixTimestamp64Micro(last_time) AS lastTime,
-            toUnixTimestamp64Micro(whole_at) AS wholeAt
-          FROM (${SHOWN_CRAWLS}) WHERE site = {site:String} ORDER BY last_time DESC, crawl`,
+    sql: `SELECT ${PROGRESS} FROM (${SHOWN_CRAWLS}) WHERE site = {site:String} ORDER BY last_time DESC, crawl`,
     params: { site },
   });
 }
 
-/** Removes a shown crawl, and those that would be shown in its place. The history stays. */
+/** Removes a root's crawl. The other roots keep its lists of the users whom they reach, where those are the latest. */
 export async function removeCrawl(connection: Connection, removed: CrawlProgress): Promise<void> {
+  await reviseCrawls(connection, removed.site);
+  await deleteCrawl(connection, removed);
+}
+
+/** Deletes a shown crawl, and those that would be shown in its place. The history stays. */
+export async function deleteCrawl(connection: Connection, removed: CrawlProgress): Promise<void> {
   const { site, root, caseSensitive } = removed;
   const others = await selectRows<{ crawl: string }>(connection, {
     sql: `SELECT crawl FROM _readings FINAL WHERE site = {site:String} AND if(root = '',
@@ -78,19 +54,4 @@ export async function dropReplacedCrawls(connection: Connection, site: string): 
   const crawls = replaced.map(({ crawl }) => crawl);
   const until = replaced.reduce((latest, { lastTime }) => Math.max(latest, lastTime), 0);
   await deleteRows(connection, ['_friendships', '_users'], site, crawls, `toUnixTimestamp64Micro(time) <= ${until}`);
-}
-
-async function deleteRows(
-  connection: Connection,
-  tables: string[],
-  site: string,
-  crawls: string[],
-  condition = '1',
-): Promise<void> {
-  for (const table of tables) {
-    await connection.execute({
-      sql: `ALTER TABLE ${table} DELETE WHERE ${OF_CRAWLS} AND ${condition} SETTINGS mutations_sync = 1`,
-      params: { site, crawls },
-    });
-  }
 }

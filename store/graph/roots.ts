@@ -7,8 +7,10 @@ import { severalRoots, UNREAD, usersNamed, type FoundUser } from './users.js';
 
 /** A row for each root, with the size of its own graph. Takes the parameter `site`. */
 export const ROOTS = `SELECT site, path[1] AS root, anyIf(fields['handle'], level = 0) AS handle, count() AS users,
-    max(level) AS deepest_level, countIf(${UNREAD}) AS unread, toDateTime(max(time), 'UTC') AS crawled
-  FROM _users FINAL WHERE ${ON_SITE} AND ${IN_SHOWN_CRAWL} GROUP BY site, root ORDER BY site, root`;
+    max(level) AS deepest_level, countIf(${UNREAD}) AS unread, toDateTime(max(last_time), 'UTC') AS crawled
+  FROM (SELECT * FROM _users FINAL WHERE ${ON_SITE} AND ${IN_SHOWN_CRAWL}) AS shown
+  JOIN (SELECT site, crawl, last_time FROM _shown_crawls) AS crawls USING (site, crawl)
+  GROUP BY site, root ORDER BY site, root`;
 
 export interface Answer extends ShortestChains {
   /** Why a shorter chain may exist. */
@@ -34,7 +36,7 @@ export async function chainsFromRoot(connection: Connection, question: RootQuest
       limit === undefined ? { count: 1n, chains: [user.path] } : await shortestChains(connection, user, limit);
     return { ...found, doubt: await doubtAbout(connection, user, found, from) };
   }
-  // One root's crawl may have read lists since another's levels were stored, so even the nearest root is searched for.
+  // A chain may go on past one root's last level, through lists that another's crawl read. So the root is searched for.
   const orFrom = question.root ? [] : (await severalRoots(connection)).filter(({ site }) => site === user.site);
   const found = await chainsBetween(connection, { from, orFrom, to: user, bothWays: false, limit: limit ?? 1 });
   const root = orFrom.find(({ name }) => name === found?.chains[0]?.[0]) ?? from;

@@ -1,6 +1,7 @@
 // Which rows are shown. A site has one shown crawl for each root, with that root's levels and paths. What the crawls say
 // of the site itself is merged: a user's status and friends come from the one that last read their list. The views and
-// the look-ups, which go under the views to use the keys, are both made of these parts.
+// the look-ups, which go under the views to use the keys, are both made of these parts. Where another root has read
+// lists since, the shown crawl is a revision of the root's own: see `revisions.ts`.
 
 const BEST_FIRST = 'whole_at DESC, lists_read DESC, last_time DESC, crawl';
 

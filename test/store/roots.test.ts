@@ -74,6 +74,67 @@ it('replaces only the crawl of the same root, and keeps the history of a removed
   expect(await shown('replaced')).toEqual({ paths: 'x x>y', links: 'x>y', changes: 'b' });
 });
 
+const remove = async (site, key) =>
+  removeCrawl(
+    store.connection,
+    (await shownCrawls(store.connection, site)).find(({ root }) => root === key),
+  );
+const queued = { status: 'queued' };
+
+async function levels(site, root) {
+  const sql = `SELECT arrayStringConcat(path, '>') AS line FROM user_levels WHERE site = '${site}' AND root = '${root}' ORDER BY line`;
+  return (await selectRows(store.connection, { sql })).map(({ line }) => line).join(' ');
+}
+
+it("follows another root's changes in its levels, and keeps them when that root goes", async () => {
+  await crawled('ended', { a: ['b'], b: ['c', 'd', 'gone'], d: ['c'], gone: ['far'] }, 'a');
+  await crawled('ended', { x: ['b'], b: ['d', 'new'], d: ['c'], new: ['c'] }, 'x');
+  const paths = 'a a>b a>b>d a>b>d>c a>b>new';
+  expect([await levels('ended', 'a'), (await shown('ended')).paths]).toEqual([paths, `${paths} x`]);
+  await remove('ended', 'x');
+  expect(await shown('ended')).toMatchObject({ paths, links: 'a>b b>d b>new d>c new>c' });
+  await crawled('ended', { a: ['c'] }, 'a');
+  const sql = "SELECT uniqExact(crawl) AS crawls FROM _users WHERE site = 'ended'";
+  expect([await levels('ended', 'a'), await selectRows(store.connection, { sql })]).toEqual(['a a>c', [{ crawls: 1 }]]);
+});
+
+it('brings back no old list of a user who had dropped out, nor when a root no longer reaches them', async () => {
+  await crawled('back', { a: ['b'], b: ['u'], u: ['old'] }, 'a');
+  await crawled('back', { x: ['b', 'u'], b: [], u: [] }, 'x');
+  await crawled('back', { x: ['y'] }, 'x');
+  expect((await shown('back')).links).toBe('a>b x>y');
+  await crawled('back', { x: ['b'], b: ['u'] }, 'x', { about: { u: queued } });
+  expect(await shown('back')).toMatchObject({ paths: 'a a>b a>b>u x', links: 'a>b b>u x>b' });
+});
+
+it('keeps a root to its last level, and takes nobody from it for a list that failed', async () => {
+  await crawled('bounded', { a: ['b', 'f'], b: ['c'], f: ['g'] }, 'a', { about: { c: queued, g: queued } });
+  await crawled('bounded', { b: ['n', 'f'], n: ['far'] }, 'b', { about: { f: { status: 'failed' } } });
+  await remove('bounded', 'b');
+  expect(await shown('bounded')).toMatchObject({ paths: 'a a>b a>b>n a>f a>f>g', links: 'a>b a>f b>f b>n f>g' });
+});
+
+it('brings an unfinished crawl up to date too', async () => {
+  await crawled('stopped', { a: ['b'], b: ['c'] }, 'a', { whole: false });
+  await crawled('stopped', { x: ['b'], b: ['d'] }, 'x');
+  await remove('stopped', 'x');
+  expect(await shown('stopped')).toMatchObject({ paths: 'a a>b a>b>d', links: 'a>b b>d' });
+});
+
+it('comes to the same levels when events arrive after the end of their crawl', async () => {
+  const of = (crawl, time) => ({ crawl, time: T0 + time, lists_read: 2 });
+  const first = eventsOf('late', { a: ['b', 'p'], b: ['c'], p: ['q'] }, 'a', of('first', 0));
+  const second = eventsOf('late', { x: ['b'], b: ['d', 'e'] }, 'x', of('second', 10));
+  const events = [...first, ...second].map((event) => ({
+    ...event,
+    whole: event.status === 'fetched' && !event.level,
+  }));
+  const isLate = ({ name, friend }) => name === 'q' || friend === 'e';
+  await store.add(events.filter((event) => !isLate(event)));
+  await store.add(events.filter(isLate));
+  expect(await levels('late', 'a')).toBe('a a>b a>b>d a>b>e a>p a>p>q');
+});
+
 it('gives a user one spelling in every view', async () => {
   await crawled('spelt', { a: ['Xia'], Xia: ['a'] }, 'a');
   await crawled('spelt', { xia: ['A'], A: ['xia'] }, 'xia');

@@ -1,8 +1,10 @@
 import { readTime } from '../../../base/time.js';
 import { nameKey } from '../../../protocols/web/names.js';
 import { insertRows, toDateTime, type Connection } from '../../../store/connection/connection.js';
+import { storeProgress, type CrawlProgress } from '../../../store/graph/crawls.js';
 import { unifyKeys } from '../../../store/graph/identities.js';
-import { dropReplacedCrawls, storeProgress, type CrawlProgress } from '../../../store/graph/readings.js';
+import { dropReplacedCrawls } from '../../../store/graph/readings.js';
+import { reviseAfter } from '../../../store/graph/revisions.js';
 import type { Friendship, User } from '../../../events/friends.js';
 
 export async function storeFriends(
@@ -15,12 +17,14 @@ export async function storeFriends(
   await storeChanges(connection, users);
   // Last, since this is what puts a crawl in the views.
   const events = [...users, ...friendships];
-  await storeProgress(connection, progressOf(events));
+  const progress = progressOf(events);
+  await storeProgress(connection, progress);
   const startedOrEnded = events.filter(({ whole, lists_read }) => whole || lists_read === 1);
   for (const site of new Set(startedOrEnded.map(({ site }) => site))) {
     await dropReplacedCrawls(connection, site);
     await unifyKeys(connection, site);
   }
+  await reviseAfter(connection, progress);
 }
 
 function storeFriendships(connection: Connection, friendships: readonly Friendship[]): Promise<void> {

@@ -94,14 +94,11 @@ it("tells from Mastodon's saved pages which lists are partial", async () => {
 it('keeps the first root beside a second, and parts the ids that were taken for one', async () => {
   expect((await run('friends', { root: 'Xia' })).sort()).toEqual(['/Ab3X', '/Xia', '/aB3x']);
   const graph = {
-    users: ['Ann  fetched', 'Ann>Bo  fetched', 'Ann>aB3x  fetched', 'Xia  fetched', 'Xia>Bo>Ab3X  fetched'],
+    users: ['Ann  fetched', 'Ann>Bo  fetched', 'Ann>Bo>Ab3X  fetched', 'Ann>aB3x  fetched', 'Xia  fetched'],
     links: ['Ab3X>Bo', 'Ann>Bo', 'Ann>aB3x', 'Bo>Ab3X', 'Bo>Ann', 'Xia>Bo', 'aB3x>Ann'],
     changes: [],
   };
   expect(await graphOf('ids.localhost')).toEqual(graph);
   expect(await run('friends')).toEqual([]);
-  expect(await graphOf('ids.localhost')).toEqual({
-    ...graph,
-    users: graph.users.with(4, 'Ann>Bo>Ab3X  fetched').sort(),
-  });
+  expect(await graphOf('ids.localhost')).toEqual(graph);
 });

@@ -6,8 +6,11 @@ import type { Piscina } from 'piscina';
 import { threadCount } from './cores.js';
 import { timed, type Done, type Job, type Task } from './task.js';
 
-/** Workers start once jobs have taken this much of one second, and end after so long without such a second. */
-const BUSY = { ms: 250, ofMs: 1000, lastsMs: 10_000 };
+/**
+ * Workers start once jobs have taken `ms` of one second, and end after `lastsMs` without such a second. Of two cores,
+ * ClickHouse and the garbage collector use much of the second, so there a worker pays only for a larger share.
+ */
+const BUSY = { ms: 100, msWithTwoThreads: 350, ofMs: 1000, lastsMs: 10_000 };
 /** One long job gains nothing from workers, and one that is done in slices takes longer than its work. */
 const MOST_MS_OF_ONE_JOB = 25;
 /** Enough that a worker isn't idle while the main thread does a job of its own. */
@@ -26,7 +29,7 @@ interface Waiting {
 
 class Pool {
   doneByWorkers = 0;
-  /** Its callers bound it: each waits for the jobs of one batch, or for `jobsAtOnce`. */
+  /** Its callers bound it: each waits for the jobs of one batch, or for `jobsAhead`. */
   private readonly queue = new Denque<Waiting>();
   private workers: Piscina | undefined;
   private idleTimer: NodeJS.Timeout | undefined;
@@ -36,6 +39,10 @@ class Pool {
   private second = { start: 0, ms: 0 };
 
   constructor(readonly size: number) {}
+
+  get hasWorkers(): boolean {
+    return this.workers !== undefined;
+  }
 
   add(job: Waiting): void {
     this.queue.push(job);
@@ -82,7 +89,8 @@ class Pool {
     job.resolve(output);
     const now = performance.now();
     if (now - this.second.start > BUSY.ofMs) this.second = { start: now, ms: 0 };
-    if ((this.second.ms += Math.min(ms, MOST_MS_OF_ONE_JOB)) < BUSY.ms || this.size === 1) return;
+    this.second.ms += Math.min(ms, MOST_MS_OF_ONE_JOB);
+    if (this.size === 1 || this.second.ms < (this.size === 2 ? BUSY.msWithTwoThreads : BUSY.ms)) return;
     if (this.idleTimer) return void this.idleTimer.refresh();
     // Where threads can't be had, the main one goes on alone.
     const started = this.start().catch(() => undefined);
@@ -130,7 +138,7 @@ export function perform<In, Out>(task: Task<In, Out>, input: In): Promise<Out> {
   return new Promise((resolve, reject) => thePool().add({ task, input, staysHere: false, resolve, reject }));
 }
 
-/** How many jobs a caller should have under way to keep every thread at work. */
-export const jobsAtOnce = (): number => thePool().size * JOBS_PER_WORKER;
+/** How many jobs a caller should begin ahead to keep the workers at work. Without any, waiting input only takes memory. */
+export const jobsAhead = (): number => (thePool().hasWorkers ? 2 * thePool().size * JOBS_PER_WORKER : 0);
 
 export const jobsDoneByWorkers = (): number => pool?.doneByWorkers ?? 0;

@@ -1,4 +1,5 @@
 import { setFlagsFromString } from 'node:v8';
+import { threadCount } from '../base/cores.js';
 import type { Observable } from 'rxjs';
 import { UsageError } from '../base/errors.js';
 import { lockPipeline } from '../base/lock.js';
@@ -21,6 +22,8 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** Takes a run from its start to its end, for the command and the library alike. Rejects with the failure that ended it. */
 export async function conduct(run: Run, sinks: Observable<unknown>, options: RunnerOptions): Promise<void> {
   const { signal, exclusive, ownsProcess = false } = options;
+  // A wrong setting would otherwise be blamed on the first file.
+  threadCount();
   const unlock = exclusive ? lockPipeline(run.settings.name, run.settings.data) : undefined;
   // Under a steady flood of short-lived events, V8 would let its heap grow to four times what is in use.
   setFlagsFromString('--heap-growing-percent=100');

@@ -45,7 +45,7 @@ export type BatchOptions = z.output<z.ZodObject<typeof batchOptions>>;
 /** This much in a sink doesn't count towards back-pressure. Otherwise each stall would flush a sparse branch. */
 const FEW_BYTES = 4 * 2 ** 20;
 /** Packs are cheap to keep, so the source may fill the next batch while one is written. */
-const FEW_BYTES_IN_PACKS = 32 * 2 ** 20;
+const FEW_BYTES_IN_PACKS = 48 * 2 ** 20;
 
 /** Writes its input in batches, and completes when the last is written. */
 export function sinkOperator<Event extends WeirEvent>(

@@ -35,7 +35,7 @@ streams:
     sinks:
       - clickhouse:
           keep_addresses: ${keep_addresses}
-          batch_rows: 40000 # larger batches outlive quick garbage collections
+          batch_rows: 120000 # fewer parts to merge
           batch_bytes: 32MiB
           batch_time: 5s # an insert costs much the same whatever its size
 
@@ -46,7 +46,7 @@ streams:
     sinks:
       - clickhouse:
           keep_addresses: ${keep_addresses}
-          batch_rows: 40000
+          batch_rows: 120000
           batch_bytes: 32MiB
           batch_time: 5s
 

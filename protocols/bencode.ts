@@ -40,6 +40,10 @@ export class BencodeScanner {
     return this.is(span, DICTIONARY);
   }
 
+  isString(span: Span): boolean {
+    return this.is(span, STRING);
+  }
+
   isList(span: Span): boolean {
     return this.is(span, LIST);
   }
@@ -85,11 +89,6 @@ export class BencodeScanner {
     return this.is(span, STRING) ? this.cell(span, STOP) - this.cell(span, START) : -1;
   }
 
-  /** One byte of a string, or -1 where it has none. */
-  byteAt(span: Span, index: number): number {
-    return index < this.length(span) ? (this.input[this.cell(span, START) + index] ?? -1) : -1;
-  }
-
   /** A string's content, sharing memory with the input. */
   bytes(span: Span): Buffer | undefined {
     return this.is(span, STRING) ? this.source(span) : undefined;
@@ -110,6 +109,20 @@ export class BencodeScanner {
   /** The original bytes of a dictionary or list, as an info-hash needs them, or a string's content. */
   source(span: Span): Buffer {
     return this.input.subarray(this.cell(span, START), this.cell(span, STOP));
+  }
+
+  /** The value that follows this one and all that it holds. */
+  after(span: Span): Span {
+    return this.cell(span, NEXT);
+  }
+
+  /** Where `source` lies in the input. */
+  start(span: Span): number {
+    return this.cell(span, START);
+  }
+
+  stop(span: Span): number {
+    return this.cell(span, STOP);
   }
 
   private is(span: Span, kind: number): boolean {

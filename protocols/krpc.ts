@@ -1,7 +1,6 @@
-import { ABSENT, BencodeScanner, ROOT, type Span } from './bencode.js';
-import { FormatError } from './format-error.js';
+import { BODY, CELLS_PER_MESSAGE, ENVELOPE, MessageFields } from './krpc-fields.js';
 
-export const HASH_BYTES = 20;
+export { HASH_BYTES } from './krpc-fields.js';
 
 /** Buffers in a message share memory with its datagram. A field of the wrong type or length is left out. */
 interface Envelope {
@@ -54,97 +53,57 @@ export interface Failure extends Envelope {
 
 export type Message = Query | Reply | Failure;
 
-const COMMON_METHODS = ['get_peers', 'find_node', 'ping', 'announce_peer', 'sample_infohashes'];
+const cells = new Uint16Array(CELLS_PER_MESSAGE);
 
-/** A 64 KiB datagram can't hold more values than this. */
-const scanner = new BencodeScanner({ depth: 32, values: 32_768 });
+/** The KRPC message in the datagram, or nothing where it holds none. */
+export function parseMessage(datagram: Buffer): Message | undefined {
+  const fields = new MessageFields(datagram, 0, cells.fill(0), 0);
+  fields.locate(datagram.length);
+  return messageOf(fields);
+}
 
-/** The KRPC message in the datagram from `start` to `end`, or nothing where it holds none. */
-export function parseMessage(bytes: Buffer, start = 0, end = bytes.length): Message | undefined {
-  if (start === end || bytes[start] !== 0x64) return undefined;
-  try {
-    scanner.scan(bytes, start, end);
-  } catch (error) {
-    if (error instanceof FormatError) return undefined;
-    throw error;
+export function messageOf(fields: MessageFields): Message | undefined {
+  const { type, client } = fields;
+  if (!type) return undefined;
+  const transaction = fields.string(ENVELOPE.t) as Buffer;
+  const hasVersion = client && fields.length(ENVELOPE.v) >= 4;
+  const version = hasVersion ? (fields.byteAt(ENVELOPE.v, 2) << 8) | fields.byteAt(ENVELOPE.v, 3) : undefined;
+  const id = fields.hash(BODY.id);
+  if (type === 'error') return { type, transaction, client, version, id, code: fields.firstInteger(ENVELOPE.e) };
+  const token = fields.string(BODY.token);
+  if (type === 'query') {
+    const wanted = fields.strings(BODY.want).map((family) => family.toString('latin1'));
+    return {
+      type,
+      transaction,
+      client,
+      version,
+      id,
+      token,
+      method: fields.method,
+      target: fields.hash(BODY.target),
+      infohash: fields.hash(BODY.info_hash),
+      port: fields.integer(BODY.port),
+      impliedPort: Boolean(fields.integer(BODY.implied_port)),
+      readOnly: fields.integer(ENVELOPE.ro) === 1,
+      wants4: wanted.includes('n4'),
+      wants6: wanted.includes('n6'),
+    };
   }
-  const transaction = scanner.bytes(scanner.get(ROOT, 't'));
-  if (!transaction) return undefined;
-  const [type, software] = [scanner.get(ROOT, 'y'), scanner.get(ROOT, 'v')];
-  const client = clientAt(software);
-  const envelope = { transaction, client, version: client ? versionAt(software) : undefined };
-  if (scanner.equals(type, 'q')) return readQuery(scanner.get(ROOT, 'a'), envelope);
-  if (scanner.equals(type, 'r')) return readReply(scanner.get(ROOT, 'r'), envelope);
-  if (!scanner.equals(type, 'e')) return undefined;
-  const [code = ABSENT] = scanner.items(scanner.get(ROOT, 'e'));
-  return { type: 'error', ...envelope, code: scanner.integer(code), id: hashAt(scanner.get(ROOT, 'r'), 'id') };
-}
-
-function readQuery(body: Span, { transaction, client, version }: Envelope): Query {
-  const wanted = scanner.items(scanner.get(body, 'want'));
   return {
-    type: 'query',
+    type,
     transaction,
     client,
     version,
-    method: methodAt(scanner.get(ROOT, 'q')),
-    id: hashAt(body, 'id'),
-    target: hashAt(body, 'target'),
-    infohash: hashAt(body, 'info_hash'),
-    token: scanner.bytes(scanner.get(body, 'token')),
-    port: scanner.integer(scanner.get(body, 'port')),
-    impliedPort: Boolean(scanner.integer(scanner.get(body, 'implied_port'))),
-    readOnly: scanner.integer(scanner.get(ROOT, 'ro')) === 1,
-    wants4: wanted.some((family) => scanner.equals(family, 'n4')),
-    wants6: wanted.some((family) => scanner.equals(family, 'n6')),
+    id,
+    token,
+    nodes: fields.string(BODY.nodes),
+    nodes6: fields.string(BODY.nodes6),
+    values: fields.strings(BODY.values),
+    samples: fields.string(BODY.samples),
+    interval: fields.integer(BODY.interval),
+    seedFilter: fields.string(BODY.BFsd),
+    leecherFilter: fields.string(BODY.BFpe),
+    seenAs: fields.string(ENVELOPE.ip),
   };
-}
-
-function readReply(body: Span, { transaction, client, version }: Envelope): Reply {
-  return {
-    type: 'reply',
-    transaction,
-    client,
-    version,
-    id: hashAt(body, 'id'),
-    nodes: scanner.bytes(scanner.get(body, 'nodes')),
-    nodes6: scanner.bytes(scanner.get(body, 'nodes6')),
-    values: scanner.items(scanner.get(body, 'values')).flatMap((value) => scanner.bytes(value) ?? []),
-    token: scanner.bytes(scanner.get(body, 'token')),
-    samples: scanner.bytes(scanner.get(body, 'samples')),
-    interval: scanner.integer(scanner.get(body, 'interval')),
-    seedFilter: scanner.bytes(scanner.get(body, 'BFsd')),
-    leecherFilter: scanner.bytes(scanner.get(body, 'BFpe')),
-    seenAs: scanner.bytes(scanner.get(ROOT, 'ip')),
-  };
-}
-
-/** A constant compares faster later on than a string that was made from the bytes. */
-function methodAt(span: Span): string {
-  for (const method of COMMON_METHODS) if (scanner.equals(span, method)) return method;
-  return scanner.text(span, 'latin1') ?? '';
-}
-
-function hashAt(body: Span, key: string): Buffer | undefined {
-  const span = scanner.get(body, key);
-  return scanner.length(span) === HASH_BYTES ? scanner.bytes(span) : undefined;
-}
-
-/** The very same string each time, which is quicker to look up than an equal one. */
-const CLIENTS = new Array<string | undefined>(2 ** 14).fill(undefined);
-
-function clientAt(version: Span): string {
-  const first = scanner.byteAt(version, 0);
-  const second = scanner.byteAt(version, 1);
-  return isLetter(first) && (isLetter(second) || (second >= 0x30 && second <= 0x39))
-    ? (CLIENTS[(first << 7) | second] ??= String.fromCharCode(first, second))
-    : '';
-}
-
-function versionAt(span: Span): number | undefined {
-  return scanner.length(span) >= 4 ? (scanner.byteAt(span, 2) << 8) | scanner.byteAt(span, 3) : undefined;
-}
-
-function isLetter(byte: number): boolean {
-  return (byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a;
 }

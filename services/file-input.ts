@@ -1,6 +1,7 @@
 import { increasingTime } from '../base/clock.js';
 import { causeOf } from '../base/errors.js';
-import { jobsAtOnce } from '../base/threads.js';
+import { readAhead } from '../base/read-ahead.js';
+import { jobsAhead } from '../base/threads.js';
 import { MissingFields } from '../engine/missing-fields.js';
 import type { Outlet } from '../engine/source.js';
 import type { Stage } from '../engine/stage.js';
@@ -60,7 +61,7 @@ export async function deliverFiles<Event extends WeirEvent>(
   const missing = new MissingFields(timeFields(options), (message) => stage.warn(`time: ${message}`));
   // A pipe's events must stay at hand, since they become dead letters if the sink gives up.
   const stretch = stage.progress && stage.stretch;
-  const ahead = stretch ? 2 * jobsAtOnce() : 0;
+  const ahead = stretch ? jobsAhead : () => 0;
   const begin = (part: InputRecord[] | LinePiece): Part => {
     if (Array.isArray(part)) return { records: part };
     const piece = { ...part, time: clockTime(part.count) };
@@ -98,22 +99,6 @@ interface Part {
   records?: InputRecord[];
   piece?: DatedPiece;
   passing?: Promise<Passed | undefined> | undefined;
-}
-
-/** Begins up to `ahead` items before they are asked for. What was read before a failure is still given. */
-async function* readAhead<In, Out>(
-  items: AsyncIterable<In>,
-  begin: (item: In) => Out,
-  ahead: number,
-): AsyncGenerator<Out> {
-  const begun: Out[] = [];
-  try {
-    for await (const item of items) if (begun.push(begin(item)) > ahead) yield begun.shift() as Out;
-  } catch (error) {
-    yield* begun;
-    throw error;
-  }
-  yield* begun;
 }
 
 function eventsIn<Event>(records: InputRecord[], reading: FileReading<Event>, file: InputFile, stage: Stage): Event[] {

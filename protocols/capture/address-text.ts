@@ -11,6 +11,10 @@ const wordAt = (bytes: Buffer, at: number): number => (uint16(bytes, at) << 16) 
 /** Fibonacci hashing. */
 const slotOf = (word: number): number => Math.imul(word, 0x9e3779b1) >>> (32 - RECENT_BITS);
 
+/** Of the address of `length` bytes at `at`. */
+export const addressText = (bytes: Buffer, at: number, length: number): string =>
+  length === 4 ? ipv4Text(bytes, at) : ipv6Text(bytes, at);
+
 export function ipv4Text(bytes: Buffer, at: number): string {
   const address = wordAt(bytes, at);
   const slot = slotOf(address);

@@ -1,6 +1,5 @@
-import type { Endpoint } from '../endpoint.js';
-import { parseMessage, type Message } from '../krpc.js';
 import { Copies } from './copies.js';
+import { Datagrams, UDP_HEADER_BYTES } from './datagrams.js';
 import { TOO_SHORT, type IpPlace } from './ethernet.js';
 import { Fragments } from './fragments.js';
 import { uint16, uint8, type Frame } from './frame.js';
@@ -14,18 +13,14 @@ import { followTcp } from './tcp.js';
 import { ipInIp, ipInUdp } from './tunnels.js';
 import { followUtp, startsLikeUtp } from './utp.js';
 
-export interface DhtDatagram {
-  family: IpPacket['family'];
-  message: Message;
-}
-
-const UDP_HEADER_BYTES = 8;
 /** A cloud's mirror of a cluster's overlay, sent through its load balancer, makes three. */
 const MAX_TUNNELS = 8;
 
-/** Finds the DHT messages and the torrent metadata in captured frames, and accounts for every frame. */
+/** Finds the DHT's datagrams and the torrent metadata in captured frames, and accounts for every other frame. */
 export class Dissector {
   readonly tally = new Tally();
+  /** Those that may be messages, and are not taken yet. */
+  datagrams = new Datagrams();
   private readonly ip = new IpPacket();
   private readonly fragments = new Fragments((packets) => (this.tally.malformed += packets));
   private readonly copies = new Copies();
@@ -44,24 +39,16 @@ export class Dissector {
     );
   }
 
-  /** The DHT message that a frame holds or completes. With `packets` 0, the frame is followed but not counted. */
-  dissect(frame: Frame, packets: number): DhtDatagram | undefined {
+  /** With `packets` 0, the frame is followed but not counted. */
+  dissect(frame: Frame, packets: number): void {
     this.tunnels = 0;
-    return this.readIp(frame, frame.bytes, findIp(frame), frame.end, packets);
+    this.readIp(frame, frame.bytes, findIp(frame), frame.end, packets);
   }
 
-  /** The bytes of the datagram that `dissect` has just given. Like its endpoints, most never need them. */
-  readonly datagram = (): Buffer => {
-    const { bytes, start, end } = this.ip;
-    return bytes.subarray(start + UDP_HEADER_BYTES, Math.min(start + uint16(bytes, start + 4), end));
-  };
-
-  sender(): Endpoint {
-    return { address: this.ip.sourceAddress(), port: uint16(this.ip.bytes, this.ip.start) };
-  }
-
-  receiver(): Endpoint {
-    return { address: this.ip.destinationAddress(), port: uint16(this.ip.bytes, this.ip.start + 2) };
+  takeDatagrams(): Datagrams {
+    const { datagrams } = this;
+    this.datagrams = new Datagrams();
+    return datagrams;
   }
 
   /** Counts the packets of unfinished datagrams and open connections. */
@@ -71,7 +58,7 @@ export class Dissector {
     this.utp.end();
   }
 
-  private readIp(frame: Frame, bytes: Buffer, at: IpPlace, end: number, packets: number): DhtDatagram | undefined {
+  private readIp(frame: Frame, bytes: Buffer, at: IpPlace, end: number, packets: number): void {
     const { ip, tally } = this;
     if (typeof at === 'string') return void tally.addOther(at, packets);
     const decoded = at === TOO_SHORT ? 'too short' : ip.decode(bytes, at, end);
@@ -80,41 +67,37 @@ export class Dissector {
     if (decoded !== 'ok' || (isShort && (!frame.isCut || ip.isFragment))) return void (tally.malformed += packets);
     if (ip.isFragment) {
       const joined = this.fragments.add(ip, frame.time, packets);
-      if (!joined) return undefined;
+      if (!joined) return;
       packets = joined.packets;
       if (ip.replacePayload(joined.payload, joined.protocol) !== 'ok') return void (tally.malformed += packets);
     }
     if (ip.protocol === UDP) return this.readUdp(frame, packets);
     if (ip.protocol !== TCP) return this.readInner(frame, ipInIp(ip), packets);
     if (!followTcp(this.tcp, ip, packets)) tally.malformed += packets;
-    return undefined;
   }
 
-  private readInner(frame: Frame, at: IpPlace, packets: number): DhtDatagram | undefined {
+  private readInner(frame: Frame, at: IpPlace, packets: number): void {
     if (++this.tunnels > MAX_TUNNELS) return void this.tally.addOther('tunnels nested too deep', packets);
     // A mirror's copies all arrive, whichever way the packets themselves went.
     frame.direction = 'unknown';
     return this.readIp(frame, this.ip.bytes, at, this.ip.end, packets);
   }
 
-  private readUdp(frame: Frame, packets: number): DhtDatagram | undefined {
+  private readUdp(frame: Frame, packets: number): void {
     const { ip, tally } = this;
-    const { bytes, start, end, isShort, family } = ip;
+    const { bytes, start, end, isShort } = ip;
     const payloadAt = start + UDP_HEADER_BYTES;
     const statedEnd = start + uint16(bytes, start + 4);
     if (payloadAt > end || statedEnd < payloadAt || (statedEnd > end && !isShort)) {
       return void (tally.malformed += packets);
     }
-    const message = statedEnd <= end ? parseMessage(bytes, payloadAt, statedEnd) : undefined;
-    if (message) {
-      if (mayBeCopy(frame) && this.copies.isCopy(frame, ip, this.datagram())) {
-        return void tally.addOther('copies on another interface', packets);
-      }
-      tally.dht += packets;
-      return { family, message };
+    if (startsLikeKrpc(bytes, payloadAt, Math.min(statedEnd, end))) {
+      if (statedEnd > end) return void (tally.malformed += packets);
+      if (mayBeCopy(frame) && this.copies.isCopy(frame, ip, bytes.subarray(payloadAt, statedEnd)))
+        return tally.addOther('copies on another interface', packets);
+      return this.datagrams.add(frame, ip, statedEnd, packets);
     }
-    const datagram = this.datagram();
-    if (startsLikeKrpc(datagram)) return void (tally.malformed += packets);
+    const datagram = bytes.subarray(payloadAt, Math.min(statedEnd, end));
     const port = uint16(bytes, start + 2);
     const inner = ipInUdp(port, bytes, payloadAt, end);
     // A peer may listen on a tunnel's port, and the headers can look alike. Only a tunnel leads to IP.
@@ -126,6 +109,10 @@ export class Dissector {
   }
 }
 
-function startsLikeKrpc(datagram: Buffer): boolean {
-  return uint8(datagram, 0) === 0x64 && /^d\d:/.test(datagram.toString('latin1', 0, 3));
+/** A dictionary, and the length of its first key. */
+function startsLikeKrpc(bytes: Buffer, start: number, end: number): boolean {
+  if (uint8(bytes, start) !== 0x64) return false;
+  let at = start + 1;
+  while (at < end && uint8(bytes, at) >= 0x30 && uint8(bytes, at) <= 0x39) at++;
+  return at > start + 1 && at < end && uint8(bytes, at) === 0x3a;
 }

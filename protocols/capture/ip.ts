@@ -1,4 +1,4 @@
-import { ipv4Text, ipv6Text } from './address-text.js';
+import { addressText } from './address-text.js';
 import { uint16, uint32, uint8 } from './frame.js';
 
 export const [TCP, UDP] = [6, 17];
@@ -66,7 +66,7 @@ export class IpPacket {
   }
 
   private addressAt(at: number): string {
-    return this.family === 'ipv4' ? ipv4Text(this.header, at) : ipv6Text(this.header, at);
+    return addressText(this.header, at, this.addressBytes);
   }
 
   private decodeV4(bytes: Buffer, at: number, end: number): Decoded {

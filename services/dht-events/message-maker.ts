@@ -22,7 +22,7 @@ export interface SeenMessage {
   from: Endpoint;
   to: Endpoint;
   message: Message;
-  /** From a recording, whose key may be another. */
+  /** If they are known already, as in a recording, whose key may be another. */
   hashes?: AddressHashes | undefined;
 }
 

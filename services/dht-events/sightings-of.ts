@@ -1,28 +1,22 @@
 import type { Sighting } from '../../events/index.js';
 import type { Endpoint } from '../../protocols/endpoint.js';
 import { HASH_BYTES, type Message } from '../../protocols/krpc.js';
-import { peerOf } from './peer-hash.js';
 
 const NONE: readonly Sighting[] = [];
 
-/** False where `sightingsOf` would give none, as for most messages. */
-export function namesHashes(message: Message): boolean {
-  return message.type === 'query' ? message.infohash !== undefined : message.type === 'reply' && !!message.samples;
-}
-
-/** The sightings in one DHT message. Live and captured packets both become events here. `time` is in microseconds. */
-export function sightingsOf(message: Message, sender: Endpoint, time: number, peerKey: string): readonly Sighting[] {
+/** The sightings in one DHT message. Live and captured packets both become events here. `peer` is the sender's hash. */
+export function sightingsOf(message: Message, sender: Endpoint, time: number, peer: string): readonly Sighting[] {
   if (message.type === 'query' && message.infohash) {
     const infohash = message.infohash.toString('hex');
-    if (message.method === 'get_peers') return [sighting('get_peers', infohash, message, sender, time, peerKey)];
+    if (message.method === 'get_peers') return [sighting('get_peers', infohash, message, sender, time, peer)];
     if (message.method !== 'announce_peer') return NONE;
-    const announce = sighting('announce', infohash, message, sender, time, peerKey);
+    const announce = sighting('announce', infohash, message, sender, time, peer);
     const { port = 0, impliedPort } = message;
     if (!impliedPort) announce.port = port > 0 && port < 65536 ? port : 0;
     return [announce];
   }
   if (message.type !== 'reply' || !message.samples) return NONE;
-  const first = sighting('sample', '', message, sender, time, peerKey);
+  const first = sighting('sample', '', message, sender, time, peer);
   const hashes = new Set<string>();
   for (let end = HASH_BYTES; end <= message.samples.length; end += HASH_BYTES) {
     hashes.add(message.samples.toString('hex', end - HASH_BYTES, end));
@@ -36,7 +30,7 @@ function sighting(
   { transaction, client }: Message,
   { address, port }: Endpoint,
   time: number,
-  peerKey: string,
+  peer: string,
 ): Sighting {
   return {
     type: 'sighting',
@@ -45,7 +39,7 @@ function sighting(
     kind,
     infohash,
     client,
-    peer: peerOf(address, peerKey),
+    peer,
     address,
     port,
     // `fromOrigin` sets these. To add a field later costs more than to make the event.

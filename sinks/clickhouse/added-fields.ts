@@ -1,10 +1,18 @@
 import { RejectedError } from '../../base/errors.js';
 import { stringifyJson } from '../../base/json.js';
 
-/** Whether a pipeline has given the event a field besides those that are `known`. */
-export function hasAddedFields(event: object, known: ReadonlySet<string>): boolean {
-  for (const name in event) if (!known.has(name)) return true;
-  return false;
+/** Gives a test of whether an event has only fields that are `known`. */
+export function plainness(known: ReadonlySet<string>): (event: object) => boolean {
+  // Events mostly have the same fields in the same order, and comparing names is quicker than looking them up.
+  const last: string[] = [];
+  return (event) => {
+    let index = 0;
+    for (const name in event) {
+      if (name !== last[index] && !known.has(name)) return false;
+      last[index++] = name;
+    }
+    return true;
+  };
 }
 
 /** What `lookup`, `map` or a plug-in added, as text. Null has none. */

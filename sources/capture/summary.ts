@@ -1,7 +1,7 @@
 import { formatTime } from '../../base/time.js';
 import type { Stage } from '../../engine/stage.js';
 import type { StreamCounts, Tally } from '../../protocols/capture/tally.js';
-import type { Totals } from './translator.js';
+import type { Totals } from './sifter.js';
 
 const LISTED_KINDS = 12;
 
@@ -11,7 +11,9 @@ export function counted(count: number, noun: string): string {
 
 /** Says what became of every packet and stream. */
 export function summarise(stage: Stage, totals: Totals, tally: Tally, withTorrents: boolean): void {
-  const { packets, outsideSpan, earliest, latest } = totals;
+  const { outsideSpan, earliest, latest } = totals;
+  // A run that was stopped has read further than it came.
+  const packets = tally.dht + tally.peer + tally.other + tally.malformed + outsideSpan;
   const period = earliest <= latest ? ` from ${formatTime(earliest)} to ${formatTime(latest)}` : '';
   const shares = [
     `${figure(tally.dht)} DHT`,

@@ -8,6 +8,7 @@ import { familyOf, type Endpoint } from '../../protocols/endpoint.js';
 import { parseMessage, type Message } from '../../protocols/krpc.js';
 import type { RecordedPacket } from '../../services/recorder.js';
 import type { AddressHashes, MessageMaker, SeenMessage } from '../../services/dht-events/message-maker.js';
+import { peerOf } from '../../services/dht-events/peer-hash.js';
 import { sightingsOf } from '../../services/dht-events/sightings-of.js';
 import type { LiveTraffic } from '../../services/dht-events/traffic-counter.js';
 
@@ -36,7 +37,7 @@ export class LiveWire implements Wire {
     if (this.hasEnded) return;
     const { outlet, peerKey, traffic, record } = this.parts;
     const time = this.nextTime();
-    const sightings = verdict === 'valid' ? sightingsOf(message, remote, time, peerKey) : [];
+    const sightings = verdict === 'valid' ? sightingsOf(message, remote, time, peerOf(remote.address, peerKey)) : [];
     traffic?.count({ time, direction: 'in', family: familyNameOf(remote), datagram, message });
     const hashes = this.emitMessage({ time, direction: 'in', from: remote, to: local, message });
     if (record) {

@@ -21,9 +21,10 @@ const CHANGES = [
 export async function refreshChanged(connection: Connection, since: number): Promise<void> {
   const changed = (condition: string): string =>
     CHANGES.map((rows) => `SELECT infohash FROM ${rows} AND ${condition}`).join(' UNION ALL ');
-  const sql = `SELECT if((SELECT count() FROM _torrents) > 0, uniq(infohash), 0) FROM (${changed('1')})`;
-  for (const slice of hashSlices(await selectNumber(connection, { sql, params: { since } }), HASHES_PER_SLICE)) {
-    const hashes = changed(slice.ofHashes);
+  const sql = `SELECT (SELECT count() FROM _torrents) AS stored, if(stored > 0, count(), 0) AS rows FROM (${changed('1')})`;
+  const [counts] = await selectRows<Counts>(connection, { sql, params: { since } });
+  for (const share of sharesOf(counts as Counts)) {
+    const hashes = changed(share);
     const either = `${hashes} UNION ALL SELECT infohash FROM _second_hashes WHERE hash IN (${hashes})`;
     // Most hashes are no torrents, so those are left out before anything is looked up.
     const stored = await selectRows<{ infohash: string }>(connection, {
@@ -34,6 +35,20 @@ export async function refreshChanged(connection: Connection, since: number): Pro
     await levelTorrents(connection, list);
     await inQuerySizes(list, (some) => refresh(connection, GIVEN_HASHES, { hashes: some }).then(() => []));
   }
+}
+
+interface Counts {
+  stored: number;
+  /** That have changed. */
+  rows: number;
+}
+
+/** Conditions that each let a bounded share of the changed hashes through. */
+function sharesOf({ stored, rows }: Counts): string[] {
+  // A replay sights far more hashes than its store has torrents, and a set costs by its size.
+  if (rows > HASHES_PER_SLICE && 10 * stored < Math.min(rows, 10 * HASHES_PER_SLICE))
+    return ['infohash IN (SELECT infohash FROM _torrents UNION ALL SELECT hash FROM _second_hashes)'];
+  return hashSlices(rows, HASHES_PER_SLICE).map(({ ofHashes }) => ofHashes);
 }
 
 /** For when rows were removed, which leaves nothing new to go by. */

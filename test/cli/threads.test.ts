@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
+import { generateCapture } from '../../bench/replay/capture.mjs';
 import { hashOf } from '../support/events.js';
 import { scratch } from '../support/scratch.js';
 import { describeWithServers, sharedKafka } from '../support/servers.js';
@@ -121,6 +122,31 @@ it('imports the same rows with any number of threads', async () => {
   expect(three).toEqual(one);
   expect(one[0].torrents).toBe(3000);
   expect(one[0].shows).toBeGreaterThanOrEqual(1000);
+});
+
+it('replays the same events with any number of threads, up to the damage in a file', async () => {
+  const { chunks, expected } = generateCapture(15_000);
+  const damaged = Buffer.concat([...chunks, Buffer.alloc(16, 0x7f)]);
+  const source = {
+    capture: {
+      paths: [fileWith('dht.pcap', damaged)],
+      peer_key: 'sixteen letters!',
+      torrents: true,
+      traffic: true,
+      messages: true,
+    },
+  };
+  const [one, three] = await Promise.all(
+    ['1', '3'].map((threads) => withThreads(threads, pipeline('', { source, operators: [] }))),
+  );
+  expect([one.code, three.code, three.jobs > 0]).toEqual([1, 1, true]);
+  expect(three.err).toContain(`${expected.packets.toLocaleString('en')} packets from`);
+  expect(
+    output(three)
+      .toString()
+      .match(/"type":"sighting"/g),
+  ).toHaveLength(expected.sightings);
+  expect(output(three).equals(output(one))).toBe(true);
 });
 
 it('starts no worker for a small job, and one for each further thread once there is work', () => {

@@ -23,7 +23,7 @@ describe('the recorder', () => {
     const record = recording.tap();
     const sightings = ['2001:db8::1:0:0:1', '::1', '::ffff:192.0.2.1'].map((address, index) => {
       const [remote, local, time] = [{ address, port: 6881 }, { address: '::', port: 7000 }, NOON + index];
-      const [sighting] = sightingsOf(message, remote, time, 'the live key');
+      const [sighting] = sightingsOf(message, remote, time, '0123456789abcdef');
       record({ time, direction: 'in', local, remote, datagram, peer: sighting.peer });
       record({ time, direction: 'out', local, remote, datagram });
       return fromOrigin('run.pcapng', 'capture')(sighting);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { lastValueFrom, toArray } from 'rxjs';
 import { withinRun } from '../../engine/run.js';
 import { Dissector } from '../../protocols/capture/dissector.js';
+import { parseMessage } from '../../protocols/krpc.js';
 import { CaptureReader } from '../../protocols/capture/reader.js';
 import { capture } from '../../sources/capture.js';
 import { testRun } from './engine.js';
@@ -33,12 +34,16 @@ export function dissect(file, size = 65536) {
       reader.push(bytes);
       for (let frame = reader.next(); frame; frame = reader.next()) {
         found.packets++;
-        const dht = dissector.dissect(frame, 1);
-        if (dht)
+        dissector.dissect(frame, 1);
+        if (dissector.datagrams.count === 0) continue;
+        const datagrams = dissector.takeDatagrams();
+        const isMessage = parseMessage(datagrams.payload(0));
+        dissector.tally[isMessage ? 'dht' : 'malformed'] += datagrams.packets[0];
+        if (isMessage)
           found.messages.push({
             time: frame.time,
-            ...dissector.sender(),
-            text: dissector.datagram().toString('latin1'),
+            ...datagrams.sender(0),
+            text: datagrams.payload(0).toString('latin1'),
           });
       }
     }

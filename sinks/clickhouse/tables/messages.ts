@@ -2,12 +2,12 @@ import type { DhtMessage } from '../../../events/index.js';
 import { message } from '../../../events/message.js';
 import { Block } from '../../../store/schema/insert.js';
 import { messages } from '../../../store/schema/sighting-tables.js';
-import { hasAddedFields } from '../added-fields.js';
+import { plainness } from '../added-fields.js';
 import { packetCells, type Destination, type PacketContext } from './destination.js';
 
 const OWN_FIELDS = new Set(Object.keys(message.schema.shape));
 
-export const isPlainMessage = (event: DhtMessage): boolean => !hasAddedFields(event, OWN_FIELDS);
+export const isPlainMessage = plainness(OWN_FIELDS);
 
 export async function storeMessages(to: Destination, events: readonly DhtMessage[]): Promise<void> {
   await Block.insert(to.connection, [messageBlock(to, events)], { written: to.written });

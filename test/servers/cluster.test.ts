@@ -2,6 +2,8 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { selectNumber, selectRows } from '../../store/connection/connection.js';
 import { SHIPPED_REPORTS } from '../../store/reports/catalogue.js';
 import { LATEST_VERSION } from '../../store/schema/migrate.js';
+import { createStatement } from '../../store/schema/table.js';
+import { search } from '../../store/schema/torrent-tables.js';
 import { SEARCH_ORDERS } from '../../store/search/order.js';
 import { writerId } from '../../store/sightings/origins.js';
 import { expireDays } from '../../store/sightings/retention.js';
@@ -226,8 +228,14 @@ describeWithCluster('two shards of two replicas', { timeout: 600_000 }, () => {
 
     it('and go on reading, take no write without it, and upgrade it when it is back', async () => {
       await askServer(0, 'DROP VIEW hybrids');
+      await askServer(0, createStatement({ ...search, name: 'earlier', engine: 'ReplacingMergeTree' }));
+      await askServer(0, 'INSERT INTO earlier SELECT * FROM _search');
+      await askServer(0, 'EXCHANGE TABLES earlier AND _search');
+      await askServer(0, 'DROP TABLE earlier SYNC');
+      const searchTable = `SELECT engine, total_rows > 100 FROM system.tables WHERE database = 'weir' AND name = '_search'`;
+      expect(await askServer(0, searchTable)).toBe('ReplacingMergeTree\t1');
       await askServer(0, 'TRUNCATE TABLE _migrations');
-      await askServer(0, `INSERT INTO _migrations (version) VALUES (${LATEST_VERSION - 1})`);
+      await askServer(0, 'INSERT INTO _migrations (version) VALUES (15)');
       await cluster.servers[0].stop();
       await sameRows();
       const events = [torrent(5000), sighting(5000)];
@@ -236,6 +244,7 @@ describeWithCluster('two shards of two replicas', { timeout: 600_000 }, () => {
       await onBoth(({ connection }) => addEvents(connection, events));
       expect(await askServer(0, 'SELECT max(version) FROM _migrations')).toBe(String(LATEST_VERSION));
       expect(await askServer(0, 'SELECT count() > 100 FROM hybrids')).toBe('1');
+      expect(await askServer(0, searchTable)).toBe('MergeTree\t1');
     });
 
     it('and read nothing from an empty one in its place, until the doctor has filled it', async () => {

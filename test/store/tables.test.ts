@@ -19,7 +19,7 @@ import { storeSightings } from '../../sinks/clickhouse/tables/sightings.js';
 import { testRun } from '../support/engine.js';
 import { hashOf, sighting, T0, torrent } from '../support/events.js';
 import { scratch } from '../support/scratch.js';
-import { destination } from '../support/stored.js';
+import { addEvents, destination, testStore } from '../support/stored.js';
 
 const DAY = 86_400e6;
 const data = scratch();
@@ -85,6 +85,39 @@ describe('counts', () => {
     expect(await torrentRow(5)).toMatchObject({ announces: 4, magnet: expect.not.stringContaining('btih') });
     expect(await knownHashes(connection, [3, 4, 6].map(hashOf))).toEqual(new Set([3, 4].map(hashOf)));
   });
+
+  it('reach the few torrents among very many sighted hashes', async () => {
+    const own = await testStore();
+    await own.add([torrent(1), torrent(2, { infohash_v2: hashOf(3).padEnd(64, 'f') })]);
+    const settler = new Settler(own.connection);
+    await settler.track((written) =>
+      own.connection.execute({
+        sql: `INSERT INTO _sightings (kind, infohash, time, written)
+              SELECT 'get_peers', ['${hashOf(1)}', '${hashOf(3)}', lower(hex(SHA1(toString(number))))][least(number + 1, 3)],
+                toDateTime64('2026-02-01', 6, 'UTC'), ${written} FROM numbers(200001)`,
+      }),
+    );
+    await settler.finish();
+    const rows = await selectRows(own.connection, { sql: 'SELECT toString(toDate(last_seen)) AS day FROM torrents' });
+    expect(rows).toEqual([{ day: '2026-02-01' }, { day: '2026-02-01' }]);
+  });
+});
+
+it('writes a torrent once that comes with its seeders, and keeps the latest estimate of several', async () => {
+  const swarm = (n, time, seeders) => ({ type: 'swarm', infohash: hashOf(n), time, seeders, leechers: 1 });
+  await connection.execute({ sql: 'SYSTEM STOP MERGES _torrents' });
+  await addEvents(connection, [
+    torrent(901),
+    swarm(901, T0, 7),
+    torrent(902),
+    swarm(902, T0 + 1, 8),
+    swarm(902, T0, 9),
+  ]);
+  expect(await select(`SELECT count() AS n FROM _torrents WHERE infohash = '${hashOf(901)}'`)).toEqual([{ n: 1 }]);
+  await connection.execute({ sql: 'SYSTEM START MERGES _torrents' });
+  expect([await torrentRow(901), await torrentRow(902)]).toMatchObject([{ seeders: 7 }, { seeders: 8 }]);
+  const best = await searchTorrents(connection, { text: '', match: 'exact', files: false, sort: 'seeders', limit: 2 });
+  expect(best.map(({ seeders }) => seeders)).toEqual([8, 7]);
 });
 
 describe('of two copies of a torrent', () => {

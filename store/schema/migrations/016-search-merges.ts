@@ -3,7 +3,7 @@ import type { Migration } from '../migrate.js';
 import { createStatement } from '../table.js';
 import { search } from '../torrent-tables.js';
 
-const OLD = '_upgrading_search';
+const OLD = '_upgrade_search';
 
 // `_search` gets an engine whose merges take bounded memory. Its parts are linked into the new table, and not copied.
 export const searchMergesMigration: Migration = {

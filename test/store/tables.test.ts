@@ -19,7 +19,7 @@ import { storeSightings } from '../../sinks/clickhouse/tables/sightings.js';
 import { testRun } from '../support/engine.js';
 import { hashOf, sighting, T0, torrent } from '../support/events.js';
 import { scratch } from '../support/scratch.js';
-import { addEvents, destination, testStore } from '../support/stored.js';
+import { addEvents, destination } from '../support/stored.js';
 
 const DAY = 86_400e6;
 const data = scratch();
@@ -84,22 +84,6 @@ describe('counts', () => {
     });
     expect(await torrentRow(5)).toMatchObject({ announces: 4, magnet: expect.not.stringContaining('btih') });
     expect(await knownHashes(connection, [3, 4, 6].map(hashOf))).toEqual(new Set([3, 4].map(hashOf)));
-  });
-
-  it('reach the few torrents among very many sighted hashes', async () => {
-    const own = await testStore();
-    await own.add([torrent(1), torrent(2, { infohash_v2: hashOf(3).padEnd(64, 'f') })]);
-    const settler = new Settler(own.connection);
-    await settler.track((written) =>
-      own.connection.execute({
-        sql: `INSERT INTO _sightings (kind, infohash, time, written)
-              SELECT 'get_peers', ['${hashOf(1)}', '${hashOf(3)}', lower(hex(SHA1(toString(number))))][least(number + 1, 3)],
-                toDateTime64('2026-02-01', 6, 'UTC'), ${written} FROM numbers(200001)`,
-      }),
-    );
-    await settler.finish();
-    const rows = await selectRows(own.connection, { sql: 'SELECT toString(toDate(last_seen)) AS day FROM torrents' });
-    expect(rows).toEqual([{ day: '2026-02-01' }, { day: '2026-02-01' }]);
   });
 });
 
@@ -249,4 +233,19 @@ it('retention counts from the last write, keeps the totals, and refuses late sig
 it('a full store ends the run and says so', async () => {
   await expect(store([torrent(50)], { max_size: '1kB' })).rejects.toThrow(/the store is full.*max_size is 1,000/);
   expect(await torrentRow(50)).toBeUndefined();
+});
+
+it('totals reach the few torrents among very many sighted hashes', async () => {
+  await addEvents(connection, [torrent(911), torrent(912, { infohash_v2: hashOf(913).padEnd(64, 'f') })]);
+  const settler = new Settler(connection);
+  await settler.track((written) =>
+    connection.execute({
+      sql: `INSERT INTO _sightings (kind, infohash, time, written)
+            SELECT 'get_peers', ['${hashOf(911)}', '${hashOf(913)}', lower(hex(SHA1(toString(-number))))][least(number + 1, 3)],
+              toDateTime64('2026-02-01', 6, 'UTC'), ${written} FROM numbers(200001)`,
+    }),
+  );
+  await settler.finish();
+  const sighted = { last_seen: '2026-02-01T00:00:00.000000Z' };
+  expect([await torrentRow(911), await torrentRow(912)]).toMatchObject([sighted, sighted]);
 });

@@ -4,6 +4,7 @@ import { firstValueFrom, Subject } from 'rxjs';
 import { beforeAll, expect, it } from 'vitest';
 import { selectRows } from '../../store/connection/connection.js';
 import { TABLES } from '../../store/schema/tables.js';
+import { currentRows } from '../../store/upkeep/pieces.js';
 import { feedKeyOf } from '../../web/access.js';
 import { REMOVAL_LIMITS, Removals } from '../../web/removals.js';
 import { parseAddress, startServer } from '../../web/server.js';
@@ -31,12 +32,14 @@ describeWith(chromiumPath, 'apt install chromium')('removing torrents from the p
       body: JSON.stringify({ infohash }),
     });
 
-  /** Every row about the junk, under either of its hashes, by table. */
+  /** Every distinct row about the junk, under either of its hashes, by table. */
   async function rowsOfJunk() {
     const rows = {};
-    for (const { name, hash } of TABLES.filter(({ hash, name }) => hash && name !== '_looked_at')) {
-      const found = await ask(`SELECT * FROM ${name} FINAL WHERE ${hash} IN ('${JUNK}', '${SECOND}')`);
-      if (found.length > 0) rows[name] = found.map((row) => JSON.stringify(row)).sort();
+    for (const { name, hash, engine } of TABLES.filter(({ hash, name }) => hash && name !== '_looked_at')) {
+      const found = await ask(
+        `SELECT * FROM ${currentRows({ name, engine })} WHERE ${hash} IN ('${JUNK}', '${SECOND}')`,
+      );
+      if (found.length > 0) rows[name] = [...new Set(found.map((row) => JSON.stringify(row)))].sort();
     }
     return rows;
   }
@@ -124,6 +127,9 @@ describeWith(chromiumPath, 'apt install chromium')('removing torrents from the p
       await server.close();
     }
     expect([await rowsOfJunk(), await purged()]).toEqual([before, []]);
+    // Its search row was put back before it was erased, so it is there twice.
+    await page.goto(`${url}/search?q=codec`);
+    expect(await texts('.name')).toEqual(['Codec pack']);
   });
 
   it('shows why a removal failed', async () => {
